@@ -1,0 +1,46 @@
+# Compiler settings, and the functions that turn a folder into a target.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+set(GYRE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(GYRE_SANITIZE)
+  add_compile_options(-fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${GYRE_SANITIZE})
+endif()
+
+# gyre_library(NAME [target_link_libraries arguments]): the sources of the current folder as one library.
+function(gyre_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(${name} ${ARGN})
+endfunction()
+
+# gyre_test(NAME [libraries]): the sources of the current folder as one doctest program.
+function(gyre_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE gyre_test_main ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+function(gyre_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

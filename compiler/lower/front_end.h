@@ -1,0 +1,29 @@
+// From a program's text to its logical program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "optimizer/plan/program.h"
+#include "runtime/base/value_pool.h"
+
+namespace gyre {
+
+struct FrontEndOptions {
+  std::vector<std::string> include_folders;  ///< `-I`
+  std::vector<std::string> macros;           ///< `-M`, each "NAME" or "NAME=VALUE"
+};
+
+struct CheckedProgram {
+  logical::Program program;
+  std::vector<std::string> warnings;  ///< Each ready to print.
+};
+
+/// Reads `files` as one program, in order. Their names appear in messages and anchor relative includes.
+/// Throws one Error that reports every independent fault.
+CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOptions& options, ValuePool& pool);
+
+/// Throws Error if the file cannot be read.
+SourceFile read_source_file(const std::string& path);
+
+}  // namespace gyre

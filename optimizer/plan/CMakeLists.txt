@@ -1,0 +1,1 @@
+gyre_library(gyre_plan PUBLIC gyre_base)

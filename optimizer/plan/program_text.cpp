@@ -1,0 +1,1 @@
+#include "optimizer/plan/program_text.h"

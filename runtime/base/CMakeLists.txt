@@ -1,0 +1,1 @@
+gyre_library(gyre_base PUBLIC fmt::fmt PRIVATE TBB::tbb)

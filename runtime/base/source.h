@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/id.h"
+
+namespace gyre {
+
+using FileId = Id<struct FileTag>;
+
+/// A stretch of one line of a program. Lines and columns count from 1, columns and lengths in characters.
+/// Line 0 means that there is no position.
+struct SourceSpan {
+  FileId file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  uint32_t length = 0;
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+using SourceFiles = IdVector<FileId, SourceFile>;
+
+/// A position with all that a message needs to show it, so that it outlives the program's text.
+struct Excerpt {
+  std::string position;  ///< "file:line:column", or empty.
+  std::string quote;     ///< The line and a caret below it, each after a line break; or empty.
+};
+
+Excerpt excerpt(const SourceFiles& files, SourceSpan span);
+
+/// "file:line:column: severity: message", then the quote.
+std::string located_message(const Excerpt& where, std::string_view severity, std::string_view message);
+
+}  // namespace gyre

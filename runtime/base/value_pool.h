@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "runtime/base/types.h"
+
+namespace gyre {
+
+/// Interns symbols and records, so that equal ones have equal handles. Every member is safe to call from any
+/// thread, and what it returns lives as long as the pool.
+///
+/// Handles are below 2^32 - 1 and are given out consecutively: symbols from 0, records from 1 (0 is `kNil`).
+/// So interning a pool's contents in order into a fresh pool reproduces its handles.
+class ValuePool {
+ public:
+  ValuePool();
+  ~ValuePool();
+  ValuePool(const ValuePool&) = delete;
+  ValuePool& operator=(const ValuePool&) = delete;
+
+  Word intern_symbol(std::string_view text);
+  Word intern_record(std::span<const Word> fields);
+
+  /// The text is followed by a zero byte.
+  [[nodiscard]] std::string_view symbol(Word handle) const;
+  [[nodiscard]] std::span<const Word> record(Word handle) const;
+
+  [[nodiscard]] size_t symbol_count() const;
+  [[nodiscard]] size_t record_count() const;
+
+ private:
+  class Interner;
+  std::unique_ptr<Interner> symbols_;
+  std::unique_ptr<Interner> records_;
+};
+
+/// The language's order: numbers by value, symbols by bytes, records by field with nil first.
+std::strong_ordering compare_values(Word left, Word right, TypeId type, const TypeTable& types,
+                                    const ValuePool& pool);
+
+}  // namespace gyre
