@@ -15,6 +15,8 @@ add_subdirectory(cli)
 
 option(GYRE_TESTS "Build the tests and the benchmark's tools" ON)
 if(GYRE_TESTS)
+  find_package(Python3 3.11 REQUIRED)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

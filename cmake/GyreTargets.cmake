@@ -44,3 +44,10 @@ function(gyre_subdirectories)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# gyre_python_test(NAME [arguments of `python -m`]): finds the built programs in $GYRE and $GYRE_REFERENCE.
+function(gyre_python_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT GYRE=${PROJECT_BINARY_DIR}/gyre
+                                                 GYRE_REFERENCE=${PROJECT_BINARY_DIR}/gyre_reference)
+endfunction()
