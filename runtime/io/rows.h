@@ -11,6 +11,9 @@
 
 namespace gyre::io {
 
+/// The path that stands for standard input or output.
+constexpr std::string_view kStandardStream = "-";
+
 struct Context {
   const TypeTable& types;
   ValuePool& pool;
@@ -24,6 +27,10 @@ using BatchConsumer = std::function<void(std::span<const Word> words, size_t cou
 /// Rows in their order of output. `read` may be called from several threads at once; it replaces `words` with
 /// a batch, perhaps an empty one, and returns its count.
 struct BatchProducer {
+  /// As `batches`: `read` is called only on the thread that called `write_rows`, with 0, 1, 2 and so on,
+  /// until it returns 0.
+  static constexpr size_t kUntilEmpty = SIZE_MAX;
+
   size_t batches = 0;
   std::function<size_t(size_t batch, std::vector<Word>& words)> read;
 };

@@ -1,0 +1,59 @@
+// Reads the rows of a relation from a file. docs/files.md describes the formats.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/base/declarations.h"
+#include "runtime/io/rows.h"
+
+namespace gyre::io {
+
+/// Where and how to read.
+struct Source {
+  enum class Format : uint8_t {
+    Facts,  ///< Delimited text, exactly as the fields below say.
+    Saved,  ///< Text as people save it: the separator, header and comments are found by looking.
+    Json,   ///< One array of rows.
+    JsonLines,
+    Sqlite,
+  };
+
+  Format format = Format::Facts;
+  std::string path;  ///< `kStandardStream` is standard input.
+  std::optional<bool> header;
+  std::vector<std::string> columns;  ///< For each declared column a name, or a number from 1; or empty.
+  std::string encoding;              ///< A name that iconv knows; empty for UTF-8.
+  std::string delimiter = "\t";      ///< Facts only.
+  bool rfc4180 = false;              ///< Facts only.
+  std::string table;                 ///< Sqlite only. Empty: the relation's name, or else the only table.
+};
+
+/// What an `.input` says. Throws Error, at the directive, for a bad option.
+Source source_of(const InputDirective& directive, const Schema& schema, const std::string& facts_folder);
+
+struct SavedFileOptions {
+  std::optional<bool> header;        ///< `--header`, `--no-header`
+  std::vector<std::string> columns;  ///< `--columns`, split at its commas.
+  std::string encoding;              ///< `--encoding`
+};
+
+/// What `-i` says. The path `-` is standard input.
+Source saved_file(const std::string& path, const SavedFileOptions& options = {});
+
+/// False for standard input and pipes, which only one reader can read, once.
+bool can_read_again(const Source& source);
+
+/// One of `count` readers that together deliver each row once. Only reader 0 notifies the user.
+struct Share {
+  size_t index = 0;
+  size_t count = 1;
+};
+
+/// Delivers the rows, repeated ones included, using the threads of the caller's task arena. Throws Error for
+/// the share's first bad row, perhaps after delivering others, and Interrupted when cancelled.
+void read_rows(const Source& source, const Schema& schema, const Context& context,
+               const BatchConsumer& consume, Share share = {});
+
+}  // namespace gyre::io
