@@ -3,56 +3,155 @@
 #include <oneapi/tbb/concurrent_vector.h>
 #include <oneapi/tbb/spin_mutex.h>
 
+#include <algorithm>
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <atomic>
 #include <limits>
 #include <memory_resource>
 
 #include "runtime/base/error.h"
 
 namespace gyre {
+namespace {
 
-/// Gives each distinct byte string a number. Sharded by hash, so that threads rarely wait for each other.
-class ValuePool::Interner {
- public:
-  uint32_t intern(std::string_view bytes) {
-    Shard& shard = shards_[std::hash<std::string_view>{}(bytes) % shards_.size()];
-    const tbb::spin_mutex::scoped_lock lock(shard.mutex);
-    if (const auto known = shard.numbers.find(bytes); known != shard.numbers.end()) return known->second;
-    if (entries_.size() >= kMostEntries)
-      throw Error("error: more than 4 billion distinct symbols or records");
-    auto* copy = static_cast<char*>(shard.arena.allocate(bytes.size() + 1, alignof(Word)));
-    copy[bytes.copy(copy, bytes.size())] = '\0';
-    const std::string_view stored(copy, bytes.size());
-    const auto number = static_cast<uint32_t>(entries_.push_back(stored) - entries_.begin());
-    shard.numbers.emplace(stored, number);
-    return number;
+/// An interned string. Its bytes and a zero follow it in memory.
+struct alignas(Word) Entry {
+  uint32_t number;
+  uint32_t size;
+
+  [[nodiscard]] std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+};
+
+/// An entry's address above 16 bits of its hash, which settle most comparisons without a visit; or 0.
+using Slot = std::atomic<uint64_t>;
+constexpr unsigned kTagBits = 16;
+
+uint64_t hash_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+uint16_t tag_of(uint64_t hash) { return static_cast<uint16_t>(hash >> 40U); }
+const Entry* entry_in(uint64_t slot) { return reinterpret_cast<const Entry*>(slot >> kTagBits); }
+
+/// A hash table with linear probing that is read without a lock.
+struct Table {
+  std::vector<Slot> slots;
+  std::unique_ptr<Table> outgrown;  ///< Another thread may still be reading it.
+
+  [[nodiscard]] size_t home(uint64_t hash) const { return hash & (slots.size() - 1); }
+
+  [[nodiscard]] const Entry* find(std::string_view bytes, uint64_t hash) const {
+    for (size_t index = home(hash);; index = home(index + 1)) {
+      const uint64_t slot = slots[index].load(std::memory_order_acquire);
+      if (slot == 0) return nullptr;
+      if (static_cast<uint16_t>(slot) == tag_of(hash) && entry_in(slot)->bytes() == bytes)
+        return entry_in(slot);
+    }
   }
 
-  [[nodiscard]] std::string_view at(Word number) const { return entries_[number]; }
+  void add(const Entry* entry, uint64_t hash) {
+    size_t index = home(hash);
+    while (slots[index].load(std::memory_order_relaxed) != 0) index = home(index + 1);
+    slots[index].store((reinterpret_cast<uint64_t>(entry) << kTagBits) | tag_of(hash),
+                       std::memory_order_release);
+  }
+};
+
+}  // namespace
+
+/// Gives each distinct byte string a number. Only adding one takes a lock, and that is one shard's.
+class ValuePool::Interner {
+ public:
+  uint32_t intern(std::string_view bytes, uint64_t hash) {
+    const Entry* known = table_for(hash).find(bytes, hash);
+    return known != nullptr ? known->number : add(bytes, hash);
+  }
+
+  /// Asks for a group's slots, and then its entries, before it needs them, so that the cache misses overlap.
+  void intern_all(std::span<const std::string_view> strings, std::span<Word> numbers) {
+    std::array<uint64_t, 32> hashes{};
+    for (size_t first = 0; first < strings.size(); first += hashes.size()) {
+      const size_t count = std::min(hashes.size(), strings.size() - first);
+      for (size_t index = 0; index < count; ++index) {
+        hashes[index] = hash_of(strings[first + index]);
+        __builtin_prefetch(&home_slot(hashes[index]));
+      }
+      for (size_t index = 0; index < count; ++index)
+        __builtin_prefetch(entry_in(home_slot(hashes[index]).load(std::memory_order_relaxed)));
+      for (size_t index = 0; index < count; ++index)
+        numbers[first + index] = intern(strings[first + index], hashes[index]);
+    }
+  }
+
+  [[nodiscard]] std::string_view at(Word number) const { return entries_[number]->bytes(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
 
  private:
-  static constexpr size_t kShards = 64;
+  static constexpr unsigned kShardBits = 6;
+  static constexpr size_t kShards = size_t{1} << kShardBits;
   static constexpr size_t kMostEntries = std::numeric_limits<uint32_t>::max() - (2 * kShards);
 
-  struct alignas(64) Shard {
-    tbb::spin_mutex mutex;
+  struct Shard {
+    std::unique_ptr<Table> table = std::make_unique<Table>(Table{std::vector<Slot>(8)});
+    std::atomic<const Table*> published = table.get();
+    alignas(64) tbb::spin_mutex mutex;
+    size_t count = 0;
     std::pmr::monotonic_buffer_resource arena;
-    boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> numbers;
+
+    void grow() {
+      auto larger = std::make_unique<Table>(Table{std::vector<Slot>(2 * table->slots.size())});
+      constexpr size_t kAhead = 16;
+      for (size_t index = 0; index < table->slots.size(); ++index) {
+        __builtin_prefetch(
+            entry_in(table->slots[table->home(index + kAhead)].load(std::memory_order_relaxed)));
+        const Entry* entry = entry_in(table->slots[index].load(std::memory_order_relaxed));
+        if (entry != nullptr) larger->add(entry, hash_of(entry->bytes()));
+      }
+      larger->outgrown = std::move(table);
+      table = std::move(larger);
+      published.store(table.get(), std::memory_order_release);
+    }
   };
 
+  Shard& shard_for(uint64_t hash) { return shards_[hash >> (64 - kShardBits)]; }
+  const Table& table_for(uint64_t hash) { return *shard_for(hash).published.load(std::memory_order_acquire); }
+
+  const Slot& home_slot(uint64_t hash) {
+    const Table& table = table_for(hash);
+    return table.slots[table.home(hash)];
+  }
+
+  uint32_t add(std::string_view bytes, uint64_t hash) {
+    Shard& shard = shard_for(hash);
+    const tbb::spin_mutex::scoped_lock lock(shard.mutex);
+    if (const Entry* known = shard.table->find(bytes, hash)) return known->number;
+    if (entries_.size() >= kMostEntries)
+      throw Error("error: more than 4 billion distinct symbols or records");
+    if (bytes.size() > std::numeric_limits<uint32_t>::max())
+      throw Error("error: a symbol is longer than 4 GiB");
+    if (4 * ++shard.count > 3 * shard.table->slots.size()) shard.grow();
+    auto* entry = new (shard.arena.allocate(sizeof(Entry) + bytes.size() + 1, alignof(Entry)))
+        Entry{0, static_cast<uint32_t>(bytes.size())};
+    auto* copy = reinterpret_cast<char*>(entry + 1);
+    copy[bytes.copy(copy, bytes.size())] = '\0';
+    entry->number = static_cast<uint32_t>(entries_.push_back(entry) - entries_.begin());
+    shard.table->add(entry, hash);
+    return entry->number;
+  }
+
   std::array<Shard, kShards> shards_;
-  tbb::concurrent_vector<std::string_view> entries_;
+  tbb::concurrent_vector<const Entry*> entries_;
 };
 
 ValuePool::ValuePool() : symbols_(std::make_unique<Interner>()), records_(std::make_unique<Interner>()) {}
 ValuePool::~ValuePool() = default;
 
-Word ValuePool::intern_symbol(std::string_view text) { return symbols_->intern(text); }
+Word ValuePool::intern_symbol(std::string_view text) { return symbols_->intern(text, hash_of(text)); }
+
+void ValuePool::intern_symbols(std::span<const std::string_view> texts, std::span<Word> handles) {
+  symbols_->intern_all(texts, handles);
+}
 
 Word ValuePool::intern_record(std::span<const Word> fields) {
-  return Word{1} + records_->intern({reinterpret_cast<const char*>(fields.data()), fields.size_bytes()});
+  const std::string_view bytes(reinterpret_cast<const char*>(fields.data()), fields.size_bytes());
+  return Word{1} + records_->intern(bytes, hash_of(bytes));
 }
 
 std::string_view ValuePool::symbol(Word handle) const { return symbols_->at(handle); }

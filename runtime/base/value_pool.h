@@ -22,6 +22,8 @@ class ValuePool {
   ValuePool& operator=(const ValuePool&) = delete;
 
   Word intern_symbol(std::string_view text);
+  /// In order, and faster than one at a time. `handles` is as long as `texts`.
+  void intern_symbols(std::span<const std::string_view> texts, std::span<Word> handles);
   Word intern_record(std::span<const Word> fields);
 
   /// The text is followed by a zero byte.

@@ -9,12 +9,16 @@ namespace gyre {
 
 /// A record that is not nil, taken apart.
 struct RecordView {
+  Word handle;
   const Type* type;
   const Branch* branch;
   std::span<const Word> fields;  ///< Without the branch's position.
 
-  RecordView(Word handle, const Type& record_type, const ValuePool& pool)
-      : type(&record_type), branch(&record_type.branches.front()), fields(pool.record(handle)) {
+  RecordView(Word record, const Type& record_type, const ValuePool& pool)
+      : handle(record),
+        type(&record_type),
+        branch(&record_type.branches.front()),
+        fields(pool.record(record)) {
     if (!type->algebraic) return;
     branch += fields.front();
     fields = fields.subspan(1);

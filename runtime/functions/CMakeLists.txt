@@ -1,0 +1,5 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFI REQUIRED IMPORTED_TARGET GLOBAL libffi)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+
+gyre_library(gyre_functions PUBLIC gyre_base PRIVATE PkgConfig::FFI PkgConfig::RE2 TBB::tbb ${CMAKE_DL_LIBS})

@@ -1,0 +1,155 @@
+#include "runtime/io/block_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/io/ordered_pipeline.h"
+
+namespace gyre::io {
+namespace {
+
+/// A block and its rows fit in a core's own cache.
+constexpr size_t kBlockSize = size_t{256} << 10U;
+
+/// Room for a stream to finish a character, and for a last line feed.
+constexpr size_t kSlack = 64;
+
+uint64_t count_lines(std::string_view text) {
+  // Counting in bytes lets the compiler compare a whole vector at a time.
+  constexpr size_t kRun = 128;
+  uint64_t lines = 0;
+  for (; text.size() >= kRun; text.remove_prefix(kRun)) {
+    uint8_t in_run = 0;
+    for (size_t at = 0; at < kRun; ++at) in_run += static_cast<uint8_t>(text[at] == '\n');
+    lines += in_run;
+  }
+  return lines + static_cast<uint64_t>(std::ranges::count(text, '\n'));
+}
+
+}  // namespace
+
+void BlockReader::Buffer::reserve(size_t wanted) {
+  if (bytes && wanted <= capacity) return;
+  auto larger =
+      std::make_unique_for_overwrite<char[]>(wanted + kSlack + kBlockPadding);  // NOLINT(*-c-arrays)
+  std::copy_n(bytes.get(), size, larger.get());
+  bytes = std::move(larger);
+  capacity = wanted;
+}
+
+BlockReader::BlockReader(std::unique_ptr<ByteStream> stream, bool any_line_end,
+                         const Cancellation& cancellation)
+    : stream_(std::move(stream)), cancellation_(cancellation) {
+  fill(kBlockSize);
+  const std::string_view text(ahead_.bytes.get(), ahead_.size - (ended_ && ahead_.size > 0 ? 1 : 0));
+  returns_end_lines_ =
+      any_line_end && text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos;
+  if (returns_end_lines_) std::replace(ahead_.bytes.get(), ahead_.bytes.get() + ahead_.size, '\r', '\n');
+}
+
+std::string_view BlockReader::whole_lines(const Buffer& buffer) {
+  const std::string_view text(buffer.bytes.get(), buffer.size);
+  return text.substr(0, text.rfind('\n') + 1);
+}
+
+void BlockReader::fill(size_t wanted) {
+  ahead_.reserve(std::max(wanted, ahead_.size));
+  char* const bytes = ahead_.bytes.get();
+  while (!ended_ && ahead_.size < wanted) {
+    cancellation_.throw_if_requested();
+    size_t count = 0;
+    try {
+      count = stream_->read({bytes + ahead_.size, std::max(wanted - ahead_.size, kSlack / 2)});
+    } catch (const BadData& fault) {
+      fault_ = fault.what();
+    }
+    if (returns_end_lines_) std::replace(bytes + ahead_.size, bytes + ahead_.size + count, '\r', '\n');
+    ahead_.size += count;
+    ended_ = count == 0;
+    if (ended_ && !fault_ && ahead_.size > 0 && bytes[ahead_.size - 1] != '\n') bytes[ahead_.size++] = '\n';
+  }
+  std::memset(bytes + ahead_.size, 0, kBlockPadding);
+}
+
+bool BlockReader::extend_start() {
+  if (ended_ || ahead_.size >= kLongestRow) return false;
+  fill(2 * ahead_.size);
+  return true;
+}
+
+void BlockReader::skip(size_t bytes) {
+  lines_ += count_lines({ahead_.bytes.get(), bytes});
+  ahead_.size -= bytes;
+  std::memmove(ahead_.bytes.get(), ahead_.bytes.get() + bytes, ahead_.size);
+}
+
+void BlockReader::throw_if_cut_short() const {
+  if (fault_) throw BadData(*fault_, lines_ + count_lines(start()) + 1);
+}
+
+/// Empty at the end. The block's bounds depend on the text alone, so that all shares agree on them.
+std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) {
+  size_t length = 0;
+  for (size_t window = kBlockSize; length == 0; window *= 2) {
+    fill(window + 1);
+    const bool last = ahead_.size <= window;
+    if (last && !fault_) {
+      length = ahead_.size;
+      break;
+    }
+    const std::string_view text(ahead_.bytes.get(), std::min(ahead_.size, window));
+    const std::string_view lines = text.substr(0, text.rfind('\n') + 1);
+    length = whole_records_length(lines, dialect);
+    if (length == 0 && last) throw BadData(*fault_, count_lines(lines) + 1);
+    if (length == 0 && window >= kLongestRow) {
+      throw BadData(
+          fmt::format("{} within {} MiB, the limit for a row",
+                      lines.empty() ? "the line does not end" : "a quote is not closed", kLongestRow >> 20U),
+          1);
+    }
+  }
+  std::swap(block, ahead_);
+  ahead_.size = 0;
+  ahead_.reserve(std::max(block.size - length, kBlockSize + 1));
+  ahead_.size = block.size - length;
+  std::copy_n(block.bytes.get() + length, ahead_.size, ahead_.bytes.get());
+  return {block.bytes.get(), length};
+}
+
+void BlockReader::parse(const Dialect& dialect, Share share, const BlockParser& parser,
+                        const std::function<void(std::string_view block)>& inspect) {
+  struct Slot {
+    Buffer buffer;
+    std::string_view block;
+    bool ours = false;
+    std::vector<Word> words;
+    uint64_t lines = 0;
+  };
+  std::vector<Slot> slots(ended_ && ahead_.size <= kBlockSize ? 1 : pipeline_slots());
+  size_t blocks = 0;
+  const OrderedPipeline pipeline{.start =
+                                     [&](size_t index) {
+                                       Slot& slot = slots[index];
+                                       slot.block = next_block(dialect, slot.buffer);
+                                       slot.ours = blocks++ % share.count == share.index;
+                                       return !slot.block.empty();
+                                     },
+                                 .work =
+                                     [&](size_t index) {
+                                       cancellation_.throw_if_requested();
+                                       Slot& slot = slots[index];
+                                       if (inspect) inspect(slot.block);
+                                       slot.lines = slot.ours ? parser(slot.block, slot.words)
+                                                              : count_lines(slot.block);
+                                     },
+                                 .finish = [&](size_t index) { lines_ += slots[index].lines; }};
+  try {
+    run_pipeline(slots.size(), pipeline);
+  } catch (const BadData& fault) {
+    throw BadData(fault.what(), lines_ + fault.line());
+  }
+}
+
+}  // namespace gyre::io

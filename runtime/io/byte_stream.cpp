@@ -1,0 +1,127 @@
+#include "runtime/io/byte_stream.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <array>
+
+#include "runtime/io/bad_data.h"
+#include "runtime/io/compression.h"
+#include "runtime/io/descriptor.h"
+#include "runtime/io/rows.h"
+
+namespace gyre::io {
+namespace {
+
+class FileStream : public ByteStream {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to cancellation.
+  FileStream(const std::string& path, const Cancellation& cancellation)
+      : file_(path == kStandardStream ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+        cancellation_(cancellation) {
+    if (!file_.is_open()) throw BadData("cannot open the file: " + system_cause());
+  }
+
+  size_t read(std::span<char> out) override {
+    while (!ended_) {
+      file_.wait_for(POLLIN, cancellation_);
+      const ssize_t count = ::read(file_.number(), out.data(), out.size());
+      if (count > 0) return static_cast<size_t>(count);
+      if (count < 0 && errno != EINTR && errno != EAGAIN)
+        throw BadData("cannot read the file: " + system_cause());
+      ended_ = count == 0;
+    }
+    return 0;
+  }
+
+ private:
+  Descriptor file_;
+  const Cancellation& cancellation_;
+  bool ended_ = false;  ///< A terminal reports its end only once.
+};
+
+class DecodedStream : public ByteStream {
+ public:
+  DecodedStream(std::unique_ptr<BufferedStream> source, const std::string& encoding)
+      : source_(std::move(source)), encoding_(encoding), converter_(iconv_open("UTF-8", encoding.c_str())) {
+    if (reinterpret_cast<intptr_t>(converter_) == -1)
+      throw BadData(fmt::format("unknown encoding `{}`; `iconv --list` names the known ones", encoding));
+  }
+  DecodedStream(const DecodedStream&) = delete;
+  DecodedStream& operator=(const DecodedStream&) = delete;
+  ~DecodedStream() override { iconv_close(converter_); }
+
+  size_t read(std::span<char> out) override {
+    constexpr size_t kLongestCharacter = 16;
+    char* next = out.data();
+    size_t room = out.size();
+    while (room == out.size()) {
+      const std::string_view bytes = source_->peek(kLongestCharacter);
+      char* in = const_cast<char*>(bytes.data());  // NOLINT(*-const-cast): iconv does not write to its input
+      size_t left = bytes.size();
+      iconv(converter_, bytes.empty() ? nullptr : &in, &left, &next, &room);
+      if (bytes.empty()) break;
+      if (left == bytes.size() && room == out.size()) throw BadData("the text is not valid " + encoding_);
+      source_->skip(bytes.size() - left);
+    }
+    return out.size() - room;
+  }
+
+ private:
+  std::unique_ptr<BufferedStream> source_;
+  std::string encoding_;
+  iconv_t converter_;
+};
+
+void refuse_other_formats(std::string_view start) {
+  using Signature = std::pair<std::string_view, std::string_view>;
+  static constexpr std::array<Signature, 5> kSignatures{{
+      {"PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
+      {"\xFD\x37zXZ", "compressed with xz: unpack it, or use gzip or zstd"},
+      {"BZh91AY&SY", "compressed with bzip2: unpack it, or use gzip or zstd"},
+      {"PAR1\x15", "Parquet: save it as CSV"},
+      {{"SQLite format 3\0", 16}, "an SQLite database: give it the extension .sqlite, or use `IO=sqlite`"},
+  }};
+  for (const auto& [signature, description] : kSignatures) {
+    if (start.starts_with(signature)) throw BadData(fmt::format("the file is {}", description));
+  }
+}
+
+}  // namespace
+
+std::string_view BufferedStream::peek(size_t least) {
+  constexpr size_t kBufferSize = size_t{32} << 10U;
+  if (ahead_.size() >= least) return ahead_;
+  const std::string kept(ahead_);
+  buffer_.resize(kBufferSize);
+  ahead_ = {buffer_.data(), kept.copy(buffer_.data(), kept.size())};
+  for (size_t count = 1; count > 0 && ahead_.size() < least;) {
+    count = source_->read(std::span(buffer_).subspan(ahead_.size()));
+    ahead_ = {buffer_.data(), ahead_.size() + count};
+  }
+  return ahead_;
+}
+
+size_t BufferedStream::read(std::span<char> out) {
+  if (ahead_.empty()) return source_->read(out);
+  const size_t count = ahead_.copy(out.data(), out.size());
+  skip(count);
+  return count;
+}
+
+std::unique_ptr<BufferedStream> open_text(const std::string& path, const std::string& encoding,
+                                          const Cancellation& cancellation) {
+  constexpr size_t kLongestSignature = 16;
+  auto stream = std::make_unique<BufferedStream>(std::make_unique<FileStream>(path, cancellation));
+  if (const Compression kind = compression_of(stream->peek(kLongestSignature)); kind != Compression::None)
+    stream = std::make_unique<BufferedStream>(decompressed(std::move(stream), kind));
+  refuse_other_formats(stream->peek(kLongestSignature));
+  if (!encoding.empty())
+    stream = std::make_unique<BufferedStream>(std::make_unique<DecodedStream>(std::move(stream), encoding));
+  while (stream->peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) stream->skip(kByteOrderMark.size());
+  return stream;
+}
+
+}  // namespace gyre::io

@@ -1,0 +1,106 @@
+#include "runtime/io/columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "runtime/base/text.h"
+#include "runtime/io/bad_data.h"
+
+namespace gyre::io {
+namespace {
+
+/// A name that matches exactly is preferred. Gives nothing unless it is just one column.
+std::optional<size_t> find_name(const std::vector<std::string>& names, const std::string& wanted) {
+  const auto similar = [&](const std::string& name) { return same_name(name, wanted); };
+  if (std::ranges::count(names, wanted) == 1) return std::ranges::find(names, wanted) - names.begin();
+  if (std::ranges::count_if(names, similar) == 1) return std::ranges::find_if(names, similar) - names.begin();
+  return std::nullopt;
+}
+
+std::string list_of(const TableColumns& table, const Picks& picks) {
+  std::string list;
+  for (const size_t field : picks) {
+    list += fmt::format("{}{}", list.empty() ? "" : ", ", field + 1);
+    if (!table.names.empty()) list += fmt::format(" ({})", quoted_excerpt(table.names[field]));
+  }
+  return list;
+}
+
+size_t find_requested(const TableColumns& table, const std::string& request) {
+  if (const auto position = position_of(request); position && *position < table.width) return *position;
+  if (const auto named = find_name(table.names, request)) return *named;
+  Picks all(table.width);
+  for (size_t field = 0; field < all.size(); ++field) all[field] = field;
+  throw BadData(fmt::format("`--columns` asks for {}, which is not exactly one of the columns: {}",
+                            quoted_excerpt(request), list_of(table, all)));
+}
+
+/// pandas leaves its index without a name, and calls it "Unnamed: 0" when it has read such a file.
+bool is_index(const TableColumns& table, size_t field) {
+  if (table.names.empty()) return table.is_empty(field);
+  const std::string_view name = trim(table.names[field]);
+  return name.empty() || name == "#" || name.starts_with("Unnamed: ");
+}
+
+}  // namespace
+
+bool same_name(std::string_view left, std::string_view right) {
+  const auto lower = [](char byte) { return std::tolower(static_cast<unsigned char>(byte)); };
+  return std::ranges::equal(trim(left), trim(right), {}, lower, lower);
+}
+
+std::optional<size_t> position_of(std::string_view number) {
+  number = trim(number);
+  size_t value = 0;
+  const char* const end = number.data() + number.size();
+  if (std::from_chars(number.data(), end, value).ptr != end || value == 0) return std::nullopt;
+  return value - 1;
+}
+
+std::optional<Picks> find_declared_names(const Reading& reading, const std::vector<std::string>& names) {
+  Picks picks;
+  for (const Attribute& column : reading.schema.columns) {
+    const std::optional<size_t> field = find_name(names, column.name);
+    if (!field || std::ranges::count(picks, *field) > 0) return std::nullopt;
+    picks.push_back(*field);
+  }
+  return picks;
+}
+
+Picks pick_columns(const Reading& reading, const TableColumns& table) {
+  Picks picks;
+  for (const std::string& request : reading.source.columns) picks.push_back(find_requested(table, request));
+  if (!picks.empty()) return picks;
+  if (auto named = find_declared_names(reading, table.names)) return *named;
+  size_t index_columns = 0;
+  for (size_t field = 0; field < table.width && picks.size() < reading.arity(); ++field) {
+    const bool spare = table.width - field > reading.arity() - picks.size();
+    const bool gap =
+        table.is_empty(field) && is_index(table, field) && reading.kind(picks.size()) != Kind::Symbol;
+    if (picks.empty() && is_index(table, field) && (spare || !table.names.empty())) {
+      ++index_columns;
+    } else if (!gap || !spare) {
+      picks.push_back(field);
+    }
+  }
+  if (picks.size() == reading.arity()) return picks;
+  throw BadData(fmt::format(
+      "`{}` has {} columns, and the file has only {}{}", reading.schema.name, reading.arity(), picks.size(),
+      index_columns > 0 ? " besides its unnamed index; `--columns` can pick that too" : ""));
+}
+
+void notify_of_picks(const Reading& reading, const TableColumns& table, const Picks& picks) {
+  if (!reading.source.columns.empty() || picks.empty()) return;
+  bool unused = false;
+  for (size_t field = 0; field < table.width; ++field)
+    unused = unused || (!table.is_empty(field) && std::ranges::count(picks, field) == 0);
+  if (!unused && std::ranges::is_sorted(picks)) return;
+  reading.notify(fmt::format("`{0}` takes column{1} {2} of {3}; `--columns {0}=...` picks others",
+                             reading.schema.name, picks.size() == 1 ? "" : "s", list_of(table, picks),
+                             table.width));
+}
+
+}  // namespace gyre::io

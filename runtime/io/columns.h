@@ -1,0 +1,38 @@
+// Decides which of a table's columns fill the declared ones.
+#pragma once
+
+#include <optional>
+
+#include "runtime/io/reading.h"
+
+namespace gyre::io {
+
+/// Positions in the table, from 0, one for each declared column.
+using Picks = std::vector<size_t>;
+
+/// The columns of a file or of an SQLite table.
+struct TableColumns {
+  size_t width = 0;
+  std::vector<std::string> names;  ///< `width` of them, or none.
+  std::vector<bool> empty;         ///< Those seen to have no value in any row: `width` of them, or none.
+
+  [[nodiscard]] bool is_empty(size_t field) const { return !empty.empty() && empty[field]; }
+};
+
+/// Equal but for letter case and surrounding spaces.
+bool same_name(std::string_view left, std::string_view right);
+
+/// The position that a column's number stands for, if it is one.
+std::optional<size_t> position_of(std::string_view number);
+
+/// The positions of the declared columns' names, if the table has each.
+std::optional<Picks> find_declared_names(const Reading& reading, const std::vector<std::string>& names);
+
+/// Those that the source asks for; or else those with the declared names; or else the first ones, passing
+/// over an index. Throws BadData if there are none such.
+Picks pick_columns(const Reading& reading, const TableColumns& table);
+
+/// Tells the user which columns were taken, unless they asked for those, or it is all of them in order.
+void notify_of_picks(const Reading& reading, const TableColumns& table, const Picks& picks);
+
+}  // namespace gyre::io

@@ -1,0 +1,169 @@
+// Writes rows as delimited text.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/base/number_text.h"
+#include "runtime/base/text.h"
+#include "runtime/base/value_text.h"
+#include "runtime/io/byte_stream.h"
+#include "runtime/io/layout.h"
+#include "runtime/io/writing.h"
+
+namespace gyre::io {
+namespace {
+
+constexpr std::string_view kRule = "===============\n";
+
+/// Puts the end of the text, from `start` on, in quotes.
+void quote_from(std::string& out, size_t start) {
+  const std::string text = out.substr(start);
+  out.resize(start);
+  out += '"';
+  for (const char byte : text) {
+    if (byte == '"') out += '"';
+    out += byte;
+  }
+  out += '"';
+}
+
+class DelimitedFormat : public TextFormat {
+ public:
+  explicit DelimitedFormat(const Writing& writing)
+      : writing_(writing),
+        destination_(writing.destination),
+        dialect_(facts_dialect(destination_.delimiter, destination_.rfc4180, writing.schema,
+                               writing.context.types)),
+        saved_(destination_.format == Destination::Format::Saved),
+        printed_(destination_.format == Destination::Format::Printed) {
+    for (size_t column = 0; column < writing.arity(); ++column) kinds_.push_back(writing.kind(column));
+    only_symbols_ = std::ranges::all_of(kinds_, [](Kind kind) { return kind == Kind::Symbol; });
+    only_numbers_ = !kinds_.empty() && std::ranges::all_of(kinds_, is_numeric) &&
+                    dialect_.delimiter.size() == 1 && dialect_.delimiter.find_first_of("\t ,;|") == 0;
+    mark_special_bytes();
+    if (destination_.header && !(saved_ && kinds_.empty())) opening = header();
+    if (!printed_) return;
+    opening = fmt::format("---------------\n{}\n{}{}", writing.name(), opening, kRule);
+    closing = kRule;
+  }
+
+  void append_rows(std::string& out, const Word* words, size_t count) const override {
+    if (only_numbers_) return append_numbers(out, words, count);
+    std::vector<Span> spans(kinds_.size());
+    for (size_t row = 0; row < count; ++row) append_row(out, words + (row * kinds_.size()), spans);
+  }
+
+ private:
+  struct Span {
+    size_t start = 0;
+    size_t size = 0;
+  };
+
+  /// Those that may make a reader split the row differently.
+  void mark_special_bytes() {
+    std::string bytes{dialect_.delimiter.front(), '\n', '\r', '\0'};
+    if (dialect_.brackets) bytes += "[]$";
+    if (saved_ && (dialect_.delimiter != "\t" || kinds_.size() == 1)) bytes += "\t,;|\"";
+    for (const char byte : bytes) special_[static_cast<unsigned char>(byte)] = true;
+  }
+
+  [[nodiscard]] std::string header() const {
+    std::string line;
+    for (const Attribute& column : writing_.schema.columns)
+      line += (line.empty() ? "" : dialect_.delimiter) + column.name;
+    return line + '\n';
+  }
+
+  void append_numbers(std::string& out, const Word* words, size_t count) const {
+    std::array<char, 4096> buffer{};
+    char* end = buffer.data();
+    for (size_t row = 0; row < count; ++row) {
+      for (const Kind kind : kinds_) {
+        if (end >= &buffer[buffer.size() - kLongestNumeric])
+          out.append(buffer.data(), std::exchange(end, buffer.data()));
+        end = write_numeric(end, *words++, kind);
+        *end++ = dialect_.delimiter.front();
+      }
+      end[-1] = '\n';
+    }
+    out.append(buffer.data(), end);
+  }
+
+  void append_row(std::string& out, const Word* row, std::vector<Span>& spans) const {
+    if (kinds_.empty()) out += "()";
+    bool doubtful = false;
+    for (size_t column = 0; column < kinds_.size(); ++column) {
+      if (column > 0) out += dialect_.delimiter;
+      const size_t start = out.size();
+      doubtful = append_field(out, row[column], column) || doubtful;
+      spans[column] = {start, out.size() - start};
+    }
+    out += '\n';
+    if (doubtful) check_reads_back(out, spans);
+  }
+
+  /// Returns whether the field may not read back.
+  bool append_field(std::string& out, Word value, size_t column) const {
+    const size_t start = out.size();
+    const Context& context = writing_.context;
+    append_value(out, value, writing_.schema.columns[column].type, context.types, context.pool,
+                 dialect_.quotes ? InnerQuotes::Always : InnerQuotes::WhereNeeded);
+    const std::string_view text = std::string_view(out).substr(start);
+    if (!printed_) writing_.require_utf8(text, column);
+    const bool special = std::ranges::any_of(text, [&](unsigned char byte) { return special_[byte]; }) ||
+                         (column == 0 && text.starts_with(kByteOrderMark));
+    if (saved_ && special && text.find('\0') != std::string_view::npos)
+      writing_.refuse(text, column, "it has a zero byte; write a .jsonl or .sqlite file");
+    if (is_numeric(kinds_[column]) || !(saved_ ? special || misleads(text, column) : dialect_.quotes))
+      return special && !printed_;
+    quote_from(out, start);
+    return false;
+  }
+
+  /// Whether `-i` could take the bare text for padding, a comment or a header.
+  [[nodiscard]] bool misleads(std::string_view text, size_t column) const {
+    if (text.empty() || trim(text) != text || text.front() == '"') return true;
+    if (column == 0 &&
+        (text.front() == '#' || text.front() == '%' || text.starts_with("//") || text.starts_with("sep=")))
+      return true;
+    return destination_.header && only_symbols_ &&
+           std::ranges::any_of(writing_.schema.columns,
+                               [&](const Attribute& other) { return other.name == text; });
+  }
+
+  void check_reads_back(std::string_view out, const std::vector<Span>& spans) const {
+    Record record;
+    split_record(out.substr(spans.front().start), dialect_, record);
+    for (size_t column = 0; column < spans.size(); ++column) {
+      const std::string_view text = out.substr(spans[column].start, spans[column].size);
+      const bool same = column < record.fields.size() &&
+                        (record.fields[column].quoted || record.fields[column].raw == text);
+      if (same && (column > 0 || !text.starts_with(kByteOrderMark))) continue;
+      writing_.refuse(
+          text, column,
+          fmt::format("unquoted among {}, it would not read back as one value; add `rfc4180=true` "
+                      "to the `.output`, or use `--output`",
+                      dialect_.separators()));
+    }
+  }
+
+  const Writing& writing_;
+  const Destination& destination_;
+  Dialect dialect_;
+  bool saved_;
+  bool printed_;
+  std::vector<Kind> kinds_;
+  bool only_symbols_ = false;
+  bool only_numbers_ = false;  ///< And the delimiter cannot be part of one.
+  std::array<bool, 256> special_{};
+};
+
+}  // namespace
+
+std::unique_ptr<TextFormat> delimited_format(const Writing& writing) {
+  return std::make_unique<DelimitedFormat>(writing);
+}
+
+}  // namespace gyre::io

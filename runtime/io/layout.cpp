@@ -1,0 +1,131 @@
+#include "runtime/io/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/base/text.h"
+#include "runtime/io/bad_data.h"
+#include "runtime/io/header.h"
+
+namespace gyre::io {
+namespace {
+
+using Rows = std::span<const SampledRow>;
+
+template <class Test>
+bool in_every_row(Rows rows, size_t field, Test test) {
+  return std::ranges::all_of(rows, [&](const SampledRow& row) {
+    return field >= row.fields.size() || std::invoke(test, row.fields[field]);
+  });
+}
+
+TableColumns table_of(const Reading& reading, const Sample& sample, const Heading& heading, Rows rows) {
+  // In a file that is too narrow, the parser names the first line that lacks a value.
+  const bool too_narrow =
+      heading.names.empty() && reading.source.columns.empty() && sample.width < reading.arity();
+  TableColumns table{too_narrow ? reading.arity() : sample.width, heading.names};
+  for (size_t field = 0; field < table.width; ++field)
+    table.empty.push_back(!rows.empty() && in_every_row(rows, field, &Field::is_blank));
+  return table;
+}
+
+/// Whether the writer lined up or spaced out its symbols, as in `a, b`: it shows in every row.
+bool is_padded(const Reading& reading, const Picks& picks, Rows rows) {
+  return !rows.empty() && std::ranges::all_of(rows, [&](const SampledRow& row) {
+    for (size_t column = 0; column < picks.size(); ++column) {
+      if (reading.kind(column) != Kind::Symbol || picks[column] >= row.fields.size()) continue;
+      const Field& field = row.fields[picks[column]];
+      if (!field.quoted && trim(field.raw) != field.raw) return true;
+    }
+    return false;
+  });
+}
+
+/// In `New York Boston`, nothing says where one symbol ends.
+void check_words_left_over(const Reading& reading, const Layout& layout, const TableColumns& table,
+                           Rows rows) {
+  if (!layout.dialect.delimiter.empty() || !table.names.empty() || !reading.source.columns.empty() ||
+      rows.empty())
+    return;
+  if (reading.arity() == 0 || reading.kind(reading.arity() - 1) != Kind::Symbol ||
+      table.width == reading.arity())
+    return;
+  if (in_every_row(rows, reading.arity(), &Field::is_number)) return;
+  throw BadData(
+      fmt::format("the file is ambiguous: its rows have {} words, and `{}` has {} columns; put symbols that "
+                  "contain spaces in double quotes, or pick words with `--columns`",
+                  table.width, reading.schema.name, reading.arity()),
+      rows.front().line);
+}
+
+bool starts_with_number(const Reading& reading, const Picks& picks, Rows rows) {
+  const auto first = std::ranges::find(picks, 0);
+  if (first != picks.end()) return is_numeric(reading.kind(static_cast<size_t>(first - picks.begin())));
+  return in_every_row(rows, 0, [](const Field& field) { return field.is_number() || field.is_blank(); });
+}
+
+/// The parser looks at a comment above the rows again if its numbers may show it to be one of them.
+size_t start_of_rows(const Reading& reading, const Sample& sample, const Heading& heading, size_t text_size) {
+  if (heading.rows > 0) return sample.rows[heading.rows - 1].offset + sample.rows[heading.rows - 1].length;
+  if (sample.comment && sample.comment->numeric_fields() > 0 && reading.numeric_columns() > 0)
+    return sample.comment->offset;
+  return sample.rows.empty() ? text_size : sample.rows.front().offset;
+}
+
+}  // namespace
+
+Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& schema,
+                      const TypeTable& types) {
+  const auto any_column = [&](auto test) {
+    return std::ranges::any_of(schema.columns,
+                               [&](const Attribute& column) { return test(types[column.type]); });
+  };
+  const bool records = any_column([](const Type& type) { return type.kind == Kind::Record; });
+  const bool nests = !rfc4180 && (delimiter.find(',') != std::string::npos || (records && delimiter == " "));
+  return {.delimiter = delimiter,
+          .quotes = rfc4180,
+          .brackets = nests,
+          .branches = nests && any_column([](const Type& type) { return type.algebraic; })};
+}
+
+std::optional<Layout> saved_layout(const Reading& reading, std::string_view start, bool more) {
+  constexpr size_t kEnoughRows = 25;
+  constexpr size_t kEnoughText = size_t{4} << 20U;
+  const Sample sample = take_sample(reading, start);
+  if (more && sample.rows.size() < (start.size() < kEnoughText ? kEnoughRows : 2)) return std::nullopt;
+  const Heading heading = sample.rows.empty() ? Heading{} : find_heading(reading, sample);
+  const Rows rows = Rows(sample.rows).subspan(heading.rows);
+  Layout layout{sample.dialect, start_of_rows(reading, sample, heading, start.size())};
+  if (sample.rows.empty()) {
+    for (size_t column = 0; column < reading.arity(); ++column) layout.picks.push_back(column);
+    layout.start = start.size();
+    layout.least_width = layout.width = reading.arity();
+    return layout;
+  }
+  const TableColumns table = table_of(reading, sample, heading, rows);
+  layout.picks = pick_columns(reading, table);
+  check_words_left_over(reading, layout, table, rows);
+  notify_of_picks(reading, table, layout.picks);
+
+  const size_t needed = layout.picks.empty() ? 0 : std::ranges::max(layout.picks) + 1;
+  layout.least_width = layout.width = table.width;
+  while (layout.least_width > needed && table.is_empty(layout.least_width - 1)) --layout.least_width;
+  // A value after a row's closing separator would shift or cut a symbol unnoticed.
+  if (table.names.empty()) layout.width = std::max<size_t>(layout.least_width, 1);
+  for (size_t field = 0; field < needed && table.names.empty() && reading.source.columns.empty(); ++field) {
+    if (std::ranges::count(layout.picks, field) == 0) layout.passed_over.push_back(field);
+  }
+  layout.numeric_start = starts_with_number(reading, layout.picks, rows);
+  layout.loose_tabs =
+      layout.dialect.delimiter == "\t" && (reading.numeric_columns() == table.width ||
+                                           (!rows.empty() && rows.front().numeric_fields() == table.width));
+  layout.padded = is_padded(reading, layout.picks, rows);
+  if (layout.padded)
+    reading.notify("every row has spaces around a symbol, so they are dropped; quotes would keep them");
+  if (heading.rows > 0 && reading.numeric_columns() == 0 && table.width > 1)
+    layout.header = sample.rows[heading.rows - 1].text;
+  return layout;
+}
+
+}  // namespace gyre::io

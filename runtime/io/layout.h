@@ -1,0 +1,34 @@
+// How the rows of one relation lie in a delimited text.
+#pragma once
+
+#include <optional>
+
+#include "runtime/io/columns.h"
+#include "runtime/io/fields.h"
+
+namespace gyre::io {
+
+struct Layout {
+  Dialect dialect;
+  size_t start = 0;  ///< Where the rows begin, in bytes.
+  Picks picks;
+  size_t least_width = 0;  ///< The fewest fields that a row may have.
+
+  // The rest holds for a saved file only.
+  size_t width = 0;                 ///< A row has no values past this many fields.
+  std::vector<size_t> passed_over;  ///< Fields that were not picked because they seemed always empty.
+  bool numeric_start = false;       ///< No row can begin with a comment's marker.
+  bool loose_tabs = false;          ///< A line of numbers may have spaces where the others have tabs.
+  bool padded = false;              ///< Spaces around a symbol are not part of it.
+  std::string header;               ///< The text of a header that would also pass for a row.
+};
+
+/// The dialect of an `.input` or `.output` with these options.
+Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& schema,
+                      const TypeTable& types);
+
+/// Works out a saved file's layout from its first lines. Gives nothing if they hold too few rows to tell and
+/// the file has `more`. Throws BadData where the file is ambiguous.
+std::optional<Layout> saved_layout(const Reading& reading, std::string_view start, bool more);
+
+}  // namespace gyre::io

@@ -1,0 +1,157 @@
+#include "runtime/io/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <climits>
+#include <cstdio>
+#include <random>
+
+#include "runtime/io/output.h"
+
+namespace gyre::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t kUsualMode = 0666;
+
+[[noreturn]] void fail(const std::string& path) {
+  const bool closed = errno == EPIPE;
+  const std::string message =
+      fmt::format("{}: error: cannot write: {}", path == kStandardStream ? "<stdout>" : path, system_cause());
+  if (closed) throw ClosedPipe(message);
+  throw Error(message);
+}
+
+fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+/// The regular file, present or not, that the path leads to. Empty if it leads to anything else, or goes by
+/// way of an open descriptor, as /dev/stdout does.
+fs::path replaceable_target(const std::string& path) {
+  if (path == kStandardStream) return {};
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0) {
+    if (S_ISDIR(status.st_mode)) errno = EISDIR;
+    if (S_ISDIR(status.st_mode) || access(path.c_str(), W_OK) != 0) fail(path);
+    if (!S_ISREG(status.st_mode)) return {};
+  } else if (errno != ENOENT) {
+    fail(path);
+  }
+  fs::path target = path;
+  for (std::error_code fault;;) {
+    const fs::path next = fs::read_symlink(target, fault);
+    if (fault) return target;
+    struct statfs system{};
+    if (statfs(folder_of(target).c_str(), &system) == 0 && system.f_type == PROC_SUPER_MAGIC) return {};
+    target = folder_of(target) / next;
+  }
+}
+
+bool is_standard_output(const std::string& path) {
+  struct stat named{};
+  struct stat standard{};
+  return path == kStandardStream ||
+         (stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+          named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+}
+
+fs::path scratch_name(const fs::path& target) {
+  std::random_device random;
+  return folder_of(target) / fmt::format(".gyre-{:08x}{:08x}", random(), random());
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path, const Cancellation& cancellation)
+    : path_(path), cancellation_(cancellation), target_(replaceable_target(path)) {
+  if (target_.empty()) {
+    open_stream();
+  } else {
+    open_replacement();
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (!scratch_.empty()) unlink(scratch_.c_str());
+}
+
+void OutputFile::check(const std::string& path) {
+  if (replaceable_target(path).empty()) return;
+  const Cancellation never;
+  const OutputFile trial(path, never);
+}
+
+void OutputFile::open_stream() {
+  if (is_standard_output(path_)) {
+    std::fflush(stdout);
+    file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  } else {
+    // A named pipe gives ENXIO until it has a reader.
+    while (true) {
+      file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+      if (file_.is_open() || errno != ENXIO || !fs::is_fifo(path_)) break;
+      cancellation_.throw_if_requested();
+      poll(nullptr, 0, Descriptor::kPatienceMs);
+    }
+  }
+  struct stat status{};
+  if (!file_.is_open() || fstat(file_.number(), &status) != 0) fail(path_);
+  may_block_ = !S_ISREG(status.st_mode);
+}
+
+void OutputFile::open_replacement() {
+  struct stat previous{};
+  const bool replaces = stat(target_.c_str(), &previous) == 0;
+  const mode_t mode = replaces ? previous.st_mode & ACCESSPERMS : kUsualMode;
+  file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  // NFS and some others have no files without names, and it takes /proc to name one later.
+  if (!file_.is_open() || access("/proc/self/fd", X_OK) != 0) {
+    const fs::path name = scratch_name(target_);
+    file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
+    if (!file_.is_open()) fail(path_);
+    scratch_ = name;
+  }
+  if (!replaces) return;
+  // Only root may give a file away, and another group must not gain what the previous one had.
+  const bool same_group = fchown(file_.number(), previous.st_uid, previous.st_gid) == 0 ||
+                          fchown(file_.number(), static_cast<uid_t>(-1), previous.st_gid) == 0;
+  fchmod(file_.number(), same_group ? mode : (mode & ~S_IRWXG) | ((mode & S_IRWXO) << 3U));
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    // A pipe that is ready takes PIPE_BUF bytes without blocking, so a stalled reader cannot hold up Ctrl-C.
+    if (may_block_) file_.wait_for(POLLOUT, cancellation_);
+    const ssize_t count = ::write(file_.number(), bytes.data(),
+                                  may_block_ ? std::min<size_t>(bytes.size(), PIPE_BUF) : bytes.size());
+    if (count < 0 && errno != EINTR && errno != EAGAIN) fail(path_);
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+bool OutputFile::link_as(const fs::path& name) const {
+  const std::string self = fmt::format("/proc/self/fd/{}", file_.number());
+  return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return;
+  cancellation_.throw_if_requested();
+  // A network file system reports a full disk when the file is closed.
+  if (close(dup(file_.number())) != 0) fail(path_);
+  if (scratch_.empty()) {
+    if (link_as(target_)) return;
+    // Linux cannot link over an existing file, so the finished one has another name for a moment.
+    const fs::path name = scratch_name(target_);
+    if (!link_as(name)) fail(path_);
+    scratch_ = name;
+  }
+  if (std::rename(scratch_.c_str(), target_.c_str()) != 0) fail(path_);
+  scratch_.clear();
+}
+
+}  // namespace gyre::io

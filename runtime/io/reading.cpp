@@ -1,0 +1,58 @@
+#include "runtime/io/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/base/text.h"
+#include "runtime/base/value_text.h"
+
+namespace gyre::io {
+
+size_t Reading::numeric_columns() const {
+  size_t count = 0;
+  for (size_t column = 0; column < arity(); ++column) count += is_numeric(kind(column)) ? 1 : 0;
+  return count;
+}
+
+std::string Reading::file() const { return source.path == kStandardStream ? "<stdin>" : source.path; }
+
+size_t Reading::batch_rows() const {
+  constexpr size_t kBatchWords = size_t{64} << 10U;
+  return std::max<size_t>(kBatchWords / std::max<size_t>(arity(), 1), 1);
+}
+
+void Reading::notify(std::string_view note) const {
+  if (share.index == 0 && context.notify) context.notify(fmt::format("{}: note: {}", file(), note));
+}
+
+Word Reading::parse(std::string_view text, TypeId type) const {
+  if (find_invalid_utf8(text) != std::string_view::npos) throw Error(invalid_utf8_cause(text));
+  return parse_value(text, type, context.types, context.pool);
+}
+
+std::string Reading::about_column(size_t field, size_t column, std::string_view cause) const {
+  return fmt::format("column {}, read as `{}.{}`: {}", field + 1, schema.name, schema.columns[column].name,
+                     cause);
+}
+
+std::string invalid_utf8_cause(std::string_view text) {
+  return quoted_excerpt(text) +
+         " is not valid UTF-8 text; name the file's encoding, such as windows-1252 or utf-16, with "
+         "`--encoding`, "
+         "or with `encoding=` in `.input`";
+}
+
+void BatchWriter::add(std::span<const Word> row) {
+  words_.insert(words_.end(), row.begin(), row.end());
+  if (++rows_ == reading_.batch_rows()) flush();
+}
+
+void BatchWriter::flush() {
+  reading_.context.cancellation.throw_if_requested();
+  if (rows_ > 0 && batches_++ % share_.count == share_.index) reading_.consume(words_, rows_);
+  words_.clear();
+  rows_ = 0;
+}
+
+}  // namespace gyre::io

@@ -1,0 +1,65 @@
+// What the readers of all formats share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/io/input.h"
+
+namespace gyre::io {
+
+/// One call of `read_rows`.
+struct Reading {
+  const Source& source;
+  const Schema& schema;
+  const Context& context;
+  const BatchConsumer& consume;
+  Share share;
+
+  [[nodiscard]] size_t arity() const { return schema.columns.size(); }
+  [[nodiscard]] Kind kind(size_t column) const { return context.types[schema.columns[column].type].kind; }
+  [[nodiscard]] size_t numeric_columns() const;
+
+  /// The source's name in messages.
+  [[nodiscard]] std::string file() const;
+
+  /// The most rows in a batch.
+  [[nodiscard]] size_t batch_rows() const;
+
+  void notify(std::string_view note) const;
+
+  /// A value of any type from its text. Throws Error with the cause alone.
+  [[nodiscard]] Word parse(std::string_view text, TypeId type) const;
+
+  /// "column 2, read as `edge.to`: cause".
+  [[nodiscard]] std::string about_column(size_t field, size_t column, std::string_view cause) const;
+};
+
+/// Why a text is not UTF-8, and what to do about it.
+std::string invalid_utf8_cause(std::string_view text);
+
+/// Gathers rows that one thread reads into batches, and delivers those of the share.
+class BatchWriter {
+ public:
+  BatchWriter(const Reading& reading, Share share, std::vector<Word>& words)
+      : reading_(reading), share_(share), words_(words) {
+    words_.clear();
+  }
+
+  void add(std::span<const Word> row);
+  void flush();
+
+ private:
+  const Reading& reading_;
+  Share share_;
+  std::vector<Word>& words_;
+  size_t rows_ = 0;
+  size_t batches_ = 0;
+};
+
+void read_text(const Reading& reading);
+void read_json(const Reading& reading);
+void read_json_lines(const Reading& reading);
+void read_sqlite(const Reading& reading);
+
+}  // namespace gyre::io

@@ -1,0 +1,170 @@
+#include "runtime/io/row_parser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/base/number_text.h"
+#include "runtime/base/text.h"
+#include "runtime/io/bad_data.h"
+
+namespace gyre::io {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+/// Such bytes mean that the file is not the text that it seems to be.
+void check_control_characters(const Record& record) {
+  if (record.text.find('\0') != kNone) throw BadData(invalid_utf8_cause(record.text));
+  if (record.text.find('\r') == kNone) return;
+  for (const Field& field : record.fields) {
+    if (!field.quoted && field.raw.find('\r') != kNone)
+      throw BadData("a carriage return stands inside the line; the file mixes kinds of line end");
+  }
+}
+
+}  // namespace
+
+uint64_t RowParser::parse(std::string_view block, std::vector<Word>& words) const {
+  const size_t most = std::min(reading_.batch_rows(), block.size());
+  if (words.size() < most * reading_.arity()) words.resize(most * reading_.arity());
+  PendingRows rows{words.data()};
+  Record record;
+  uint64_t lines = 0;
+  const char* const end = block.data() + block.size();
+  for (const char* at = block.data(); at != end;) {
+    const size_t before = rows.count;
+    at = quick_.read(at, end, rows, most);
+    lines += rows.count - before;
+    if (at != end && rows.count < most) {
+      split({at, end}, record);
+      try {
+        if (is_row(record)) convert(record, rows);
+      } catch (const BadData& fault) {
+        throw BadData(fault.what(), lines + 1);
+      }
+      at += record.length;
+      lines += record.lines;
+    }
+    if (rows.count == most || at == end) deliver(rows);
+  }
+  return lines;
+}
+
+void RowParser::split(std::string_view text, Record& record) const {
+  split_record(text, layout_.dialect, record);
+  if (!layout_.loose_tabs || record.fields.size() > 1 || record.fields[0].quoted) return;
+  Record spaced;
+  split_record(text, {.delimiter = std::string(Dialect::kBlanks), .saved = true}, spaced);
+  if (spaced.fields.size() == layout_.width && std::ranges::all_of(spaced.fields, &Field::is_number))
+    record = std::move(spaced);
+}
+
+bool RowParser::is_row(const Record& record) const {
+  if (layout_.dialect.saved) {
+    check_control_characters(record);
+    if (record.is_blank() || is_comment(record)) return false;
+  } else if (record.text.empty() && reading_.arity() > 0) {
+    if (reading_.arity() > 1 || reading_.kind(0) != Kind::Symbol) return false;
+  }
+  check_shape(record);
+  return true;
+}
+
+bool RowParser::is_comment(const Record& record) const {
+  const Marker marker = comment_marker(record.text);
+  if (marker == Marker::None || record.lines > 1) return false;
+  if (layout_.numeric_start) return true;
+  const bool blanks = layout_.dialect.delimiter.empty();
+  if (marker == Marker::Attached && !blanks) return record.fields.size() == 1 && layout_.least_width > 1;
+  if (!has_row_width(record) || (marker == Marker::Apart && blanks)) return true;
+  for (size_t column = 0; column < reading_.arity(); ++column) {
+    const Kind kind = reading_.kind(column);
+    if (is_numeric(kind) && !parse_numeric(record.fields[layout_.picks[column]].raw, kind)) return true;
+  }
+  throw BadData(
+      fmt::format("{} is ambiguous: it could be a comment or a row; remove the line, or put its first "
+                  "value in double quotes to keep it",
+                  quoted_excerpt(record.text)));
+}
+
+bool RowParser::has_row_width(const Record& record) const {
+  const std::span<const Field> fields = record.fields;
+  return fields.size() >= layout_.least_width &&
+         (!layout_.dialect.saved ||
+          std::ranges::all_of(fields.subspan(std::min(layout_.width, fields.size())), &Field::is_blank));
+}
+
+void RowParser::check_shape(const Record& record) const {
+  const size_t count = record.fields.size();
+  if (record.flaw == Record::Flaw::OpenQuote)
+    throw BadData(fmt::format("column {}: its quote is never closed", count));
+  if (record.flaw == Record::Flaw::TextAfterQuote) {
+    throw BadData(fmt::format(
+        "column {}: text follows the closing quote; a quote inside quotes is written twice", count));
+  }
+  if (!has_row_width(record)) {
+    if (find_invalid_utf8(record.text) != kNone) throw BadData(invalid_utf8_cause(record.text));
+    const size_t expected = count < layout_.least_width ? layout_.least_width : layout_.width;
+    throw BadData(fmt::format("column {} is {}: expected {} value{} separated by {}, and found {} in {}",
+                              std::min(count, expected) + 1, count < expected ? "missing" : "one too many",
+                              expected, expected == 1 ? "" : "s", layout_.dialect.separators(), count,
+                              quoted_excerpt(record.text)));
+  }
+  if (!layout_.header.empty() && record.text == layout_.header)
+    throw BadData("the header is repeated here; remove the line, or quote it differently if it is a row");
+  for (const size_t field : layout_.passed_over) {
+    if (!record.fields[field].is_blank()) {
+      throw BadData(fmt::format(
+          "column {} was passed over as empty, and has a value here; pick the columns with `--columns`",
+          field + 1));
+    }
+  }
+}
+
+void RowParser::convert(const Record& record, PendingRows& rows) const {
+  Word* const row = rows.words + (rows.count++ * reading_.arity());
+  for (size_t column = 0; column < reading_.arity(); ++column) {
+    const Field& field = record.fields[layout_.picks[column]];
+    const std::string_view text = layout_.padded && !field.quoted ? trim(field.raw) : field.raw;
+    const bool escaped = field.quoted && text.find('"') != kNone;
+    const TypeId type = reading_.schema.columns[column].type;
+    if (reading_.kind(column) == Kind::Symbol && !escaped && find_invalid_utf8(text) == kNone) {
+      rows.add_symbol(text, row + column);
+      continue;
+    }
+    try {
+      row[column] = escaped ? reading_.parse(field.text(), type) : reading_.parse(text, type);
+    } catch (const Error& fault) {
+      throw BadData(
+          reading_.about_column(layout_.picks[column], column, fault.what() + advice(text, column)));
+    }
+  }
+}
+
+std::string RowParser::advice(std::string_view text, size_t column) const {
+  text = trim(text);
+  const Kind kind = reading_.kind(column);
+  if (!is_numeric(kind) || text.empty() || find_invalid_utf8(text) != kNone) return "";
+  if (!layout_.dialect.saved) {
+    if (text.find_first_of(" \t,;") == kNone) return "";
+    return fmt::format("; `.input` expects values separated by {}, while `-i` also reads other forms",
+                       layout_.dialect.separators());
+  }
+  const bool fraction = scan_numeric(text, kind).length < text.size() && parse_numeric(text, Kind::Float);
+  if (kind == Kind::Float || fraction) return "";
+  return "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M "
+         "NAMED_VERTICES`)";
+}
+
+void RowParser::deliver(PendingRows& rows) const {
+  std::vector<Word> handles(rows.symbols.size());
+  reading_.context.pool.intern_symbols(rows.symbols, handles);
+  for (size_t index = 0; index < handles.size(); ++index) *rows.symbol_places[index] = handles[index];
+  if (rows.count > 0) reading_.consume({rows.words, rows.count * reading_.arity()}, rows.count);
+  rows.count = 0;
+  rows.symbols.clear();
+  rows.symbol_places.clear();
+}
+
+}  // namespace gyre::io

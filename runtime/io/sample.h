@@ -1,0 +1,37 @@
+// The first rows of a saved file, split by the separator that suits them best.
+#pragma once
+
+#include <optional>
+
+#include "runtime/io/fields.h"
+#include "runtime/io/reading.h"
+
+namespace gyre::io {
+
+struct SampledRow : Record {
+  size_t offset = 0;
+  uint64_t line = 0;
+  bool above_blank_line = false;
+
+  /// The fields up to the last that has a value.
+  [[nodiscard]] size_t used() const;
+  [[nodiscard]] size_t numeric_fields() const;
+  [[nodiscard]] std::vector<std::string> texts() const;
+};
+
+struct Sample {
+  /// Enough rows to outvote a title, a header and a few damaged ones.
+  static constexpr size_t kRows = 200;
+
+  Dialect dialect;
+  std::vector<SampledRow> rows;       ///< No blank lines, and no lines that are surely comments.
+  std::optional<SampledRow> comment;  ///< The last comment above the rows.
+  size_t width = 0;                   ///< The commonest count of fields.
+
+  [[nodiscard]] bool has_width(const SampledRow& row) const;
+};
+
+/// Throws BadData if two separators suit the text equally well.
+Sample take_sample(const Reading& reading, std::string_view text);
+
+}  // namespace gyre::io
