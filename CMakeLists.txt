@@ -10,6 +10,8 @@ find_package(TBB REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(optimizer)
+add_subdirectory(grammar)
+add_subdirectory(stdlib)
 add_subdirectory(compiler)
 add_subdirectory(cli)
 

@@ -1,6 +1,7 @@
 // From a program's text to its logical program.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct FrontEndOptions {
 struct CheckedProgram {
   logical::Program program;
   std::vector<std::string> warnings;  ///< Each ready to print.
+  /// Each `.pragma "key" "value"`. A key is the long name of one of Soufflé's options, such as "fact-dir".
+  std::multimap<std::string, std::string> pragmas;
 };
 
 /// Reads `files` as one program, in order. Their names appear in messages and anchor relative includes.

@@ -8,6 +8,10 @@
 
 namespace gyre::logical {
 
+/// How programs write it: "<=", "sum".
+std::string_view spelling(Comparator comparator);
+std::string_view spelling(Aggregator aggregator);
+
 /// Prints the parts of one rule, whose variables are `variables`.
 class RulePrinter {
  public:
@@ -18,8 +22,18 @@ class RulePrinter {
   [[nodiscard]] std::string text(const Literal& literal) const;
   [[nodiscard]] std::string head_text(const Rule& rule) const;
   [[nodiscard]] std::string text(const Rule& rule) const;
+  [[nodiscard]] std::string text(RelationId relation, const Subsumption& subsumption) const;
 
  private:
+  [[nodiscard]] std::string text(const Term& term, TypeId type) const;
+  [[nodiscard]] std::string text(const Call& call, TypeId type) const;
+  [[nodiscard]] std::string text(const Atom& atom) const;
+  [[nodiscard]] std::string text(const RecordShape& shape) const;
+  [[nodiscard]] std::string text(const Aggregate& aggregate) const;
+  [[nodiscard]] std::string operand_text(const Expression& operand) const;
+  template <class Item>
+  [[nodiscard]] std::string list_text(const std::vector<Item>& items) const;
+
   const Program& program_;
   const ValuePool& pool_;
   const IdVector<VariableId, Variable>& variables_;

@@ -16,8 +16,6 @@ std::string_view line_of(std::string_view text, uint32_t line) {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
-
 }  // namespace
 
 Excerpt excerpt(const SourceFiles& files, SourceSpan span) {

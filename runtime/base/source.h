@@ -19,6 +19,9 @@ struct SourceSpan {
   uint32_t length = 0;
 };
 
+/// Whether a byte of UTF-8 text takes a column.
+constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
+
 struct SourceFile {
   std::string name;
   std::string text;

@@ -1,0 +1,1 @@
+gyre_library(gyre_check PUBLIC gyre_plan gyre_syntax)

@@ -1,0 +1,136 @@
+#include "compiler/check/aggregates.h"
+
+#include <algorithm>
+
+#include "compiler/check/bindings.h"
+
+namespace gyre::check {
+namespace {
+
+using Variables = std::set<VariableId>;
+
+template <class... Nodes>
+Variables variables_in(Depth depth, const Nodes&... nodes) {
+  Variables found;
+  const auto note = [&](const Term& term) {
+    if (term.form == Term::Form::Variable) found.insert(term.variable());
+  };
+  (for_each_term(nodes, depth, note), ...);
+  return found;
+}
+
+struct Roles {
+  Term* aggregate = nullptr;
+  std::vector<VariableId> outer;
+  Variables witnesses;
+};
+
+class Scoper {
+ public:
+  Scoper(Clause& clause, Context& context) : clause_(clause), context_(context) {}
+
+  /// One level: a body, and the values that are computed from it.
+  void scope(Body& body, std::vector<Term>& values, const std::vector<VariableId>& given) {
+    // The copies that bind witnesses may bring further aggregates to this level.
+    for (std::vector<Roles> all; !(all = classify(body, values, given)).empty();) {
+      Body added;
+      for (const Roles& roles : all) settle(roles, added);
+      context_.budget.charge(added, clause_.span);
+      std::ranges::move(added, std::back_inserter(body));
+      context_.budget.check_literals(body.size(), clause_.span);
+    }
+  }
+
+ private:
+  [[nodiscard]] Bindings closure(const Body& body, const std::vector<VariableId>& given,
+                                 const Term* withheld) const {
+    Bindings bindings(clause_.variables.size(), given);
+    bindings.close(body, withheld);
+    return bindings;
+  }
+
+  std::vector<Roles> classify(Body& body, std::vector<Term>& values,
+                              const std::vector<VariableId>& given) const {
+    std::vector<Roles> all;
+    const auto collect = [&](Term& term) {
+      if (term.form == Term::Form::Aggregate && !term.outer) all.push_back({&term});
+    };
+    for_each_term(body, Depth::Shallow, collect);
+    for_each_term(values, Depth::Shallow, collect);
+    if (all.empty()) return all;
+
+    const Variables used = variables_in(Depth::Shallow, body, values);
+    const Bindings at_last = closure(body, given, nullptr);
+    for (Roles& roles : all) {
+      const Term& aggregate = *roles.aggregate;
+      const Bindings before = closure(body, given, &aggregate);
+      const Variables in_value = variables_in(Depth::Shallow, aggregate.operands);
+      Bindings within = before;
+      for (const VariableId variable : in_value) within.set(variable, false);
+      within.close(aggregate.body);
+      for (const VariableId variable : variables_in(Depth::Deep, aggregate)) {
+        if (before.has(variable)) {
+          const bool shadows = in_value.contains(variable) && within.has(variable);
+          if (!shadows) roles.outer.push_back(variable);
+          if (shadows) warn_of_shadowing(variable, aggregate);
+        } else if (used.contains(variable) && !at_last.has(variable)) {
+          const bool is_witness = is_extremum(aggregate) && within.has(variable);
+          if (is_witness) roles.witnesses.insert(variable);
+          if (!is_witness) roles.outer.push_back(variable);
+        }
+      }
+    }
+    return all;
+  }
+
+  void warn_of_shadowing(VariableId variable, const Term& aggregate) const {
+    if (clause_.variables[variable].added) return;
+    const std::string name(clause_.variables[variable].name);
+    context_.diagnostics.warning(aggregate.span, "'" + name +
+                                                     "' is in this aggregate's value, so it is not the '" +
+                                                     name + "' outside; rename one of the two");
+  }
+
+  /// Gives fresh ids to the variables of `aggregate`, apart from `kept`.
+  void rename_apart(Term& aggregate, const Variables& kept, bool added) {
+    std::map<VariableId, VariableId> fresh;
+    rename_variables(aggregate, [&](VariableId variable) {
+      if (kept.contains(variable)) return variable;
+      const auto [entry, is_new] = fresh.try_emplace(variable);
+      if (is_new) {
+        const Variable original = clause_.variables[variable];
+        entry->second = clause_.variables.add({original.name, added || original.added});
+      }
+      return entry->second;
+    });
+  }
+
+  void settle(const Roles& roles, Body& added) {
+    Term& aggregate = *roles.aggregate;
+    Term copy = roles.witnesses.empty() ? Term{} : aggregate;
+    Variables kept(roles.outer.begin(), roles.outer.end());
+    rename_apart(aggregate, kept, false);
+    aggregate.outer = roles.outer;
+    scope(aggregate.body, aggregate.operands, roles.outer);
+    if (roles.witnesses.empty()) return;
+
+    kept.insert(roles.witnesses.begin(), roles.witnesses.end());
+    rename_apart(copy, kept, true);
+    const SourceSpan span = aggregate.span;
+    const Term extreme = variable_term(clause_.variables.add({"extreme", true}), span);
+    added.push_back(comparison(logical::Comparator::Equal, extreme, std::exchange(aggregate, extreme), span));
+    std::ranges::move(copy.body, std::back_inserter(added));
+    added.push_back(comparison(logical::Comparator::Equal, std::move(copy.operands.front()), extreme, span));
+  }
+
+  Clause& clause_;
+  Context& context_;
+};
+
+}  // namespace
+
+void scope_aggregates(Clause& clause, const std::vector<VariableId>& given, Context& context) {
+  Scoper(clause, context).scope(clause.body, clause.arguments, given);
+}
+
+}  // namespace gyre::check

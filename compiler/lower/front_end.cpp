@@ -1,0 +1,110 @@
+#include "compiler/lower/front_end.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/check/declarations.h"
+#include "compiler/check/rules.h"
+#include "compiler/check/safety.h"
+#include "compiler/check/strata.h"
+#include "compiler/lower/flatten.h"
+#include "compiler/lower/hidden_fields.h"
+#include "compiler/lower/inlining.h"
+#include "compiler/lower/subsumption.h"
+#include "compiler/syntax/reader.h"
+#include "runtime/base/error.h"
+#include "runtime/base/overloaded.h"
+
+namespace gyre {
+namespace {
+
+/// False unless `rule` has no body and only constants in its head.
+bool store_as_fact(const logical::Rule& rule, logical::Facts& facts) {
+  const auto is_constant = [](const logical::Expression& argument) {
+    return std::holds_alternative<logical::Constant>(argument.node);
+  };
+  if (!rule.body.empty() || !std::ranges::all_of(rule.arguments, is_constant)) return false;
+  for (const logical::Expression& argument : rule.arguments)
+    facts.words.push_back(std::get<logical::Constant>(argument.node).value);
+  ++facts.count;
+  return true;
+}
+
+void add_rules(const std::vector<check::Clause>& clauses, check::Context& context) {
+  logical::Program& program = context.program;
+  IdVector<RelationId, logical::Group*> group_of(program.relations.size());
+  const auto note = [&](logical::Group& group) {
+    for (const RelationId relation : group.relations) group_of[relation] = &group;
+  };
+  for (logical::Stratum& stratum : program.strata) {
+    match(stratum, note, [&](logical::Block& block) { std::ranges::for_each(block.groups, note); });
+  }
+  for (const check::Clause& clause : clauses) {
+    if (clause.subsumption || clause.broken) continue;
+    logical::Rule rule = lower::flatten_rule(clause, context);
+    if (!store_as_fact(rule, program.relations[rule.head].facts))
+      group_of[rule.head]->rules.push_back(std::move(rule));
+  }
+}
+
+/// A successor has its state's columns and `keep`, and no other way to merge rows.
+void refuse_other_merging_in_states(check::Context& context) {
+  for (const RelationId id : context.relations.ids()) {
+    const logical::Relation& relation = context.program.relations[id];
+    if (context.relations[id].advanced_by &&
+        (relation.equivalence || !relation.choice_domains.empty() || !relation.subsumptions.empty())) {
+      context.unsupported("'next' for a relation with 'eqrel', 'choice-domain' or a subsumption",
+                          relation.span);
+    }
+  }
+}
+
+void lower_program(const check::FlatProgram& flat, check::Context& context) {
+  context.ignore_subtypes = std::ranges::count(flat.pragmas, "legacy", &ast::Pragma::key) > 0;
+  declare_types(flat, context);
+  declare_relations(flat, context);
+  declare_functors(flat, context);
+  declare_parameters(flat, context);
+  declare_blocks(flat, context);
+  declare_io(flat, context);
+
+  check::CheckedRules rules = check_rules(flat, context);
+  std::vector<check::Clause>& clauses = rules.clauses;
+  warn_of_empty_relations(clauses, context);
+  lower::expand_inline_relations(clauses, context);
+  for (check::Clause& clause : clauses)
+    clause.broken = !check_safety(clause, context.diagnostics) || clause.broken;
+  lower::project_hidden_fields(clauses, context);
+  context.program.strata = stratify(clauses, context);
+  lower::lower_subsumptions(clauses, context);
+  context.diagnostics.throw_if_errors();
+
+  add_rules(clauses, context);
+  refuse_other_merging_in_states(context);
+}
+
+}  // namespace
+
+CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOptions& options, ValuePool& pool) {
+  CheckedProgram checked;
+  Diagnostics diagnostics(checked.program.sources);
+  const ast::Program written = syntax::read_program(
+      std::move(files), {options.include_folders, options.macros}, checked.program.sources, diagnostics);
+  const check::FlatProgram flat = check::instantiate(written.body, diagnostics);
+  check::Context context(checked.program, pool, diagnostics, written.damaged_names);
+  lower_program(flat, context);
+  checked.warnings = diagnostics.warnings();
+  for (const auto& [key, value] : flat.pragmas) checked.pragmas.emplace(key, value);
+  return checked;
+}
+
+SourceFile read_source_file(const std::string& path) {
+  try {
+    return {path, syntax::read_text(path)};
+  } catch (const Error& cause) {
+    throw Error(fmt::format("error: cannot read the program '{}': {}", path, cause.what()));
+  }
+}
+
+}  // namespace gyre

@@ -1,0 +1,53 @@
+#include "compiler/lower/hidden_fields.h"
+
+#include <algorithm>
+
+#include "compiler/check/bindings.h"
+
+namespace gyre::lower {
+namespace {
+
+using namespace check;
+
+bool hides_fields(const Literal& literal) {
+  return literal.is_positive_atom() && std::ranges::any_of(literal.terms, [](const Term& term) {
+           return term.form == Term::Form::Record && contains(term, Depth::Shallow, is_wildcard);
+         });
+}
+
+/// Points `atom` at a new relation, and returns that relation's rule.
+Clause projection(Literal& atom, std::optional<BlockId> block, Context& context) {
+  Clause rule{.body = {atom}, .span = atom.span};
+  std::vector<TypeId> columns;
+  atom.terms.clear();
+  for (Term& pattern : rule.body.front().terms) {
+    for_each_leaf(pattern, [&](Term& leaf) {
+      if (is_wildcard(leaf)) return;
+      columns.push_back(leaf.type);
+      rule.arguments.push_back(variable_term(rule.variables.add({"field", true}), leaf.span, leaf.type));
+      atom.terms.push_back(std::exchange(leaf, rule.arguments.back()));
+    });
+  }
+  rule.head = context.add_helper("fields", columns, block, atom.span);
+  atom.meaning = rule.head;
+  return rule;
+}
+
+}  // namespace
+
+void project_hidden_fields(std::vector<Clause>& clauses, Context& context) {
+  std::vector<Clause> added;
+  for (Clause& clause : clauses) {
+    if (clause.broken) continue;
+    for_each_term_of(clause, Depth::Deep, [&](Term& term) {
+      if (!counts_rows_of_several_atoms(term)) return;
+      for (Literal& literal : term.body) {
+        if (hides_fields(literal))
+          added.push_back(projection(literal, context.relations[clause.head].block, context));
+      }
+    });
+  }
+  std::ranges::move(added, std::back_inserter(clauses));
+}
+
+}  // namespace gyre::lower

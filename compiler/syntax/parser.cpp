@@ -1,0 +1,255 @@
+#include "compiler/syntax/parser.h"
+
+#include <fmt/core.h>
+
+#include "compiler/syntax/limits.h"
+#include "compiler/syntax/rule_builder.h"
+#include "compiler/syntax/syntax_errors.h"
+
+namespace gyre::syntax {
+namespace {
+
+/// Ends the parse at the first error.
+class StopAtError final : public antlr4::DefaultErrorStrategy {
+ public:
+  std::span<const Token> piece;
+
+  void sync(antlr4::Parser* /*parser*/) override {}
+  antlr4::Token* recoverInline(antlr4::Parser* parser) override { stop(*parser); }
+  void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& /*error*/) override {
+    stop(*parser);
+  }
+
+ private:
+  [[noreturn]] void stop(antlr4::Parser& parser) const {
+    std::vector<TokenKind> expected;
+    for (const ssize_t type : parser.getExpectedTokens().toList()) {
+      expected.push_back(type < 0 ? TokenKind::End : static_cast<TokenKind>(type));
+    }
+    throw ParseFailure(unexpected_token(piece, parser.getCurrentToken()->getTokenIndex(), expected));
+  }
+};
+
+/// From ANTLR's tree of a piece to its statements.
+class StatementBuilder : RuleBuilder {
+ public:
+  StatementBuilder(std::span<const Token> piece, const SourceFiles& files, ParsedPiece& parsed)
+      : RuleBuilder(piece, files), parsed_(parsed) {}
+
+  void add(const Grammar::PieceContext* tree) {
+    if (tree->order != nullptr) add(tree->order);
+    if (tree->order != nullptr && tree->sentence != nullptr) {
+      parsed_.clause_start = tree->sentence->start->getTokenIndex();
+    }
+    if (tree->sentence != nullptr) emit(rule(tree->sentence));
+    if (tree->opening != nullptr) add(tree->opening);
+    if (tree->word != nullptr && token(tree->word).is(TokenKind::Iterate)) {
+      emit(ast::Iterate{optional_term(tree->count), token(tree->word).span, std::make_unique<ast::Body>()});
+    }
+    if (tree->condition != nullptr) emit(ast::Until{body(tree->condition), token(tree->word).span});
+    if (tree->close != nullptr) emit(ast::Close{});
+  }
+
+ private:
+  void emit(ast::Statement statement) { parsed_.statements.push_back(std::move(statement)); }
+
+  template <class Tree>
+  [[nodiscard]] std::vector<ast::Name> names(const std::vector<Tree*>& trees) const {
+    std::vector<ast::Name> list;
+    list.reserve(trees.size());
+    for (const Tree* tree : trees) list.push_back(name(tree));
+    return list;
+  }
+
+  [[nodiscard]] std::optional<ast::Term> optional_term(const Grammar::ExpressionContext* tree) const {
+    return tree == nullptr ? std::nullopt : std::optional(term(tree));
+  }
+
+  [[nodiscard]] std::vector<ast::Attribute> attributes(const Grammar::AttributesContext* tree) const {
+    if (tree->items.size() > limits::kColumns) {
+      fail(span(tree), fmt::format("a relation or record may have at most {} columns", limits::kColumns));
+    }
+    std::vector<ast::Attribute> list;
+    list.reserve(tree->items.size());
+    for (const auto* item : tree->items) {
+      list.push_back({name(item->label), name(item->typeName), item->isLattice != nullptr});
+    }
+    return list;
+  }
+
+  [[nodiscard]] ast::ComponentType component_type(const Grammar::ComponentTypeContext* tree) const {
+    return {name(tree->label), names(tree->types)};
+  }
+
+  void add(const Grammar::DirectiveContext* tree) {
+    if (tree->asRelations != nullptr) add(tree->asRelations);
+    if (tree->asType != nullptr) add(tree->asType);
+    if (tree->asIo != nullptr) add(tree->asIo);
+    if (tree->asInstance != nullptr) add(tree->asInstance);
+    if (tree->asFunctor != nullptr) add(tree->asFunctor);
+    if (tree->asPlan != nullptr) check(tree->asPlan);
+    if (tree->asLattice != nullptr) emit(ast::Lattice{name(tree->asLattice->label)});
+    if (const auto* parameter = tree->asParameter) {
+      emit(
+          ast::Parameter{name(parameter->label), name(parameter->typeName), optional_term(parameter->value)});
+    }
+    if (tree->word == nullptr) return;
+    const Token& word = token(tree->word);
+    if (word.is(TokenKind::Once)) emit(ast::Once{});
+    if (word.is(TokenKind::Include)) emit(ast::Include{name(tree->key)});
+    if (word.is(TokenKind::Override)) emit(ast::Override{name(tree->key)});
+    if (word.is(TokenKind::Pragma)) {
+      emit(ast::Pragma{name(tree->key).text, tree->value == nullptr ? "" : name(tree->value).text});
+    }
+    if (word.is(TokenKind::OldType)) {
+      const ast::Name base{word.says(".number_type") ? "number" : "symbol", word.span};
+      emit(ast::Type{name(tree->key), ast::Type::Form::Subtype, {base}});
+    }
+  }
+
+  void add(const Grammar::RelationsContext* tree) {
+    ast::Relation relation;
+    if (tree->columns != nullptr) relation.columns = attributes(tree->columns);
+    if (tree->delta != nullptr) {
+      if (!token(tree->delta).says("debug_delta")) fail(token(tree->delta).span, "expected 'debug_delta'");
+      relation.delta_of = name(tree->source);
+    }
+    relation.qualifiers = names(tree->qualifiers);
+    for (const auto* keep : tree->keeps) {
+      if (relation.keep) fail(span(keep), "a relation has one 'keep'; list all its columns there");
+      relation.keep = {name(keep->direction), names(keep->columns)};
+    }
+    for (const auto* domain : tree->domains) relation.choice_domains.push_back(names(domain->columns));
+    for (const antlr4::Token* label : tree->names) {
+      relation.name = name(label);
+      emit(relation);
+      for (const ast::Name& qualifier : relation.qualifiers) {
+        if (qualifier.text == "input" || qualifier.text == "output" || qualifier.text == "printsize") {
+          emit(ast::Io{qualifier.text, relation.name});
+        }
+      }
+    }
+  }
+
+  void add(const Grammar::TypeContext* tree) {
+    ast::Type type{name(tree->label)};
+    if (tree->fields != nullptr) {
+      type.form = ast::Type::Form::Record;
+      type.branches.push_back({{"", type.name.span}, attributes(tree->fields)});
+    } else if (tree->members.empty()) {
+      type.members.push_back(tree->base == nullptr ? ast::Name{"symbol", type.name.span} : name(tree->base));
+    }
+    for (const auto* member : tree->members) {
+      if (member->fields == nullptr) {
+        type.form = ast::Type::Form::Union;
+        type.members.push_back(name(member->label));
+      } else {
+        type.form = ast::Type::Form::Algebraic;
+        type.branches.push_back({name(member->label), attributes(member->fields)});
+      }
+    }
+    if (!type.members.empty() && !type.branches.empty()) {
+      const ast::Name& bare = type.members.front();
+      fail(bare.span, fmt::format("a branch without fields is written '{} {{}}'", bare.text));
+    }
+    emit(std::move(type));
+  }
+
+  void add(const Grammar::IoContext* tree) {
+    ast::Io io{std::string(token(tree->word).text.substr(1))};
+    for (const auto* item : tree->items) io.options.push_back({name(item->key), name(item->value)});
+    for (const auto* relation : tree->names) {
+      io.relation = name(relation);
+      emit(io);
+    }
+  }
+
+  void add(const Grammar::ComponentContext* tree) {
+    ast::Component component{component_type(tree->self), {}, std::make_unique<ast::Body>()};
+    for (const auto* base : tree->bases) component.bases.push_back(component_type(base));
+    emit(std::move(component));
+  }
+
+  void add(const Grammar::InstanceContext* tree) {
+    ast::Instance instance{name(tree->label), component_type(tree->of)};
+    for (const auto* item : tree->items) instance.assignments.push_back({name(item->key), term(item->value)});
+    emit(std::move(instance));
+  }
+
+  void add(const Grammar::FunctorContext* tree) {
+    ast::Functor functor{name(tree->label), {}, name(tree->result), tree->qualifier != nullptr};
+    if (functor.stateful && !token(tree->qualifier).says("stateful")) {
+      fail(token(tree->qualifier).span, "the only qualifier of a functor is 'stateful'");
+    }
+    for (const auto* item : tree->items) {
+      functor.parameters.push_back(name(item->second == nullptr ? item->first : item->second));
+    }
+    emit(std::move(functor));
+  }
+
+  /// A plan is only a hint, but it has to make sense.
+  void check(const Grammar::PlanContext* tree) const {
+    for (const auto* order : tree->orders) {
+      std::set<std::string_view> listed;
+      for (const antlr4::Token* atom : order->atoms) listed.insert(token(atom).text);
+      bool version_exists = token(order->version).says("0");
+      for (size_t atom = 1; atom <= order->atoms.size(); ++atom) {
+        if (!listed.contains(std::to_string(atom))) {
+          fail(span(order),
+               fmt::format("a plan lists each atom once, counting from 1, and this one lacks {}", atom));
+        }
+        version_exists = version_exists || token(order->version).says(std::to_string(atom - 1));
+      }
+      if (!version_exists) {
+        fail(token(order->version).span, "a rule has at most one version for each atom, counting from 0");
+      }
+    }
+  }
+
+  ParsedPiece& parsed_;
+};
+
+}  // namespace
+
+struct Parser::Automaton {
+  std::shared_ptr<StopAtError> errors = std::make_shared<StopAtError>();
+  std::unique_ptr<antlr4::ListTokenSource> source;
+  antlr4::BufferedTokenStream stream{nullptr};
+  Grammar parser{&stream};
+
+  Automaton() {
+    parser.setErrorHandler(errors);
+    parser.setBuildParseTree(false);  // The builders follow the grammar's labels.
+  }
+
+  /// The tree lives until the next call.
+  const Grammar::PieceContext* parse(std::span<const Token> piece) {
+    std::vector<std::unique_ptr<antlr4::Token>> tokens;
+    tokens.reserve(piece.size());
+    for (const Token& token : piece) {
+      const size_t type = token.is(TokenKind::End) ? antlr4::Token::EOF : static_cast<size_t>(token.kind);
+      tokens.push_back(std::make_unique<antlr4::CommonToken>(type));
+    }
+    source = std::make_unique<antlr4::ListTokenSource>(std::move(tokens));
+    stream.setTokenSource(source.get());
+    parser.setTokenStream(&stream);
+    errors->piece = piece;
+    return parser.piece();
+  }
+};
+
+Parser::Parser(const SourceFiles& files) : files_(files), automaton_(std::make_unique<Automaton>()) {}
+Parser::~Parser() = default;
+
+ParsedPiece Parser::parse(std::span<const Token> piece) {
+  ParsedPiece parsed{.error = exceeded_limit(piece)};
+  if (parsed.error) return parsed;
+  try {
+    StatementBuilder(piece, files_, parsed).add(automaton_->parse(piece));
+  } catch (ParseFailure& failure) {
+    parsed.error = std::move(failure.error);
+  }
+  return parsed;
+}
+
+}  // namespace gyre::syntax

@@ -1,0 +1,157 @@
+#include "compiler/syntax/preprocessor.h"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <filesystem>
+#include <set>
+#include <sstream>
+#include <system_error>
+
+#include "compiler/syntax/lexer.h"
+#include "runtime/base/error.h"
+
+namespace gyre::syntax {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// One of the child's standard streams. Unlike a pipe, it never makes either side wait.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view text = {}) : descriptor_(memfd_create("gyre", MFD_CLOEXEC)) {
+    if (descriptor_ < 0 || pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) fail();
+  }
+  ~MemoryFile() { close(descriptor_); }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  [[nodiscard]] std::string text() const {
+    std::string all(static_cast<size_t>(lseek(descriptor_, 0, SEEK_END)), '\0');
+    if (pread(descriptor_, all.data(), all.size(), 0) != std::ssize(all)) fail();
+    return all;
+  }
+
+ private:
+  [[noreturn]] static void fail() {
+    throw Error(fmt::format("error: cannot pass text to or from the preprocessor: {}",
+                            std::generic_category().message(errno)));
+  }
+
+  int descriptor_;
+};
+
+/// The file's name as it can stand between the quotes of a line marker.
+std::string marker_name(std::string name) {
+  std::ranges::replace_if(name, [](char byte) { return byte == '"' || byte == '\\' || byte == '\n'; }, '_');
+  return name;
+}
+
+std::vector<std::string> command(const SourceOptions& options) {
+  // No warnings, columns kept, and none of the C compiler's own macros or include folders.
+  std::vector<std::string> words{"mcpp", "-e", "utf8", "-W0", "-k", "-N", "-I-", "-DRAM_DOMAIN_SIZE=64"};
+  for (const std::string& folder : options.include_folders) {
+    if (!folder.empty()) words.insert(words.end(), {"-I", fs::absolute(folder).string()});
+  }
+  for (const std::string& macro : options.macros) words.insert(words.end(), {"-D", macro});
+  return words;
+}
+
+/// Runs it in the file's folder, where `#include` looks first. False if it reports a failure.
+bool run(std::vector<std::string> words, const std::string& file_name,
+         const std::array<MemoryFile, 3>& streams) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (size_t stream = 0; stream < streams.size(); ++stream) {
+    posix_spawn_file_actions_adddup2(&actions, streams[stream].descriptor(), static_cast<int>(stream));
+  }
+  const fs::path folder = fs::path(file_name).parent_path();
+  std::error_code missing;
+  if (fs::is_directory(folder, missing)) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  pid_t child = 0;
+  const int fault = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (fault != 0) {
+    throw Error(
+        fmt::format("{}: error: its directives or macros need the C preprocessor mcpp, which cannot be run: "
+                    "{}; install the package mcpp",
+                    file_name, std::generic_category().message(fault)));
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
+/// Picks out the lines "PATH:LINE: error: MESSAGE". Indented ones quote the source.
+std::vector<PreprocessorError> errors_in(const std::string& report) {
+  std::vector<PreprocessorError> errors;
+  std::istringstream lines(report);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t severity = std::min(line.find(": error: "), line.find(": fatal error: "));
+    if (severity == std::string::npos || severity == 0 || line.starts_with(' ')) continue;
+    const size_t colon = line.rfind(':', severity - 1);
+    if (colon == std::string::npos) continue;
+    constexpr std::string_view kLabel = "error: ";
+    PreprocessorError error{line.substr(0, colon), 0,
+                            line.substr(line.find(kLabel, severity) + kLabel.size())};
+    std::from_chars(&line[colon + 1], &line[severity], error.line);
+    if (error.message.starts_with("Unknown #directive") || error.message.starts_with("Illegal #directive")) {
+      error.message += "; comments start with '//'";
+    }
+    errors.push_back(std::move(error));
+  }
+  return errors;
+}
+
+bool has_line_starting_with_hash(std::string_view text) {
+  for (size_t hash = text.find('#'); hash != std::string_view::npos; hash = text.find('#', hash + 1)) {
+    const size_t before = text.substr(0, hash).find_last_not_of(" \t");
+    if (before == std::string_view::npos || text[before] == '\n' || text[before] == '/') return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool needs_preprocessor(std::string_view text, const std::vector<std::string>& macros) {
+  if (macros.empty() && !has_line_starting_with_hash(text)) return false;
+  std::set<std::string_view> names;
+  for (const std::string_view macro : macros) names.insert(macro.substr(0, macro.find_first_of("=(")));
+  Lexer lexer(text, {});
+  Token before;
+  for (Token token = lexer.next(); !token.is(TokenKind::End); before = std::exchange(token, lexer.next())) {
+    if (token.is(TokenKind::Hash) ? !before.shares_line(token) : names.contains(token.text)) return true;
+  }
+  return false;
+}
+
+Preprocessed preprocess(const SourceFile& file, const SourceOptions& options) {
+  const std::array<MemoryFile, 3> streams{
+      MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
+      MemoryFile()};
+  if (run(command(options), file.name, streams)) return {streams[1].text(), {}};
+  Preprocessed failed{"", errors_in(streams[2].text())};
+  if (failed.errors.empty()) {
+    throw Error(fmt::format("{}: error: the preprocessor failed\n{}", file.name, streams[2].text()));
+  }
+  return failed;
+}
+
+std::string marked_path(const std::string& file_name, std::string_view path) {
+  if (path == "<stdin>" || path == marker_name(file_name)) return file_name;
+  return (fs::path(file_name).parent_path() / path).lexically_normal().string();
+}
+
+}  // namespace gyre::syntax

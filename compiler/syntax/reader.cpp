@@ -1,0 +1,255 @@
+#include "compiler/syntax/reader.h"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "compiler/syntax/limits.h"
+#include "compiler/syntax/parser.h"
+#include "compiler/syntax/pieces.h"
+#include "compiler/syntax/standard_library.h"
+#include "runtime/base/error.h"
+#include "runtime/base/overloaded.h"
+
+namespace gyre::syntax {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// The preprocessor passes on the mark of each file that it includes.
+void drop_byte_order_marks(std::string& text) {
+  for (size_t mark = text.find(kByteOrderMark); mark != std::string::npos;
+       mark = text.find(kByteOrderMark, mark + 1)) {
+    if (mark == 0 || text[mark - 1] == '\n') text.erase(mark, kByteOrderMark.size());
+  }
+}
+
+/// What all the names of one file have in common.
+std::string identity(const std::string& name) {
+  std::error_code unknown;
+  const fs::path path = fs::canonical(name, unknown);
+  return unknown ? name : path.string();
+}
+
+class Reader {
+ public:
+  Reader(const SourceOptions& options, SourceFiles& files, Diagnostics& diagnostics)
+      : options_(options), files_(files), diagnostics_(diagnostics), parser_(files) {}
+
+  ast::Program read(std::vector<SourceFile> roots) {
+    for (SourceFile& root : roots) read_file(add_file(std::move(root)));
+    if (structure_lost_) diagnostics_.throw_if_errors();
+    return std::move(program_);
+  }
+
+ private:
+  struct OpenBody {
+    ast::Body* body;
+    SourceSpan opening;
+  };
+
+  FileId add_file(SourceFile file) {
+    drop_byte_order_marks(file.text);
+    const FileId id = files_.add(std::move(file));
+    by_name_[files_[id].name] = id;
+    require_utf8(id);
+    return id;
+  }
+
+  void require_utf8(FileId file) {
+    std::string& text = files_[file].text;
+    const size_t invalid = utf8::find_invalid(text);
+    if (invalid == std::string::npos) return;
+    const std::string_view valid(text.data(), invalid);
+    const SourceSpan span{
+        file, static_cast<uint32_t>(std::ranges::count(valid, '\n') + 1),
+        static_cast<uint32_t>(std::ranges::count_if(valid.substr(valid.rfind('\n') + 1), starts_character) +
+                              1),
+        1};
+    text = utf8::replace_invalid(text);
+    std::erase(text, '\0');
+    diagnostics_.fatal(span, "this is not UTF-8 text; save the file as UTF-8");
+  }
+
+  /// The file of this name, which is read the first time.
+  FileId file_named(const std::string& name, SourceSpan wanted_at) {
+    if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
+    std::string text;
+    try {
+      text = read_text(name);
+    } catch (const Error& cause) {
+      // A `#line` may name a file that does not exist.
+      if (wanted_at.line != 0)
+        diagnostics_.fatal(wanted_at, fmt::format("cannot read '{}': {}", name, cause.what()));
+    }
+    return add_file({name, std::move(text)});
+  }
+
+  void read_file(FileId file) {
+    // Tokens point into this text, so it is a copy: `files_` grows meanwhile.
+    SourceFile source = files_[file];
+    FileFinder find_file;
+    if (needs_preprocessor(source.text, options_.macros)) {
+      find_file = [&](std::string_view path) { return file_named(marked_path(source.name, path), {}); };
+      Preprocessed output = preprocess(source, options_);
+      for (PreprocessorError& error : output.errors) {
+        diagnostics_.error({find_file(error.path), error.line, 1, 1}, std::move(error.message));
+        structure_lost_ = true;
+      }
+      source.text = std::move(output.text);
+      drop_byte_order_marks(source.text);
+    }
+    Lexer lexer(source.text, file, find_file);
+    PieceReader pieces(lexer, parameters_);
+    const size_t open_before = open_.size();
+    for (Piece piece; pieces.next(piece) && read_piece(piece);) {
+    }
+    for (; open_.size() > open_before; open_.pop_back()) {
+      diagnostics_.error(open_.back().opening, "missing '}' to close this");
+      structure_lost_ = true;
+    }
+  }
+
+  /// False if the rest of the file is to be skipped.
+  bool read_piece(std::span<const Token> piece) {
+    for (;;) {
+      ParsedPiece parsed = parser_.parse(piece);
+      if (!parsed.error) {
+        return std::ranges::all_of(
+            parsed.statements, [&](ast::Statement& statement) { return add(statement, piece.front().span); });
+      }
+      if (piece.size() > limits::kStatementTokens)
+        diagnostics_.fatal(parsed.error->span, parsed.error->message);
+      diagnostics_.error(parsed.error->span, parsed.error->message);
+      const size_t resume_at = parsed.error->resume_at;
+      note_damage(resume_at == 0 ? piece : piece.first(resume_at));
+      if (resume_at == 0) return true;
+      piece = piece.subspan(resume_at);
+    }
+  }
+
+  void note_damage(std::span<const Token> piece) {
+    using enum TokenKind;
+    for (const Token& token : piece) {
+      program_.damaged_names.emplace(token.text);
+      if (token.is(Comp, Iterate, Init, Include, OpenComment, Annotation)) structure_lost_ = true;
+    }
+  }
+
+  ast::Body& body() { return open_.empty() ? program_.body : *open_.back().body; }
+
+  bool add(ast::Statement& statement, SourceSpan span) {
+    if (std::holds_alternative<ast::Once>(statement))
+      return once_.insert(identity(files_[span.file].name)).second;
+    const auto store = [&] { body().statements.push_back(std::move(statement)); };
+    const auto open = [&](ast::Body* inner) {
+      if (open_.size() == limits::kComponentDepth) {
+        diagnostics_.fatal(span, fmt::format("components may nest at most {} deep", limits::kComponentDepth));
+      }
+      store();
+      open_.push_back({inner, span});
+    };
+    match(
+        statement,
+        [&](ast::Rule& rule) {
+          if (!rule.is_fact() || !body().facts.try_add(rule.heads.front())) store();
+        },
+        [&](ast::Component& component) { open(component.body.get()); },
+        [&](ast::Iterate& block) { open(block.body.get()); }, [&](ast::Close&) { close(span); },
+        [&](ast::Include& directive) { include(directive.path); }, [&](auto&) { store(); });
+    return true;
+  }
+
+  void close(SourceSpan span) {
+    if (!open_.empty()) {
+      open_.pop_back();
+    } else if (program_.damaged_names.empty()) {
+      diagnostics_.error(span, "this '}' closes nothing; remove it");
+    }
+  }
+
+  void include(const ast::Name& path) {
+    if (include_depth_ == limits::kIncludeDepth) {
+      diagnostics_.fatal(path.span,
+                         fmt::format("includes may nest at most {} deep; a file that includes itself "
+                                     "needs '.once' at its top",
+                                     limits::kIncludeDepth));
+    }
+    if (++includes_ > limits::kIncludes) {
+      diagnostics_.fatal(path.span, fmt::format("a program may have at most {} includes", limits::kIncludes));
+    }
+    ++include_depth_;
+    if (const std::optional<FileId> file = find_include(path)) read_file(*file);
+    --include_depth_;
+  }
+
+  /// Nothing if it is missing, or a library file that was read before.
+  std::optional<FileId> find_include(const ast::Name& path) {
+    const fs::path beside = fs::path(files_[path.span.file].name).parent_path() / path.text;
+    const auto& library = standard_library();
+    if (!library_files_.contains(path.span.file)) {
+      std::vector<fs::path> places{beside, path.text};
+      for (const std::string& folder : options_.include_folders)
+        places.push_back(fs::path(folder) / path.text);
+      for (const fs::path& place : places) {
+        std::error_code unknown;
+        if (fs::is_regular_file(place, unknown))
+          return file_named(place.lexically_normal().string(), path.span);
+      }
+    }
+    auto entry = library.find(path.text);
+    if (entry == library.end() && library_files_.contains(path.span.file))
+      entry = library.find(beside.string());
+    if (entry == library.end()) {
+      std::vector<std::string_view> names;
+      for (const auto& [name, text] : library) names.push_back(name);
+      diagnostics_.error(path.span, fmt::format("cannot find '{}'{}", path.text,
+                                                did_you_mean(path.text, names, "; add its folder with -I")));
+      structure_lost_ = true;
+      return std::nullopt;
+    }
+    if (!library_read_.insert(entry->first).second) return std::nullopt;
+    return *library_files_.insert(files_.add({std::string(entry->first), std::string(entry->second)})).first;
+  }
+
+  const SourceOptions& options_;
+  SourceFiles& files_;
+  Diagnostics& diagnostics_;
+  Parser parser_;
+  ast::Program program_;
+  std::vector<OpenBody> open_;
+  ParameterNames parameters_;
+  std::map<std::string, FileId> by_name_;
+  std::set<std::string> once_;
+  std::set<std::string_view> library_read_;
+  std::set<FileId> library_files_;
+  size_t include_depth_ = 0;
+  size_t includes_ = 0;
+  bool structure_lost_ = false;  ///< An error has hidden which statements there are, or where they belong.
+};
+
+}  // namespace
+
+ast::Program read_program(std::vector<SourceFile> roots, const SourceOptions& options, SourceFiles& files,
+                          Diagnostics& diagnostics) {
+  return Reader(options, files, diagnostics).read(std::move(roots));
+}
+
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string text;
+  std::array<char, BUFSIZ> chunk{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+  }
+  if (!file || std::ferror(file.get()) != 0) throw Error(std::generic_category().message(errno));
+  return text;
+}
+
+}  // namespace gyre::syntax

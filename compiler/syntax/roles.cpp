@@ -1,0 +1,89 @@
+// Hardly any word is reserved: `next`, `count` or `inline` is a name wherever its other role makes no sense.
+#include <algorithm>
+
+#include "compiler/syntax/limits.h"
+#include "compiler/syntax/pieces.h"
+
+namespace gyre::syntax {
+namespace {
+
+using enum TokenKind;
+
+class Roles {
+ public:
+  explicit Roles(Piece& piece) : piece_(piece) {}
+
+  void assign() {
+    for (size_t position = 0; position < piece_.size(); ++position) {
+      Token& token = piece_[position];
+      if (token.is(Name)) token.kind = role_of_word(position);
+      if (token.is(Dollar) && !at(position + 1).is(Name)) token.kind = Counter;
+      if (token.opens()) ++depth_;
+      if (token.closes() && depth_ > 0) --depth_;
+      if (token.is(If, Until)) in_body_ = true;
+      if (token.is(CloseParen) && depth_ == 0 && piece_.front().is(Decl, Functor)) after_columns_ = true;
+    }
+  }
+
+ private:
+  /// End beyond either end of the piece.
+  [[nodiscard]] const Token& at(size_t position) const {
+    return piece_[std::min(position, piece_.size() - 1)];
+  }
+
+  [[nodiscard]] TokenKind role_of_word(size_t position) const {
+    const Token& word = at(position);
+    const Token& before = at(position - 1);
+    const Token& after = at(position + 1);
+    if (before.is_directive() && !before.is(Until)) return Name;
+    if (before.is(NameDot, Dollar, At, AtAt, Keep, Stage, Subtype, Bar) || after.is(NameDot)) return Name;
+    if (word.says("next", "update") && after.is(Name)) {
+      const bool ends_directive = piece_.front().is_directive() && !in_body_ && !word.shares_line(after);
+      return ends_directive ? Name : Stage;
+    }
+    if (in_body_ || depth_ > 0) {
+      return word.says("count", "sum", "min", "max", "mean") && starts_aggregate(position) ? Aggregator
+                                                                                           : Name;
+    }
+    if (!after_columns_ || before.is(Comma, Colon, ChoiceDomain, LessEqual) || after.is(OpenParen, If))
+      return Name;
+    return word.says("keep") && after.is(Name) ? Keep : Qualifier;
+  }
+
+  [[nodiscard]] bool starts_aggregate(size_t position) const {
+    const Token& after = at(position + 1);
+    if (after.is(Colon)) return starts_aggregate_body(position + 2);
+    if (at(position).says("count")) return after.is(Name) && at(position + 2).is(Colon);
+    if (after.is(OpenParen)) return starts_value(position + 1);
+    return after.is(Name, Integer, Unsigned, Float, String, Minus, Prefix, Dollar, At, OpenBracket);
+  }
+
+  /// Tells `count : edge(x, _)` from the column `count: number`.
+  [[nodiscard]] bool starts_aggregate_body(size_t position) const {
+    if (at(position).is(OpenBrace)) return true;
+    while (at(position).is(Name, NameDot)) ++position;
+    return at(position).is(OpenParen);
+  }
+
+  /// Tells `min (x + 1) : ...` from the call `min(x, 1)` and from an atom.
+  [[nodiscard]] bool starts_value(size_t open) const {
+    size_t depth = 0;
+    for (size_t position = open; position < piece_.size() && depth <= limits::kBracketDepth; ++position) {
+      if (at(position).opens()) ++depth;
+      if (at(position).is(Comma) && depth == 1) return false;
+      if (at(position).closes() && --depth == 0) return at(position + 1).is(Colon, Infix, Minus);
+    }
+    return false;
+  }
+
+  Piece& piece_;
+  size_t depth_ = 0;
+  bool in_body_ = false;
+  bool after_columns_ = false;
+};
+
+}  // namespace
+
+void assign_roles(Piece& piece) { Roles(piece).assign(); }
+
+}  // namespace gyre::syntax
