@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(gyre_reference ${sources})
+target_link_libraries(gyre_reference PRIVATE gyre_lower)
