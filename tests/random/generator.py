@@ -1,0 +1,46 @@
+"""Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
+from collections.abc import Callable
+
+from tests.random import blocks, hazards, recursion, strata
+from tests.random.builder import Builder
+from tests.random.case import Case
+from tests.random.data import given, graph
+from tests.random.sorts import EXACT, HUGE, SMALL, SYMBOL, UNSIGNED
+
+
+def parameter(b: Builder) -> None:
+    sort = b.pick(SMALL, SMALL, HUGE, EXACT, SYMBOL, UNSIGNED, b.vertex if b.vertex.type != "Pair" else SMALL)
+    name = b.name("p")
+    overridden = b.chance(0.5)
+    default = "" if overridden and b.chance(0.5) else f" = {b.pick(*sort.values).literal}"
+    b.say(f".param {name}: {sort.type}{default}")
+    if overridden:
+        b.case.options += ["-p", f"{name}={b.pick(*sort.values[:20]).field}"]
+    b.constants.setdefault(sort, []).append(f"${name}")
+
+
+def generate(seed: int) -> Case:
+    b = Builder(seed)
+    for _ in range(b.pick(0, 0, 1, 2)):
+        parameter(b)
+    if b.risky and b.chance(0.3):
+        b.case.options += ["--overflow", "wrap"]
+    graph(b, *[b.payload()][:b.pick(0, 0, 1)])
+    for _ in range(b.pick(0, 1, 1, 2, 3)):
+        given(b, *(b.any_sort() for _ in range(b.pick(0, 1, 1, 2, 2, 2, 3, 3, 4, 5))))
+    # The reference evaluator is too slow for results that grow with the square of the vertices.
+    closure = 0 if b.large and not b.clustered else 1
+    dense = closure * (0.3 if b.wide and not b.clustered else 1)
+    parts: dict[Callable[[Builder], None], float] = {
+        strata.plain: 10, strata.copy: 1, strata.cyclic_join: 2, strata.inequality_join: 1,
+        strata.rounded_sum: 0.4, strata.witness: 0.3, hazards.failing_rows: 2.5, hazards.failing_constant: 0.5,
+        recursion.free_recursion: 4 * dense, recursion.reachability: 3, recursion.chain_grammar: 4 * closure,
+        recursion.best_paths: 7, recursion.all_pairs: dense, recursion.counting: 1,
+        recursion.equivalence: 0 if b.large else 1, recursion.subsumption: 0 if b.wide else 1,
+        blocks.free_block: 3, blocks.page_rank: 1.2, blocks.messages: 1, blocks.peeling: 0.7,
+    }
+    for _ in range(b.pick(1, 2) if b.large else b.pick(1, 2, 3, 4, 6)):
+        b.weighted(parts)(b)
+    if not any(statement.start.startswith((".output", ".printsize")) for statement in b.case.statements):
+        b.show(b.readable[-1])
+    return b.case
