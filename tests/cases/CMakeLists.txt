@@ -1,0 +1,1 @@
+gyre_python_test(cases unittest tests.cases.test_cases)
