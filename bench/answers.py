@@ -1,0 +1,43 @@
+"""Digests of what a run gave. None depends on how the vertices are named."""
+import math
+import re
+from collections import Counter
+
+from bench.measure import Answer, Failure, Run
+
+LARGEST_COMPONENTS = 5
+
+
+def column(run: Run, position: int) -> list[str]:
+    (output,) = run.folder.glob("*.csv")
+    return [line.split("\t")[position] for line in output.read_text().splitlines()]
+
+
+def printed_numbers(run: Run) -> Answer:
+    lines = sorted(line for line in run.printed.splitlines() if re.fullmatch(r"(\w+\t)?\d+", line))
+    if not lines:
+        raise Failure(f"no result in {run.printed[:200]!r}")
+    return lines
+
+
+def components(run: Run) -> Answer:
+    """Vertices less components, which vertices without edges do not change, and the largest sizes."""
+    sizes = Counter(column(run, 1))
+    return [sizes.total() - len(sizes), *(size for _, size in sizes.most_common(LARGEST_COMPONENTS) if size > 1)]
+
+
+def gap_components(analysis: str) -> Answer:
+    """The same, from what GAP prints under `-a`."""
+    vertices, count = (int(re.findall(pattern, analysis)[0]) for pattern in (r"(\d+) nodes", r"(\d+) components"))
+    sizes = [int(size) for size in re.findall(r"^\d+:(\d+)$", analysis, re.MULTILINE)]
+    return [vertices - count, *(size for size in sizes[:LARGEST_COMPONENTS] if size > 1)]
+
+
+def ranks(run: Run) -> Answer:
+    scores = [float(score) for score in column(run, 1)]
+    return [len(scores), max(scores), math.fsum(scores), math.fsum(score * score for score in scores)]
+
+
+def column_sums(run: Run) -> Answer:
+    """The number of rows, and the sums of the second column and the last."""
+    return [len(column(run, 0)), *(sum(map(int, column(run, position))) for position in (1, -1))]

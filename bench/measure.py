@@ -1,0 +1,94 @@
+"""Runs contenders in turn, and checks that their answers agree."""
+import math
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Answer = Sequence[int | float | str]
+REPEAT_SECONDS = 20  # A contender that has run for this long is not run again.
+
+
+class Unavailable(Exception):
+    """A peer or an input that a row needs was not given."""
+
+
+class Failure(Exception):
+    """A contender failed, or the answers differ."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished process, with the folder that it ran in."""
+    folder: Path
+    printed: str
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    words: list[str]
+    answer: Callable[[Run], Answer] | None = None  # Without one, it is not compared.
+    loop_seconds: Callable[[Run], float] | None = None  # With one, this is its time, and not the process's.
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    seconds: float
+    megabytes: float
+
+
+def agree(left: Answer, right: Answer) -> bool:
+    return len(left) == len(right) and all(
+        math.isclose(a, b, rel_tol=1e-9) if isinstance(a, float) and isinstance(b, float) else a == b
+        for a, b in zip(left, right))
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    runs: int
+    median: bool
+    timeout: float
+    scratch: Path
+
+    def compare(self, *contenders: Contender) -> list[Measurement]:
+        samples: list[list[Measurement]] = [[] for _ in contenders]
+        spent = [0.0] * len(contenders)
+        answers: dict[str, Answer] = {}
+        for _ in range(self.runs):
+            for position, contender in enumerate(contenders):
+                if spent[position] < REPEAT_SECONDS:
+                    start = time.perf_counter()
+                    samples[position].append(self._run(contender, answers))
+                    spent[position] += time.perf_counter() - start
+        if not all(agree(answer, other) for answer in answers.values() for other in answers.values()):
+            raise Failure(f"the answers differ: {answers}")
+        return [Measurement(runs[0].name, self._typical([run.seconds for run in runs]),
+                            max(run.megabytes for run in runs)) for runs in samples]
+
+    def _typical(self, seconds: list[float]) -> float:
+        return statistics.median(seconds) if self.median else min(seconds)
+
+    def _run(self, contender: Contender, answers: dict[str, Answer]) -> Measurement:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as name:
+            folder = Path(name)
+            # A child's own peak would include this interpreter's, which it starts as a copy of.
+            words = ["/usr/bin/time", "-f", "%M", "-o", "kilobytes", "timeout", str(self.timeout), *contender.words]
+            start = time.perf_counter()
+            process = subprocess.run(words, cwd=folder, capture_output=True, text=True,
+                                     env=os.environ | contender.environment)
+            seconds = time.perf_counter() - start
+            if process.returncode != 0:
+                cause = "timed out" if process.returncode == 124 else f"exit status {process.returncode}"
+                raise Failure(f"{contender.name}: {cause}: {process.stderr.strip()[:300]}")
+            run = Run(folder, process.stdout)
+            if contender.answer and contender.name not in answers:
+                answers[contender.name] = contender.answer(run)
+            return Measurement(contender.name, contender.loop_seconds(run) if contender.loop_seconds else seconds,
+                               int((folder / "kilobytes").read_text()) / 1024)

@@ -1,0 +1,176 @@
+"""What the benchmark measures, and the targets. A row's first contender is the one that is judged."""
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from bench import answers, programs
+from bench.answers import printed_numbers
+from bench.measure import Contender
+from bench.workspace import Workspace
+
+Contenders = Callable[[Workspace], list[Contender]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """The second contender is the yardstick. Any further ones only check the answer."""
+    name: str
+    contenders: Contenders
+    speedup: float | None = None  # The least for the yardstick's time over ours.
+    memory: float | None = None  # The most for our peak over the yardstick's.
+    above_empty_run: bool = False  # Our peak leaves out that of a run without rules.
+    seconds: float | None = None
+    megabytes: float | None = None
+
+
+def components(w: Workspace, facts: Path, *options: str, symbols: bool = False, name: str = "Gyre",
+               loop: bool = False) -> Contender:
+    return w.gyre(programs.read("connected_components"), facts, answers.components, *headline_options(facts, symbols),
+                  *options, name=name, loop=loop)
+
+
+def page_rank(w: Workspace, facts: Path, symbols: bool = False, name: str = "Gyre", loop: bool = False) -> Contender:
+    return w.gyre(programs.read("pagerank"), facts, answers.ranks, *headline_options(facts, symbols),
+                  "-p", "iterations=20", "-p", "tolerance=0", name=name, loop=loop)
+
+
+def headline_options(facts: Path, symbols: bool) -> list[str]:
+    return ["-i", f"edge={facts / 'edge.facts'}", "--no-header", *["-M", "NAMED_VERTICES"] * symbols]
+
+
+def components_and_gap(kernel: str, shape: str, size: int, w: Workspace, loop: bool = False) -> list[Contender]:
+    facts = w.generated(shape, size)
+    return [components(w, facts, loop=loop), w.gap(kernel, facts, loop)]
+
+
+def page_rank_and_gap(w: Workspace, loop: bool = False) -> list[Contender]:
+    facts = w.generated("kronecker", 20)
+    return [page_rank(w, facts, loop=loop), w.gap("pr_spmv", facts, loop),
+            w.baseline("pagerank", facts, answers.ranks)]
+
+
+def bulk(w: Workspace) -> Contender:
+    return components(w, w.generated("kronecker-path", 18), "--iteration", "bulk", name="Gyre, bulk", loop=True)
+
+
+def with_baseline(program: str, algorithm: str, facts: Path, w: Workspace, loop: bool = False) -> list[Contender]:
+    return [w.gyre(programs.read(program), facts, answers.column_sums, loop=loop),
+            w.baseline(algorithm, facts, answers.column_sums)]
+
+
+def with_reference(text: str, w: Workspace) -> list[Contender]:
+    facts = w.generated("uniform", 12, 2)
+    return [w.gyre(text, facts, printed_numbers), w.reference(text, facts)]
+
+
+def tokens(w: Workspace) -> list[Contender]:
+    return [w.gyre(programs.read("tokens"), w.generated("grid", side), printed_numbers,
+                   name=f"Gyre, {side} by {side}", loop=True) for side in (1000, 100)]
+
+
+LOOPS = [
+    Row("components", partial(components_and_gap, "cc", "kronecker", 20), speedup=2, memory=1.5),
+    Row("pagerank", page_rank_and_gap, speedup=2, memory=1.5),
+    Row("components-loop", partial(components_and_gap, "cc_sv", "kronecker", 20, loop=True), speedup=1 / 1.5),
+    Row("pagerank-loop", partial(page_rank_and_gap, loop=True), speedup=1 / 2),
+    Row("components-grid", partial(components_and_gap, "cc", "grid", 1000), speedup=1),
+    Row("components-path", lambda w: [components(w, w.generated("kronecker-path", 18), loop=True), bulk(w)],
+        speedup=75),
+    Row("components-bulk",
+        lambda w: [bulk(w), w.baseline("components", w.generated("kronecker-path", 18), answers.components)],
+        speedup=1 / 2),
+    Row("messages", tokens, speedup=1 / 2),
+    Row("farness", lambda w: with_baseline("farness", "farness", w.snap("p2p-Gnutella08"), w), speedup=3,
+        megabytes=150),
+    Row("shortest-paths-grid", lambda w: with_baseline(
+        "shortest_paths", "shortest-paths", w.generated("grid", 1000, columns="from to weight"), w, loop=True)),
+    Row("shortest-paths-uniform", lambda w: with_baseline(
+        "shortest_paths", "shortest-paths", w.generated("uniform", 500_000, 8, columns="from to weight"), w,
+        loop=True)),
+    Row("three-rules", partial(with_reference, programs.THREE_RULES), seconds=0.05),
+    Row("many-rules", partial(with_reference, programs.many_rules(2000)), seconds=3),
+]
+
+# Each workload's input and its least speed-up over compiled Soufflé.
+WORKLOADS: dict[str, tuple[Callable[[Workspace], Path], float]] = {
+    "closure": (lambda w: w.snap("Wiki-Vote"), 25),
+    "same_generation": (lambda w: w.snap("p2p-Gnutella08"), 10),
+    "triangles": (lambda w: w.generated("kronecker", 18), 10),
+    "value_alias": (lambda w: w.published("workloads/httpd"), 3),
+    "points_to": (lambda w: w.published("workloads/hmmer"), 2),
+}
+
+
+def workload(name: str, w: Workspace) -> Contender:
+    return w.gyre(programs.read(name), WORKLOADS[name][0](w), printed_numbers)
+
+
+def with_souffle(text: str, facts: Callable[[Workspace], Path], w: Workspace) -> list[Contender]:
+    return [w.gyre(text, facts(w), printed_numbers), w.souffle(text, facts(w))]
+
+
+def variant(name: str, text: str, facts: Callable[[Workspace], Path], w: Workspace) -> list[Contender]:
+    return [w.gyre(text, facts(w), printed_numbers), replace(workload(name, w), name="Gyre, plain")]
+
+
+def workload_rows(name: str) -> list[Row]:
+    text, (facts, speedup) = programs.read(name), WORKLOADS[name]
+    return [Row(name, partial(with_souffle, text, facts), speedup, memory=1, above_empty_run=True),
+            *(Row(f"{name}-shuffled-{seed}", partial(variant, name, programs.with_shuffled_bodies(text, seed), facts),
+                  speedup=1 / 1.5) for seed in (1, 2))]
+
+
+def snap_variants(name: str, graph: str, derived: str) -> list[Row]:
+    text = programs.read(name)
+    variants = {
+        "symbols": (programs.with_symbols(text), "vertex/{0}\tvertex/{1}"),
+        "sparse": (text, "{0}1{0:0>12}\t{1}1{1:0>12}"),
+        "swapped": (programs.with_swapped_columns(text, "edge", derived), "{1}\t{0}"),
+    }
+    return [Row(f"{name}-{kind}", partial(variant, name, changed, partial(Workspace.snap, name=graph, row=row)))
+            for kind, (changed, row) in variants.items()]
+
+
+def triangles_variant(ids: str) -> Row:
+    text = programs.read("triangles")
+    text = programs.with_symbols(text) if ids == "symbols" else text
+    return Row(f"triangles-{ids}", partial(variant, "triangles", text, lambda w: w.generated("kronecker", 18, ids=ids)))
+
+
+def with_other_ids(query: Callable[..., Contender], ids: str, w: Workspace) -> list[Contender]:
+    return [query(w, w.generated("kronecker", 20, ids=ids), symbols=ids == "symbols"),
+            query(w, w.generated("kronecker", 20), name="Gyre, plain")]
+
+
+def ten_times(query: Callable[..., Contender], w: Workspace) -> list[Contender]:
+    return [replace(query(w, w.generated("kronecker", scale, degree), name=f"Gyre, scale {scale}"), answer=None)
+            for scale, degree in ((20, 20), (17, 16))]
+
+
+def against_one_thread(first: Callable[[Workspace], Contender], w: Workspace) -> list[Contender]:
+    return [first(w), replace(first(replace(w, threads=1)), name="Gyre, 1 thread")]
+
+
+def on_kronecker(query: Callable[..., Contender], w: Workspace) -> Contender:
+    return query(w, w.generated("kronecker", 20))
+
+
+def all_rows() -> list[Row]:
+    rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
+    rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
+    rows += [triangles_variant("symbols"), triangles_variant("sparse")]
+    rows += [
+        Row("closure-wide", partial(with_souffle, programs.read("labelled_closure"),
+                                    lambda w: w.generated("uniform", 1200, 8, columns="label from weight to"))),
+        Row("ontology", partial(with_souffle, programs.read("ontology"),
+                                lambda w: w.generated("hierarchy", 20_000, 2, "symbols", "from to weight"))),
+    ]
+    rows += [Row(f"{name}-threads", partial(against_one_thread, partial(workload, name)), speedup=1.7)
+             for name in WORKLOADS]
+    queries: dict[str, Callable[..., Contender]] = {"components": components, "pagerank": page_rank}
+    for name, query in queries.items():
+        rows += [Row(f"{name}-{ids}", partial(with_other_ids, query, ids)) for ids in ("symbols", "sparse")]
+        rows += [Row(f"{name}-threads", partial(against_one_thread, partial(on_kronecker, query)), speedup=1.7),
+                 Row(f"{name}-ten-times", partial(ten_times, query), speedup=1 / 15, memory=11)]
+    return rows
