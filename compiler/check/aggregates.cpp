@@ -23,6 +23,8 @@ struct Roles {
   Term* aggregate = nullptr;
   std::vector<VariableId> outer;
   Variables witnesses;
+  Variables
+      wanted;  ///< The rest of the rule needs these, and only an aggregate inside this one could bind them.
 };
 
 class Scoper {
@@ -34,7 +36,10 @@ class Scoper {
     // The copies that bind witnesses may bring further aggregates to this level.
     for (std::vector<Roles> all; !(all = classify(body, values, given)).empty();) {
       Body added;
-      for (const Roles& roles : all) settle(roles, added);
+      for (const Roles& roles : all) lift_sources_of_witnesses(roles, added);
+      if (added.empty()) {
+        for (const Roles& roles : all) settle(roles, added);
+      }
       context_.budget.charge(added, clause_.span);
       std::ranges::move(added, std::back_inserter(body));
       context_.budget.check_literals(body.size(), clause_.span);
@@ -75,7 +80,7 @@ class Scoper {
           if (shadows) warn_of_shadowing(variable, aggregate);
         } else if (used.contains(variable) && !at_last.has(variable)) {
           const bool is_witness = is_extremum(aggregate) && within.has(variable);
-          if (is_witness) roles.witnesses.insert(variable);
+          (is_witness ? roles.witnesses : roles.wanted).insert(variable);
           if (!is_witness) roles.outer.push_back(variable);
         }
       }
@@ -84,11 +89,38 @@ class Scoper {
   }
 
   void warn_of_shadowing(VariableId variable, const Term& aggregate) const {
-    if (clause_.variables[variable].added) return;
+    // `x = min x : ...` is an idiom.
+    const bool is_idiom = is_extremum(aggregate) && aggregate.operands.front().form == Term::Form::Variable;
+    if (is_idiom || clause_.variables[variable].added) return;
     const std::string name(clause_.variables[variable].name);
     context_.diagnostics.warning(aggregate.span, "'" + name +
                                                      "' is in this aggregate's value, so it is not the '" +
                                                      name + "' outside; rename one of the two");
+  }
+
+  /// Moves out each `min` or `max` that binds a wanted variable and reads nothing of the aggregate around it.
+  void lift_sources_of_witnesses(const Roles& roles, Body& added) {
+    if (roles.wanted.empty()) return;
+    Term& aggregate = *roles.aggregate;
+    Variables locals = variables_in(Depth::Shallow, aggregate.body, aggregate.operands);
+    for (const VariableId variable : roles.outer) locals.erase(variable);
+    for_each_term(aggregate.body, Depth::Shallow, [&](Term& inner) {
+      if (!is_extremum(inner)) return;
+      const Bindings own = closure(inner.body, {}, nullptr);
+      const auto binds = [&](VariableId variable) { return own.has(variable); };
+      const auto is_local = [&](VariableId variable) { return locals.contains(variable); };
+      if (std::ranges::any_of(roles.wanted, binds) &&
+          std::ranges::none_of(variables_in(Depth::Deep, inner), is_local)) {
+        name_result(inner, added);
+      }
+    });
+  }
+
+  /// Replaces `aggregate` with a fresh variable, which an equality in `added` binds.
+  void name_result(Term& aggregate, Body& added) {
+    const SourceSpan span = aggregate.span;
+    const Term result = variable_term(clause_.variables.add({"extreme", true}), span);
+    added.push_back(comparison(logical::Comparator::Equal, result, std::exchange(aggregate, result), span));
   }
 
   /// Gives fresh ids to the variables of `aggregate`, apart from `kept`.
@@ -116,11 +148,10 @@ class Scoper {
 
     kept.insert(roles.witnesses.begin(), roles.witnesses.end());
     rename_apart(copy, kept, true);
-    const SourceSpan span = aggregate.span;
-    const Term extreme = variable_term(clause_.variables.add({"extreme", true}), span);
-    added.push_back(comparison(logical::Comparator::Equal, extreme, std::exchange(aggregate, extreme), span));
+    name_result(aggregate, added);
     std::ranges::move(copy.body, std::back_inserter(added));
-    added.push_back(comparison(logical::Comparator::Equal, std::move(copy.operands.front()), extreme, span));
+    added.push_back(
+        comparison(logical::Comparator::Equal, std::move(copy.operands.front()), aggregate, copy.span));
   }
 
   Clause& clause_;

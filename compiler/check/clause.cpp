@@ -39,6 +39,12 @@ Literal comparison(logical::Comparator comparator, Term left, Term right, Source
 }
 
 void equate(Term left, Term right, SourceSpan span, Body& body) {
+  const auto may_have_no_value = [](const Term& term) {
+    return term.form == Term::Form::Aggregate || term.form == Term::Form::Range;
+  };
+  if ((is_wildcard(left) || is_wildcard(right)) &&
+      !contains(is_wildcard(left) ? right : left, Depth::Shallow, may_have_no_value))
+    return;
   const bool same_shape = left.form == Term::Form::Record && right.form == Term::Form::Record &&
                           left.meaning == right.meaning && left.operands.size() == right.operands.size();
   if (!same_shape) {
@@ -46,7 +52,6 @@ void equate(Term left, Term right, SourceSpan span, Body& body) {
     return;
   }
   for (size_t field = 0; field < left.operands.size(); ++field) {
-    if (is_wildcard(left.operands[field]) || is_wildcard(right.operands[field])) continue;
     equate(std::move(left.operands[field]), std::move(right.operands[field]), span, body);
   }
 }

@@ -1,19 +1,11 @@
 #include "compiler/check/constants.h"
 
-#include <charconv>
+#include "runtime/base/number_text.h"
 
 namespace gyre::check {
 namespace {
 
 using Form = ast::Term::Form;
-
-template <class Number, class... Base>
-std::optional<Number> parsed(std::string_view text, Base... base) {
-  Number number{};
-  if (std::from_chars(text.data(), text.data() + text.size(), number, base...).ec != std::errc())
-    return std::nullopt;
-  return number;
-}
 
 std::optional<Word> record_value(const ast::Term& term, TypeId type, const Scope& scope, Context& context) {
   const Type& record = context.program.types[type];
@@ -43,19 +35,9 @@ std::optional<Word> numeric_value(const ast::Term& literal, Kind kind) {
                         (literal.form == Form::Unsigned && kind == Kind::Unsigned) ||
                         (literal.form == Form::Float && kind == Kind::Float);
   if (!admitted) return std::nullopt;
-  const bool negative = literal.text.starts_with('-');
-  const std::string_view digits = std::string_view(literal.text).substr(negative ? 1 : 0);
-  const int base = digits.starts_with("0x") ? 16 : digits.starts_with("0b") ? 2 : 10;
-  if (kind == Kind::Float && base == 10) {
-    const auto value = parsed<double>(literal.text);
-    return value ? std::optional(from_float(*value)) : std::nullopt;
-  }
-  const auto magnitude = parsed<Word>(digits.substr(base == 10 ? 0 : 2), base);
-  if (!magnitude) return std::nullopt;
-  if (kind == Kind::Float) return from_float(static_cast<double>(*magnitude) * (negative ? -1 : 1));
-  if (negative)
-    return *magnitude <= (kind == Kind::Number ? kSignBit : 0) ? std::optional(-*magnitude) : std::nullopt;
-  return kind == Kind::Unsigned || base != 10 || *magnitude < kSignBit ? magnitude : std::nullopt;
+  const bool gives_bits =
+      kind == Kind::Number && (literal.text.starts_with("0x") || literal.text.starts_with("0b"));
+  return parse_numeric(literal.text, gives_bits ? Kind::Unsigned : kind);
 }
 
 std::optional<Word> constant_value(const ast::Term& term, TypeId type, const Scope& scope, Context& context) {

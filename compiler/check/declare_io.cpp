@@ -1,18 +1,15 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <sstream>
 
 #include "compiler/check/declarations.h"
+#include "runtime/base/number_text.h"
 
 namespace gyre::check {
 namespace {
 
 std::optional<uint64_t> row_count(const ast::Option& option, Diagnostics& diagnostics) {
-  const std::string& text = option.value.text;
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error == std::errc() && end == text.data() + text.size()) return count;
+  if (const auto count = parse_numeric(option.value.text, Kind::Unsigned)) return count;
   diagnostics.error(option.value.span,
                     fmt::format("'{0}' is a number of rows, as in '{0}=10'", option.key.text));
   return std::nullopt;

@@ -140,11 +140,11 @@ void declare_relations(const FlatProgram& flat, Context& context) {
                       .top_level = scope->instance.empty(),
                       .block = scope->block};
     set_merging(*source, qualifiers.contains("eqrel"), info, relation, context);
-    if (const auto* type = context.type_names.find_local(*scope, name.text)) {
+    const auto* type = context.type_names.find_local(*scope, name.text);
+    if (type != nullptr && type->span.line != 0) {
       context.diagnostics.error(
-          name.span,
-          fmt::format("'{}' is also the name of a type{}; rename one of the two", name.text,
-                      type->span.line == 0 ? "" : ", at " + context.diagnostics.place(type->span)));
+          name.span, fmt::format("'{}' is also the name of the type at {}; rename one of the two", name.text,
+                                 context.diagnostics.place(type->span)));
     }
     const RelationId id{static_cast<uint32_t>(context.relations.size())};
     if (context.relation_names.declare(*scope, name, id, context.diagnostics)) {

@@ -117,7 +117,7 @@ class Inference {
   /// Of two values that must agree, one that is an integer is blamed before a float: it converts without
   /// loss.
   void agree(const Term& left, Slot left_slot, const Term& right, Slot right_slot, std::string_view sign) {
-    const auto user = [&] { return fmt::format("'{}', to match its other operand,", sign); };
+    const auto user = [&] { return fmt::format("'{}' takes operands of one type, and here", sign); };
     if (guesses_[right_slot].kinds == only(Kind::Float) && (guesses_[left_slot].kinds & kIntegers) != 0) {
       require(left, left_slot, right_slot, user);
     } else {

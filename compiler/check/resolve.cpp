@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compiler/check/resolver.h"
 
 namespace gyre::check {
@@ -20,11 +22,19 @@ Literal head_atom(const ast::Literal& source, const Scope& scope, const Context&
   return resolver.atom(source);
 }
 
+/// Whether `literal` only says again that `row` is there.
+bool restates(const Literal& literal, const Literal& row) {
+  return literal.is_positive_atom() && literal.meaning == row.meaning &&
+         std::ranges::equal(literal.terms, row.terms, [](const Term& term, const Term& column) {
+           return is_wildcard(term) || (term.form == Term::Form::Variable && term.meaning == column.meaning);
+         });
+}
+
 /// The worse and the better row go to the front of each body.
 void resolve_subsumption(const ast::Rule& rule, const ast::Literal& better, const Scope& scope,
                          Context& context, std::vector<Clause>& clauses) {
   const ast::Literal& worse = rule.heads.front();
-  if (scope.overridden.contains(worse.text)) return;
+  if (scope.overrides(worse.text)) return;
   Resolver resolver(scope, context);
   const Body rows{head_atom(worse, scope, context, resolver), resolver.atom(better)};
   if (worse.text != better.text && rows[0].meaning != rows[1].meaning) {
@@ -39,7 +49,12 @@ void resolve_subsumption(const ast::Rule& rule, const ast::Literal& better, cons
                    "'next' or 'update'");
   }
   std::vector<Body> bodies = resolver.alternatives(rule.body);
-  for (Body& body : bodies) body.insert(body.begin(), rows.begin(), rows.end());
+  for (Body& body : bodies) {
+    std::erase_if(body, [&](const Literal& literal) {
+      return restates(literal, rows[0]) || restates(literal, rows[1]);
+    });
+    body.insert(body.begin(), rows.begin(), rows.end());
+  }
   resolver.emit({{rows[0].meaning, {}, worse.span}}, std::move(bodies), true, clauses);
 }
 
@@ -53,7 +68,7 @@ void resolve_rule(const ast::Rule& rule, const Scope& scope, Context& context, s
   Resolver resolver(scope, context);
   Body heads;
   for (const ast::Literal& head : rule.heads) {
-    if (!scope.overridden.contains(head.text.substr(0, head.text.find('.')))) {
+    if (!scope.overrides(head.text)) {
       heads.push_back(head_atom(head, scope, context, resolver));
     }
   }

@@ -44,15 +44,16 @@ T taken(T& item, bool last) {
 
 void warn_of_wildcards(const Term& aggregate, Diagnostics& diagnostics) {
   if (!counts_rows_of_several_atoms(aggregate)) return;
+  std::optional<SourceSpan> first;
   for (const Literal& literal : aggregate.body) {
-    if (!literal.is_positive_atom()) continue;
     for_each_term(literal, Depth::Shallow, [&](const Term& term) {
-      if (term.form != Form::Wildcard) return;
-      diagnostics.warning(term.span,
-                          "an aggregate over several atoms takes rows that differ only at '_' as one; "
-                          "name this column to count each");
+      if (!first && literal.is_positive_atom() && is_wildcard(term)) first = term.span;
     });
   }
+  if (!first) return;
+  diagnostics.warning(*first,
+                      "an aggregate over several atoms takes rows that differ only at a '_' as one; name the "
+                      "column to count each");
 }
 
 }  // namespace
@@ -107,9 +108,10 @@ Body Resolver::condition(const ast::Literal& source, bool negated) {
     Term left = term(source.terms[0]);
     Term right = term(source.terms[1]);
     const Comparator sign = comparator(source.text, negated);
-    // Constructors are taken apart only once their fields are typed.
-    if (sign == Comparator::Equal &&
-        !contains(left, Depth::Shallow, [](const Term& part) { return part.means<BranchOf>(); })) {
+    // Constructors stay whole: they give their fields types.
+    const auto is_constructor = [](const Term& part) { return part.means<BranchOf>() != nullptr; };
+    if (sign == Comparator::Equal && left.form == Form::Record && right.form == Form::Record &&
+        !contains(left, Depth::Shallow, is_constructor)) {
       equate(std::move(left), std::move(right), source.span, body);
     } else {
       body.push_back(comparison(sign, std::move(left), std::move(right), source.span));

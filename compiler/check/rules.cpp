@@ -16,7 +16,8 @@ namespace {
 /// False if it takes a clause: to compute it, to inline it, or to find out what is wrong with it.
 bool store_fact(const ast::Literal& fact, const Scope& scope, Context& context) {
   const auto id = context.relation_names.find(scope, fact.text);
-  if (!id || scope.overridden.contains(fact.text.substr(0, fact.text.find('.')))) return false;
+  if (scope.overrides(fact.text)) return true;
+  if (!id) return context.is_damaged(fact.text);
   const RelationInfo& info = context.relations[*id];
   if (info.broken) return true;
   logical::Relation& relation = context.program.relations[*id];

@@ -76,7 +76,7 @@ class SafetyCheck {
     for (const Term& term : literal.terms) {
       if (is_wildcard(term) && literal.relation() != nullptr) continue;
       const bool is_pattern = literal.is_positive_atom() || (literal.is_equality() && !other_side_has_one);
-      if (!is_pattern || is_wildcard(term)) {
+      if (!is_pattern) {
         forbid_wildcards(term);
         continue;
       }

@@ -23,6 +23,11 @@ struct Scope {
   std::set<std::string> overridden;  ///< Relations whose rules here are replaced by a derived component's.
   std::optional<BlockId> block;
 
+  /// Whether the rules with this head are left out.
+  [[nodiscard]] bool overrides(const std::string& head) const {
+    return !overridden.empty() && overridden.contains(head.substr(0, head.find('.')));
+  }
+
   /// What a type parameter stands for; any other name stands for itself.
   [[nodiscard]] const std::string& bound(const std::string& name) const {
     const auto argument = type_arguments.find(name);

@@ -65,10 +65,10 @@ class Stratifier {
       } else if (is_block(order_.components[component].back())) {
         return;  // The read of the block is the one to report.
       } else if (in_aggregate) {
-        report(clause, atom, node, fmt::format("'{}' depends on itself through this aggregate", name),
+        report(clause, atom, node, "recursion through an aggregate",
                "use 'keep min' or 'keep max' for a recursive extreme, or '.iterate' for other loops");
       } else if (atom.negated) {
-        report(clause, atom, node, fmt::format("'{}' depends on itself through this negation", name),
+        report(clause, atom, node, "recursion through negation",
                "a relation must be complete before it is negated, so break the cycle or use '.iterate'");
       } else if (clause.subsumption) {
         context_.unsupported(fmt::format("a subsumption that reads '{}', which is computed with it", name),

@@ -114,7 +114,7 @@ class Flattener {
   VariableId variable_for(const Term& term, Literals& out) {
     if (term.form == Form::Variable) return id(term.variable());
     const VariableId variable = fresh(term.type);
-    define(variable, term, out);
+    if (!is_wildcard(term)) define(variable, term, out);
     return variable;
   }
 

@@ -12,6 +12,7 @@
 #include "compiler/lower/hidden_fields.h"
 #include "compiler/lower/inlining.h"
 #include "compiler/lower/subsumption.h"
+#include "compiler/syntax/files.h"
 #include "compiler/syntax/reader.h"
 #include "runtime/base/error.h"
 #include "runtime/base/overloaded.h"

@@ -28,23 +28,13 @@ Body instantiate(Clause rule, const std::vector<Term>& arguments, SourceSpan spa
     const Term& actual = arguments[column];
     const bool substituted = formal.form == Term::Form::Variable && actual.form == Term::Form::Variable &&
                              renamed.emplace(formal.variable(), actual.variable()).second;
-    if (!substituted && !is_wildcard(actual)) to_equate.push_back(column);
+    if (!substituted) to_equate.push_back(column);
   }
   const auto rename = [&](VariableId variable) {
     const auto [entry, is_new] = renamed.try_emplace(variable);
     if (is_new) entry->second = caller.variables.add({rule.variables[variable].name, true});
     return entry->second;
   };
-  // An argument that only `_` receives may still decide whether there is a row: an aggregate or a range.
-  for (size_t column = 0; column < arguments.size(); ++column) {
-    Term& formal = rule.arguments[column];
-    const auto may_give_nothing = [](const Term& term) {
-      return term.form == Term::Form::Aggregate || term.form == Term::Form::Range;
-    };
-    if (!is_wildcard(arguments[column]) || !contains(formal, Depth::Shallow, may_give_nothing)) continue;
-    const Term unused = variable_term(rule.variables.add({"unused"}), span, formal.type);
-    equate(unused, std::exchange(formal, unused), span, rule.body);
-  }
   rename_variables(rule.body, rename);
   for (const size_t column : to_equate) {
     rename_variables(rule.arguments[column], rename);

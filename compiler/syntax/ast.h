@@ -125,15 +125,14 @@ struct Iterate {
   std::unique_ptr<Body> body;
 };
 
-// These three steer the reader, and are in no Body.
+// These two steer the reader, and are in no Body.
 struct Include {
   Name path;
 };
-struct Once {};
 struct Close {};
 
 using Statement = std::variant<Rule, Relation, Type, Io, Parameter, Functor, Lattice, Pragma, Instance,
-                               Override, Until, Component, Iterate, Include, Once, Close>;
+                               Override, Until, Component, Iterate, Include, Close>;
 
 /// The statements of the program, of a component or of a block.
 struct Body {

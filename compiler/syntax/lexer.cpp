@@ -3,7 +3,8 @@
 #include <GyreLexer.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "compiler/syntax/preprocessor.h"
 
 namespace gyre::syntax {
 namespace {
@@ -85,16 +86,12 @@ void Lexer::advance_to(size_t offset) {
   }
 }
 
-/// `#line 12 "file"` gives the position of the next line. Other lines, such as `#pragma`, mean nothing here.
-void Lexer::follow_marker(std::string_view marker) {
-  constexpr std::string_view kStart = "#line ";
-  if (!marker.starts_with(kStart)) return;
-  uint32_t line = 1;
-  std::from_chars(marker.data() + kStart.size(), marker.data() + marker.size(), line);
-  position_.line = line - 1;
-  const size_t open = marker.find('"');
-  const size_t close = marker.rfind('"');
-  if (open < close) position_.file = find_file_(marker.substr(open + 1, close - open - 1));
+/// Other lines from the preprocessor, such as `#pragma`, mean nothing here.
+void Lexer::follow_marker(std::string_view line) {
+  const std::optional<LineMarker> marker = line_marker(line);
+  if (!marker) return;
+  position_.file = find_file_(marker->path);
+  position_.line = marker->line - 1;
 }
 
 }  // namespace gyre::syntax

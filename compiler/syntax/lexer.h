@@ -27,7 +27,7 @@ class Lexer {
 
   Token scan();
   void advance_to(size_t offset);
-  void follow_marker(std::string_view marker);
+  void follow_marker(std::string_view line);
 
   std::string_view text_;
   FileFinder find_file_;

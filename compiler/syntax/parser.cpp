@@ -13,6 +13,7 @@ namespace {
 class StopAtError final : public antlr4::DefaultErrorStrategy {
  public:
   std::span<const Token> piece;
+  size_t clause_start = 0;  ///< Where the directive ended, if the error came after it.
 
   void sync(antlr4::Parser* /*parser*/) override {}
   antlr4::Token* recoverInline(antlr4::Parser* parser) override { stop(*parser); }
@@ -21,12 +22,18 @@ class StopAtError final : public antlr4::DefaultErrorStrategy {
   }
 
  private:
-  [[noreturn]] void stop(antlr4::Parser& parser) const {
+  [[noreturn]] void stop(antlr4::Parser& parser) {
+    const size_t position = parser.getCurrentToken()->getTokenIndex();
+    const antlr4::tree::ParseTree* rule = parser.getContext();
+    while (rule->parent != nullptr) rule = rule->parent;
+    const auto* directive = dynamic_cast<const Grammar::PieceContext&>(*rule).order;
+    clause_start = directive == nullptr ? 0 : directive->stop->getTokenIndex() + 1;
+
     std::vector<TokenKind> expected;
     for (const ssize_t type : parser.getExpectedTokens().toList()) {
       expected.push_back(type < 0 ? TokenKind::End : static_cast<TokenKind>(type));
     }
-    throw ParseFailure(unexpected_token(piece, parser.getCurrentToken()->getTokenIndex(), expected));
+    throw ParseFailure(unexpected_token(piece, position, expected));
   }
 };
 
@@ -95,7 +102,7 @@ class StatementBuilder : RuleBuilder {
     }
     if (tree->word == nullptr) return;
     const Token& word = token(tree->word);
-    if (word.is(TokenKind::Once)) emit(ast::Once{});
+
     if (word.is(TokenKind::Include)) emit(ast::Include{name(tree->key)});
     if (word.is(TokenKind::Override)) emit(ast::Override{name(tree->key)});
     if (word.is(TokenKind::Pragma)) {
@@ -234,6 +241,7 @@ struct Parser::Automaton {
     stream.setTokenSource(source.get());
     parser.setTokenStream(&stream);
     errors->piece = piece;
+    errors->clause_start = 0;
     return parser.piece();
   }
 };
@@ -248,6 +256,12 @@ ParsedPiece Parser::parse(std::span<const Token> piece) {
     StatementBuilder(piece, files_, parsed).add(automaton_->parse(piece));
   } catch (ParseFailure& failure) {
     parsed.error = std::move(failure.error);
+    if (const size_t clause_start = automaton_->errors->clause_start; clause_start > 0) {
+      std::vector<Token> directive(piece.begin(), piece.begin() + static_cast<ptrdiff_t>(clause_start));
+      directive.emplace_back();
+      parsed.statements = parse(directive).statements;
+      if (!parsed.statements.empty()) parsed.clause_start = clause_start;
+    }
   }
   return parsed;
 }

@@ -19,7 +19,7 @@ struct SyntaxError {
 };
 
 struct ParsedPiece {
-  std::vector<ast::Statement> statements;
+  std::vector<ast::Statement> statements;  ///< After an error, still the directive before the faulty clause.
   size_t clause_start = 0;  ///< The position of the clause's first token if it follows a directive; else 0.
   std::optional<SyntaxError> error;
 };

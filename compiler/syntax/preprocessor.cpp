@@ -15,6 +15,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "compiler/syntax/files.h"
 #include "compiler/syntax/lexer.h"
 #include "runtime/base/error.h"
 
@@ -56,6 +57,43 @@ std::string marker_name(std::string name) {
   return name;
 }
 
+/// Where the `#include "name"` in the file `from` leads.
+std::string included_path(std::string_view name, const std::string& from, const SourceOptions& options) {
+  std::vector<fs::path> folders{fs::path(from).parent_path()};
+  folders.insert(folders.end(), options.include_folders.begin(), options.include_folders.end());
+  for (const fs::path& folder : folders) {
+    std::error_code unknown;
+    if (fs::is_regular_file(folder / name, unknown)) return tidy_path(folder / name);
+  }
+  return std::string(name);
+}
+
+/// mcpp's markers spell each file as its `#include` did, so the includes are retraced here.
+std::string with_usable_paths(const std::string& output, const std::string& file_name,
+                              const SourceOptions& options) {
+  struct OpenFile {
+    std::string spelling;
+    std::string path;
+  };
+  std::vector<OpenFile> open{{marker_name(file_name), file_name}};
+  std::string text;
+  std::istringstream lines(output);
+  for (std::string line; std::getline(lines, line); text += line + '\n') {
+    const std::optional<LineMarker> marker = line_marker(line);
+    if (!marker) continue;
+    const auto known = std::find_if(open.rbegin(), open.rend(),
+                                    [&](const OpenFile& file) { return file.spelling == marker->path; });
+    const bool enters = known == open.rend() || (marker->line == 1 && known != open.rbegin());
+    if (!enters) {
+      open.erase(known.base(), open.end());
+    } else if (marker->path != "<stdin>") {
+      open.push_back({std::string(marker->path), included_path(marker->path, open.back().path, options)});
+    }
+    line = fmt::format("#line {} \"{}\"", marker->line, open.back().path);
+  }
+  return text;
+}
+
 std::vector<std::string> command(const SourceOptions& options) {
   // No warnings, columns kept, and none of the C compiler's own macros or include folders.
   std::vector<std::string> words{"mcpp", "-e", "utf8", "-W0", "-k", "-N", "-I-", "-DRAM_DOMAIN_SIZE=64"};
@@ -95,7 +133,7 @@ bool run(std::vector<std::string> words, const std::string& file_name,
 }
 
 /// Picks out the lines "PATH:LINE: error: MESSAGE". Indented ones quote the source.
-std::vector<PreprocessorError> errors_in(const std::string& report) {
+std::vector<PreprocessorError> errors_in(const std::string& report, const std::string& file_name) {
   std::vector<PreprocessorError> errors;
   std::istringstream lines(report);
   for (std::string line; std::getline(lines, line);) {
@@ -106,6 +144,7 @@ std::vector<PreprocessorError> errors_in(const std::string& report) {
     constexpr std::string_view kLabel = "error: ";
     PreprocessorError error{line.substr(0, colon), 0,
                             line.substr(line.find(kLabel, severity) + kLabel.size())};
+    if (error.path == "<stdin>") error.path = file_name;
     std::from_chars(&line[colon + 1], &line[severity], error.line);
     if (error.message.starts_with("Unknown #directive") || error.message.starts_with("Illegal #directive")) {
       error.message += "; comments start with '//'";
@@ -141,17 +180,24 @@ Preprocessed preprocess(const SourceFile& file, const SourceOptions& options) {
   const std::array<MemoryFile, 3> streams{
       MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
       MemoryFile()};
-  if (run(command(options), file.name, streams)) return {streams[1].text(), {}};
-  Preprocessed failed{"", errors_in(streams[2].text())};
+  if (run(command(options), file.name, streams))
+    return {with_usable_paths(streams[1].text(), file.name, options), {}};
+  Preprocessed failed{"", errors_in(streams[2].text(), file.name)};
   if (failed.errors.empty()) {
     throw Error(fmt::format("{}: error: the preprocessor failed\n{}", file.name, streams[2].text()));
   }
   return failed;
 }
 
-std::string marked_path(const std::string& file_name, std::string_view path) {
-  if (path == "<stdin>" || path == marker_name(file_name)) return file_name;
-  return (fs::path(file_name).parent_path() / path).lexically_normal().string();
+std::optional<LineMarker> line_marker(std::string_view line) {
+  constexpr std::string_view kStart = "#line ";
+  if (!line.starts_with(kStart)) return std::nullopt;
+  const size_t open = line.find('"');
+  const size_t close = line.rfind('"');
+  if (open == close) return std::nullopt;
+  LineMarker marker{0, line.substr(open + 1, close - open - 1)};
+  std::from_chars(&line[kStart.size()], &line[open], marker.line);
+  return marker;
 }
 
 }  // namespace gyre::syntax

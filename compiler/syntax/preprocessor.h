@@ -1,6 +1,7 @@
 // C preprocessor directives and macros, by way of mcpp.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct PreprocessorError {
   std::string message;
 };
 
-/// Paths, here and in the text's line markers, are to be read by `marked_path`.
+/// The line markers in the text, like the errors, have the names by which the files can be opened.
 struct Preprocessed {
   std::string text;
   std::vector<PreprocessorError> errors;
@@ -31,7 +32,12 @@ struct Preprocessed {
 /// Throws Error if the preprocessor cannot be run, or fails without saying where.
 Preprocessed preprocess(const SourceFile& file, const SourceOptions& options);
 
-/// The name of the file that the preprocessor, at work on `file_name`, calls `path`.
-std::string marked_path(const std::string& file_name, std::string_view path);
+/// `#line 12 "file"` gives the position of the next line.
+struct LineMarker {
+  uint32_t line = 0;
+  std::string_view path;
+};
+
+std::optional<LineMarker> line_marker(std::string_view line);
 
 }  // namespace gyre::syntax

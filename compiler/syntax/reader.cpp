@@ -1,19 +1,18 @@
 #include "compiler/syntax/reader.h"
 
 #include <fmt/core.h>
-#include <utf8.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <filesystem>
 
+#include "compiler/syntax/files.h"
 #include "compiler/syntax/limits.h"
 #include "compiler/syntax/parser.h"
 #include "compiler/syntax/pieces.h"
 #include "compiler/syntax/standard_library.h"
 #include "runtime/base/error.h"
 #include "runtime/base/overloaded.h"
+#include "runtime/base/text.h"
 
 namespace gyre::syntax {
 namespace {
@@ -28,13 +27,6 @@ void drop_byte_order_marks(std::string& text) {
        mark = text.find(kByteOrderMark, mark + 1)) {
     if (mark == 0 || text[mark - 1] == '\n') text.erase(mark, kByteOrderMark.size());
   }
-}
-
-/// What all the names of one file have in common.
-std::string identity(const std::string& name) {
-  std::error_code unknown;
-  const fs::path path = fs::canonical(name, unknown);
-  return unknown ? name : path.string();
 }
 
 class Reader {
@@ -64,7 +56,7 @@ class Reader {
 
   void require_utf8(FileId file) {
     std::string& text = files_[file].text;
-    const size_t invalid = utf8::find_invalid(text);
+    const size_t invalid = find_invalid_utf8(text);
     if (invalid == std::string::npos) return;
     const std::string_view valid(text.data(), invalid);
     const SourceSpan span{
@@ -72,8 +64,7 @@ class Reader {
         static_cast<uint32_t>(std::ranges::count_if(valid.substr(valid.rfind('\n') + 1), starts_character) +
                               1),
         1};
-    text = utf8::replace_invalid(text);
-    std::erase(text, '\0');
+    text.resize(invalid);
     diagnostics_.fatal(span, "this is not UTF-8 text; save the file as UTF-8");
   }
 
@@ -96,7 +87,7 @@ class Reader {
     SourceFile source = files_[file];
     FileFinder find_file;
     if (needs_preprocessor(source.text, options_.macros)) {
-      find_file = [&](std::string_view path) { return file_named(marked_path(source.name, path), {}); };
+      find_file = [&](std::string_view path) { return file_named(std::string(path), {}); };
       Preprocessed output = preprocess(source, options_);
       for (PreprocessorError& error : output.errors) {
         diagnostics_.error({find_file(error.path), error.line, 1, 1}, std::move(error.message));
@@ -108,7 +99,13 @@ class Reader {
     Lexer lexer(source.text, file, find_file);
     PieceReader pieces(lexer, parameters_);
     const size_t open_before = open_.size();
-    for (Piece piece; pieces.next(piece) && read_piece(piece);) {
+    std::set<FileId> repeated;  // Files with `.once` that were read before. Preprocessed text holds several.
+    for (Piece piece; !repeated.contains(file) && pieces.next(piece);) {
+      const FileId origin = piece.front().span.file;
+      if (piece.front().is(TokenKind::Once) && !once_.insert(file_identity(files_[origin].name)).second) {
+        repeated.insert(origin);
+      }
+      if (!repeated.contains(origin)) read_piece(piece);
     }
     for (; open_.size() > open_before; open_.pop_back()) {
       diagnostics_.error(open_.back().opening, "missing '}' to close this");
@@ -116,37 +113,33 @@ class Reader {
     }
   }
 
-  /// False if the rest of the file is to be skipped.
-  bool read_piece(std::span<const Token> piece) {
-    for (;;) {
+  void read_piece(std::span<const Token> piece) {
+    while (!piece.empty()) {
       ParsedPiece parsed = parser_.parse(piece);
-      if (!parsed.error) {
-        return std::ranges::all_of(
-            parsed.statements, [&](ast::Statement& statement) { return add(statement, piece.front().span); });
-      }
-      if (piece.size() > limits::kStatementTokens)
-        diagnostics_.fatal(parsed.error->span, parsed.error->message);
-      diagnostics_.error(parsed.error->span, parsed.error->message);
-      const size_t resume_at = parsed.error->resume_at;
-      note_damage(resume_at == 0 ? piece : piece.first(resume_at));
-      if (resume_at == 0) return true;
-      piece = piece.subspan(resume_at);
+      for (ast::Statement& statement : parsed.statements) add(statement, piece.front().span);
+      if (!parsed.error) return;
+      const auto& [span, message, ran_out, resume_at] = *parsed.error;
+      if (piece.size() > limits::kStatementTokens) diagnostics_.fatal(span, message);
+      diagnostics_.error(span, message);
+      const size_t end = resume_at == 0 ? piece.size() : resume_at;
+      note_damage(piece.subspan(parsed.clause_start, end - parsed.clause_start));
+      piece = piece.subspan(end);
     }
   }
 
-  void note_damage(std::span<const Token> piece) {
+  void note_damage(std::span<const Token> tokens) {
     using enum TokenKind;
-    for (const Token& token : piece) {
-      program_.damaged_names.emplace(token.text);
+    bool in_body = false;
+    for (const Token& token : tokens) {
+      in_body = in_body || token.is(If);
+      if (!in_body) program_.damaged_names.emplace(token.text);
       if (token.is(Comp, Iterate, Init, Include, OpenComment, Annotation)) structure_lost_ = true;
     }
   }
 
   ast::Body& body() { return open_.empty() ? program_.body : *open_.back().body; }
 
-  bool add(ast::Statement& statement, SourceSpan span) {
-    if (std::holds_alternative<ast::Once>(statement))
-      return once_.insert(identity(files_[span.file].name)).second;
+  void add(ast::Statement& statement, SourceSpan span) {
     const auto store = [&] { body().statements.push_back(std::move(statement)); };
     const auto open = [&](ast::Body* inner) {
       if (open_.size() == limits::kComponentDepth) {
@@ -163,13 +156,12 @@ class Reader {
         [&](ast::Component& component) { open(component.body.get()); },
         [&](ast::Iterate& block) { open(block.body.get()); }, [&](ast::Close&) { close(span); },
         [&](ast::Include& directive) { include(directive.path); }, [&](auto&) { store(); });
-    return true;
   }
 
   void close(SourceSpan span) {
     if (!open_.empty()) {
       open_.pop_back();
-    } else if (program_.damaged_names.empty()) {
+    } else if (diagnostics_.faults() == 0) {
       diagnostics_.error(span, "this '}' closes nothing; remove it");
     }
   }
@@ -199,8 +191,7 @@ class Reader {
         places.push_back(fs::path(folder) / path.text);
       for (const fs::path& place : places) {
         std::error_code unknown;
-        if (fs::is_regular_file(place, unknown))
-          return file_named(place.lexically_normal().string(), path.span);
+        if (fs::is_regular_file(place, unknown)) return file_named(tidy_path(place), path.span);
       }
     }
     auto entry = library.find(path.text);
@@ -239,17 +230,6 @@ class Reader {
 ast::Program read_program(std::vector<SourceFile> roots, const SourceOptions& options, SourceFiles& files,
                           Diagnostics& diagnostics) {
   return Reader(options, files, diagnostics).read(std::move(roots));
-}
-
-std::string read_text(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  std::string text;
-  std::array<char, BUFSIZ> chunk{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-  }
-  if (!file || std::ferror(file.get()) != 0) throw Error(std::generic_category().message(errno));
-  return text;
 }
 
 }  // namespace gyre::syntax

@@ -12,7 +12,4 @@ namespace gyre::syntax {
 ast::Program read_program(std::vector<SourceFile> roots, const SourceOptions& options, SourceFiles& files,
                           Diagnostics& diagnostics);
 
-/// Throws Error with the cause alone.
-std::string read_text(const std::string& path);
-
 }  // namespace gyre::syntax

@@ -18,6 +18,8 @@ class Roles {
       Token& token = piece_[position];
       if (token.is(Name)) token.kind = role_of_word(position);
       if (token.is(Dollar) && !at(position + 1).is(Name)) token.kind = Counter;
+      if (token.is(Aggregator)) awaiting_colon_.push_back(depth_);
+      if (token.is(Colon) && in_aggregate_value()) awaiting_colon_.pop_back();
       if (token.opens()) ++depth_;
       if (token.closes() && depth_ > 0) --depth_;
       if (token.is(If, Until)) in_body_ = true;
@@ -47,30 +49,35 @@ class Roles {
     }
     if (!after_columns_ || before.is(Comma, Colon, ChoiceDomain, LessEqual) || after.is(OpenParen, If))
       return Name;
-    return word.says("keep") && after.is(Name) ? Keep : Qualifier;
+    return word.says("keep") && after.is(Name) && at(position + 2).is(OpenParen) ? Keep : Qualifier;
   }
 
   [[nodiscard]] bool starts_aggregate(size_t position) const {
     const Token& after = at(position + 1);
     if (after.is(Colon)) return starts_aggregate_body(position + 2);
     if (at(position).says("count")) return after.is(Name) && at(position + 2).is(Colon);
-    if (after.is(OpenParen)) return starts_value(position + 1);
+    if (after.is(OpenParen)) return value_goes_on(position + 1, false);
     return after.is(Name, Integer, Unsigned, Float, String, Minus, Prefix, Dollar, At, OpenBracket);
   }
 
-  /// Tells `count : edge(x, _)` from the column `count: number`.
-  [[nodiscard]] bool starts_aggregate_body(size_t position) const {
-    if (at(position).is(OpenBrace)) return true;
-    while (at(position).is(Name, NameDot)) ++position;
-    return at(position).is(OpenParen);
+  [[nodiscard]] bool in_aggregate_value() const {
+    return !awaiting_colon_.empty() && awaiting_colon_.back() == depth_;
   }
 
-  /// Tells `min (x + 1) : ...` from the call `min(x, 1)` and from an atom.
-  [[nodiscard]] bool starts_value(size_t open) const {
+  /// Tells `count : edge(x, _)` from the column `count: number`, and from the variable in `max count :
+  /// r(count)`.
+  [[nodiscard]] bool starts_aggregate_body(size_t position) const {
+    while (at(position).is(Name, NameDot)) ++position;
+    return at(position).is(OpenParen, OpenBrace) && (!in_aggregate_value() || value_goes_on(position, true));
+  }
+
+  /// Whether more of an aggregate's value, or its colon, follows the brackets that open here. That tells
+  /// `min (x + 1) : ...` from an atom, and the lack of commas tells it from the call `min(x, 1)`.
+  [[nodiscard]] bool value_goes_on(size_t open, bool commas_allowed) const {
     size_t depth = 0;
     for (size_t position = open; position < piece_.size() && depth <= limits::kBracketDepth; ++position) {
       if (at(position).opens()) ++depth;
-      if (at(position).is(Comma) && depth == 1) return false;
+      if (at(position).is(Comma) && depth == 1 && !commas_allowed) return false;
       if (at(position).closes() && --depth == 0) return at(position + 1).is(Colon, Infix, Minus);
     }
     return false;
@@ -78,6 +85,7 @@ class Roles {
 
   Piece& piece_;
   size_t depth_ = 0;
+  std::vector<size_t> awaiting_colon_;  ///< The depth of each aggregate whose value is being read.
   bool in_body_ = false;
   bool after_columns_ = false;
 };

@@ -24,13 +24,15 @@ SplitText split_statements(std::string_view text) {
     if (open_bodies > 0) continue;
 
     const syntax::ParsedPiece parsed = parser.parse(piece);
+
+    if (parsed.clause_start > 0 &&
+        (!parsed.error || piece[parsed.clause_start].is(TokenKind::Name, TokenKind::Stage))) {
+      split.statements.emplace_back(start, piece[parsed.clause_start - 1].text.end());
+      start = piece[parsed.clause_start].text.begin();
+    }
     if (parsed.error && parsed.error->ran_out && pieces.exhausted()) {
       split.incomplete.assign(start, text.end());
       return split;
-    }
-    if (parsed.clause_start > 0) {
-      split.statements.emplace_back(start, piece[parsed.clause_start - 1].text.end());
-      start = piece[parsed.clause_start].text.begin();
     }
     split.statements.emplace_back(start, last.text.end());
   }

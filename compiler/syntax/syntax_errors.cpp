@@ -73,12 +73,15 @@ std::string_view advice(const Token& before, const Token& found, const Token& af
   if (found.is(Greater) && before.is(Less)) return "; inequality is '!='";
   if (found.is(Less, Colon) && after.is(Minus, Equal)) return "; a rule is written 'head :- body.'";
   if (found.is(Name) && before.says("not", "NOT")) return "; negation is '!'";
+  if (found.is(Name) && before.says("decl", "input", "output", "type"))
+    return "; a directive starts with a dot";
   if (found.says("and", "AND")) return "; ',' joins conditions";
   if (found.says("or", "OR", "|")) return "; ';' separates alternatives";
   if (found.says("%") && !before.shares_line(found)) return "; comments start with '//'";
   if (found.is(Dot) && before.is(Comma)) return "; remove the last ','";
   if (found.is(Infix, Prefix) && found.text.size() > 1) return "; this word is an operator";
-  if (found.is(If) && before.is(CloseParen)) return "; does the rule before end with ',' in place of '.'?";
+  if (found.is(If) && before.is(CloseParen)) return "; check how the statement before this one ends";
+
   return "";
 }
 
@@ -102,6 +105,7 @@ SyntaxError unexpected_token(std::span<const Token> piece, size_t position,
                          : "missing '.' at the end of the clause",
             found.is(End), starts_clause ? position : 0};
   }
+  if (found.is(Dot) && expects(If)) return {found.span, "each fact ends with its own '.', and not with ','"};
   if (found.is(Dot, Semicolon) && expects(End) && position > 0) {
     return {found.span, fmt::format("a directive does not end with '{}'; remove it", found.text)};
   }

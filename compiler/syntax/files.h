@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace gyre::syntax {
+
+/// Throws Error with the cause alone.
+std::string read_text(const std::string& path);
+
+/// What all the names of one file have in common.
+std::string file_identity(const std::string& path);
+
+/// Without its `.` and `..`, unless a symbolic link gives them a meaning.
+std::string tidy_path(const std::string& path);
+
+}  // namespace gyre::syntax
