@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "runtime/base/text.h"
 
@@ -65,6 +66,26 @@ std::optional<Word> parse_numeric(std::string_view text, Kind kind) {
   return scanned.value;
 }
 
+std::optional<Word> parse_whole_float(std::string_view text, Kind kind) {
+  constexpr double kExactBelow = 0x1p53;
+  text = trim(text);
+  const double value = to_float(parse_numeric(text, Kind::Float).value_or(kNan));
+  if (!(std::abs(value) < kExactBelow) || value != std::trunc(value) || (kind == Kind::Unsigned && value < 0))
+    return std::nullopt;
+  const size_t mark = std::min(text.find_first_of("eE"), text.size());
+  const size_t point = std::min(text.find('.'), mark);
+  const int64_t exponent =
+      mark < text.size() ? to_number(scan_numeric(text.substr(mark + 1), Kind::Number).value) : 0;
+  const std::string_view decimals = point < mark ? text.substr(point + 1, mark - point - 1) : "";
+  if (mark == text.size() && decimals.size() == 3 && std::abs(value) < 1000) return std::nullopt;
+  if (exponent < 0) return std::nullopt;
+  const auto shift = static_cast<size_t>(exponent);
+  if (shift > decimals.size() ? !decimals.empty()
+                              : decimals.find_first_not_of('0', shift) != std::string_view::npos)
+    return std::nullopt;
+  return from_number(static_cast<int64_t>(value));
+}
+
 std::string why_not_numeric(std::string_view text, Kind kind) {
   text = trim(text);
   if (text.empty()) return "the value is empty, where a number is expected";
@@ -74,7 +95,7 @@ std::string why_not_numeric(std::string_view text, Kind kind) {
     if (kind == Kind::Unsigned) return shown + " is out of range for an `unsigned` (0 to 2^64 - 1)";
     return shown + " is out of range for a `number` (-2^63 to 2^63 - 1)";
   }
-  if (scan_numeric(text, Kind::Float).length == text.size())
+  if (std::isfinite(to_float(parse_numeric(text, Kind::Float).value_or(kNan))))
     return shown + " is not written as a whole number; a fraction or an exponent needs the type `float`";
   if (text.find_first_not_of("+-0123456789,.'_") == std::string_view::npos &&
       text.find_first_of(",'_") != std::string_view::npos)

@@ -27,6 +27,11 @@ ScannedNumeric scan_numeric(std::string_view text, Kind kind);
 /// The value, if the text is nothing else but white space.
 std::optional<Word> parse_numeric(std::string_view text, Kind kind);
 
+/// A whole number that a program wrote as a float: `12.0`, `1.2e+01`, `1e+05`. Gives nothing where digits may
+/// have been lost, as in `1.23457e+11` and from 2^53 on, or where the point may separate thousands, as in
+/// `1.000`.
+std::optional<Word> parse_whole_float(std::string_view text, Kind kind);
+
 /// Why `parse_numeric` gives nothing: `"1.5" is not a whole number`.
 std::string why_not_numeric(std::string_view text, Kind kind);
 

@@ -20,6 +20,40 @@ std::optional<size_t> find_name(const std::vector<std::string>& names, const std
   return std::nullopt;
 }
 
+enum class End : uint8_t { Neither, Tail, Head };
+
+End end_named(std::string_view name) {
+  std::string word;
+  for (const unsigned char byte : name) {
+    if (std::isalnum(byte) != 0) word += static_cast<char>(std::tolower(byte));
+  }
+  for (const std::string_view suffix : {"id", "node", "vertex"}) {
+    if (word.ends_with(suffix)) word.resize(word.size() - suffix.size());
+  }
+  if (word == "from" || word == "source" || word == "src") return End::Tail;
+  const bool head =
+      word == "to" || word == "target" || word == "dst" || word == "dest" || word == "destination";
+  return head ? End::Head : End::Neither;
+}
+
+std::optional<size_t> find_like_name(const std::vector<std::string>& names, const std::string& wanted) {
+  if (const auto named = find_name(names, wanted)) return named;
+  const End end = end_named(wanted);
+  if (end == End::Neither || std::ranges::count(names, end, end_named) != 1) return std::nullopt;
+  return std::ranges::find(names, end, end_named) - names.begin();
+}
+
+std::optional<Picks> find_each(const Reading& reading, const std::vector<std::string>& names,
+                               decltype(find_name) find) {
+  Picks picks;
+  for (const Attribute& column : reading.schema.columns) {
+    const std::optional<size_t> field = find(names, column.name);
+    if (!field || std::ranges::count(picks, *field) > 0) return std::nullopt;
+    picks.push_back(*field);
+  }
+  return picks;
+}
+
 std::string list_of(const TableColumns& table, const Picks& picks) {
   std::string list;
   for (const size_t field : picks) {
@@ -61,20 +95,32 @@ std::optional<size_t> position_of(std::string_view number) {
 }
 
 std::optional<Picks> find_declared_names(const Reading& reading, const std::vector<std::string>& names) {
-  Picks picks;
-  for (const Attribute& column : reading.schema.columns) {
-    const std::optional<size_t> field = find_name(names, column.name);
-    if (!field || std::ranges::count(picks, *field) > 0) return std::nullopt;
-    picks.push_back(*field);
-  }
-  return picks;
+  return find_each(reading, names, find_name);
+}
+
+std::optional<Picks> find_like_names(const Reading& reading, const std::vector<std::string>& names) {
+  return find_each(reading, names, find_like_name);
+}
+
+bool names_edge_end(std::string_view name) { return end_named(name) != End::Neither; }
+
+void check_direction(const Reading& reading, const std::vector<std::string>& names, const Picks& picks) {
+  if (picks.size() < 2 || names.size() <= std::max(picks[0], picks[1]) || !reading.source.columns.empty())
+    return;
+  const bool head_first = end_named(reading.schema.columns[0].name) == End::Head;
+  if (head_first || end_named(names[picks[0]]) != End::Head || end_named(names[picks[1]]) != End::Tail)
+    return;
+  throw BadData(
+      fmt::format("the edges' direction is ambiguous: the column {} stands before {}; give the order for "
+                  "`{}` with `--columns`",
+                  quoted_excerpt(names[picks[0]]), quoted_excerpt(names[picks[1]]), reading.schema.name));
 }
 
 Picks pick_columns(const Reading& reading, const TableColumns& table) {
   Picks picks;
   for (const std::string& request : reading.source.columns) picks.push_back(find_requested(table, request));
   if (!picks.empty()) return picks;
-  if (auto named = find_declared_names(reading, table.names)) return *named;
+  if (auto named = find_like_names(reading, table.names)) return *named;
   size_t index_columns = 0;
   for (size_t field = 0; field < table.width && picks.size() < reading.arity(); ++field) {
     const bool spare = table.width - field > reading.arity() - picks.size();
@@ -86,6 +132,7 @@ Picks pick_columns(const Reading& reading, const TableColumns& table) {
       picks.push_back(field);
     }
   }
+  check_direction(reading, table.names, picks);
   if (picks.size() == reading.arity()) return picks;
   throw BadData(fmt::format(
       "`{}` has {} columns, and the file has only {}{}", reading.schema.name, reading.arity(), picks.size(),
@@ -97,7 +144,8 @@ void notify_of_picks(const Reading& reading, const TableColumns& table, const Pi
   bool unused = false;
   for (size_t field = 0; field < table.width; ++field)
     unused = unused || (!table.is_empty(field) && std::ranges::count(picks, field) == 0);
-  if (!unused && std::ranges::is_sorted(picks)) return;
+  const bool other_names = !table.names.empty() && !find_like_names(reading, table.names);
+  if (!unused && !other_names && std::ranges::is_sorted(picks)) return;
   reading.notify(fmt::format("`{0}` takes column{1} {2} of {3}; `--columns {0}=...` picks others",
                              reading.schema.name, picks.size() == 1 ? "" : "s", list_of(table, picks),
                              table.width));

@@ -28,11 +28,21 @@ std::optional<size_t> position_of(std::string_view number);
 /// The positions of the declared columns' names, if the table has each.
 std::optional<Picks> find_declared_names(const Reading& reading, const std::vector<std::string>& names);
 
+/// As `find_declared_names`, where `source` may also stand for `from`, `dst` for `to`, and so on.
+std::optional<Picks> find_like_names(const Reading& reading, const std::vector<std::string>& names);
+
+/// Throws BadData if the names show that these picks would turn every edge round.
+void check_direction(const Reading& reading, const std::vector<std::string>& names, const Picks& picks);
+
+/// Whether it is a usual name for one end of an edge.
+bool names_edge_end(std::string_view name);
+
 /// Those that the source asks for; or else those with the declared names; or else the first ones, passing
 /// over an index. Throws BadData if there are none such.
 Picks pick_columns(const Reading& reading, const TableColumns& table);
 
-/// Tells the user which columns were taken, unless they asked for those, or it is all of them in order.
+/// Tells the user which columns were taken, unless they asked for those, or it is all of them in order and
+/// under no other names.
 void notify_of_picks(const Reading& reading, const TableColumns& table, const Picks& picks);
 
 }  // namespace gyre::io

@@ -36,6 +36,12 @@ bool is_name(std::string_view text) {
                            "unknown", "missing", "undefined"});
 }
 
+bool is_usual_name(std::string_view text) { return names_edge_end(text) || is_one_of(text, {"name", "id", "node", "vertex", "node1", "id1"}); }
+
+bool is_all_names(const std::vector<std::string>& texts) {
+  return !texts.empty() && std::ranges::all_of(texts, is_name);
+}
+
 class HeadingFinder {
  public:
   HeadingFinder(const Reading& reading, const Sample& sample)
@@ -54,10 +60,13 @@ class HeadingFinder {
     if (top == rows_.size()) return {};
     if (top > 0 && lacks_index_name(top)) return with_names(top - 1, rows_[top - 1].texts(), true);
     if (rows_[top].numeric_fields() > 0) {
-      if (top > 0 && is_loose_header(rows_[top - 1])) return {top, {}};
-      if (top == 0 && stated_ && sample_.comment) {
-        if (auto names = commented_names()) return {0, *names};
+      if (top > 0 && is_loose_heading(top) && !(typed_ && names_typed_columns(rows_[top]))) {
+        reading_.notify(fmt::format("took what stands above line {} for a heading", rows_[top].line));
+        return {top, {}};
       }
+      // The header that the user speaks of may be a comment.
+      if (top == 0 && stated_ && is_all_names(sample_.commented_names()))
+        return {0, sample_.commented_names()};
     }
     if (!is_header(top)) return {};
     return with_names(top, rows_[top].texts(), false);
@@ -116,29 +125,18 @@ class HeadingFinder {
   /// R writes a name for each row, and none for the column of those.
   [[nodiscard]] bool lacks_index_name(size_t top) const {
     const SampledRow& above = rows_[top - 1];
-    return above.fields.size() + 1 == sample_.width && above.fields.size() >= reading_.arity() &&
-           !above.above_blank_line &&
-           std::ranges::all_of(above.fields, [](const Field& field) { return is_name(field.raw); }) &&
-           (above.fields[0].quoted ? rows_[top].fields[0].quoted || is_counted(top)
-                                   : is_counted(top) && sample_.width > 2 &&
-                                         rows_[top].numeric_fields() > 0 && !has_declared_names(rows_[top]));
+    const size_t names = above.fields.size();
+    if (names + 1 != sample_.width || names < reading_.arity() || above.above_blank_line || !is_all_names(above.texts())) return false;
+    return (above.fields[0].quoted && rows_[top].fields[0].quoted) || (names > 1 && is_counted(top));
   }
 
-  /// A header above numbers may have another width, as `From node  To node` has.
-  [[nodiscard]] bool is_loose_header(const SampledRow& row) const {
-    if (stated_) return true;
-    return reading_.numeric_columns() == reading_.arity() && row.fields.size() > sample_.width &&
-           std::ranges::all_of(row.fields, [](const Field& field) { return is_name(field.raw); });
-  }
-
-  /// `# FromNodeId ToNodeId` is the header that the user speaks of.
-  [[nodiscard]] std::optional<std::vector<std::string>> commented_names() const {
-    const std::string_view text = sample_.comment->text;
-    const std::string line =
-        std::string(trim_front(text.substr(std::min(text.find_first_not_of("#%/ "), text.size())))) + '\n';
-    SampledRow row;
-    split_record(line, sample_.dialect, row);
-    return row.fields.size() == sample_.width ? std::optional(row.texts()) : std::nullopt;
+  /// Above a table of numbers, words are no row: `From node  To node`, or a title and then a blank line.
+  [[nodiscard]] bool is_loose_heading(size_t top) const {
+    const SampledRow& above = rows_[top - 1];
+    if (stated_) return rows_[top].numeric_fields() == rows_[top].used() || (above.used() > 1 && !above.above_blank_line);
+    if (reading_.numeric_columns() < reading_.arity()) return false;
+    return above.above_blank_line ? is_name(rows_[0].fields[0].raw)
+                                  : above.fields.size() > sample_.width && is_all_names(above.texts());
   }
 
   /// Whether the row has a name wherever a value would have to be a number or a record.
@@ -181,7 +179,7 @@ class HeadingFinder {
   [[nodiscard]] bool is_header(size_t top) const {
     if (!typed_) return is_header_of_symbols(top);
     const SampledRow& row = rows_[top];
-    if (stated_ || has_declared_names(row)) return true;
+    if (stated_ || find_like_names(reading_, row.texts())) return true;
     if (top + 1 == rows_.size() || !names_typed_columns(row)) return false;
     // With no number below it either, the file is one of names, and its first row is as wrong as the rest.
     if (reading_.numeric_columns() > 0 && std::ranges::none_of(rows_, &SampledRow::numeric_fields))
@@ -192,27 +190,30 @@ class HeadingFinder {
 
   [[nodiscard]] bool is_header_of_symbols(size_t top) const {
     const SampledRow& row = rows_[top];
-    const bool tabs_or_blanks = sample_.dialect.delimiter.find_first_of(",;|") == std::string::npos &&
-                                file_type(reading_.source.path).extension != ".csv";
     const bool declared = has_declared_names(row);
     if (stated_) {
       if (!declared) check_title(top);
       return true;
     }
-    if (declared && !tabs_or_blanks && !recurs(top)) return true;
+    if (declared && is_csv() && !recurs(top)) return true;
     if (row.fields[0].is_blank() && sample_.width > reading_.arity() && is_counted(top + 1)) return true;
-    const bool numbers_the_columns = counts_columns(row, 0) && top + 1 < rows_.size() &&
-                                     rows_[top + 1].numeric_fields() < row.fields.size();
-    if (row.numeric_fields() > 0 && !numbers_the_columns) return false;
-    const bool usual_name = std::ranges::any_of(row.fields, [](const Field& field) {
-      return is_one_of(field.raw,
-                       {"source", "target", "from", "to", "src", "dst", "name", "id", "node", "vertex"});
-    });
-    const bool odd_name = std::ranges::any_of(row.fields, [](const Field& field) {
-      return (!field.is_blank() && !is_name(field.raw)) || field.raw.find("://") != std::string_view::npos;
-    });
-    if (tabs_or_blanks && !declared && !usual_name && top == 0 && (odd_name || recurs(top))) return false;
+    if (top == 0 && !declared && starts_with_values()) return false;
     ask(top);
+  }
+
+  [[nodiscard]] bool is_csv() const {
+    return sample_.dialect.delimiter.find_first_of(",;|") != std::string::npos || file_type(reading_.source.path).extension == ".csv";
+  }
+
+  /// Whether the first row shows itself to be no header. A CSV has one so often that only a number shows it.
+  [[nodiscard]] bool starts_with_values() const {
+    const SampledRow& row = rows_[0];
+    const std::vector<std::string> texts = row.texts();
+    if (std::ranges::any_of(texts, is_usual_name)) return false;
+    if (counts_columns(row, 0) && rows_.size() > 1 && rows_[1].numeric_fields() < row.fields.size()) return false;
+    if (row.numeric_fields() > 0) return true;
+    const auto is_value = [](const Field& field) { return (!field.is_blank() && !is_name(field.raw)) || field.raw.find("://") != std::string_view::npos; };
+    return !is_csv() && (std::ranges::any_of(row.fields, is_value) || recurs(0));
   }
 
   /// Among symbols, a title and a header look alike. Taking one for the other would lose a row or add one.

@@ -98,6 +98,7 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   const Rows rows = Rows(sample.rows).subspan(heading.rows);
   Layout layout{sample.dialect, start_of_rows(reading, sample, heading, start.size())};
   if (sample.rows.empty()) {
+    if (!start.empty()) reading.notify("the file has only comments and blank lines");
     for (size_t column = 0; column < reading.arity(); ++column) layout.picks.push_back(column);
     layout.start = start.size();
     layout.least_width = layout.width = reading.arity();
@@ -105,6 +106,7 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   }
   const TableColumns table = table_of(reading, sample, heading, rows);
   layout.picks = pick_columns(reading, table);
+  if (table.names.empty()) check_direction(reading, sample.commented_names(), layout.picks);
   check_words_left_over(reading, layout, table, rows);
   notify_of_picks(reading, table, layout.picks);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 
@@ -28,6 +29,12 @@ void Reading::notify(std::string_view note) const {
 
 Word Reading::parse(std::string_view text, TypeId type) const {
   if (find_invalid_utf8(text) != std::string_view::npos) throw Error(invalid_utf8_cause(text));
+  const Kind wanted = context.types[type].kind;
+  const bool integer = wanted == Kind::Number || wanted == Kind::Unsigned;
+  if (integer && source.format != Source::Format::Facts &&
+      text.find_first_of(".eE") != std::string_view::npos) {
+    if (const std::optional<Word> whole = parse_whole_float(text, wanted)) return *whole;
+  }
   return parse_value(text, type, context.types, context.pool);
 }
 
@@ -37,10 +44,10 @@ std::string Reading::about_column(size_t field, size_t column, std::string_view 
 }
 
 std::string invalid_utf8_cause(std::string_view text) {
-  return quoted_excerpt(text) +
-         " is not valid UTF-8 text; name the file's encoding, such as windows-1252 or utf-16, with "
-         "`--encoding`, "
-         "or with `encoding=` in `.input`";
+  return fmt::format(
+      "{} is not valid UTF-8 text{}; name the file's encoding, such as windows-1252 or utf-16, with "
+      "`--encoding`, or with `encoding=` in `.input`",
+      quoted_excerpt(text), text.find('\0') == std::string_view::npos ? "" : ", for it has a zero byte");
 }
 
 void BatchWriter::add(std::span<const Word> row) {

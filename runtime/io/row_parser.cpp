@@ -137,13 +137,13 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
       row[column] = escaped ? reading_.parse(field.text(), type) : reading_.parse(text, type);
     } catch (const Error& fault) {
       throw BadData(
-          reading_.about_column(layout_.picks[column], column, fault.what() + advice(text, column)));
+          reading_.about_column(layout_.picks[column], column, fault.what() + advice(record, column)));
     }
   }
 }
 
-std::string RowParser::advice(std::string_view text, size_t column) const {
-  text = trim(text);
+std::string RowParser::advice(const Record& record, size_t column) const {
+  const std::string_view text = trim(record.fields[layout_.picks[column]].raw);
   const Kind kind = reading_.kind(column);
   if (!is_numeric(kind) || text.empty() || find_invalid_utf8(text) != kNone) return "";
   if (!layout_.dialect.saved) {
@@ -151,10 +151,15 @@ std::string RowParser::advice(std::string_view text, size_t column) const {
     return fmt::format("; `.input` expects values separated by {}, while `-i` also reads other forms",
                        layout_.dialect.separators());
   }
+  const auto numbers = static_cast<size_t>(std::ranges::count_if(record.fields, &Field::is_number));
+  const bool misplaced = numbers >= reading_.numeric_columns() && !Field{text}.is_number();
+  std::string advice = misplaced ? "; `--columns` picks other columns" : "";
   const bool fraction = scan_numeric(text, kind).length < text.size() && parse_numeric(text, Kind::Float);
-  if (kind == Kind::Float || fraction) return "";
-  return "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M "
-         "NAMED_VERTICES`)";
+  if (kind != Kind::Float && !fraction)
+    advice +=
+        "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M "
+        "NAMED_VERTICES`)";
+  return advice;
 }
 
 void RowParser::deliver(PendingRows& rows) const {

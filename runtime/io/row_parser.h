@@ -20,7 +20,7 @@ class RowParser {
   [[nodiscard]] bool has_row_width(const Record& record) const;
   void check_shape(const Record& record) const;
   void convert(const Record& record, PendingRows& rows) const;
-  [[nodiscard]] std::string advice(std::string_view text, size_t column) const;
+  [[nodiscard]] std::string advice(const Record& record, size_t column) const;
   void deliver(PendingRows& rows) const;
 
   const Reading& reading_;

@@ -112,6 +112,15 @@ std::vector<std::string> SampledRow::texts() const {
   return all;
 }
 
+std::vector<std::string> Sample::commented_names() const {
+  if (!comment) return {};
+  std::string line = std::string(comment->text) + '\n';
+  line.erase(0, line.find_first_not_of("#%/ \t"));
+  SampledRow row;
+  split_record(line, dialect, row);
+  return row.fields.size() == width ? row.texts() : std::vector<std::string>{};
+}
+
 bool Sample::has_width(const SampledRow& row) const {
   return row.fields.size() >= width && row.used() <= width;
 }

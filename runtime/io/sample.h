@@ -28,6 +28,9 @@ struct Sample {
   std::optional<SampledRow> comment;  ///< The last comment above the rows.
   size_t width = 0;                   ///< The commonest count of fields.
 
+  /// The words of the comment, if it has one for each column, as `# FromNodeId ToNodeId` has; or none.
+  [[nodiscard]] std::vector<std::string> commented_names() const;
+
   [[nodiscard]] bool has_width(const SampledRow& row) const;
 };
 
