@@ -28,6 +28,12 @@ uint64_t count_lines(std::string_view text) {
   return lines + static_cast<uint64_t>(std::ranges::count(text, '\n'));
 }
 
+/// As the classic Mac OS did. A return inside quotes ends no line, and one at the very end may have a line feed next.
+bool ends_lines_with_returns(std::string_view text) {
+  const size_t first = text.find('\r');
+  return first < text.size() - 1 && text.find('\n') == std::string_view::npos && std::ranges::count(text.substr(0, first), '"') % 2 == 0;
+}
+
 }  // namespace
 
 void BlockReader::Buffer::reserve(size_t wanted) {
@@ -43,9 +49,7 @@ BlockReader::BlockReader(std::unique_ptr<ByteStream> stream, bool any_line_end,
                          const Cancellation& cancellation)
     : stream_(std::move(stream)), cancellation_(cancellation) {
   fill(kBlockSize);
-  const std::string_view text(ahead_.bytes.get(), ahead_.size - (ended_ && ahead_.size > 0 ? 1 : 0));
-  returns_end_lines_ =
-      any_line_end && text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos;
+  returns_end_lines_ = any_line_end && ends_lines_with_returns({ahead_.bytes.get(), ahead_.size - (added_line_feed_ ? 1 : 0)});
   if (returns_end_lines_) std::replace(ahead_.bytes.get(), ahead_.bytes.get() + ahead_.size, '\r', '\n');
 }
 
@@ -68,7 +72,8 @@ void BlockReader::fill(size_t wanted) {
     if (returns_end_lines_) std::replace(bytes + ahead_.size, bytes + ahead_.size + count, '\r', '\n');
     ahead_.size += count;
     ended_ = count == 0;
-    if (ended_ && !fault_ && ahead_.size > 0 && bytes[ahead_.size - 1] != '\n') bytes[ahead_.size++] = '\n';
+    added_line_feed_ = ended_ && !fault_ && ahead_.size > 0 && bytes[ahead_.size - 1] != '\n';
+    if (added_line_feed_) bytes[ahead_.size++] = '\n';
   }
   std::memset(bytes + ahead_.size, 0, kBlockPadding);
 }

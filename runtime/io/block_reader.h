@@ -58,6 +58,7 @@ class BlockReader {
   const Cancellation& cancellation_;
   Buffer ahead_;  ///< Read, and not yet in a block.
   bool ended_ = false;
+  bool added_line_feed_ = false;  ///< The last line had none.
   bool returns_end_lines_ = false;
   std::optional<std::string> fault_;  ///< Why the text ended early.
   uint64_t lines_ = 0;                ///< Skipped or parsed.

@@ -36,7 +36,9 @@ bool is_name(std::string_view text) {
                            "unknown", "missing", "undefined"});
 }
 
-bool is_usual_name(std::string_view text) { return names_edge_end(text) || is_one_of(text, {"name", "id", "node", "vertex", "node1", "id1"}); }
+bool is_usual_name(std::string_view text) {
+  return names_edge_end(text) || is_one_of(text, {"name", "id", "node", "vertex", "node1", "id1"});
+}
 
 bool is_all_names(const std::vector<std::string>& texts) {
   return !texts.empty() && std::ranges::all_of(texts, is_name);
@@ -126,14 +128,18 @@ class HeadingFinder {
   [[nodiscard]] bool lacks_index_name(size_t top) const {
     const SampledRow& above = rows_[top - 1];
     const size_t names = above.fields.size();
-    if (names + 1 != sample_.width || names < reading_.arity() || above.above_blank_line || !is_all_names(above.texts())) return false;
+    if (names + 1 != sample_.width || names < reading_.arity() || above.above_blank_line ||
+        !is_all_names(above.texts()))
+      return false;
     return (above.fields[0].quoted && rows_[top].fields[0].quoted) || (names > 1 && is_counted(top));
   }
 
   /// Above a table of numbers, words are no row: `From node  To node`, or a title and then a blank line.
   [[nodiscard]] bool is_loose_heading(size_t top) const {
     const SampledRow& above = rows_[top - 1];
-    if (stated_) return rows_[top].numeric_fields() == rows_[top].used() || (above.used() > 1 && !above.above_blank_line);
+    if (stated_)
+      return rows_[top].numeric_fields() == rows_[top].used() ||
+             (above.used() > 1 && !above.above_blank_line);
     if (reading_.numeric_columns() < reading_.arity()) return false;
     return above.above_blank_line ? is_name(rows_[0].fields[0].raw)
                                   : above.fields.size() > sample_.width && is_all_names(above.texts());
@@ -180,6 +186,7 @@ class HeadingFinder {
     if (!typed_) return is_header_of_symbols(top);
     const SampledRow& row = rows_[top];
     if (stated_ || find_like_names(reading_, row.texts())) return true;
+ if (row.fields[0].is_blank() && is_name(row.fields.back().raw) && row.numeric_fields() == 0 && is_counted(top + 1)) return true;
     if (top + 1 == rows_.size() || !names_typed_columns(row)) return false;
     // With no number below it either, the file is one of names, and its first row is as wrong as the rest.
     if (reading_.numeric_columns() > 0 && std::ranges::none_of(rows_, &SampledRow::numeric_fields))
@@ -202,7 +209,8 @@ class HeadingFinder {
   }
 
   [[nodiscard]] bool is_csv() const {
-    return sample_.dialect.delimiter.find_first_of(",;|") != std::string::npos || file_type(reading_.source.path).extension == ".csv";
+    return sample_.dialect.delimiter.find_first_of(",;|") != std::string::npos ||
+           file_type(reading_.source.path).extension == ".csv";
   }
 
   /// Whether the first row shows itself to be no header. A CSV has one so often that only a number shows it.
@@ -210,9 +218,12 @@ class HeadingFinder {
     const SampledRow& row = rows_[0];
     const std::vector<std::string> texts = row.texts();
     if (std::ranges::any_of(texts, is_usual_name)) return false;
-    if (counts_columns(row, 0) && rows_.size() > 1 && rows_[1].numeric_fields() < row.fields.size()) return false;
+    if (counts_columns(row, 0) && rows_.size() > 1 && rows_[1].numeric_fields() < row.fields.size())
+      return false;
     if (row.numeric_fields() > 0) return true;
-    const auto is_value = [](const Field& field) { return (!field.is_blank() && !is_name(field.raw)) || field.raw.find("://") != std::string_view::npos; };
+    const auto is_value = [](const Field& field) {
+      return (!field.is_blank() && !is_name(field.raw)) || field.raw.find("://") != std::string_view::npos;
+    };
     return !is_csv() && (std::ranges::any_of(row.fields, is_value) || recurs(0));
   }
 

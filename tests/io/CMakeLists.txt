@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+
+gyre_test(io_test gyre_io TBB::tbb SQLite::SQLite3)

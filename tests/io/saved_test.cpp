@@ -1,0 +1,161 @@
+#include "tests/io/files.h"
+
+namespace gyre::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+TEST_CASE_FIXTURE(Files, "every ordinary form of a numeric edge list gives the same rows") {
+  for (const char* text : {
+           "5\t6\n6\t70\n",
+           "5 6\r\n6 70",
+           "5 6\r6 70\r",
+           "5,6\r\r\n6,70\r\r\n",
+           "   5    6\n   6   70  \n",
+           "5\t6\n5\t6\n6 70\n",
+           "5\t\t6\n6\t\t70\n",
+           "\xEF\xBB\xBF"
+           "5;6\n6;70\n",
+           "5 | 6\n6 | 70\n",
+           " 5 , 6 \n+6, 070\n",
+           "\"5\",\"6\"\n\"6\",\"70\"\n",
+           "5,6,\n6,70,\n,,\n",
+           ",5,6\n,6,70\n",
+           "5.0,6.000000e+00\n6.0,7e+01\n",
+           "# a \"graph, with;\n% more\n#From\tTo\n\n5\t6\n  // 8\t9\n#8\t9\n6\t70\n\n",
+           "a,b\n5,6\n6,70\n",
+           "sep=;\na;b\n5;6\n6;70\n",
+           "y,X\n6,5\n70,6\n",
+           "From node  To node\n5 6\n6 70\n",
+           "Edges of 2024\nsource,target\n5,6\n6,70\n",
+           "Edges,\n,\nsource,target\n5,6\n6,70\n",
+           "Edges, May\n\nsource,target\n5,6\n6,70\n",
+           "Report\n\n5,6\n6,70\n",
+           "5 6 0.5\n6 70 1e-3\n",
+           "5 6 {'a': 1, 'b': 2}\n6 70 {'a': 1, 'b': 2}\n",
+           "5,6,a;b\n6,70,c;d\n",
+           ",source,target\n0,5,6\n1,6,70\n",
+           ",0,1\n0,5,6\n1,6,70\n",
+           ",Unnamed: 0,a,b\n0,0,5,6\n1,1,6,70\n",
+           "#,a,b\n1,5,6\n2,6,70\n",
+           "\"a\" \"b\"\n\"1\" 5 6\n\"2\" 6 70\n",
+       }) {
+    CAPTURE(std::string(text));
+    CHECK(error_of([&] { CHECK(saved("nn", text) == Rows{{"5", "6"}, {"6", "70"}}); }) == "no error");
+  }
+}
+
+TEST_CASE_FIXTURE(Files, "every ordinary form of an edge list of symbols gives the same rows") {
+  const Rows expected{{"Ann Lee", "Bo"}, {"Bo", "Zoë"}};
+  for (const char* text : {
+           "Ann Lee\tBo\nBo\tZoë\n",
+           "# From\tTo\nAnn Lee\tBo\n# the rest\nBo\tZoë\n",
+           "\"Ann Lee\" Bo\n# note\nBo   Zoë\n",
+           "x,y\r\nAnn Lee,Bo\r\nBo,Zoë\r\n",
+           "Friends\nx;y\nAnn Lee;Bo\nBo;Zoë\n",
+           "x, y\nAnn Lee, Bo\nBo, Zoë\n",
+           ",a,b\n0,Ann Lee,Bo\n1,Bo,Zoë\n",
+           "Ann Lee,Bo,0.5\nBo,Zoë,2\n",
+       }) {
+    CAPTURE(std::string(text));
+    CHECK(error_of([&] { CHECK(saved("ss", text) == expected); }) == "no error");
+  }
+  CHECK(saved("ss", "Friends\n\nSource,Target\nAnn Lee,Bo\nBo,Zoë\n", {.header = true}) == expected);
+  CHECK(saved("ss", "Ann Lee,Bo\nBo,Zoë\n", {.header = false}) == expected);
+}
+
+TEST_CASE_FIXTURE(Files, "symbols keep what is theirs") {
+  const SavedFileOptions no_header{.header = false};
+  CHECK(saved("ss", "#tag,6\" nail\n\"a,\n\"\"b\"\"\", c\n", no_header) ==
+        Rows{{"#tag", "6\" nail"}, {"a,\n\"b\"", " c"}});
+  CHECK(saved("ss", "Lee, A\tBo\nLi, B\tCy\n", no_header) == Rows{{"Lee, A", "Bo"}, {"Li, B", "Cy"}});
+  CHECK(saved("ss", "Lee, A;Li, B\n", no_header) == Rows{{"Lee, A", "Li, B"}});
+  CHECK(saved("s", "New York\nLee, A\nRoute 66\n", no_header) ==
+        Rows{{"New York"}, {"Lee, A"}, {"Route 66"}});
+  CHECK(saved("ss", "# From To\n007\t1.0\n8 9\n") == Rows{{"007", "1.0"}, {"8", "9"}});
+}
+
+TEST_CASE_FIXTURE(Files, "an ambiguous file is a question that names its answer") {
+  CHECK_HAS(saved_error("ss", "Source,Target\nAnn,Bo\n"), ":1: error: \"Source,Target\" is ambiguous");
+  for (const char* text :
+       {"Ann,Bo\nBo,Cy\n", "who\twhom\nAnn\tBo\n", "x,y\ny,z\n", "0,1\nAnn,Bo\n", "a,b\n1,2\n"})
+    CHECK_HAS(saved_error("ss", text), "`--header=edge` or `--no-header=edge`");
+  CHECK_HAS(saved_error("ss", "a,b;c\n", {.header = false}), "both semicolons and commas");
+  CHECK_HAS(saved_error("ss", "New York Boston\n", {.header = false}), "`--columns`");
+  CHECK_HAS(saved_error("sn", "# of rooms,4\nbeds,5\n"), ":1: error: \"# of rooms,4\" is ambiguous");
+  CHECK_HAS(saved_error("nn", "target,source\n1,2\n"), "direction is ambiguous");
+  CHECK_HAS(saved_error("nn", "# ToNodeId\tFromNodeId\n1\t2\n"), "direction is ambiguous");
+}
+
+TEST_CASE_FIXTURE(Files, "a damaged row is never a header, a title or a comment") {
+  for (const char* row : {"1,x", "x,1", "1", "1,", ",2", "1O,2O", "NA,NA", "#N/A,2", "#REF!,#REF!", "1,2,3",
+                          "1.5,2.5", "1;2"}) {
+    CAPTURE(std::string(row));
+    CHECK_HAS(saved_error("nn", row + std::string("\n3,4\n5,6\n7,8\n")), "saved:1: error: column ");
+    CHECK_HAS(saved_error("nn", "a,b\n" + (row + std::string("\n3,4\n5,6\n"))), "saved:2: error: column ");
+  }
+  for (const char* row : {"Ann,n/a", "Ann,", "Ann", "Ann,12x", "Bo,five", "#tag,x,y"}) {
+    CAPTURE(std::string(row));
+    CHECK_HAS(saved_error("sn", row + std::string("\nBo,4\nCy,6\n")), "saved:1: error: ");
+  }
+  CHECK_HAS(saved_error("ss", "x,y\nAnn,Bo\nx,y\n"), ":3: error: the header is repeated");
+  CHECK_HAS(saved_error("nn", "1 2\n# a\r3 4\n"), ":2: error: a carriage return");
+  CHECK_HAS(saved_error("nn", "1 2\n\0\0\0\n"sv), "zero byte");
+}
+
+TEST_CASE_FIXTURE(Files, "a number that may not be what it seems is refused") {
+  for (const char* value :
+       {"1.000", "1.23457E+11", "1e16", "9007199254740993.0", "1.0000000000000000001", "\"1,000\"", "1 000"})
+    CHECK_HAS(saved_error("nn", "1\t2\n3\t" + std::string(value)), ":2: error: column 2");
+  CHECK_HAS(saved_error("nf", "1;2,5\n"), "write a decimal point");
+}
+
+TEST_CASE_FIXTURE(Files, "names in a column of numbers lead to the switch for them") {
+  const std::string message = saved_error("nn", "Ann,Bo\nBo,Cy\n");
+  CHECK_HAS(message, ":1: error: column 1, read as `edge.x`: \"Ann\" is not a number");
+  CHECK_HAS(message, "declare it `symbol` (the bundled graph queries take `-M NAMED_VERTICES`)");
+}
+
+TEST_CASE_FIXTURE(Files, "columns are picked by name or number, and the run says which it took") {
+  const char* text = "id,a,b\n1,5,6\n";
+  CHECK(saved("nn", text, {.columns = {"b", "2"}}) == Rows{{"6", "5"}});
+  CHECK(saved("nn", "# a b\n5 6\n", {.header = true, .columns = {"b", "a"}}) == Rows{{"6", "5"}});
+  CHECK(saved("nn", "x,y\n").empty());
+  CHECK(notes.empty());
+  CHECK(saved("nn", text) == Rows{{"1", "5"}});
+  CHECK_HAS(notes, "`edge` takes columns 1 (\"id\"), 2 (\"a\") of 3; `--columns edge=...` picks others");
+  CHECK_HAS(saved_error("nn", text, {.columns = {"a", "c"}}), "asks for \"c\"");
+  CHECK_HAS(saved_error("nn", text, {.columns = {"a"}}), "`--columns` lists 1, and `edge` has 2");
+  CHECK_HAS(saved_error("nn", ",a\n0,5\n"), "besides its unnamed index");
+}
+
+TEST_CASE_FIXTURE(Files, "text is decoded as the option says, and never by guessing") {
+  const auto wide = "\xFF\xFEZ\0o\0\xEB\0\t\0\x37\0"sv;
+  CHECK(saved("sn", wide, {.encoding = "utf-16"}) == Rows{{"Zoë", "7"}});
+  CHECK_HAS(saved_error("sn", wide), "`--encoding`");
+  CHECK_HAS(saved_error("sn", "a,1\nZo\xEB,7\n"),
+            ":2: error: column 1, read as `edge.x`: \"Zo\\xeb\" is not valid UTF-8");
+  CHECK_HAS(saved_error("sn", "a,1\nZo\xEB,7\n", {.encoding = "ascii"}),
+            ":2: error: the text is not valid ascii");
+  CHECK_HAS(saved_error("sn", "", {.encoding = "runes"}), "unknown encoding");
+  CHECK_HAS(saved_error("sn", "PK\x03\x04"), "spreadsheet");
+}
+
+TEST_CASE_FIXTURE(Files, "Matrix Market gives its entries, and their mirror images") {
+  const std::string banner = "%%MatrixMarket matrix coordinate ";
+  CHECK(saved("nn", banner + "pattern general\n% c\n\n3 3 1\n2 1\n") == Rows{{"2", "1"}});
+  CHECK(saved("ss", banner + "real symmetric\n3 3 2\n2 1 .5\n3 3 1\n") ==
+        Rows{{"2", "1"}, {"1", "2"}, {"3", "3"}});
+  CHECK(saved("nnf", banner + "real skew-symmetric\n3 3 1\n2 1 .5\n") ==
+        Rows{{"2", "1", "0.5"}, {"1", "2", "-0.5"}});
+  CHECK_HAS(saved_error("nn", banner + "pattern general\n3 3 2\n2 1\n"),
+            ":2: error: this line announces 2 entries");
+  CHECK_HAS(saved_error("nn", banner + "pattern general\n3 3 1\n2 1 4\n"), ":3: error: column 3");
+  CHECK_HAS(saved_error("nn", banner + "pattern general\n2 1\n"),
+            ":2: error: expected Matrix Market's counts");
+  CHECK_HAS(saved_error("nn", "%%MatrixMarket matrix array real general\n1 1\n2\n"),
+            "must be a `matrix coordinate`");
+}
+
+}  // namespace
+}  // namespace gyre::io
