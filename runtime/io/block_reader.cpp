@@ -28,10 +28,12 @@ uint64_t count_lines(std::string_view text) {
   return lines + static_cast<uint64_t>(std::ranges::count(text, '\n'));
 }
 
-/// As the classic Mac OS did. A return inside quotes ends no line, and one at the very end may have a line feed next.
+/// As the classic Mac OS did. A return inside quotes ends no line, and one at the very end may have a line
+/// feed next.
 bool ends_lines_with_returns(std::string_view text) {
   const size_t first = text.find('\r');
-  return first < text.size() - 1 && text.find('\n') == std::string_view::npos && std::ranges::count(text.substr(0, first), '"') % 2 == 0;
+  return first < text.size() - 1 && text.find('\n') == std::string_view::npos &&
+         std::ranges::count(text.substr(0, first), '"') % 2 == 0;
 }
 
 }  // namespace
@@ -49,7 +51,8 @@ BlockReader::BlockReader(std::unique_ptr<ByteStream> stream, bool any_line_end,
                          const Cancellation& cancellation)
     : stream_(std::move(stream)), cancellation_(cancellation) {
   fill(kBlockSize);
-  returns_end_lines_ = any_line_end && ends_lines_with_returns({ahead_.bytes.get(), ahead_.size - (added_line_feed_ ? 1 : 0)});
+  returns_end_lines_ =
+      any_line_end && ends_lines_with_returns({ahead_.bytes.get(), ahead_.size - (added_line_feed_ ? 1 : 0)});
   if (returns_end_lines_) std::replace(ahead_.bytes.get(), ahead_.bytes.get() + ahead_.size, '\r', '\n');
 }
 

@@ -14,6 +14,8 @@
 namespace gyre::io {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 class FileStream : public ByteStream {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to cancellation.
@@ -75,7 +77,8 @@ class DecodedStream : public ByteStream {
   iconv_t converter_;
 };
 
-void refuse_other_formats(std::string_view start) {
+/// What a file that begins so is, if it is one that people mistake for text; or empty.
+std::string_view other_format(std::string_view start) {
   using Signature = std::pair<std::string_view, std::string_view>;
   static constexpr std::array<Signature, 5> kSignatures{{
       {"PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
@@ -85,8 +88,9 @@ void refuse_other_formats(std::string_view start) {
       {{"SQLite format 3\0", 16}, "an SQLite database: give it the extension .sqlite, or use `IO=sqlite`"},
   }};
   for (const auto& [signature, description] : kSignatures) {
-    if (start.starts_with(signature)) throw BadData(fmt::format("the file is {}", description));
+    if (start.starts_with(signature)) return description;
   }
+  return {};
 }
 
 }  // namespace
@@ -111,13 +115,19 @@ size_t BufferedStream::read(std::span<char> out) {
   return count;
 }
 
+bool has_signature(std::string_view start) {
+  return start.starts_with(kByteOrderMark) || compression_of(start) != Compression::None ||
+         !other_format(start).empty();
+}
+
 std::unique_ptr<BufferedStream> open_text(const std::string& path, const std::string& encoding,
                                           const Cancellation& cancellation) {
   constexpr size_t kLongestSignature = 16;
   auto stream = std::make_unique<BufferedStream>(std::make_unique<FileStream>(path, cancellation));
   if (const Compression kind = compression_of(stream->peek(kLongestSignature)); kind != Compression::None)
     stream = std::make_unique<BufferedStream>(decompressed(std::move(stream), kind));
-  refuse_other_formats(stream->peek(kLongestSignature));
+  if (const std::string_view other = other_format(stream->peek(kLongestSignature)); !other.empty())
+    throw BadData(fmt::format("the file is {}", other));
   if (!encoding.empty())
     stream = std::make_unique<BufferedStream>(std::make_unique<DecodedStream>(std::move(stream), encoding));
   while (stream->peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) stream->skip(kByteOrderMark.size());

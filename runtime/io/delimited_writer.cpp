@@ -113,7 +113,7 @@ class DelimitedFormat : public TextFormat {
     const std::string_view text = std::string_view(out).substr(start);
     if (!printed_) writing_.require_utf8(text, column);
     const bool special = std::ranges::any_of(text, [&](unsigned char byte) { return special_[byte]; }) ||
-                         (column == 0 && text.starts_with(kByteOrderMark));
+                         (column == 0 && has_signature(text));
     if (saved_ && special && text.find('\0') != std::string_view::npos)
       writing_.refuse(text, column, "it has a zero byte; write a .jsonl or .sqlite file");
     if (is_numeric(kinds_[column]) || !(saved_ ? special || misleads(text, column) : dialect_.quotes))
@@ -140,7 +140,7 @@ class DelimitedFormat : public TextFormat {
       const std::string_view text = out.substr(spans[column].start, spans[column].size);
       const bool same = column < record.fields.size() &&
                         (record.fields[column].quoted || record.fields[column].raw == text);
-      if (same && (column > 0 || !text.starts_with(kByteOrderMark))) continue;
+      if (same && (column > 0 || !has_signature(text))) continue;
       writing_.refuse(
           text, column,
           fmt::format("unquoted among {}, it would not read back as one value; add `rfc4180=true` "

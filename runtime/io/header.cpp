@@ -82,7 +82,8 @@ class HeadingFinder {
       if (row.flaw != Record::Flaw::None && row.lines > 1) break;
       const size_t values =
           static_cast<size_t>(std::ranges::count_if(row.fields, std::not_fn(&Field::is_blank)));
-      const bool lone_cell = values == 1 && sample_.width > 1 && (reading_.arity() > 1 || row.used() == 1);
+      const bool above_index = row.fields[0].is_blank() && (reading_.arity() == 1 || is_counted(index + 1));
+      const bool lone_cell = values == 1 && sample_.width > 1 && !above_index;
       const bool fits =
           row.fields.size() >= reading_.arity() &&
           (sample_.has_width(row) || (row.used() == widest_use() && row.used() >= reading_.arity()));
@@ -154,7 +155,9 @@ class HeadingFinder {
     if (indexed && counts_columns(row, 1) && !rows_.back().fields[0].is_blank()) return true;
     if (sample_.width < reading_.arity()) return false;
     if (!indexed && trim(table.names[0]).empty() && row.numeric_fields() > 0) return false;
-    const Picks picks = pick_columns(reading_, table);
+    // With no column to spare, the row's texts cannot move the picks: they may be values.
+    const bool spare = sample_.width > reading_.arity();
+    const Picks picks = pick_columns(reading_, spare ? table : TableColumns{table.width});
     for (size_t column = 0; column < picks.size(); ++column) {
       const std::string& text = table.names[picks[column]];
       if (reading_.kind(column) == Kind::Record && trim_front(text).starts_with('[')) return false;
@@ -186,7 +189,9 @@ class HeadingFinder {
     if (!typed_) return is_header_of_symbols(top);
     const SampledRow& row = rows_[top];
     if (stated_ || find_like_names(reading_, row.texts())) return true;
- if (row.fields[0].is_blank() && is_name(row.fields.back().raw) && row.numeric_fields() == 0 && is_counted(top + 1)) return true;
+    if (row.fields[0].is_blank() && is_name(row.fields.back().raw) && row.numeric_fields() == 0 &&
+        is_counted(top + 1))
+      return true;
     if (top + 1 == rows_.size() || !names_typed_columns(row)) return false;
     // With no number below it either, the file is one of names, and its first row is as wrong as the rest.
     if (reading_.numeric_columns() > 0 && std::ranges::none_of(rows_, &SampledRow::numeric_fields))

@@ -66,15 +66,15 @@ TEST_CASE_FIXTURE(Files, "extreme values read back equal from every format") {
 }
 
 Rows awkward_rows(std::mt19937& random, std::string_view letters) {
-  static const std::vector<std::string> kPieces{"a",  "x", "y", "1",  " ",    "\t",          "\n", "\r",
-                                                ",",  ";", "|", "\"", "'",    "\\",          "#",  "%",
-                                                "//", "[", "]", "é",  "sep=", "\xEF\xBB\xBF"};
+  constexpr std::string_view kCharacters = "axy1 \t\n\r,;|\"'\\#%/[]";
+  std::vector<std::string> pieces{"//", "é", "sep=", "PK\x03\x04", "\xEF\xBB\xBF"};
+  for (const char character : kCharacters) pieces.emplace_back(1, character);
   Rows rows;
   for (size_t count = 1 + (random() % 4); count > 0; --count) {
     Row row(letters.size());
     for (size_t column = 0; column < row.size(); ++column) {
       for (size_t length = random() % 4; length > 0; --length)
-        row[column] += kPieces[random() % kPieces.size()];
+        row[column] += pieces[random() % pieces.size()];
       if (letters[column] == 'n') row[column] = std::to_string(random() % 3);
     }
     rows.insert(row);
