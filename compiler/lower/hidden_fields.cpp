@@ -15,6 +15,22 @@ bool hides_fields(const Literal& literal) {
          });
 }
 
+/// A range without a variable of its own would get one too, and there is no relation to project it from.
+void refuse_unnamed_ranges(const Body& body, Context& context) {
+  for (const Literal& literal : body) {
+    const bool is_named = literal.is_equality() && std::ranges::any_of(literal.terms, [](const Term& side) {
+                            return side.form == Term::Form::Variable;
+                          });
+    for (const Term& side : literal.terms) {
+      for_each_term(side, Depth::Shallow, [&](const Term& term) {
+        if (term.form != Term::Form::Range || (is_named && &term == &side)) return;
+        context.unsupported("a range in 'count', 'sum' or 'mean' other than 'variable = range(...)'",
+                            term.span);
+      });
+    }
+  }
+}
+
 /// Points `atom` at a new relation, and returns that relation's rule.
 Clause projection(Literal& atom, std::optional<BlockId> block, Context& context) {
   Clause rule{.body = {atom}, .span = atom.span};
@@ -40,6 +56,7 @@ void project_hidden_fields(std::vector<Clause>& clauses, Context& context) {
   for (Clause& clause : clauses) {
     if (clause.broken) continue;
     for_each_term_of(clause, Depth::Deep, [&](Term& term) {
+      if (!is_extremum(term)) refuse_unnamed_ranges(term.body, context);
       if (!counts_rows_of_several_atoms(term)) return;
       for (Literal& literal : term.body) {
         if (hides_fields(literal))

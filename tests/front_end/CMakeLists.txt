@@ -1,0 +1,1 @@
+gyre_test(front_end_tests gyre_lower gyre_syntax)
