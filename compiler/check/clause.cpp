@@ -68,10 +68,6 @@ bool is_extremum(const Term& term) {
          term.meaning == Term::Meaning(logical::Aggregator::Max);
 }
 
-bool counts_rows_of_several_atoms(const Term& term) {
-  return !is_extremum(term) && std::ranges::count_if(term.body, &Literal::is_positive_atom) > 1;
-}
-
 void for_each_atom(const Clause& clause, const std::function<void(const Literal&, bool)>& visit) {
   const auto visit_atoms = [&](const Body& body, bool in_aggregate) {
     for (const Literal& literal : body) {

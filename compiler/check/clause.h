@@ -53,6 +53,9 @@ struct Term {
   // Aggregates only.
   std::vector<Literal> body;
   std::optional<std::vector<VariableId>> outer;  ///< What it reads from around it; set by scope_aggregates.
+  /// It counts, sums or averages over several atoms, those of inner aggregates included. Rows then differ
+  /// only by their named variables.
+  bool over_named_values = false;
 
   template <class Sort>
   [[nodiscard]] const Sort* means() const {
@@ -140,9 +143,6 @@ bool has_autoinc(const Clause& clause);
 
 /// Whether it is a `min` or `max` aggregate.
 bool is_extremum(const Term& term);
-
-/// Whether it is an aggregate whose result depends on which rows of a join count as the same.
-bool counts_rows_of_several_atoms(const Term& term);
 
 /// Calls `visit` on each atom of the body, and tells whether it is inside an aggregate.
 void for_each_atom(const Clause& clause, const std::function<void(const Literal&, bool)>& visit);

@@ -42,8 +42,15 @@ T taken(T& item, bool last) {
   return last ? std::move(item) : item;
 }
 
+bool is_over_several_atoms(const Term& aggregate) {
+  ptrdiff_t atoms = 0;
+  for_each_term(aggregate, Depth::Deep, [&](const Term& term) {
+    atoms += std::ranges::count_if(term.body, &Literal::is_positive_atom);
+  });
+  return atoms > 1;
+}
+
 void warn_of_wildcards(const Term& aggregate, Diagnostics& diagnostics) {
-  if (!counts_rows_of_several_atoms(aggregate)) return;
   std::optional<SourceSpan> first;
   for (const Literal& literal : aggregate.body) {
     for_each_term(literal, Depth::Shallow, [&](const Term& term) {
@@ -305,7 +312,8 @@ Term Resolver::aggregate(const ast::Term& source) {
     result.meaning = functor(source).value_or(FunctorId{});
     context_.unsupported(fmt::format("the user-defined aggregate '{}'", source.text), source.span);
   }
-  warn_of_wildcards(result, context_.diagnostics);
+  result.over_named_values = !is_extremum(result) && is_over_several_atoms(result);
+  if (result.over_named_values) warn_of_wildcards(result, context_.diagnostics);
   return result;
 }
 

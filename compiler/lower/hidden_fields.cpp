@@ -9,9 +9,9 @@ namespace {
 
 using namespace check;
 
-bool hides_fields(const Literal& literal) {
-  return literal.is_positive_atom() && std::ranges::any_of(literal.terms, [](const Term& term) {
-           return term.form == Term::Form::Record && contains(term, Depth::Shallow, is_wildcard);
+bool hides_fields(const Literal& literal, bool alone) {
+  return literal.is_positive_atom() && std::ranges::any_of(literal.terms, [&](const Term& term) {
+           return (alone || term.form == Term::Form::Record) && contains(term, Depth::Shallow, is_wildcard);
          });
 }
 
@@ -57,9 +57,10 @@ void project_hidden_fields(std::vector<Clause>& clauses, Context& context) {
     if (clause.broken) continue;
     for_each_term_of(clause, Depth::Deep, [&](Term& term) {
       if (!is_extremum(term)) refuse_unnamed_ranges(term.body, context);
-      if (!counts_rows_of_several_atoms(term)) return;
+      if (!term.over_named_values) return;
+      const bool one_atom = std::ranges::count_if(term.body, &Literal::is_positive_atom) == 1;
       for (Literal& literal : term.body) {
-        if (hides_fields(literal))
+        if (hides_fields(literal, one_atom))
           added.push_back(projection(literal, context.relations[clause.head].block, context));
       }
     });

@@ -72,6 +72,12 @@ TEST_CASE("a hidden field does not tell the rows of a join apart") {
       {"#fields4(#field0) :- pair(#1), #1 = [#field0, _].", "p(n) :- n = count : { #fields4(x), e(x, x) }."});
 }
 
+TEST_CASE("the atoms of an inner aggregate make an aggregate one over several") {
+  expect_rules(kHeader + "p(n) :- n = count : { e(x, _), m = max y : e(y, x) }.",
+               {"#fields3(#field0) :- e(#field0, _).",
+                "p(n) :- n = count : { #fields3(x), m = max y : { e(y, x) } }."});
+}
+
 TEST_CASE("groups come in order, and cycles through negation or aggregates are named") {
   const Checked checked(kHeader + "p(x) :- q(x, _), !e(x, x). q(x, y) :- e(x, y) ; q(y, x).");
   std::string order;
