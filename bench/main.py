@@ -14,7 +14,7 @@ from bench.measure import Failure, Measurement, Stopwatch, Unavailable
 from bench.rows import Row, all_rows
 from bench.workspace import Workspace
 
-LAYOUT = "{:<27} {:>8} {:>6}  {:<17} {:>8} {:>6} {:>9} {:>7}  {}"
+LAYOUT = "{:>8} {:>6}  {:<17} {:>8} {:>6} {:>9} {:>7}  {}"
 
 
 def absolute(text: str) -> Path:
@@ -55,7 +55,7 @@ def measure(row: Row, workspace: Workspace, stopwatch: Stopwatch) -> str:
                                                  ("memory <= {:g}", 1, memory, row.memory),
                                                  ("{:g} s", 1, ours.seconds, row.seconds),
                                                  ("{:g} MB", 1, ours.megabytes, row.megabytes)] if target]
-    return LAYOUT.format(row.name, f"{ours.seconds:.3f}", f"{ours.megabytes:.0f}", yardstick.name,
+    return LAYOUT.format(f"{ours.seconds:.3f}", f"{ours.megabytes:.0f}", yardstick.name,
                          f"{yardstick.seconds:.3f}", f"{yardstick.megabytes:.0f}", f"{speedup:.2f}",
                          f"{memory:.2f}", "; ".join(targets))
 
@@ -75,19 +75,20 @@ def main() -> int:
     folder.mkdir(parents=True, exist_ok=True)
     workspace = Workspace(folder, arguments.build, arguments.threads, arguments.data, arguments.gap, arguments.souffle)
     stopwatch = Stopwatch(max(1, arguments.runs), arguments.median, arguments.timeout, folder)
+    width = max(len(row.name) for row in rows)
     if not arguments.prepare:
-        print(LAYOUT.format("row", "Gyre s", "MB", "yardstick", "s", "MB", "speed-up", "memory", "targets"))
+        print("row".ljust(width), LAYOUT.format("Gyre s", "MB", "yardstick", "s", "MB", "speed-up", "memory", "targets"))
     failed = False
     for row in rows:
         try:
             if arguments.prepare:
                 row.contenders(workspace)
             else:
-                print(measure(row, workspace, stopwatch), flush=True)
+                print(row.name.ljust(width), measure(row, workspace, stopwatch), flush=True)
         except Unavailable as reason:
-            print(f"{row.name:<27} skipped: {reason}", flush=True)
+            print(f"{row.name:<{width}} skipped: {reason}", flush=True)
         except Failure as reason:
-            print(f"{row.name:<27} FAILED: {reason}", flush=True)
+            print(f"{row.name:<{width}} FAILED: {reason}", flush=True)
             failed = True
     return int(failed)
 

@@ -156,6 +156,26 @@ def on_kronecker(query: Callable[..., Contender], w: Workspace) -> Contender:
     return query(w, w.generated("kronecker", 20))
 
 
+def library_and_stand_alone(name: str, query: Callable[..., Contender], w: Workspace) -> list[Contender]:
+    facts = w.generated("kronecker", 20)
+    stand_alone = query(w, facts, name="Gyre, stand-alone")
+    return [w.gyre(programs.read(f"library_{name}"), facts, stand_alone.answer, *headline_options(facts, False)),
+            stand_alone]
+
+
+# The queries over the library that should take time in proportion to the edges.
+LINEAR_QUERIES = ["breadth_first_search", "degrees", "k_core", "label_propagation", "local_clustering",
+                  "personalized_pagerank", "shortest_paths", "strongly_connected_components", "weighted_pagerank"]
+
+
+def library_ten_times(name: str, shape: str, sizes: tuple[int, int], w: Workspace) -> list[Contender]:
+    text = programs.read(name)
+    columns = "from to weight" if "weight: float" in text else "from to"
+    options = ["-I", str(programs.ROOT / "queries"), *["-p", "source=0"] * ("$source" in text)]
+    return [w.gyre(text, w.generated(shape, size, 8, columns=columns), None, *options, name=f"Gyre, size {size}")
+            for size in sizes]
+
+
 def all_rows() -> list[Row]:
     rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
@@ -172,5 +192,8 @@ def all_rows() -> list[Row]:
     for name, query in queries.items():
         rows += [Row(f"{name}-{ids}", partial(with_other_ids, query, ids)) for ids in ("symbols", "sparse")]
         rows += [Row(f"{name}-threads", partial(against_one_thread, partial(on_kronecker, query)), speedup=1.7),
-                 Row(f"{name}-ten-times", partial(ten_times, query), speedup=1 / 15, memory=11)]
+                 Row(f"{name}-ten-times", partial(ten_times, query), speedup=1 / 15, memory=11),
+                 Row(f"library-{name}", partial(library_and_stand_alone, name, query), speedup=1 / 1.1)]
+    rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
+             for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
     return rows
