@@ -38,17 +38,18 @@ ScannedNumeric scan_numeric(std::string_view text, Kind kind) {
   if (!negative) skip(digits, "+");
   const int base = take_base(digits, kind);
   if (digits.empty() || digits.front() == '-') return {};
-  const char* const end = digits.data() + digits.size();
+  const char* const first = digits.data();
+  const char* const end = first + digits.size();
   ScannedNumeric scanned;
   std::from_chars_result result{};
   if (kind == Kind::Float) {
     double size = 0;
     const auto format = base == 16 ? std::chars_format::hex : std::chars_format::general;
-    result = std::from_chars(digits.data(), end, size, format);
+    result = std::from_chars(first, end, size, format);
     scanned.value = from_float(negative ? -size : size);
   } else {
     Word size = 0;
-    result = std::from_chars(digits.data(), end, size, base);
+    result = std::from_chars(first, end, size, base);
     scanned.value = negative ? 0 - size : size;
     scanned.in_range =
         size == 0 || (kind == Kind::Unsigned ? !negative : (scanned.value >= kSignBit) == negative);

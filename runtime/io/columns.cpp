@@ -89,8 +89,9 @@ bool same_name(std::string_view left, std::string_view right) {
 std::optional<size_t> position_of(std::string_view number) {
   number = trim(number);
   size_t value = 0;
-  const char* const end = number.data() + number.size();
-  if (std::from_chars(number.data(), end, value).ptr != end || value == 0) return std::nullopt;
+  const char* const first = number.data();
+  const char* const end = first + number.size();
+  if (std::from_chars(first, end, value).ptr != end || value == 0) return std::nullopt;
   return value - 1;
 }
 

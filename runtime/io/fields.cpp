@@ -24,6 +24,10 @@ class Splitter {
     if (dialect_.saved && comment_marker(line()) == Marker::Apart) text_ = text_.substr(0, line_feed_ + 1);
     if (dialect_.delimiter.empty()) at_ = after_padding(0);
     do {
+      if (record_.fields.size() == Record::kMostFields) {
+        record_.flaw = Record::Flaw::TooWide;
+        break;
+      }
       const size_t quote = dialect_.saved ? after_padding(at_) : at_;
       if (dialect_.quotes && text_[quote] == '"') {
         take_quoted(quote + 1);
@@ -53,15 +57,17 @@ class Splitter {
     return std::min(blanks ? line().find_first_of(" \t", at) : line().find(dialect_.delimiter, at), end_);
   }
 
-  /// The first delimiter outside all brackets, or the very first if they do not balance.
-  [[nodiscard]] size_t delimiter_outside(char opener, char closer) const {
+  /// The first delimiter outside all brackets. Once they fail to balance, they count no more in this record.
+  size_t delimiter_outside(char opener, char closer) {
     const size_t first = next_delimiter(at_);
+    if (unbalanced_) return first;
     int64_t depth = 0;
     for (size_t at = at_, end = first; depth >= 0; end = next_delimiter(end + 1)) {
       for (; at < end && depth >= 0; ++at) depth += int{text_[at] == opener} - int{text_[at] == closer};
       if (depth == 0) return end;
       if (end == end_) break;
     }
+    unbalanced_ = true;
     return first;
   }
 
@@ -110,6 +116,7 @@ class Splitter {
   size_t at_ = 0;
   size_t end_ = 0;  ///< Of the current line's text.
   size_t line_feed_ = 0;
+  bool unbalanced_ = false;
 };
 
 }  // namespace
@@ -136,7 +143,7 @@ std::string Field::text() const {
   return text;
 }
 
-bool Record::is_blank() const { return std::ranges::all_of(fields, &Field::is_blank); }
+bool Record::is_blank() const { return flaw == Flaw::None && std::ranges::all_of(fields, &Field::is_blank); }
 
 void split_record(std::string_view text, const Dialect& dialect, Record& record) {
   Splitter(text, dialect, record).split();

@@ -32,7 +32,10 @@ struct Field {
 };
 
 struct Record {
-  enum class Flaw : uint8_t { None, OpenQuote, TextAfterQuote };
+  /// The stated limit on a row's width.
+  static constexpr size_t kMostFields = 65'536;
+
+  enum class Flaw : uint8_t { None, OpenQuote, TextAfterQuote, TooWide };
 
   std::vector<Field> fields;  ///< After a flaw, it is in the last one.
   std::string_view text;      ///< Without its line end.

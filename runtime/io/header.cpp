@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
@@ -79,6 +80,7 @@ class HeadingFinder {
   [[nodiscard]] size_t top_of_table() const {
     for (size_t index = 0; index < std::min(rows_.size(), kLongestTitle); ++index) {
       const SampledRow& row = rows_[index];
+      if (row.flaw == Record::Flaw::TooWide) return rows_.size();
       if (row.flaw != Record::Flaw::None && row.lines > 1) break;
       const size_t values =
           static_cast<size_t>(std::ranges::count_if(row.fields, std::not_fn(&Field::is_blank)));
@@ -176,12 +178,13 @@ class HeadingFinder {
   /// Whether one of the row's texts is also a value in a different row below.
   [[nodiscard]] bool recurs(size_t index) const {
     const SampledRow& row = rows_[index];
+    std::set<std::pair<std::string_view, bool>> texts;
+    for (const Field& field : row.fields) {
+      if (!field.is_blank()) texts.emplace(field.raw, field.quoted);
+    }
+    const auto is_known = [&](const Field& field) { return texts.contains({field.raw, field.quoted}); };
     return std::ranges::any_of(std::span(rows_).subspan(index + 1), [&](const SampledRow& other) {
-      return other.text != row.text && std::ranges::any_of(other.fields, [&](const Field& field) {
-               return !field.is_blank() && std::ranges::any_of(row.fields, [&](const Field& own) {
-                 return own.raw == field.raw && own.quoted == field.quoted;
-               });
-             });
+      return other.text != row.text && std::ranges::any_of(other.fields, is_known);
     });
   }
 

@@ -31,15 +31,22 @@ TableColumns table_of(const Reading& reading, const Sample& sample, const Headin
 }
 
 /// Whether the writer lined up or spaced out its symbols, as in `a, b`: it shows in every row.
-bool is_padded(const Reading& reading, const Picks& picks, Rows rows) {
-  return !rows.empty() && std::ranges::all_of(rows, [&](const SampledRow& row) {
+bool find_padding(const Reading& reading, const Picks& picks, Rows rows) {
+  const auto has_spaces = [&](const SampledRow& row) {
     for (size_t column = 0; column < picks.size(); ++column) {
       if (reading.kind(column) != Kind::Symbol || picks[column] >= row.fields.size()) continue;
       const Field& field = row.fields[picks[column]];
       if (!field.quoted && trim(field.raw) != field.raw) return true;
     }
     return false;
-  });
+  };
+  const auto first = std::ranges::find_if(rows, has_spaces);
+  if (first == rows.end()) return false;
+  const bool padded = std::ranges::all_of(rows, has_spaces);
+  reading.notify(
+      padded ? "every row has spaces around a symbol, so they are dropped; quotes would keep them"
+             : fmt::format("the spaces around a symbol, as on line {}, are kept as part of it", first->line));
+  return padded;
 }
 
 /// In `New York Boston`, nothing says where one symbol ends.
@@ -93,7 +100,9 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   constexpr size_t kEnoughRows = 25;
   constexpr size_t kEnoughText = size_t{4} << 20U;
   const Sample sample = take_sample(reading, start);
-  if (more && sample.rows.size() < (start.size() < kEnoughText ? kEnoughRows : 2)) return std::nullopt;
+  const bool too_wide = !sample.rows.empty() && sample.rows.back().flaw == Record::Flaw::TooWide;
+  if (more && !too_wide && sample.rows.size() < (start.size() < kEnoughText ? kEnoughRows : 2))
+    return std::nullopt;
   const Heading heading = sample.rows.empty() ? Heading{} : find_heading(reading, sample);
   const Rows rows = Rows(sample.rows).subspan(heading.rows);
   Layout layout{sample.dialect, start_of_rows(reading, sample, heading, start.size())};
@@ -122,9 +131,7 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   layout.loose_tabs =
       layout.dialect.delimiter == "\t" && (reading.numeric_columns() == table.width ||
                                            (!rows.empty() && rows.front().numeric_fields() == table.width));
-  layout.padded = is_padded(reading, layout.picks, rows);
-  if (layout.padded)
-    reading.notify("every row has spaces around a symbol, so they are dropped; quotes would keep them");
+  layout.padded = find_padding(reading, layout.picks, rows);
   if (heading.rows > 0 && reading.numeric_columns() == 0 && table.width > 1)
     layout.header = sample.rows[heading.rows - 1].text;
   return layout;

@@ -97,6 +97,8 @@ bool RowParser::has_row_width(const Record& record) const {
 
 void RowParser::check_shape(const Record& record) const {
   const size_t count = record.fields.size();
+  if (record.flaw == Record::Flaw::TooWide)
+    throw BadData(fmt::format("the row has more than {} columns, which is the limit", count));
   if (record.flaw == Record::Flaw::OpenQuote)
     throw BadData(fmt::format("column {}: its quote is never closed", count));
   if (record.flaw == Record::Flaw::TextAfterQuote) {

@@ -40,7 +40,7 @@ Sample split_sample(const Reading& reading, std::string_view text, std::string_v
       if (sample.rows.empty()) sample.comment = row;
     } else {
       sample.rows.push_back(row);
-      if (row.flaw == Record::Flaw::OpenQuote) break;
+      if (row.flaw == Record::Flaw::OpenQuote || row.flaw == Record::Flaw::TooWide) break;
     }
     row.offset += row.length;
     row.line += row.lines;
@@ -61,6 +61,7 @@ struct Candidate {
     const size_t numbers = reading.source.columns.empty() ? reading.numeric_columns()
                                                           : std::min<size_t>(reading.numeric_columns(), 1);
     for (const SampledRow& row : sample.rows) {
+      if (row.flaw == Record::Flaw::TooWide) ++split;
       if (sample.width < 2 || !sample.has_width(row) || row.flaw != Record::Flaw::None) continue;
       if (row.fields.size() > 1 && (row.used() > 1 || delimiter != "\t" || reading.arity() == 1)) ++split;
       if (enough && row.numeric_fields() >= numbers) ++fitting;
@@ -108,6 +109,7 @@ size_t SampledRow::numeric_fields() const {
 
 std::vector<std::string> SampledRow::texts() const {
   std::vector<std::string> all;
+  all.reserve(fields.size());
   for (const Field& field : fields) all.push_back(field.text());
   return all;
 }

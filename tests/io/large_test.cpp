@@ -78,6 +78,13 @@ TEST_CASE_FIXTURE(Files, "comments and rows may be longer than a block") {
   CHECK(saved("ns", "# " + word + "\nx,y\n1," + word + "\n2,b\n") == Rows{{"1", word}, {"2", "b"}});
 }
 
+TEST_CASE_FIXTURE(Files, "a row may be as wide as the limit and no wider") {
+  std::string row = "1";
+  for (int column = 1; column < 65'536; ++column) row += ",2";
+  CHECK(saved("nn", row) == Rows{{"1", "2"}});
+  CHECK_HAS(saved_error("nn", row + ",3"), ":1: error: the row has more than 65536 columns");
+}
+
 TEST_CASE_FIXTURE(Large, "a pipe is read once, and waiting for it can be cancelled") {
   REQUIRE(mkfifo(path("pipe").c_str(), 0600) == 0);
   const Source source = saved_file(path("pipe"));

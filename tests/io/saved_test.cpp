@@ -14,8 +14,7 @@ TEST_CASE_FIXTURE(Files, "every ordinary form of a numeric edge list gives the s
            "   5    6\n   6   70  \n",
            "5\t6\n5\t6\n6 70\n",
            "5\t\t6\n6\t\t70\n",
-           "\xEF\xBB\xBF"
-           "5;6\n6;70\n",
+           "\uFEFF5;6\n6;70\n",
            "5 | 6\n6 | 70\n",
            " 5 , 6 \n+6, 070\n",
            "\"5\",\"6\"\n\"6\",\"70\"\n",

@@ -71,8 +71,8 @@ TEST_CASE_FIXTURE(Values, "a list of a million elements needs no deep stack") {
 
 TEST_CASE_FIXTURE(Files, "threads that intern the same symbols get the same handles") {
   constexpr size_t kSymbols = 50'000;
-  std::vector<std::string> symbols;
-  for (size_t index = 0; index < kSymbols; ++index) symbols.push_back(std::to_string(index));
+  std::vector<std::string> symbols(kSymbols);
+  for (size_t index = 0; index < kSymbols; ++index) symbols[index] = std::to_string(index);
   const std::vector<std::string_view> texts(symbols.begin(), symbols.end());
   std::vector<std::vector<Word>> handles(4, std::vector<Word>(kSymbols));
   tbb::parallel_for(size_t{0}, handles.size(), [&](size_t run) { pool.intern_symbols(texts, handles[run]); });
