@@ -79,8 +79,13 @@ void for_each_atom(const Clause& clause, const std::function<void(const Literal&
 }
 
 void ExpansionBudget::charge(const Body& body, SourceSpan span) {
-  terms_ += body.size();
-  for_each_term(body, Depth::Deep, [&](const Term& /*term*/) { ++terms_; });
+  size_t terms = body.size();
+  for_each_term(body, Depth::Deep, [&](const Term& /*term*/) { ++terms; });
+  charge(terms, span);
+}
+
+void ExpansionBudget::charge(size_t terms, SourceSpan span) {
+  terms_ += terms;
   if (terms_ > limits::kProgramTerms) {
     diagnostics_.fatal(span,
                        fmt::format("with this rule the program expands to more than {} terms; move some "

@@ -174,6 +174,7 @@ class ExpansionBudget {
 
   /// Call it with each copy that is made for the rule at `span`.
   void charge(const Body& body, SourceSpan span);
+  void charge(size_t terms, SourceSpan span);
   void check_alternatives(size_t count, SourceSpan span) const;
   void check_literals(size_t count, SourceSpan span) const;
   void check_aggregate_depth(const Clause& clause) const;

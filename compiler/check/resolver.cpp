@@ -343,8 +343,10 @@ void Resolver::emit(Body heads, std::vector<Body> bodies, bool subsumption, std:
     for (Body& body : bodies) {
       const bool last_head = &head == &heads.back();
       const bool last_body = &body == &bodies.back();
-      if (!last_head) context_.budget.charge(body, head.span);
-      if (!last_body) context_.budget.charge({head}, head.span);
+      const bool in_instance = !scope_.instance.empty();
+      if (!last_head || in_instance) context_.budget.charge(body, head.span);
+      if (!last_body || in_instance) context_.budget.charge(Body{head}, head.span);
+      if (!last_head || !last_body) context_.budget.charge(variables_.size(), head.span);
       clauses.push_back({*head.relation(), taken(head.terms, last_body), taken(body, last_head), variables_,
                          head.span, subsumption});
       context_.budget.check_aggregate_depth(clauses.back());

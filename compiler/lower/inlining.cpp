@@ -175,6 +175,7 @@ class Inliner {
           add(start, instantiate(rule, literal.terms, literal.span, start));
         } else {
           context_.budget.charge(start.body, start.span);
+          context_.budget.charge(start.variables.size() + start.arguments.size(), start.span);
           Clause& copy = out.emplace_back(start);
           add(copy, instantiate(rule, literal.terms, literal.span, copy));
         }

@@ -22,9 +22,9 @@ constexpr size_t kComponentDepth = 100;
 constexpr size_t kComponentCopies = 20'000;
 constexpr size_t kCopiedStatements = 2'000'000;
 
-/// These three hold after disjunctions, several heads, witnesses and `inline` are expanded.
+/// These three hold after components, disjunctions, several heads, witnesses and `inline` are expanded.
 constexpr size_t kRuleLiterals = 2'000;
 constexpr size_t kRuleAlternatives = 4'096;
-constexpr size_t kProgramTerms = 5'000'000;
+constexpr size_t kProgramTerms = 2'000'000;
 
 }  // namespace gyre::limits

@@ -13,3 +13,4 @@ function(gyre_fuzzer name)
 endfunction()
 
 gyre_fuzzer(fuzz_readers gyre_io)
+gyre_fuzzer(fuzz_front_end gyre_lower gyre_syntax)
