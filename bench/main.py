@@ -14,6 +14,7 @@ from bench.measure import Failure, Measurement, Stopwatch, Unavailable
 from bench.rows import Row, all_rows
 from bench.workspace import Workspace
 
+HEADINGS = ("Gyre s", "MB", "yardstick", "s", "MB", "speed-up", "memory", "targets")
 LAYOUT = "{:>8} {:>6}  {:<17} {:>8} {:>6} {:>9} {:>7}  {}"
 
 
@@ -77,7 +78,7 @@ def main() -> int:
     stopwatch = Stopwatch(max(1, arguments.runs), arguments.median, arguments.timeout, folder)
     width = max(len(row.name) for row in rows)
     if not arguments.prepare:
-        print("row".ljust(width), LAYOUT.format("Gyre s", "MB", "yardstick", "s", "MB", "speed-up", "memory", "targets"))
+        print("row".ljust(width), LAYOUT.format(*HEADINGS))
     failed = False
     for row in rows:
         try:

@@ -19,7 +19,7 @@ cyclic(x) :- path(x, x).
 
 
 def read(name: str) -> str:
-    folders = ("bench/programs", "queries/workloads", "queries")
+    folders = ("bench/datalog", "queries/workloads", "queries")
     return next(path for folder in folders if (path := ROOT / folder / f"{name}.dl").exists()).read_text()
 
 
