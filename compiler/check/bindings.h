@@ -30,10 +30,11 @@ class Bindings {
   IdVector<VariableId, bool> bound_;
 };
 
-/// Calls `visit` on the parts of `pattern` that are not records.
+/// Calls `visit` on the parts of `pattern` that are not records. Until types are known, every cast counts as
+/// one that changes nothing.
 template <class Node, class Visit>
 void for_each_leaf(Node& pattern, Visit&& visit) {
-  if (pattern.form != Term::Form::Record) {
+  if (pattern.form != Term::Form::Record && !is_idle_cast(pattern)) {
     visit(pattern);
     return;
   }

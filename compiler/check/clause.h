@@ -138,6 +138,9 @@ bool contains(const Node& node, Depth depth, Test&& test) {
 }
 
 inline bool is_wildcard(const Term& term) { return term.form == Term::Form::Wildcard; }
+inline bool is_idle_cast(const Term& term) {
+  return term.form == Term::Form::Cast && term.operands.front().type == term.type;
+}
 bool is_autoinc(const Term& term);
 bool has_autoinc(const Clause& clause);
 

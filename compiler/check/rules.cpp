@@ -47,6 +47,13 @@ void scope(Clause& clause, Context& context) {
   scope_aggregates(clause, given, context);
 }
 
+/// Casts among the subtypes of one type have done their work once the types are checked.
+void erase_idle_casts(Clause& clause) {
+  for_each_term_of(clause, Depth::Deep, [](Term& term) {
+    while (is_idle_cast(term)) term = Term(std::move(term.operands.front()));
+  });
+}
+
 bool has_no_meaning(const Term& term) {
   return term.form == Term::Form::Unsupported ||
          (term.form == Term::Form::Aggregate && term.means<FunctorId>() != nullptr);
@@ -77,6 +84,7 @@ CheckedRules check_rules(const FlatProgram& flat, Context& context) {
     clause.broken = !infer_types(clause, context) || (has_subtypes && !check_subtypes(clause, context)) ||
                     contains(clause.arguments, Depth::Deep, has_no_meaning) ||
                     contains(clause.body, Depth::Deep, has_no_meaning);
+    erase_idle_casts(clause);
   }
   return checked;
 }

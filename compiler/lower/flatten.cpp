@@ -87,8 +87,7 @@ class Flattener {
       static const check::Scope anywhere;
       return constant_value(*term.source, term.type, anywhere, context_);
     }
-    if (term.form == Form::Cast && term.operands.front().type == term.type)
-      return constant(term.operands.front());
+
     if (term.form != Form::Record) return std::nullopt;
     std::vector<Word> words;
     if (const auto* branch = term.means<check::BranchOf>()) words.push_back(branch->position);
@@ -141,15 +140,12 @@ class Flattener {
     std::vector<logical::Term> list;
     list.reserve(sources.size());
     for (const Term& source : sources) {
-      const Term* term = &source;
-      while (term->form == Form::Cast && term->operands.front().type == term->type)
-        term = term->operands.data();
-      if (is_wildcard(*term)) {
+      if (is_wildcard(source)) {
         list.emplace_back(logical::Wildcard{});
-      } else if (const auto value = constant(*term)) {
+      } else if (const auto value = constant(source)) {
         list.emplace_back(Constant{*value});
       } else {
-        list.emplace_back(variable_for(*term, out));
+        list.emplace_back(variable_for(source, out));
       }
     }
     return list;
@@ -190,7 +186,7 @@ class Flattener {
 
   Expression cast(const Term& term, Literals& out) {
     Expression operand = expression(term.operands.front(), out);
-    if (operand.type == term.type) return operand;
+
     if (!is_numeric(context_.program.types[term.type].kind)) {
       context_.unsupported("a cast to a symbol or record from another type", term.span);
     }

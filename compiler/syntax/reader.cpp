@@ -199,6 +199,7 @@ class Reader {
       entry = library.find(beside.string());
     if (entry == library.end()) {
       std::vector<std::string_view> names;
+      names.reserve(library.size());
       for (const auto& [name, text] : library) names.push_back(name);
       diagnostics_.error(path.span, fmt::format("cannot find '{}'{}", path.text,
                                                 did_you_mean(path.text, names, "; add its folder with -I")));

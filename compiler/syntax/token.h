@@ -19,7 +19,7 @@ struct Token {
   }
 
   template <class... Words>
-  [[nodiscard]] bool says(Words... words) const {
+  [[nodiscard]] bool says(const Words&... words) const {
     return ((text == words) || ...);
   }
 

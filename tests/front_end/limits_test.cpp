@@ -23,7 +23,7 @@ std::string numbered(const std::string& text, size_t count) {
 }
 
 template <class Program>
-void expect_limit(size_t within, size_t beyond, size_t limit, Program program) {
+void expect_limit(size_t within, size_t beyond, size_t limit, const Program& program) {
   CHECK(Checked(kHeader + program(within)).report == "");
   const Checked refused(kHeader + program(beyond));
   INFO(refused.report);

@@ -51,9 +51,10 @@ TEST_CASE("each aggregate has its own locals, and reads what is bound around it"
 }
 
 TEST_CASE("a variable in an aggregate's value is outer only if the aggregate does not bind it") {
+  const std::string start = kHeader + "p(1). q(x, s) :- p(x), s = sum ";
   for (const auto& [value, outer] :
-       std::vector<std::pair<std::string, size_t>>{{"x * y : e(x, y)", 0}, {"x * y : e(_, y)", 1}}) {
-    const Checked checked(kHeader + "p(1). q(x, s) :- p(x), s = sum " + value + ".");
+       std::vector<std::pair<std::string, size_t>>{{"x * y : e(x, y).", 0}, {"x * y : e(_, y).", 1}}) {
+    const Checked checked(start + value);
     const logical::Rule& rule = std::get<logical::Group>(checked.result.program.strata.back()).rules.at(0);
     CHECK(std::get<logical::Aggregate>(rule.body.at(1).node).outer.size() == outer);
     CHECK(checked.result.warnings.size() == 1 - outer);

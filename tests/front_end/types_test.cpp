@@ -44,6 +44,8 @@ TEST_CASE("a head admits only its subtype") {
       Checked(kPets + "pet(x) :- cat(x) ; dog(x). cat(x) :- pet(x), cat(x), !dog(x). dog(\"Rex\").").report ==
       "");
   expect_rules(kPets + "dog(as(x, Dog)) :- cat(x).", {"dog(x) :- cat(x)."});
+  expect_rules(kPets + "dog(x) :- cat(as(x, Cat)).", {"dog(x) :- cat(x)."});
+  expect_error(kPrimitives + "n(x) :- u(as(x, unsigned)).", "2:3", {"not bound"});
   expect_error(kPets + "cat(x) :- pet(x).", "2:5", {"any 'Pet'", "only 'Cat'", "as(..., Cat)"});
   expect_error(kPets + "pet(x) :- cat(x), dog(x).", "2:23", {"'Cat'", "'Dog'", "no value has both"});
   CHECK(Checked(kPets + ".pragma \"legacy\" cat(x) :- pet(x).").report == "");
