@@ -1,0 +1,63 @@
+#include "runtime/exec/database.h"
+
+#include <fmt/core.h>
+
+#include "runtime/exec/database_run.h"
+#include "runtime/exec/results.h"
+
+namespace gyre {
+
+void Database::run(RunRequest request, Profile& profile) {
+  DatabaseRun(*this, std::move(request)).run(profile);
+}
+
+Store& Database::whole(const std::string& relation) {
+  Held& held = held_.at(relation);
+  if (held.placement.kind == Placement::Kind::Replicated) return *held.partitions.front()->stores.front();
+  if (!held.gathered) {
+    std::unique_ptr<Store> all = Store::create(environment_, flat_layout(held.layout.columns));
+    for (const std::shared_ptr<RelationState>& part : held.partitions)
+      all->add_all(*part->stores.front(), held.layout.all_columns());
+    all->touch();
+    held.gathered = std::move(all);
+  }
+  return *held.gathered;
+}
+
+uint64_t Database::size(const std::string& relation) {
+  const Held& held = held_.at(relation);
+  if (held.placement.kind != Placement::Kind::Hashed) return whole(relation).size();
+  uint64_t total = 0;
+  for (const std::shared_ptr<RelationState>& part : held.partitions) total += part->stores.front()->size();
+  return total;
+}
+
+io::BatchProducer Database::rows(const std::string& relation, const std::vector<SortKey>& order,
+                                 std::optional<uint64_t> limit) {
+  return ordered_rows(whole(relation), environment_, order, limit);
+}
+
+std::map<std::string, RelationLayout> Database::layouts() const {
+  std::map<std::string, RelationLayout> all;
+  for (const auto& [name, held] : held_) all.emplace(name, held.layout);
+  return all;
+}
+
+std::string describe_progress(const Progress& progress, const Schedule& schedule) {
+  std::string text;
+  const uint32_t loop = progress.loop;
+  const uint32_t task = progress.task;
+  if (loop < schedule.loops.size()) {
+    for (const std::string& name : schedule.loops[LoopId{loop}].relations)
+      text += (text.empty() ? "" : ", ") + name;
+    text += fmt::format(" still changing in superstep {}", progress.superstep + 1);
+  }
+  if (task < schedule.tasks.size()) {
+    const Task& running = schedule.tasks[TaskId{task}];
+    text += fmt::format("{}in the rule at {}: {}", text.empty() ? "" : ", ", running.where.position,
+                        running.rule);
+  }
+  return text;
+}
+
+}  // namespace gyre

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+
+#include "runtime/exec/database.h"
+#include "runtime/exec/encoder.h"
+
+namespace gyre {
+
+/// One run of a schedule on a Database: decides what to do with each stage, and does it.
+class DatabaseRun {
+ public:
+  DatabaseRun(Database& database, RunRequest request);
+
+  void run(Profile& profile);
+
+ private:
+  enum class Action : uint8_t { Reuse, Resume, Compute, Skip };
+
+  [[nodiscard]] std::vector<Word> parameters_of(const Stage& stage) const;
+  [[nodiscard]] Database::Held* held(RelationId relation) const;
+  [[nodiscard]] Action action_for(const Stage& stage) const;
+  void decide();
+  /// Returns false if a dictionary is full, after forgetting the relations that use it.
+  bool encode_base_rows();
+  bool extend_dictionaries(Encoder& encoder);
+  [[nodiscard]] BaseRows rows_to_seed(RelationId relation) const;
+  void adopt_held();
+  void evaluate(Executor& executor);
+  void hold(const Stage& stage);
+
+  Database& database_;
+  RunRequest request_;
+  const Schedule& schedule_;
+  Environment& environment_;
+  RunContext context_;
+  std::deque<Frame> frames_;
+  IdVector<RelationId, Action> actions_;  ///< Of the stage that writes it.
+};
+
+}  // namespace gyre

@@ -1,0 +1,159 @@
+#include "runtime/exec/encoder.h"
+
+#include <oneapi/tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "runtime/storage/sort.h"
+
+namespace gyre {
+namespace {
+
+size_t serial_below(size_t items, size_t rows) { return rows < 4 * kChunkRows ? items : 1; }
+
+void sort_symbols(std::vector<Word>& handles, const Environment& environment) {
+  std::vector<std::pair<std::string_view, Word>> texts;
+  texts.reserve(handles.size());
+  for (const Word handle : handles) texts.emplace_back(environment.pool.symbol(handle), handle);
+  tbb::parallel_sort(texts, [](const auto& left, const auto& right) { return left.first < right.first; });
+  for (size_t position = 0; position < handles.size(); ++position) handles[position] = texts[position].second;
+}
+
+}  // namespace
+
+void sort_values(std::vector<Word>& values, const ColumnLayout& column, Environment& environment) {
+  for (Word& value : values) value = to_sortable(column.kind, value);
+  values.resize(sort_distinct(reinterpret_cast<Cell*>(values.data()), values.size(), 2, environment));
+  for (Word& value : values) value = from_sortable(column.kind, value);
+  if (column.kind == Kind::Symbol) sort_symbols(values, environment);
+  if (column.kind != Kind::Record) return;
+  std::ranges::sort(values, [&](Word left, Word right) {
+    environment.cancellation.throw_if_requested();
+    return std::is_lt(compare_values(left, right, column.type, environment.types, environment.pool));
+  });
+}
+
+void Encoder::collect(const BaseRows& rows, const RelationLayout& layout) {
+  for (uint32_t column = 0; column < layout.arity(); ++column) {
+    if (!layout.columns[column].domain) continue;
+    DomainValues& domain = domains_[*layout.columns[column].domain];
+    for (const std::shared_ptr<BaseBatch>& batch : rows) {
+      domain.pieces.push_back({batch->words.chunk.columns[column], batch->words.chunk.count});
+      domain.count += batch->words.chunk.count;
+      domain.bits |= batch->bits[column];
+    }
+  }
+}
+
+std::vector<Word> Encoder::distinct_by_flags(const DomainValues& domain) {
+  const Buffer<uint8_t> seen(environment_.memory, domain.bits + 1);
+  parallel_ranges(domain.pieces.size(), serial_below(domain.pieces.size(), domain.count),
+                  [&](size_t begin, size_t end) {
+                    uint8_t* flags = seen.data();
+                    for (const Piece& piece : std::span(domain.pieces).subspan(begin, end - begin)) {
+                      environment_.cancellation.throw_if_requested();
+                      for (const Cell word : std::span(piece.words.cells, piece.count)) {
+                        const std::atomic_ref flag(flags[word]);
+                        if (flag.load(std::memory_order_relaxed) == 0)
+                          flag.store(1, std::memory_order_relaxed);
+                      }
+                    }
+                  });
+  std::vector<Word> words(static_cast<size_t>(std::count(seen.data(), seen.data() + seen.size(), 1)) + 1);
+  size_t count = 0;
+  for (Word word = 0; word < seen.size(); ++word) {
+    words[count] = word;
+    count += seen[word];
+  }
+  words.pop_back();
+  return words;
+}
+
+std::vector<Word> Encoder::distinct_by_hashing(const DomainValues& domain) {
+  std::vector<boost::unordered_flat_set<Word>> found(thread_count());
+  parallel_ranges(domain.pieces.size(), serial_below(domain.pieces.size(), domain.count),
+                  [&](size_t begin, size_t end) {
+                    boost::unordered_flat_set<Word>& own = found[thread_index()];
+                    for (const Piece& piece : std::span(domain.pieces).subspan(begin, end - begin)) {
+                      environment_.cancellation.throw_if_requested();
+                      for (size_t row = 0; row < piece.count; ++row) own.insert(piece.words[row]);
+                    }
+                  });
+  std::vector<Word> words;
+  for (const boost::unordered_flat_set<Word>& own : found) words.insert(words.end(), own.begin(), own.end());
+  return words;
+}
+
+std::vector<Word> Encoder::new_values(DomainId id, const ColumnLayout& column) {
+  const DomainValues& domain = domains_[id];
+  std::vector<Word> values = domain.compact() ? distinct_by_flags(domain) : distinct_by_hashing(domain);
+  values.insert(values.end(), domain.words.begin(), domain.words.end());
+  if (const Dictionary* known = environment_.dictionaries[id].get()) {
+    std::erase_if(values, [&](Word value) { return known->find(value) != kNoId; });
+  }
+  sort_values(values, column, environment_);
+  return values;
+}
+
+bool Encoder::extend_dictionary(DomainId id, const ColumnLayout& column, const std::vector<Word>& values,
+                                bool spare) {
+  constexpr size_t kLeastSpare = 1024;
+  std::unique_ptr<Dictionary>& dictionary = environment_.dictionaries[id];
+  if (!dictionary) {
+    const size_t room = spare ? std::max(values.size() / 8, kLeastSpare) : 1;
+    dictionary = std::make_unique<Dictionary>(environment_.memory, values.size() + room);
+  }
+  const size_t known = dictionary->size();
+  if (known + values.size() > dictionary->capacity()) return false;
+  if (known > 0 && !values.empty() &&
+      std::is_lt(compare_values(values.front(), dictionary->value(known - 1), column.type, environment_.types,
+                                environment_.pool))) {
+    dictionary->lose_order();
+  }
+  dictionary->append(values);
+  DomainValues& domain = domains_[id];
+  if (domain.compact() && known < domain.count) {
+    domain.ids = Buffer<Cell>(environment_.memory, domain.bits + 1);
+    for (size_t code = 0; code < dictionary->size(); ++code) {
+      if (dictionary->value(code) <= domain.bits)
+        domain.ids[dictionary->value(code)] = static_cast<Cell>(code);
+    }
+  }
+  return true;
+}
+
+void Encoder::encode_column(Column from, Column to, size_t count, const ColumnLayout& layout) {
+  if (!layout.domain) {
+    for (size_t row = 0; row < count; ++row) to.set(row, to_sortable(layout.kind, from[row]));
+  } else if (const Cell* ids = domains_[*layout.domain].ids.data()) {
+    for (size_t row = 0; row < count; ++row) to.cells[row] = ids[from.cells[row]];
+  } else {
+    const Dictionary& dictionary = *environment_.dictionaries[*layout.domain];
+    for (size_t row = 0; row < count; ++row) to.cells[row] = static_cast<Cell>(dictionary.find(from[row]));
+  }
+}
+
+std::vector<Segment> Encoder::encode(BaseRows rows, const RelationLayout& layout) {
+  std::vector<Segment> segments(rows.size());
+  Slabs slabs(environment_.memory);
+  parallel_ranges(rows.size(), serial_below(rows.size(), row_count(rows)), [&](size_t begin, size_t end) {
+    for (size_t position = begin; position < end; ++position) {
+      environment_.cancellation.throw_if_requested();
+      const std::shared_ptr<BaseBatch> batch = std::move(rows[position]);
+      Segment& segment = segments[position] = batch->words;
+      for (uint32_t column = 0; column < layout.arity(); ++column) {
+        Column& codes = segment.chunk.columns[column];
+        if (batch.use_count() > 1 || codes.wide != layout.columns[column].wide()) {
+          codes.wide = layout.columns[column].wide();
+          segment.owners[column] = slabs.allocate(codes.bytes(segment.chunk.count));
+          codes.cells = static_cast<Cell*>(segment.owners[column].get());
+        }
+        encode_column(batch->words.chunk.columns[column], codes, segment.chunk.count, layout.columns[column]);
+      }
+    }
+  });
+  return segments;
+}
+
+}  // namespace gyre

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/exec/partitions.h"
+#include "runtime/io/rows.h"
+
+namespace gyre {
+
+/// Takes the rows of the schedule's output number `output` while they are being computed.
+using OutputStream = std::function<void(uint32_t output, const io::BatchProducer& rows)>;
+
+/// Runs the operators of a schedule on some partitions.
+class Executor {
+ public:
+  Executor(Partitions& partitions, OutputStream stream)
+      : partitions_(partitions), context_(partitions.first().context), stream_(std::move(stream)) {}
+
+  void run(const Ops& ops);
+
+  /// From now on, rows that change a solution set are also kept as its Fresh version.
+  void track_fresh_rows(bool track) { tracks_fresh_ = track; }
+
+  [[nodiscard]] Partitions& partitions() const { return partitions_; }
+
+  /// Brings the results that the task takes from its preludes up to date.
+  void run_preludes(const Task& task);
+
+  /// Returns how many rows changed the solution set.
+  uint64_t advance(RelationId relation);
+
+ private:
+  void run_task(TaskId id, bool first_partition_only);
+  void run_prelude(TaskId id);
+  void collect_suspects(Frame& frame, const Task& task, std::vector<TaskId>& suspects);
+  void audit(Frame& frame, TaskId id);
+
+  void execute(const Run& run) { run_task(run.task, run.first_partition_only); }
+  void execute(const Seed& seed);
+  void execute(const Copy& copy);
+  void execute(const Exchange& exchange) { partitions_.exchange(exchange); }
+  void execute(const Clear& clear);
+  void execute(const Advance& step) { advance(step.relation); }
+  void execute(const Unite& unite);
+  void execute(const Loop& loop);
+  void execute(const ForEach& each);
+
+  Partitions& partitions_;
+  RunContext& context_;
+  OutputStream stream_;
+  bool tracks_fresh_ = false;
+};
+
+}  // namespace gyre

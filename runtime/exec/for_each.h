@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/exec/executor.h"
+
+namespace gyre {
+
+/// Runs a decomposed fixpoint: one independent instance for each unit that the frame holds.
+void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream);
+
+}  // namespace gyre

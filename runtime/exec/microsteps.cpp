@@ -1,0 +1,209 @@
+// Work goes in rounds, as in delta-stepping. A round takes the best rows from a pile, and follows everything
+// that they lead to within its range of priorities, with no barrier: a thread goes on with the rows that it
+// derives, and spawns the surplus. The round is over when its task group is. The range needs no parameter: it
+// widens while few keys are expanded twice, and narrows when many are.
+#include "runtime/exec/microsteps.h"
+
+#include <oneapi/tbb/task_group.h>
+
+#include <deque>
+
+#include "runtime/exec/priority_pile.h"
+#include "runtime/exec/task_run.h"
+#include "runtime/storage/array_store.h"
+
+namespace gyre {
+namespace {
+
+constexpr size_t kRowsPerTask = 256;
+
+Priority priority_of(const RelationLayout& layout, const Environment& environment) {
+  if (layout.merge == Merge::Same || !environment.ordered(layout.columns[layout.values.front()])) return {};
+  return {layout.values.front(), layout.merge == Merge::Greatest ? ~Code{0} : 0};
+}
+
+void append_row(PackedRows& rows, const Chunk& chunk, size_t row) {
+  for (const Column& column : chunk.columns) rows.push_back(column[row]);
+}
+
+class Microsteps {
+ public:
+  Microsteps(Frame& frame, Partitions& partitions, const Loop& loop)
+      : frame_(frame),
+        partitions_(partitions),
+        relation_(loop.transitions.front().relation),
+        scheduled_(frame.context.schedule.relations[relation_]),
+        layout_(scheduled_.layout),
+        arity_(layout_.arity()),
+        priority_(priority_of(layout_, frame.context.environment)),
+        pile_(arity_, priority_),
+        spawns_(!frame.serial && thread_count() > 1) {
+    for (const TaskId task : loop.microsteps) {
+      if (!is_idle(frame, frame.context.schedule.tasks[task])) runs_.emplace_back(frame, task);
+    }
+    if (layout_.storage == Storage::Array && layout_.merge != Merge::Same && !layout_.keys.empty()) {
+      array_ = &static_cast<ArrayStore&>(frame.store({relation_}));
+      expanded_.emplace(frame.context.environment.memory, array_->capacity());
+    }
+    if (loop.outbox) {
+      outbox_ = &frame.store({*loop.outbox});
+      partitions.prepare_owners(layout_.columns[scheduled_.placement.column]);
+    }
+  }
+
+  bool drain(FunctionRef<void(const SuperstepProfile&)> on_round) {
+    for_each_row(frame_.store({relation_, Version::Working}).rows(),
+                 [&](const CodeRow& row) { pile_.add(row.data()); });
+    PackedRows batch;
+    size_t limit = 1;
+    for (uint64_t round = 1;
+         !gave_up_ && pile_.take(limit, [&](const Code* row) { return is_stale(row); }, batch); ++round) {
+      const Stopwatch stopwatch;
+      const Counts before = counts_;
+      run_round(std::move(batch));
+      const uint64_t expanded = counts_.expanded - before.expanded;
+      const bool wasteful = 8 * (counts_.reopened - before.reopened) > expanded;
+      if (array_ != nullptr)
+        limit = wasteful ? std::max<size_t>(limit / 2, 1) : std::min(2 * limit, size_t{1} << 20U);
+      if (expanded > 0) on_round({expanded, counts_.changed - before.changed, 0, 0, stopwatch.seconds()});
+      if (!frame_.is_unit) frame_.context.progress.superstep.store(round, std::memory_order_relaxed);
+    }
+    frame_.store({relation_}).touch();
+    if (outbox_ != nullptr) outbox_->touch();
+    return !gave_up_;
+  }
+
+ private:
+  struct Counts {
+    uint64_t expanded = 0;
+    uint64_t reopened = 0;
+    uint64_t changed = 0;
+    uint64_t inverted = 0;  ///< Rows better than the floor of their round.
+  };
+
+  /// What one thread has derived.
+  struct Harvest {
+    std::mutex mutex;
+    PackedRows near;
+    PackedRows far;
+    Counts counts;
+  };
+
+  [[nodiscard]] bool is_stale(const Code* row) const {
+    return array_ != nullptr && array_->first_value(row[layout_.keys.front()]) != row[layout_.values.front()];
+  }
+
+  void run_round(PackedRows batch) {
+    ceiling_ = pile_.ceiling();
+    try {
+      group_.run_and_wait([&] { follow(std::move(batch)); });
+    } catch (const Error&) {
+      gave_up_ = true;
+    }
+  }
+
+  void follow(PackedRows rows) {
+    const size_t task_codes = kRowsPerTask * arity_;
+    ChunkBuffer buffer;
+    Harvest harvest;
+    while (!rows.empty() && !gave_up_) {
+      while (spawns_ && rows.size() >= 2 * task_codes) {
+        const auto surplus =
+            rows.end() - static_cast<ptrdiff_t>(std::max(task_codes, rows.size() / arity_ / 8 * arity_));
+        group_.run(
+            [this, part = std::make_shared<PackedRows>(surplus, rows.end())] { follow(std::move(*part)); });
+        rows.erase(surplus, rows.end());
+      }
+      const Chunk live = expand(rows, buffer, harvest.counts);
+      for (TaskRun& run : runs_) {
+        run.run(live, [&](const Chunk& changed) { gather(changed, harvest); });
+        if (run.has_suspects()) gave_up_ = true;
+      }
+      rows.swap(harvest.near);
+      harvest.near.clear();
+      if (rows.empty() || harvest.counts.expanded > kChunkRows) hand_in(harvest);
+    }
+  }
+
+  Chunk expand(const PackedRows& rows, ChunkBuffer& buffer, Counts& counts) {
+    Chunk live = buffer.prepare(layout_.columns, rows.size() / arity_);
+    for (size_t first = 0; first < rows.size(); first += arity_) {
+      if (is_stale(&rows[first])) continue;
+      live.append_row(&rows[first]);
+      if (!expanded_) continue;
+      const Code key = rows[first + layout_.keys.front()];
+      counts.reopened += expanded_->test(key) ? 1 : 0;
+      expanded_->set(key);
+    }
+    counts.expanded += live.count;
+    return live;
+  }
+
+  void gather(const Chunk& changed, Harvest& harvest) {
+    std::vector<uint32_t> owners;
+    ChunkBuffer buffer;
+    Chunk foreign;
+    if (outbox_ != nullptr) {
+      const uint32_t column = scheduled_.placement.column;
+      partitions_.find_owners(layout_.columns[column], changed.columns[column], changed.count, owners);
+      foreign = buffer.prepare(layout_.columns, changed.count);
+    }
+    const std::lock_guard lock(harvest.mutex);
+    harvest.counts.changed += changed.count;
+    for (size_t row = 0; row < changed.count; ++row) {
+      const Code priority = priority_.column ? changed.columns[*priority_.column][row] ^ priority_.flip : 0;
+      harvest.counts.inverted += priority < pile_.floor() ? 1 : 0;
+      if (outbox_ != nullptr && owners[row] != frame_.partition) {
+        CodeRow codes;
+        changed.read_row(row, codes);
+        foreign.append_row(codes.data());
+      } else {
+        append_row(priority <= ceiling_ ? harvest.near : harvest.far, changed, row);
+      }
+    }
+    if (foreign.count > 0) outbox_->add(foreign);
+  }
+
+  void hand_in(Harvest& harvest) {
+    constexpr uint64_t kTolerated = 4096;
+    const std::lock_guard lock(mutex_);
+    pile_.add_all(harvest.far);
+    harvest.far.clear();
+    const Counts own = std::exchange(harvest.counts, {});
+    counts_ = {counts_.expanded + own.expanded, counts_.reopened + own.reopened,
+               counts_.changed + own.changed, counts_.inverted + own.inverted};
+    const uint64_t opened = counts_.expanded - counts_.reopened;
+    if (8 * counts_.inverted > counts_.changed + kTolerated || counts_.reopened > (8 * opened) + kTolerated)
+      gave_up_ = true;
+  }
+
+  Frame& frame_;
+  Partitions& partitions_;
+  const RelationId relation_;
+  const ScheduledRelation& scheduled_;
+  const RelationLayout& layout_;
+  const size_t arity_;
+  const Priority priority_;
+  std::deque<TaskRun> runs_;
+  ArrayStore* array_ = nullptr;
+  std::optional<Flags> expanded_;
+  Store* outbox_ = nullptr;
+
+  std::mutex mutex_;
+  PriorityPile pile_;
+  Counts counts_;
+  Code ceiling_ = 0;
+  const bool spawns_;
+  std::atomic<bool> gave_up_ = false;
+  tbb::task_group_context isolation_{tbb::task_group_context::isolated};
+  tbb::task_group group_{isolation_};
+};
+
+}  // namespace
+
+bool drain_microsteps(Frame& frame, Partitions& partitions, const Loop& loop,
+                      FunctionRef<void(const SuperstepProfile&)> on_round) {
+  return Microsteps(frame, partitions, loop).drain(on_round);
+}
+
+}  // namespace gyre

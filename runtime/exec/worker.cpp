@@ -1,0 +1,160 @@
+#include "runtime/exec/worker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/storage/array_store.h"
+#include "runtime/storage/spin_lock.h"
+#include "runtime/storage/table_store.h"
+
+namespace gyre {
+namespace {
+
+/// Generated code has no unwind tables, so an exception waits in the worker until the pipeline returns.
+template <class Body>
+Word guarded(Morsel* morsel, const Body& body) noexcept {
+  auto& worker = static_cast<Worker&>(*morsel);
+  try {
+    return body(worker);
+  } catch (...) {
+    if (!worker.error) worker.error = std::current_exception();
+    worker.stopped = 1;
+    return 0;
+  }
+}
+
+Word flush_buffer(Worker& worker) {
+  Chunk chunk{std::exchange(worker.buffered, 0), {}};
+  auto* cells = static_cast<Cell*>(worker.buffer);
+  for (const ColumnLayout& column : worker.appended_columns) {
+    chunk.columns.push_back({cells, column.wide()});
+    cells += column.cells() * kBufferRows;
+  }
+  worker.appended(chunk);
+  return 0;
+}
+
+Word report_failure(Worker& worker, const FailureSite& site, std::span<const Word> operands) {
+  if (site.audit) {
+    if (std::ranges::count(worker.suspects, *site.audit) == 0) worker.suspects.push_back(*site.audit);
+    return 0;
+  }
+  const std::string cause =
+      site.operation
+          ? worker.context.functions.describe_failure(*site.operation, site.operand, operands)
+          : "overflow: the total of this sum does not fit in a number (--overflow wrap lets it wrap)";
+  throw Error(
+      fmt::format("{}\n  in the rule: {}", located_message(site.where, "error", cause), worker.task.rule));
+}
+
+TypeId type_at(uint64_t index) { return {static_cast<uint32_t>(index)}; }
+
+constexpr RuntimeCalls kCalls{
+    .flush = [](Morsel* morsel) { guarded(morsel, flush_buffer); },
+    .grow =
+        [](Morsel* morsel, void* table, Bucket* bucket) {
+          guarded(morsel, [&](Worker&) { return static_cast<TableStore*>(table)->grow(*bucket), Word{0}; });
+        },
+    .lock = [](Bucket* bucket) { SpinLock::acquire(bucket->lock); },
+    .merge = [](void* array, const Code* row) -> uint64_t {
+      return static_cast<ArrayStore*>(array)->merge(row) ? 1 : 0;
+    },
+    .apply =
+        [](Morsel* morsel, uint64_t operation, uint64_t type, Word* operands, uint64_t count) {
+          return guarded(morsel, [&](Worker& worker) -> Word {
+            const std::optional<Word> result = worker.context.functions.apply(
+                static_cast<Operation>(operation), type_at(type), {operands, count});
+            if (result) operands[0] = *result;
+            return result ? 1 : 0;
+          });
+        },
+    .call =
+        [](Morsel* morsel, uint64_t functor, const Word* operands, uint64_t count) {
+          return guarded(morsel, [&](Worker& worker) {
+            return worker.context.functions.call({static_cast<uint32_t>(functor)}, {operands, count});
+          });
+        },
+    .pack =
+        [](Morsel* morsel, const Word* fields, uint64_t count) {
+          return guarded(morsel, [&](Worker& worker) {
+            return worker.context.environment.pool.intern_record({fields, count});
+          });
+        },
+    .unpack =
+        [](Morsel* morsel, Word record) {
+          return static_cast<Worker*>(morsel)->context.environment.pool.record(record).data();
+        },
+    .less = [](Morsel* morsel, Word left, Word right, uint64_t type) -> uint64_t {
+      const Environment& environment = static_cast<Worker*>(morsel)->context.environment;
+      return std::is_lt(compare_values(left, right, type_at(type), environment.types, environment.pool)) ? 1
+                                                                                                         : 0;
+    },
+    .fail =
+        [](Morsel* morsel, uint64_t site, const Word* operands, uint64_t count) {
+          guarded(morsel, [&](Worker& worker) {
+            return report_failure(worker, worker.pipeline.failures[site], {operands, count});
+          });
+        },
+    .split =
+        [](Morsel* morsel, uint64_t row, uint64_t length) {
+          guarded(morsel, [&](Worker& worker) { return worker.splits.push_back({row, length}), Word{0}; });
+        },
+};
+
+/// Scratch memory of the thread. A pipeline starts no task, so no other one runs on its thread meanwhile.
+Word* scratch(std::vector<Word>& words, size_t size) {
+  if (words.size() < size) words.resize(size);
+  return words.data();
+}
+
+/// Knuth's two-sum: `high` collects what rounding takes from `low`.
+void add_compensated(Accumulator& total, const Accumulator& part) {
+  const double left = to_float(total.low);
+  const double right = to_float(part.low);
+  const double sum = left + right;
+  const double moved = sum - left;
+  const double lost = (left - (sum - moved)) + (right - moved);
+  total.low = std::bit_cast<Word>(sum);
+  total.high = std::bit_cast<Word>(to_float(total.high) + to_float(part.high) + lost);
+}
+
+}  // namespace
+
+Worker::Worker(RunContext& run, const Task& running, const Pipeline& code,
+               std::span<const ColumnLayout> columns, ChunkSink sink)
+    : context(run), task(running), pipeline(code), appended_columns(columns), appended(sink) {
+  thread_local std::vector<Word> buffer_words;
+  thread_local std::vector<Word> mark_words;
+  calls = &kCalls;
+  cancelled = run.environment.cancellation.flag();
+  buffer = scratch(buffer_words, columns.size() * kBufferRows);
+  if (code.marks)
+    marks = scratch(mark_words, (run.environment.dictionaries[*code.marks]->capacity() / 64) + 1);
+}
+
+void Worker::finish() {
+  if (error) std::rethrow_exception(error);
+  context.environment.cancellation.throw_if_requested();
+  if (buffered > 0) flush_buffer(*this);
+}
+
+void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
+             const Environment& environment) {
+  if (part.count == 0) return;
+  if (fold.kind == FoldKind::Min || fold.kind == FoldKind::Max) {
+    const auto is_better = [&] {
+      const auto order = compare_values(part.low, total.low, fold.type, environment.types, environment.pool);
+      return fold.kind == FoldKind::Min ? std::is_lt(order) : std::is_gt(order);
+    };
+    if (total.count == 0 || is_better()) total.low = part.low;
+  } else if (fold.type == kFloatType) {
+    add_compensated(total, part);
+  } else {
+    total.low += part.low;
+    total.high += part.high + (total.low < part.low ? 1 : 0);
+  }
+  total.count += part.count;
+}
+
+}  // namespace gyre

@@ -1,0 +1,39 @@
+// One call of a pipeline, and the runtime's side of the calls that it makes back.
+#pragma once
+
+#include <exception>
+
+#include "runtime/exec/frame.h"
+
+namespace gyre {
+
+using ChunkSink = FunctionRef<void(const Chunk&)>;
+
+struct Worker : Morsel {
+  struct Split {
+    size_t row = 0;
+    size_t length = 0;
+  };
+
+  /// Rows that the pipeline appends have `columns`, and go to `sink`.
+  Worker(RunContext& run, const Task& running, const Pipeline& code, std::span<const ColumnLayout> columns,
+         ChunkSink sink);
+
+  /// Passes on what is buffered, and throws what stopped the pipeline, if anything did.
+  void finish();
+
+  RunContext& context;
+  const Task& task;
+  const Pipeline& pipeline;
+  std::span<const ColumnLayout> appended_columns;
+  ChunkSink appended;
+  std::exception_ptr error;
+  PerColumn<TaskId> suspects;
+  PerColumn<Split> splits;
+};
+
+/// Adds the fold `part` to `total`.
+void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
+             const Environment& environment);
+
+}  // namespace gyre

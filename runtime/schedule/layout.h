@@ -1,0 +1,99 @@
+// How a relation's rows are stored. The optimizer decides this before any data exists; the stores and the
+// generated code both follow it.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "runtime/base/declarations.h"
+
+namespace gyre {
+
+/// A set of columns that share one dictionary of dense ids.
+using DomainId = Id<struct DomainTag>;
+
+/// A value as a column stores it: a dense id, a pool handle, or a numeric value made sortable.
+using Code = uint64_t;
+
+/// The unit of storage. A narrow column takes one cell, a wide column two.
+using Cell = uint32_t;
+
+using Columns = std::vector<uint32_t>;
+
+inline bool contains(const Columns& columns, uint32_t column) {
+  return std::find(columns.begin(), columns.end(), column) != columns.end();
+}
+
+struct ColumnLayout {
+  TypeId type;
+  Kind kind = Kind::Number;
+  std::optional<DomainId> domain;
+
+  [[nodiscard]] bool wide() const { return !domain && is_numeric(kind); }
+  [[nodiscard]] uint32_t cells() const { return wide() ? 2 : 1; }
+  friend bool operator==(const ColumnLayout&, const ColumnLayout&) = default;
+};
+
+enum class Storage : uint8_t {
+  Flat,   ///< Rows are appended, and made distinct when they are first indexed.
+  Array,  ///< One slot per id of the key column, or a single slot if there is none.
+  Table,  ///< Hash tables that merge rows as they arrive.
+};
+
+/// What a row does to a stored row with the same key.
+enum class Merge : uint8_t {
+  Same,  ///< Nothing: the key determines the row.
+  Least,
+  Greatest,
+};
+
+struct RelationLayout {
+  std::vector<ColumnLayout> columns;
+  Storage storage = Storage::Flat;
+  Merge merge = Merge::Same;
+  Columns keys;    ///< Ascending.
+  Columns values;  ///< The other columns, in the order in which `merge` compares them.
+  /// Table: a key column of ids that selects the bucket. Without one, a hash of the key does.
+  std::optional<uint32_t> bucket;
+  /// Table without values: a narrow column whose codes are kept as bit masks, `kBlockSize` to an entry.
+  std::optional<uint32_t> block;
+
+  [[nodiscard]] uint32_t arity() const { return static_cast<uint32_t>(columns.size()); }
+  [[nodiscard]] Columns all_columns() const {
+    Columns all(columns.size());
+    for (uint32_t column = 0; column < all.size(); ++column) all[column] = column;
+    return all;
+  }
+  friend bool operator==(const RelationLayout&, const RelationLayout&) = default;
+};
+
+inline RelationLayout flat_layout(std::vector<ColumnLayout> columns) {
+  RelationLayout layout{std::move(columns)};
+  layout.keys = layout.all_columns();
+  return layout;
+}
+
+/// The stores of one relation.
+enum class Version : uint8_t {
+  Solution,  ///< The solution set: the relation's value.
+  Pending,   ///< What this superstep has derived so far.
+  Working,   ///< The working set: the rows that changed the solution set in the last superstep.
+  Fresh,     ///< The rows added since the previous run. Always Flat.
+};
+constexpr size_t kVersions = 4;
+
+struct Read {
+  RelationId relation;
+  Version version = Version::Solution;
+  friend auto operator<=>(const Read&, const Read&) = default;
+};
+
+/// The distinct rows of `columns`, sorted by their codes in that order.
+struct IndexKey {
+  Columns columns;
+  bool grouped = true;  ///< The first column is found by direct or hashed lookup, and not by binary search.
+  friend bool operator==(const IndexKey&, const IndexKey&) = default;
+};
+
+}  // namespace gyre

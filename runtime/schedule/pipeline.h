@@ -1,0 +1,151 @@
+// The contract between the runtime and generated code. A pipeline is one function over a range of rows. It
+// holds no addresses: stores, constants and the runtime's own functions all come through its Morsel.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/base/operation.h"
+#include "runtime/schedule/cost.h"
+#include "runtime/schedule/schedule.h"
+#include "runtime/schedule/views.h"
+
+namespace gyre {
+
+/// The rows that an append buffer holds. Its column `c` starts `kBufferRows` rows after column `c - 1`.
+constexpr size_t kBufferRows = 2048;
+
+/// A fold in progress. An integer sum has 128 bits; a float sum keeps its rounding error in `high`; `min`
+/// and `max` keep the best word in `low`.
+struct Accumulator {
+  uint64_t count = 0;
+  Word low = 0;
+  Word high = 0;
+};
+
+struct Morsel;
+
+/// None of these throws. One that fails records why and sets `Morsel::stopped`.
+struct RuntimeCalls {
+  void (*flush)(Morsel*);
+  void (*grow)(Morsel*, void* table, Bucket*);
+  void (*lock)(Bucket*);
+  uint64_t (*merge)(void* array, const Code* row);
+  /// Writes the result over `operands[0]`. Returns 0 if the operation fails.
+  uint64_t (*apply)(Morsel*, uint64_t operation, uint64_t type, Word* operands, uint64_t count);
+  Word (*call)(Morsel*, uint64_t functor, const Word* operands, uint64_t count);
+  Word (*pack)(Morsel*, const Word* fields, uint64_t count);
+  const Word* (*unpack)(Morsel*, Word record);
+  uint64_t (*less)(Morsel*, Word left, Word right, uint64_t type);
+  void (*fail)(Morsel*, uint64_t site, const Word* operands, uint64_t count);
+  /// Asks for driver row `row` to be run again in parts, as its first loop has `length` rounds.
+  void (*split)(Morsel*, uint64_t row, uint64_t length);
+};
+
+struct Morsel {
+  const Word* slots = nullptr;           ///< One for each of the pipeline's resources.
+  const void* const* columns = nullptr;  ///< The driver's rows, of which it takes [begin, end).
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  /// The first loop below the driver runs only its `part`-th of `parts` shares, or calls `split` if it has
+  /// more than `split_above` rounds.
+  uint64_t part = 0;
+  uint64_t parts = 1;
+  uint64_t split_above = ~uint64_t{0};
+  const void* cancelled = nullptr;
+  uint64_t stopped = 0;
+  const RuntimeCalls* calls = nullptr;
+  void* buffer = nullptr;
+  uint64_t buffered = 0;
+  uint64_t* marks = nullptr;  ///< Zeroed bits for intersections, which the pipeline leaves zeroed.
+  uint64_t derived = 0;       ///< Counts the bindings that reach the sink.
+  Accumulator fold;
+};
+
+namespace resource {
+
+struct Index {
+  Read read;
+  IndexKey key;
+  friend bool operator==(const Index&, const Index&) = default;
+};
+/// The ArrayView or TableView.
+struct Store {
+  Read read;
+  friend bool operator==(const Store&, const Store&) = default;
+};
+struct Dictionary {
+  DomainId domain;
+  friend bool operator==(const Dictionary&, const Dictionary&) = default;
+};
+/// A constant; with a domain, its id or `kNoId`.
+struct Constant {
+  Word value = 0;
+  std::optional<DomainId> domain;
+  friend bool operator==(const Constant&, const Constant&) = default;
+};
+struct Parameter {
+  ParameterId parameter;
+  friend bool operator==(const Parameter&, const Parameter&) = default;
+};
+enum class Context : uint8_t { Superstep, Unit, Partition };
+/// The Accumulator that a prelude left.
+struct Fold {
+  TaskId task;
+  friend bool operator==(const Fold&, const Fold&) = default;
+};
+
+}  // namespace resource
+
+using Resource = std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
+                              resource::Parameter, resource::Context, resource::Fold>;
+
+/// The rows that the runtime deals out to a pipeline.
+struct Driver {
+  enum class Kind : uint8_t {
+    Rows,          ///< Perhaps with repeats.
+    DistinctRows,  ///< In any order.
+    SortedRows,    ///< Distinct, in an order and in chunks that depend on the rows alone.
+    IndexKeys,     ///< One column: the first of `index`.
+    BucketKeys,    ///< One column: the table's bucket column.
+  };
+  Kind kind = Kind::Rows;
+  Read read;
+  IndexKey index;
+};
+
+/// An operation that can fail.
+struct FailureSite {
+  std::optional<Operation> operation;  ///< Absent for the total of a `sum`.
+  TypeId operand;
+  Excerpt where;
+  /// Absent if failing here is an error. Otherwise the binding is dropped, and this task decides.
+  std::optional<TaskId> audit;
+};
+
+struct Pipeline {
+  void (*function)(Morsel*) = nullptr;
+  std::optional<Driver> driver;  ///< Without one, it runs for a single row of no columns.
+  std::vector<Resource> resources;
+  std::vector<FailureSite> failures;
+  std::optional<DomainId> marks;  ///< `Morsel::marks` needs a bit for each of its ids.
+  bool optimized = false;
+  std::vector<CostTerm> cost;
+  std::vector<std::string> steps;  ///< For people.
+};
+
+/// Safe to call from several threads. What it returns lives as long as the source.
+class PipelineSource {
+ public:
+  virtual ~PipelineSource() = default;
+
+  /// The task's best pipeline for data of this shape, perhaps not yet compiled.
+  virtual const Pipeline& choose(TaskId task, Statistics& statistics) = 0;
+
+  /// The same steps with a function. Code that will be `hot` is worth optimizing.
+  virtual const Pipeline& compile(TaskId task, const Pipeline& chosen, bool hot) = 0;
+};
+
+}  // namespace gyre

@@ -1,0 +1,200 @@
+// What the runtime executes: plain data, with no rules and no code in it. Code is asked of a PipelineSource.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/schedule/layout.h"
+
+namespace gyre {
+
+using TaskId = Id<struct TaskTag>;
+using LoopId = Id<struct LoopTag>;
+
+enum class FoldKind : uint8_t { Count, Sum, Min, Max, Mean };
+
+/// Merges the derived rows into a store.
+struct MergeSink {
+  Read target;
+};
+/// Merges them into the solution set at once, and queues those that change it.
+struct MicrostepSink {
+  RelationId relation;
+};
+/// Reduces them to one value, for the tasks that name this one as a prelude.
+struct FoldSink {
+  FoldKind kind = FoldKind::Count;
+  TypeId type;
+  bool across_partitions = false;
+};
+/// Derives nothing. It looks for a binding under which a suspected failure is an error, and raises that.
+struct AuditSink {};
+
+using Sink = std::variant<MergeSink, MicrostepSink, FoldSink, AuditSink>;
+
+/// One version of one rule, or a part of one.
+struct Task {
+  std::string rule;  ///< As the user would write it.
+  Excerpt where;
+  Sink sink;
+  std::vector<Read> reads;
+  std::vector<Read> required;  ///< If one of these is empty, there is nothing to do.
+  /// If all rows of one of these are in its working set, another version of the rule covers this one.
+  std::vector<RelationId> covered_by;
+  std::vector<TaskId> preludes;
+  bool reads_context = false;  ///< It reads the superstep's number or the unit of a ForEach.
+};
+
+/// Which partition holds a row.
+struct Placement {
+  enum class Kind : uint8_t {
+    Replicated,  ///< Every one.
+    Hashed,      ///< The one that the value in `column` hashes to.
+    Local,       ///< The one that derived it.
+  };
+  Kind kind = Kind::Replicated;
+  uint32_t column = 0;
+  friend auto operator<=>(const Placement&, const Placement&) = default;
+};
+
+struct Op;
+using Ops = std::vector<Op>;
+
+struct Run {
+  TaskId task;
+  bool first_partition_only = false;
+};
+
+/// Adds the facts and input of `origin`: when resuming, the new ones. Each partition adds a share of them.
+struct Seed {
+  RelationId origin;
+  Read target;
+};
+
+/// Adds the rows of one store to another without code. Column `i` of the target takes `columns[i]`.
+struct Copy {
+  Read source;
+  Read target;
+  Columns columns;
+  bool deduplicate = false;  ///< Drop repeated rows first, where repeats could otherwise multiply.
+};
+
+/// Sends each row of a store to the partitions that the target's placement names.
+struct Exchange {
+  Read source;
+  Read target;
+};
+
+struct Clear {
+  Read target;
+};
+
+/// Merges the pending rows into the solution set. Those that change it become the working set.
+struct Advance {
+  RelationId relation;
+};
+
+/// Feeds pairs to a union-find. `members` gets a row (leader, element) whenever an element joins a class.
+struct Unite {
+  Read pairs;
+  RelationId members;
+  bool finish = false;  ///< Instead, replace `members` with a row per element, for its final class.
+};
+
+/// How a loop's state passes to the next superstep.
+struct Transition {
+  enum class Kind : uint8_t {
+    Merge,    ///< As Advance.
+    Replace,  ///< The successor becomes the value.
+    Update,   ///< The successor's rows replace those with the same key.
+  };
+  Kind kind = Kind::Merge;
+  RelationId relation;
+  RelationId successor;
+  bool mirror = false;  ///< Another placement of a relation that has its own transition.
+};
+
+/// The one loop operator. It runs `seed` and its transitions; then `step` and the transitions until no
+/// transition changes anything, or another ending holds.
+struct Loop {
+  LoopId id;
+  Ops seed;
+  Ops constant_path;  ///< Runs once, before the first step.
+  Ops step;
+  std::vector<Transition> transitions;
+  /// If not empty, these tasks replace the supersteps, which remain as the fallback.
+  std::vector<TaskId> microsteps;
+  /// Collects what microsteps derive for other partitions, to be exchanged once no local work is left.
+  std::optional<RelationId> outbox;
+  std::optional<RelationId> count;
+  std::optional<RelationId> until;
+  bool ends_when_unchanged = true;
+};
+
+/// Runs `body` once for each row of the one-column relation `units`, in parallel, each time with empty
+/// relations `locals` of its own.
+struct ForEach {
+  RelationId units;
+  std::vector<RelationId> locals;
+  Ops body;
+  /// A local whose rows are the output `streams_to`, in order, so that they are written and never held.
+  std::optional<RelationId> streamed;
+  uint32_t streams_to = 0;
+};
+
+struct Op {
+  std::variant<Run, Seed, Copy, Exchange, Clear, Advance, Unite, Loop, ForEach> node;
+};
+
+enum class Strategy : uint8_t { Bulk, Incremental, Microstep };
+
+struct LoopInfo {
+  std::vector<std::string> relations;
+  Strategy strategy = Strategy::Incremental;
+  std::string reason;  ///< Why it can or cannot run as microsteps.
+  Excerpt where;
+};
+
+struct ScheduledRelation {
+  Schema schema;
+  RelationLayout layout;
+  Placement placement;
+  std::vector<Columns> choice_domains;
+  std::optional<uint64_t> size_limit;
+};
+
+/// Computes some relations from earlier ones.
+struct Stage {
+  std::vector<RelationId> writes;
+  std::vector<RelationId> reads;
+  std::vector<ParameterId> parameters;
+  std::string definition;  ///< Equal for stages that compute the same thing from the same reads.
+  Ops ops;
+  /// Brings `writes` up to date if they only gained facts, and reads changed only by `may_grow` gaining rows.
+  std::optional<Ops> resume;
+  std::vector<RelationId> may_grow;
+};
+
+/// Values that a dictionary must have, beyond the facts and input of its columns.
+struct Domain {
+  std::vector<Word> constants;
+  std::vector<ParameterId> parameters;
+};
+
+struct Schedule {
+  TypeTable types;
+  IdVector<ParameterId, Parameter> parameters;
+  IdVector<FunctorId, Functor> functors;
+  IdVector<RelationId, ScheduledRelation> relations;
+  IdVector<DomainId, Domain> domains;
+  IdVector<TaskId, Task> tasks;
+  IdVector<LoopId, LoopInfo> loops;
+  std::vector<Stage> stages;
+  std::vector<InputDirective> inputs;
+  std::vector<OutputDirective> outputs;
+  bool wrap = false;  ///< `--overflow wrap`
+};
+
+}  // namespace gyre

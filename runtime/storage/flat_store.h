@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/storage/store.h"
+
+namespace gyre {
+
+/// Columns of rows in memory that several owners may share, and that nobody changes any more.
+struct Segment {
+  Chunk chunk;
+  PerColumn<std::shared_ptr<void>> owners;
+};
+
+/// Appends rows without looking at them. The first index on all columns drops the repeats and replaces the
+/// appended rows. Copying between flat stores shares the columns.
+class FlatStore final : public Store {
+ public:
+  FlatStore(Environment& environment, const RelationLayout& layout);
+
+  void add(const Chunk& chunk) override;
+  void add(Segment segment);
+  void add_all(Store& source, const Columns& columns) override;
+
+  size_t size() override;
+  RowSource rows() override;
+  RowSource distinct_rows() override { return rows_of(full_index()); }
+  size_t count_held(const Chunk& chunk) override;
+
+ private:
+  using Segments = std::vector<Segment>;
+
+  size_t count_rows() override;
+  void drop_rows() override;
+  size_t merge_from(Store& added, bool overwrite) override;
+  void on_full_index(const Index& index) override;
+  void before_dropping_indexes() override;
+
+  const Index& full_index();
+  /// Null once an index has replaced them.
+  std::shared_ptr<const Segments> unindexed_segments();
+
+  Slabs slabs_;
+  std::mutex segments_mutex_;
+  /// Readers share it, so that it outlives being replaced by an index while they read.
+  std::shared_ptr<Segments> segments_;
+  const Index* full_ = nullptr;
+};
+
+}  // namespace gyre

@@ -1,0 +1,191 @@
+// Reads an index, and merges rows into it.
+#include "runtime/storage/index.h"
+
+#include <algorithm>
+
+#include "runtime/storage/sort.h"
+
+namespace gyre {
+namespace {
+
+/// The first of `count` sorted rows that is not below `row`.
+size_t lower_bound(const Cell* rows, size_t count, size_t width, const Cell* row) {
+  size_t low = 0;
+  while (count > 0) {
+    const size_t half = count / 2;
+    const bool below = std::is_lt(compare_rows(rows + ((low + half) * width), row, width));
+    low += below ? half + 1 : 0;
+    count = below ? count - half - 1 : half;
+  }
+  return low;
+}
+
+bool holds_row(const Group& group, size_t width, const Cell* row) {
+  const size_t position = lower_bound(group.rows, group.count, width, row);
+  return position < group.count && std::is_eq(compare_rows(group.rows + (position * width), row, width));
+}
+
+}  // namespace
+
+Index::~Index() {
+  if (!has_moved_groups_) return;
+  for (size_t group = 0; group < view_.group_count; ++group) free_group(groups_[group]);
+}
+
+void Index::free_group(Group& group) {
+  if (group.capacity == 0) return;
+  environment_.memory.deallocate(group.rows, size_t{group.capacity} * format_.cells * sizeof(Cell));
+}
+
+bool Index::outgrew_hashing() const { return keys_ && suits_direct(size_); }
+
+bool Index::contains(const Code* row) const {
+  const Code group = key_.grouped ? group_of(row[key_.columns.front()]) : 0;
+  if (group == kNoId) return false;
+  PerColumn<Cell> packed(format_.cells);
+  for (size_t position = key_.grouped ? 1 : 0; position < columns_.size(); ++position) {
+    store_code(&packed[format_.offsets[position]], columns_[position].wide(), row[key_.columns[position]]);
+  }
+  return holds_row(groups_[group], format_.cells, packed.data());
+}
+
+void Index::add_missing_groups(const Index& added) {
+  std::vector<Code> missing;
+  for (size_t group = 0; group < added.view_.group_count; ++group) {
+    if (added.groups_[group].count > 0 && group_of(added.key_of(group)) == kNoId)
+      missing.push_back(added.key_of(group));
+  }
+  if (missing.empty()) return;
+  Dictionary& keys = keys_.value();
+  if (keys.size() > 0 && missing.front() < keys.value(keys.size() - 1)) keys.lose_order();
+  if (keys.size() + missing.size() > keys.capacity()) {
+    keys.reserve(keys.size() + missing.size());
+    Buffer<Group> larger(environment_.memory, keys.capacity());
+    std::copy_n(groups_.data(), keys.size(), larger.data());
+    groups_ = std::move(larger);
+  }
+  keys.append(missing);
+  view_ = {groups_.data(), keys.size(), keys.view()};
+}
+
+/// Merges from the back, so that rows move at most once, and not at all if the new ones come last.
+void Index::merge_group(Group& group, const Group& added) {
+  const size_t width = format_.cells;
+  if (width == 0) {
+    group.count = 1;
+    return;
+  }
+  const size_t most = size_t{group.count} + added.count;
+  if (most >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
+  if (most > group.capacity) {
+    const size_t capacity = std::min<size_t>(most + (group.count / 2), kNoId);
+    auto* rows = static_cast<Cell*>(environment_.memory.allocate(capacity * width * sizeof(Cell)));
+    std::copy_n(group.rows, group.count * width, rows);
+    free_group(group);
+    group = {rows, group.count, static_cast<uint32_t>(capacity)};
+  }
+  const auto at = [&](size_t row) { return group.rows + (row * width); };
+  size_t unmoved = group.count;
+  size_t merged = most;
+  for (size_t remaining = added.count; remaining > 0; --remaining) {
+    const Cell* row = added.rows + ((remaining - 1) * width);
+    size_t reach = 1;
+    while (reach < unmoved && std::is_gteq(compare_rows(at(unmoved - reach), row, width))) reach *= 2;
+    const size_t from = unmoved - std::min(reach, unmoved);
+    const size_t position = from + lower_bound(at(from), unmoved - from, width, row);
+    const bool known = position < unmoved && std::is_eq(compare_rows(at(position), row, width));
+    std::copy_backward(at(position), at(unmoved), at(merged));
+    merged -= unmoved - position;
+    unmoved = position;
+    if (!known) std::copy_n(row, width, at(--merged));
+  }
+  if (merged != unmoved) std::copy(at(merged), at(most), at(unmoved));
+  group.count = static_cast<uint32_t>(most - (merged - unmoved));
+}
+
+void Index::insert(const RowSource& rows) {
+  const Index added(environment_, layout_, key_, rows);
+  if (keys_) add_missing_groups(added);
+  has_moved_groups_ = true;
+  chunk_starts_.clear();
+  const size_t groups = added.view_.group_count;
+  parallel_ranges(groups, added.size_ < kChunkRows ? groups : 64, [&](size_t begin, size_t end) {
+    size_t new_rows = 0;
+    size_t new_keys = 0;
+    for (size_t position = begin; position < end; ++position) {
+      if (added.groups_[position].count == 0) continue;
+      Group& group = groups_[group_of(added.key_of(position))];
+      const size_t before = group.count;
+      merge_group(group, added.groups_[position]);
+      new_rows += group.count - before;
+      new_keys += before == 0 ? 1 : 0;
+    }
+    std::atomic_ref(size_) += new_rows;
+    std::atomic_ref(key_count_) += new_keys;
+  });
+}
+
+const std::vector<Index::Position>& Index::chunk_starts() const {
+  const std::lock_guard lock(chunk_mutex_);
+  if (!chunk_starts_.empty()) return chunk_starts_;
+  size_t room = 0;
+  for (uint32_t group = 0; group < view_.group_count; ++group) {
+    size_t row = 0;
+    while (groups_[group].count - row > room) {
+      row += room;
+      chunk_starts_.push_back({group, static_cast<uint32_t>(row)});
+      room = kChunkRows;
+    }
+    room -= groups_[group].count - row;
+  }
+  chunk_starts_.push_back({static_cast<uint32_t>(view_.group_count), 0});
+  return chunk_starts_;
+}
+
+Chunk Index::read_chunk(Position begin, Position end, ChunkBuffer& buffer) const {
+  Chunk chunk = buffer.prepare(columns_, std::min(size_, kChunkRows));
+  const size_t width = format_.cells;
+  const size_t groups_end = end.group + (end.row > 0 ? size_t{1} : 0);
+  for (size_t position = 0; position < std::max<size_t>(columns_.size(), 1); ++position) {
+    chunk.count = 0;
+    for (size_t group = begin.group; group < groups_end; ++group) {
+      const size_t first = group == begin.group ? begin.row : 0;
+      const size_t count = (group == end.group ? end.row : groups_[group].count) - first;
+      chunk.count += count;
+      if (count == 0 || columns_.empty()) continue;
+      const Column out = chunk.columns[position].from(chunk.count - count);
+      if (position == 0 && key_.grouped) {
+        const Code key = key_of(group);
+        for (size_t row = 0; row < count; ++row) out.set(row, key);
+      } else {
+        const Cell* in = groups_[group].rows + (first * width) + format_.offsets[position];
+        for (size_t row = 0; row < count; ++row) out.set(row, load_code(in + (row * width), out.wide));
+      }
+    }
+  }
+  return chunk;
+}
+
+RowSource Index::rows() const {
+  const std::vector<Position>& starts = chunk_starts();
+  return {starts.size() - 1, size_, [this, &starts](size_t chunk, ChunkBuffer& buffer) {
+            return read_chunk(starts[chunk], starts[chunk + 1], buffer);
+          }};
+}
+
+RowSource Index::keys() const {
+  constexpr size_t kGroupsPerChunk = kChunkRows / 4;
+  const size_t chunks = (view_.group_count + kGroupsPerChunk - 1) / kGroupsPerChunk;
+  return {chunks, key_count_, [this](size_t index, ChunkBuffer& buffer) {
+            const size_t begin = index * kGroupsPerChunk;
+            const size_t end = std::min<size_t>(begin + kGroupsPerChunk, view_.group_count);
+            Chunk chunk = buffer.prepare({columns_.data(), 1}, end - begin);
+            for (size_t group = begin; group < end; ++group) {
+              chunk.columns[0].set(chunk.count, key_of(group));
+              chunk.count += groups_[group].count > 0 ? 1 : 0;
+            }
+            return chunk;
+          }};
+}
+
+}  // namespace gyre

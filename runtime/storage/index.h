@@ -1,0 +1,79 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "runtime/storage/chunk.h"
+#include "runtime/storage/environment.h"
+
+namespace gyre {
+
+/// The distinct rows of some columns of a relation, sorted, in groups that share the first column. A group
+/// is found by its id, which makes the index an adjacency array, or through a hash table of the keys that
+/// occur. Rows that arrive later are merged into their group, which then moves to memory of its own.
+class Index {
+ public:
+  /// `rows` has all the relation's columns.
+  Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows);
+  ~Index();
+  Index(const Index&) = delete;
+  Index& operator=(const Index&) = delete;
+
+  void insert(const RowSource& rows);
+
+  /// Whether it has grown so that a rebuilt one would be direct.
+  [[nodiscard]] bool outgrew_hashing() const;
+
+  /// `row` has all the relation's columns.
+  [[nodiscard]] bool contains(const Code* row) const;
+
+  /// Column `i` is `key().columns[i]`. The rows are in the order of their codes if `sorted()`.
+  [[nodiscard]] RowSource rows() const;
+  [[nodiscard]] bool sorted() const { return !keys_ || keys_->ordered(); }
+
+  /// The distinct values of the first column of a grouped index.
+  [[nodiscard]] RowSource keys() const;
+  [[nodiscard]] size_t key_count() const { return key_count_; }
+
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] const IndexKey& key() const { return key_; }
+  [[nodiscard]] const IndexView& view() const { return view_; }
+
+ private:
+  struct Position {
+    uint32_t group = 0;
+    uint32_t row = 0;
+  };
+
+  [[nodiscard]] bool suits_direct(size_t rows) const;
+  void build_direct(const RowSource& rows);
+  void build_by_sorting(const RowSource& rows);
+  void pack(const Chunk& chunk, size_t first, Cell* rows, size_t stride) const;
+  void count_rows();
+
+  [[nodiscard]] Code key_of(size_t group) const { return keys_ ? keys_->value(group) : group; }
+  [[nodiscard]] Code group_of(Code key) const { return keys_ ? keys_->find(key) : key; }
+  void add_missing_groups(const Index& added);
+  void merge_group(Group& group, const Group& added);
+  void free_group(Group& group);
+
+  [[nodiscard]] const std::vector<Position>& chunk_starts() const;
+  [[nodiscard]] Chunk read_chunk(Position begin, Position end, ChunkBuffer& buffer) const;
+
+  Environment& environment_;
+  RelationLayout layout_;
+  IndexKey key_;
+  IndexRowFormat format_;
+  std::vector<ColumnLayout> columns_;  ///< By position in the key.
+  Buffer<Cell> rows_;
+  Buffer<Group> groups_;
+  std::optional<Dictionary> keys_;
+  IndexView view_;
+  size_t size_ = 0;
+  size_t key_count_ = 0;
+  bool has_moved_groups_ = false;
+  mutable std::mutex chunk_mutex_;
+  mutable std::vector<Position> chunk_starts_;
+};
+
+}  // namespace gyre

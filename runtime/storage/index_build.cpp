@@ -1,0 +1,229 @@
+// Builds an index from unsorted rows.
+#include <algorithm>
+#include <bit>
+
+#include "runtime/storage/index.h"
+#include "runtime/storage/sort.h"
+
+namespace gyre {
+namespace {
+
+uint32_t group_size(size_t rows) {
+  if (rows >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
+  return static_cast<uint32_t>(rows);
+}
+
+/// Calls `body` with the width as a constant if it is small, so that moving a row is no call.
+template <class Body>
+void with_width(size_t width, const Body& body) {
+  switch (width) {
+    case 1:
+      return body(std::integral_constant<size_t, 1>());
+    case 2:
+      return body(std::integral_constant<size_t, 2>());
+    case 3:
+      return body(std::integral_constant<size_t, 3>());
+    default:
+      return body(width);
+  }
+}
+
+template <class Width>
+void move_row(const Cell* from, Cell* to, Width width) {
+  for (size_t cell = 0; cell < width; ++cell) to[cell] = from[cell];
+}
+
+/// Splits rows by the high bits of their id, into parts that can be finished within the cache.
+class IdPartition {
+ public:
+  IdPartition(const RowSource& source, uint32_t column, size_t ids, const Cancellation& cancellation)
+      : source_(source), cancellation_(cancellation) {
+    constexpr size_t kRowsPerPart = size_t{1} << 15U;
+    constexpr size_t kMostParts = 1024;
+    const size_t wanted = std::clamp<size_t>(source.rows / kRowsPerPart, 1, kMostParts);
+    shift_ = std::min<unsigned>(std::bit_width(ids / wanted), 16);
+    parts_ = (ids >> shift_) + 1;
+    stripes_ = std::clamp<size_t>(source.rows / (4 * kRowsPerPart), 1, 4 * thread_count());
+    cursors_.resize(stripes_ * parts_);
+    for_each_chunk([&, shift = shift_](const Chunk& chunk, size_t* counts) {
+      const Cell* keys = chunk.columns[column].cells;
+      for (size_t row = 0, count = chunk.count; row < count; ++row) ++counts[keys[row] >> shift];
+    });
+    starts_.resize(parts_ + 1);
+    for (size_t part = 0; part < parts_; ++part) {
+      size_t next = starts_[part];
+      for (size_t stripe = 0; stripe < stripes_; ++stripe)
+        next += std::exchange(cursors_[(stripe * parts_) + part], next);
+      starts_[part + 1] = next;
+    }
+  }
+
+  /// Passes each chunk with the cursors of its stripe: where its next row of each part goes.
+  void for_each_chunk(FunctionRef<void(const Chunk&, size_t*)> visit) {
+    parallel_uneven(stripes_, 1, [&](size_t stripe, size_t) {
+      ChunkBuffer buffer;
+      for (size_t chunk = stripe * source_.chunks / stripes_;
+           chunk < (stripe + 1) * source_.chunks / stripes_; ++chunk) {
+        cancellation_.throw_if_requested();
+        visit(source_.read(chunk, buffer), &cursors_[stripe * parts_]);
+      }
+    });
+  }
+
+  [[nodiscard]] unsigned shift() const { return shift_; }
+  [[nodiscard]] size_t parts() const { return parts_; }
+  [[nodiscard]] size_t start(size_t part) const { return starts_[part]; }
+
+ private:
+  const RowSource& source_;
+  const Cancellation& cancellation_;
+  unsigned shift_ = 0;
+  size_t parts_ = 0;
+  size_t stripes_ = 0;
+  std::vector<size_t> cursors_;
+  std::vector<size_t> starts_;
+};
+
+/// Counting-sorts one part's rows by the low bits of their ids, then sorts each group and closes the gaps.
+void finish_part(Cell* rows, const uint16_t* low_ids, size_t count, size_t width, std::span<Group> groups,
+                 std::vector<Cell>& scratch, Environment& environment) {
+  if (count == 0) return;
+  std::vector<size_t> cursors(groups.size());
+  for (size_t row = 0; row < count; ++row) ++cursors[low_ids[row]];
+  size_t next = 0;
+  for (size_t& cursor : cursors) next += std::exchange(cursor, next);
+  if (scratch.size() < count * width) scratch.resize(count * width);
+  with_width(width, [&, out = scratch.data(), ends = cursors.data()](auto cells) {
+    for (size_t row = 0; row < count; ++row)
+      move_row(rows + (row * cells), out + (ends[low_ids[row]]++ * cells), cells);
+  });
+  size_t begin = 0;
+  for (size_t id = 0; id < groups.size(); ++id) {
+    if (cursors[id] == begin) continue;
+    Cell* unsorted = scratch.data() + (begin * width);
+    const size_t distinct = sort_distinct(unsorted, cursors[id] - begin, width, environment);
+    groups[id] = {rows, group_size(distinct), 0};
+    rows = std::copy_n(unsorted, distinct * width, rows);
+    begin = cursors[id];
+  }
+}
+
+}  // namespace
+
+Index::Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows)
+    : environment_(environment), layout_(layout), key_(std::move(key)), format_(layout, key_) {
+  for (const uint32_t column : key_.columns) columns_.push_back(layout.columns[column]);
+  if (suits_direct(rows.rows)) {
+    build_direct(rows);
+  } else {
+    build_by_sorting(rows);
+  }
+  view_ = {groups_.data(), groups_.size(), keys_ ? keys_->view() : DictionaryView{}};
+  count_rows();
+}
+
+bool Index::suits_direct(size_t rows) const {
+  constexpr size_t kMostIdsPerRow = 16;
+  if (!key_.grouped) return false;
+  const std::optional<DomainId> domain = columns_.front().domain;
+  return domain && environment_.dictionaries[*domain]->capacity() <= rows * kMostIdsPerRow;
+}
+
+void Index::pack(const Chunk& chunk, size_t first, Cell* rows, size_t stride) const {
+  for (size_t position = first; position < columns_.size(); ++position) {
+    const Column column = chunk.columns[key_.columns[position]];
+    Cell* out = rows + (position == 0 && key_.grouped ? format_.cells : format_.offsets[position]);
+    for (size_t row = 0; row < chunk.count; ++row) store_code(out + (row * stride), column.wide, column[row]);
+  }
+}
+
+void Index::build_direct(const RowSource& rows) {
+  Memory& memory = environment_.memory;
+  const size_t ids = environment_.dictionaries[columns_.front().domain.value()]->capacity();
+  const size_t width = format_.cells;
+  IdPartition partition(rows, key_.columns.front(), ids, environment_.cancellation);
+  const unsigned shift = partition.shift();
+  const size_t count = partition.start(partition.parts());
+  rows_ = Buffer<Cell>(memory, count * width);
+  const Buffer<uint16_t> low_ids(memory, count);
+  partition.for_each_chunk([&](const Chunk& chunk, size_t* cursors) {
+    std::vector<Cell> packed;
+    const Cell* from = columns_.size() == 2 ? chunk.columns[key_.columns[1]].cells : nullptr;
+    if (from == nullptr) {
+      packed.resize((chunk.count * width) + 1);
+      pack(chunk, 1, packed.data(), width);
+      from = packed.data();
+    }
+    const Cell* keys = chunk.columns[key_.columns.front()].cells;
+    with_width(width, [=, to = rows_.data(), low = low_ids.data(), size = chunk.count](auto cells) {
+      for (size_t row = 0; row < size; ++row) {
+        const Cell id = keys[row];
+        const size_t position = cursors[id >> shift]++;
+        low[position] = static_cast<uint16_t>(id & ((1U << shift) - 1));
+        move_row(from + (row * cells), to + (position * cells), cells);
+      }
+    });
+  });
+  groups_ = Buffer<Group>(memory, ids);
+  parallel_ranges(
+      partition.parts(), count < 4 * kChunkRows ? partition.parts() : 1, [&](size_t begin, size_t end) {
+        std::vector<Cell> scratch;
+        for (size_t part = begin; part < end; ++part) {
+          environment_.cancellation.throw_if_requested();
+          const size_t start = partition.start(part);
+          const size_t first_id = part << shift;
+          const std::span groups(groups_.data() + first_id, std::min(size_t{1} << shift, ids - first_id));
+          finish_part(rows_.data() + (start * width), low_ids.data() + start,
+                      partition.start(part + 1) - start, width, groups, scratch, environment_);
+        }
+      });
+}
+
+void Index::build_by_sorting(const RowSource& rows) {
+  Memory& memory = environment_.memory;
+  const size_t width = format_.cells;
+  const size_t stride = width + (key_.grouped ? columns_.front().cells() : 0);
+  Buffer<Cell> packed(memory, rows.rows * stride);
+  std::atomic<size_t> filled = 0;
+  for_each_chunk(rows, [&](const Chunk& chunk) {
+    environment_.cancellation.throw_if_requested();
+    pack(chunk, 0, packed.data() + (filled.fetch_add(chunk.count) * stride), stride);
+  });
+  const size_t count = sort_distinct(packed.data(), filled, stride, environment_);
+  if (!key_.grouped) {
+    rows_ = std::move(packed);
+    groups_ = Buffer<Group>(memory, 1);
+    groups_[0] = {rows_.data(), group_size(count), 0};
+    return;
+  }
+  rows_ = Buffer<Cell>(memory, count * width);
+  std::vector<Code> keys;
+  std::vector<size_t> starts;
+  with_width(width, [&, wide = columns_.front().wide()](auto cells) {
+    for (size_t row = 0; row < count; ++row) {
+      const Code key = load_code(&packed[(row * stride) + cells], wide);
+      if (keys.empty() || keys.back() != key) {
+        keys.push_back(key);
+        starts.push_back(row);
+      }
+      move_row(&packed[row * stride], rows_.data() + (row * cells), cells);
+    }
+  });
+  packed = {};
+  starts.push_back(count);
+  keys_.emplace(memory, keys.size()).append(keys);
+  groups_ = Buffer<Group>(memory, keys.size());
+  for (size_t group = 0; group < keys.size(); ++group) {
+    groups_[group] = {rows_.data() + (starts[group] * width), group_size(starts[group + 1] - starts[group]),
+                      0};
+  }
+}
+
+void Index::count_rows() {
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    size_ += groups_[group].count;
+    key_count_ += groups_[group].count > 0 ? 1 : 0;
+  }
+}
+
+}  // namespace gyre

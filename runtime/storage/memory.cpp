@@ -1,0 +1,80 @@
+#include "runtime/storage/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace gyre {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20U;
+constexpr size_t kMapAbove = size_t{1} << 20U;
+constexpr int64_t kStripeLimit = int64_t{256} << 10U;
+
+size_t mapped_size(size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
+
+void* map_block(size_t bytes) {
+  // The kernel aligns mappings of whole huge pages, and huge pages save most of the cost of first touches.
+  void* block = mmap(nullptr, mapped_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) return nullptr;
+  madvise(block, mapped_size(bytes), MADV_HUGEPAGE);
+  return block;
+}
+
+}  // namespace
+
+size_t Memory::used() const { return static_cast<size_t>(std::max<int64_t>(total_.load(), 0)); }
+
+bool Memory::count(int64_t bytes) {
+  static std::atomic<size_t> threads{0};
+  thread_local const size_t thread = threads++;
+  std::atomic<int64_t>& stripe = stripes_[thread % stripes_.size()].bytes;
+  if (std::abs(stripe.fetch_add(bytes, std::memory_order_relaxed) + bytes) < kStripeLimit) return true;
+  const int64_t moved = stripe.exchange(0, std::memory_order_relaxed);
+  const int64_t total = total_.fetch_add(moved, std::memory_order_relaxed) + moved;
+  if (total > static_cast<int64_t>(limit_)) return false;
+  int64_t peak = peak_.load(std::memory_order_relaxed);
+  while (total > peak && !peak_.compare_exchange_weak(peak, total, std::memory_order_relaxed)) {
+  }
+  return true;
+}
+
+void* Memory::do_allocate(size_t bytes, size_t /*alignment*/) {
+  void* block = nullptr;
+  if (count(static_cast<int64_t>(bytes))) {
+    block = bytes > kMapAbove ? map_block(bytes) : std::calloc(std::max<size_t>(bytes, 1), 1);
+  }
+  if (block == nullptr) {
+    count(-static_cast<int64_t>(bytes));
+    throw MemoryLimitExceeded();
+  }
+  return block;
+}
+
+void Memory::do_deallocate(void* block, size_t bytes, size_t /*alignment*/) {
+  count(-static_cast<int64_t>(bytes));
+  if (bytes > kMapAbove) {
+    munmap(block, mapped_size(bytes));
+  } else {
+    std::free(block);
+  }
+}
+
+std::shared_ptr<void> Slabs::allocate(size_t bytes) {
+  bytes = (bytes + 7) / 8 * 8;
+  const std::lock_guard lock(mutex_);
+  if (!slab_ || used_ + bytes > slab_->size()) {
+    const size_t grown = slab_ ? std::min(4 * slab_->size(), 2 * kHugePage) : 0;
+    slab_ = std::make_shared<Buffer<std::byte>>(memory_, std::max(bytes, grown));
+    used_ = 0;
+  }
+  return {slab_, slab_->data() + std::exchange(used_, used_ + bytes)};
+}
+
+void Slabs::reset() {
+  const std::lock_guard lock(mutex_);
+  slab_.reset();
+}
+
+}  // namespace gyre

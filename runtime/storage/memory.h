@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <boost/container/pmr/memory_resource.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <utility>
+
+namespace gyre {
+
+/// The counted bytes would pass the limit.
+class MemoryLimitExceeded : public std::bad_alloc {};
+
+/// The one resource that relations allocate through. It counts bytes, and its memory comes zeroed. Large
+/// blocks are mapped, so that they cost nothing until they are touched and go back to the system when freed.
+class Memory final : public boost::container::pmr::memory_resource {
+ public:
+  void set_limit(size_t bytes) { limit_ = bytes; }
+  [[nodiscard]] size_t limit() const { return limit_; }
+  /// Both are exact to within a few megabytes.
+  [[nodiscard]] size_t used() const;
+  [[nodiscard]] size_t peak() const { return static_cast<size_t>(peak_.load(std::memory_order_relaxed)); }
+
+ private:
+  void* do_allocate(size_t bytes, size_t alignment) override;
+  void do_deallocate(void* block, size_t bytes, size_t alignment) override;
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+
+  /// Returns whether the total is still within the limit.
+  bool count(int64_t bytes);
+
+  /// Threads count in stripes of their own, and touch the total only now and then.
+  struct alignas(64) Stripe {
+    std::atomic<int64_t> bytes{0};
+  };
+  std::array<Stripe, 16> stripes_;
+  std::atomic<int64_t> total_{0};
+  std::atomic<int64_t> peak_{0};
+  size_t limit_ = std::numeric_limits<int64_t>::max();
+};
+
+/// A zeroed array of trivial elements.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Memory& memory, size_t size)
+      : memory_(&memory), data_(static_cast<T*>(memory.allocate(size * sizeof(T)))), size_(size) {}
+  Buffer(Buffer&& other) noexcept
+      : memory_(other.memory_),
+        data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Buffer() {
+    if (data_ != nullptr) memory_->deallocate(data_, size_ * sizeof(T));
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] size_t size() const { return size_; }
+  T& operator[](size_t position) const { return data_[position]; }
+
+ private:
+  Memory* memory_ = nullptr;
+  T* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+/// Cuts many pieces from slabs that grow to the size of huge pages. A slab lives until its last piece dies.
+/// Safe to call from several threads.
+class Slabs {
+ public:
+  explicit Slabs(Memory& memory) : memory_(memory) {}
+
+  /// Aligned for 64-bit words.
+  std::shared_ptr<void> allocate(size_t bytes);
+
+  /// Forgets the current slab, and starts small again.
+  void reset();
+
+ private:
+  Memory& memory_;
+  std::mutex mutex_;
+  std::shared_ptr<Buffer<std::byte>> slab_;
+  size_t used_ = 0;
+};
+
+}  // namespace gyre

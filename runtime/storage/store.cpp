@@ -1,0 +1,157 @@
+#include "runtime/storage/store.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/storage/array_store.h"
+#include "runtime/storage/flat_store.h"
+#include "runtime/storage/table_store.h"
+
+namespace gyre {
+
+std::unique_ptr<Store> Store::create(Environment& environment, const RelationLayout& layout) {
+  if (layout.storage == Storage::Array) return std::make_unique<ArrayStore>(environment, layout);
+  if (layout.storage == Storage::Table) return std::make_unique<TableStore>(environment, layout);
+  return std::make_unique<FlatStore>(environment, layout);
+}
+
+Store::Store(Environment& environment, RelationLayout layout)
+    : environment_(environment), layout_(std::move(layout)), distinct_(layout_.arity()) {
+  static std::atomic<uint64_t> stores{0};
+  stamp_ = ++stores * kHashMultiplier;
+}
+
+void Store::restamp() { ++stamp_; }
+
+void Store::add_all(Store& source, const Columns& columns) {
+  for_each_chunk(project(source.rows(), columns), [&](const Chunk& chunk) {
+    environment_.cancellation.throw_if_requested();
+    add(chunk);
+  });
+}
+
+void Store::touch() {
+  if (!indexes_.empty()) before_dropping_indexes();
+  indexes_.clear();
+  row_count_.store(kUncounted, std::memory_order_relaxed);
+  restamp();
+}
+
+void Store::clear() {
+  if (row_count_.load(std::memory_order_relaxed) == 0 && indexes_.empty()) return;
+  drop_rows();
+  indexes_.clear();
+  row_count_.store(0, std::memory_order_relaxed);
+  restamp();
+}
+
+void Store::absorb(Store& added, bool overwrite) {
+  if (added.row_count_.load(std::memory_order_relaxed) == 0) return;
+  const size_t before = row_count();
+  row_count_.store(before + merge_from(added, overwrite), std::memory_order_relaxed);
+  restamp();
+  if (layout_.storage != Storage::Flat) added.touch();
+  std::erase_if(indexes_, [&](const std::unique_ptr<Index>& index) {
+    const auto indexed = [&](uint32_t column) { return contains(index->key().columns, column); };
+    const bool holds_old_values =
+        layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed);
+    return holds_old_values || (layout_.storage != Storage::Flat && index->outgrew_hashing());
+  });
+  for (const std::unique_ptr<Index>& index : indexes_) index->insert(added.rows());
+}
+
+size_t Store::row_count() {
+  size_t count = row_count_.load(std::memory_order_acquire);
+  if (count != kUncounted) return count;
+  const std::lock_guard lock(mutex_);
+  count = row_count_.load(std::memory_order_acquire);
+  if (count == kUncounted) count = count_rows();
+  row_count_.store(count, std::memory_order_release);
+  return count;
+}
+
+RowSource Store::rows_of(const Index& full) const {
+  Columns positions(layout_.arity());
+  for (uint32_t position = 0; position < positions.size(); ++position)
+    positions[full.key().columns[position]] = position;
+  return project(full.rows(), std::move(positions));
+}
+
+RowSource Store::sorted_rows() {
+  const Columns all = layout_.all_columns();
+  // Grouping by values that are not ids would build a hash table that nobody probes.
+  const bool grouped = !all.empty() && (layout_.columns.front().domain || has_index({all, true}));
+  const Index& natural = index({all, grouped});
+  return natural.sorted() ? natural.rows() : index({all, false}).rows();
+}
+
+const Index* Store::find_index(const IndexKey& key) {
+  const auto found = std::ranges::find_if(indexes_, [&](const auto& index) { return index->key() == key; });
+  return found == indexes_.end() ? nullptr : found->get();
+}
+
+bool Store::has_index(const IndexKey& key) {
+  const std::lock_guard lock(mutex_);
+  return find_index(key) != nullptr;
+}
+
+const Index& Store::index(const IndexKey& key) {
+  const std::lock_guard lock(mutex_);
+  if (const Index* built = find_index(key)) return *built;
+  const RowSource source = rows();
+  isolated([&] { indexes_.push_back(std::make_unique<Index>(environment_, layout_, key, source)); });
+  if (key.columns.size() == layout_.arity()) on_full_index(*indexes_.back());
+  return *indexes_.back();
+}
+
+std::vector<IndexKey> Store::index_keys() {
+  const std::lock_guard lock(mutex_);
+  std::vector<IndexKey> keys;
+  keys.reserve(indexes_.size());
+  for (const std::unique_ptr<Index>& index : indexes_) keys.push_back(index->key());
+  return keys;
+}
+
+double Store::distinct_values(uint32_t column) {
+  const size_t rows = row_count();
+  if (rows <= 1 || layout_.keys == Columns{column}) return static_cast<double>(rows);
+  const std::lock_guard lock(mutex_);
+  for (const std::unique_ptr<Index>& index : indexes_) {
+    if (index->key().grouped && index->key().columns.front() == column)
+      return static_cast<double>(index->key_count());
+  }
+  DistinctEstimate& known = distinct_[column];
+  if (rows > 2 * known.rows || 2 * rows < known.rows) known = {measure_distinct(column), rows};
+  return std::min(known.values, static_cast<double>(rows));
+}
+
+/// Linear counting over a sample of the chunks. The more the sample repeats itself, the less the rest adds.
+double Store::measure_distinct(uint32_t column) {
+  constexpr size_t kSampleRows = size_t{1} << 16U;
+  const RowSource source = rows();
+  const size_t stride = (source.rows / kSampleRows) + 1;
+  std::vector<bool> seen(std::bit_ceil(4 * std::min(source.rows, kSampleRows)));
+  double sampled = 0;
+  double set = 0;
+  ChunkBuffer buffer;
+  for (size_t index = 0; index < source.chunks; index += stride) {
+    const Chunk chunk = source.read(index, buffer);
+    for (size_t row = 0; row < chunk.count; ++row) {
+      auto bit = seen[mix(0, chunk.columns[column][row], true) & (seen.size() - 1)];
+      set += bit ? 0 : 1;
+      bit = true;
+    }
+    sampled += static_cast<double>(chunk.count);
+  }
+  if (sampled == 0) return 1;
+  const auto bits = static_cast<double>(seen.size());
+  const double found = std::min(-bits * std::log1p(-std::min(set, bits - 1) / bits), sampled);
+  const double unseen = std::max(static_cast<double>(source.rows) / sampled, 1.0) - 1;
+  const double values = found * (1 + (unseen * std::sqrt(found / sampled)));
+  const std::optional<DomainId> domain = layout_.columns[column].domain;
+  return domain ? std::min(values, static_cast<double>(environment_.dictionaries[*domain]->size())) : values;
+}
+
+}  // namespace gyre

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/storage/index.h"
+
+namespace gyre {
+
+/// The rows of one version of a relation, with the indexes that have been asked of it.
+///
+/// A store is either being written, by `add` and by pipelines from any threads, or being read from any
+/// threads. `touch` marks the step from writing to reading.
+class Store {
+ public:
+  static std::unique_ptr<Store> create(Environment& environment, const RelationLayout& layout);
+
+  virtual ~Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+
+  /// Merges the rows in by the relation's rule.
+  virtual void add(const Chunk& chunk) = 0;
+
+  /// Adds the rows of `source`; column `i` takes its `columns[i]`.
+  virtual void add_all(Store& source, const Columns& columns);
+
+  /// Forgets what was known about the rows, after they have been written to.
+  void touch();
+
+  void clear();
+
+  /// Merges in the rows of a store with the same layout, and leaves there only those that changed this one,
+  /// or in a Flat store may have. With `overwrite`, any different row counts as better.
+  void absorb(Store& added, bool overwrite);
+
+  /// Exact, which costs a Flat store an index.
+  virtual size_t size() { return row_count(); }
+
+  /// Counts the repeats of a Flat store too.
+  size_t row_count();
+
+  /// May repeat rows, in a Flat store.
+  virtual RowSource rows() = 0;
+  virtual RowSource distinct_rows() { return rows(); }
+  /// In the order of their codes, column by column.
+  virtual RowSource sorted_rows();
+
+  /// How many of the chunk's rows it holds.
+  virtual size_t count_held(const Chunk& chunk) = 0;
+
+  const Index& index(const IndexKey& key);
+  [[nodiscard]] bool has_index(const IndexKey& key);
+  std::vector<IndexKey> index_keys();
+
+  /// An estimate, which is revised when the store's size has doubled or halved.
+  double distinct_values(uint32_t column);
+
+  /// The ArrayView or TableView.
+  virtual const void* view() { return nullptr; }
+
+  [[nodiscard]] const RelationLayout& layout() const { return layout_; }
+
+  /// Differs for any two states of any stores.
+  [[nodiscard]] uint64_t stamp() const { return stamp_; }
+
+ protected:
+  Store(Environment& environment, RelationLayout layout);
+
+  virtual size_t count_rows() = 0;
+  virtual void drop_rows() = 0;
+  /// Returns how many rows this store gained.
+  virtual size_t merge_from(Store& added, bool overwrite) = 0;
+  /// Called with the lock held, when an index has been built that has every column.
+  virtual void on_full_index(const Index& /*index*/) {}
+  /// Called before the indexes are dropped because more rows were written.
+  virtual void before_dropping_indexes() {}
+
+  /// An index's rows with the columns back in the relation's order.
+  [[nodiscard]] RowSource rows_of(const Index& full) const;
+
+  Environment& environment_;
+  const RelationLayout layout_;
+  /// Guards what is computed on demand while the store is being read.
+  std::recursive_mutex mutex_;
+
+ private:
+  const Index* find_index(const IndexKey& key);
+  double measure_distinct(uint32_t column);
+  void restamp();
+
+  static constexpr size_t kUncounted = ~size_t{0};
+
+  struct DistinctEstimate {
+    double values = 0;
+    size_t rows = 0;
+  };
+
+  std::vector<std::unique_ptr<Index>> indexes_;
+  std::vector<DistinctEstimate> distinct_;
+  std::atomic<size_t> row_count_ = 0;
+  uint64_t stamp_ = 0;
+};
+
+}  // namespace gyre

@@ -1,0 +1,326 @@
+#include "runtime/storage/table_store.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/storage/spin_lock.h"
+
+namespace gyre {
+namespace {
+
+size_t capacity_of(const Environment& environment, const ColumnLayout& column) {
+  return environment.dictionaries[column.domain.value()]->capacity();
+}
+
+size_t bucket_count(const Environment& environment, const RelationLayout& layout) {
+  return layout.bucket ? capacity_of(environment, layout.columns[*layout.bucket])
+                       : size_t{1} << (64 - kShardShift);
+}
+
+/// Small tables fill further, as their probes stay within a cache line or two.
+size_t most_entries(size_t slots) { return slots <= 16 ? slots * 3 / 4 : slots * 5 / 8; }
+
+}  // namespace
+
+TableStore::TableStore(Environment& environment, const RelationLayout& layout)
+    : Store(environment, layout),
+      format_(layout),
+      buckets_(environment.memory, bucket_count(environment, layout)),
+      used_(environment.memory, buckets_.size()),
+      view_{buckets_.data(), this} {
+  if (layout.bucket && layout.block && format_.stored_keys.size() == 1 &&
+      layout.columns[*layout.block].domain) {
+    blocks_ = (capacity_of(environment, layout.columns[*layout.block]) + kBlockSize - 1) / kBlockSize;
+  }
+}
+
+TableStore::~TableStore() {
+  used_stamp_ = 0;
+  for (const Cell bucket : used_buckets()) release(buckets_[bucket]);
+}
+
+uint64_t TableStore::hash(const Cell* entry) const {
+  uint64_t hash = 0;
+  for (const uint32_t column : format_.stored_keys) {
+    const bool wide = layout_.columns[column].wide();
+    hash = mix(hash, load_code(entry + format_.offsets[column], wide), wide);
+  }
+  return hash;
+}
+
+Cell* TableStore::find(const Bucket& bucket, const Cell* entry) const {
+  if (bucket.direct != 0) return entry_at(bucket, entry[1]);
+  const size_t mask = slots_of(bucket) - 1;
+  const size_t key_cells = format_.key_cells;
+  for (uint64_t slot = key_cells == 1 ? mix(0, entry[1], false) : hash(entry);; ++slot) {
+    Cell* held = entry_at(bucket, slot & mask);
+    if (held[0] == 0) return held;
+    size_t cell = 1;
+    while (cell <= key_cells && held[cell] == entry[cell]) ++cell;
+    if (cell > key_cells) return held;
+  }
+}
+
+void TableStore::release(Bucket& bucket) {
+  if (bucket.entries == nullptr) return;
+  environment_.memory.deallocate(bucket.entries, slots_of(bucket) * format_.cells * sizeof(Cell));
+  bucket.entries = nullptr;
+  bucket.room = 0;
+  bucket.bits = 0;
+  bucket.direct = 0;
+}
+
+void TableStore::rebuild(Bucket& bucket, unsigned bits) {
+  if (bits >= 32) throw Error("error: more than 2 billion rows of a relation share one value of a column");
+  const size_t slots = size_t{1} << bits;
+  Bucket rebuilt;
+  rebuilt.entries = static_cast<Cell*>(environment_.memory.allocate(slots * format_.cells * sizeof(Cell)));
+  rebuilt.bits = static_cast<uint8_t>(bits);
+  rebuilt.direct = slots >= blocks_ ? 1 : 0;
+  rebuilt.room = static_cast<uint32_t>(rebuilt.direct != 0 ? kNoId : most_entries(slots));
+  for (size_t slot = 0, end = slots_of(bucket); slot < end; ++slot) {
+    const Cell* entry = entry_at(bucket, slot);
+    if (entry[0] == 0) continue;
+    Cell* moved = find(rebuilt, entry);
+    for (size_t cell = 0; cell < format_.cells; ++cell) moved[cell] = entry[cell];
+    --rebuilt.room;
+  }
+  release(bucket);
+  // The lock is left alone: other threads are watching it.
+  bucket.entries = rebuilt.entries;
+  bucket.room = rebuilt.room;
+  bucket.bits = rebuilt.bits;
+  bucket.direct = rebuilt.direct;
+}
+
+void TableStore::grow(Bucket& bucket) {
+  used_.set(static_cast<size_t>(&bucket - buckets_.data()));
+  unsigned bits = bucket.entries == nullptr ? 1 : bucket.bits + (bucket.bits == 1 ? 2 : 1);
+  // A bitmap of twice the size is worth it: it never collides or grows again.
+  if ((size_t{2} << bits) >= blocks_) bits = static_cast<unsigned>(std::bit_width(blocks_ - 1));
+  rebuild(bucket, bits);
+}
+
+bool TableStore::beats(const Cell* offered, const Cell* held, bool overwrite) const {
+  for (const uint32_t column : layout_.values) {
+    const ColumnLayout& value = layout_.columns[column];
+    const Code ours = load_code(held + format_.offsets[column], value.wide());
+    const Code theirs = load_code(offered + format_.offsets[column], value.wide());
+    if (ours != theirs) return overwrite || environment_.better(layout_.merge, value, theirs, ours);
+  }
+  return false;
+}
+
+Cell TableStore::merge_entry(Bucket& bucket, const Cell* entry, bool overwrite, size_t& gained) {
+  if (bucket.entries == nullptr) grow(bucket);
+  Cell* held = find(bucket, entry);
+  if (held[0] != 0 && layout_.values.empty()) {
+    const Cell added = entry[0] & ~held[0];
+    held[0] |= added;
+    gained += static_cast<size_t>(std::popcount(added));
+    return added;
+  }
+  if (held[0] != 0 && !beats(entry, held, overwrite)) return 0;
+  if (held[0] == 0) {
+    if (bucket.room == 0) {
+      grow(bucket);
+      held = find(bucket, entry);
+    }
+    --bucket.room;
+    gained += static_cast<size_t>(std::popcount(entry[0]));
+  }
+  for (size_t cell = 0; cell < format_.cells; ++cell) held[cell] = entry[cell];
+  return entry[0];
+}
+
+Bucket& TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const {
+  entry.resize(format_.cells);
+  entry[0] = 1;
+  for (uint32_t column = 0; column < layout_.arity(); ++column) {
+    if (column == layout_.bucket) continue;
+    Code code = chunk.columns[column][row];
+    if (column == layout_.block) {
+      entry[0] = Cell{1} << (code % kBlockSize);
+      code /= kBlockSize;
+    }
+    store_code(&entry[format_.offsets[column]], chunk.columns[column].wide, code);
+  }
+  return buckets_[layout_.bucket ? chunk.columns[*layout_.bucket][row] : hash(entry.data()) >> kShardShift];
+}
+
+void TableStore::add(const Chunk& chunk) {
+  Entry entry;
+  size_t gained = 0;
+  for (size_t row = 0; row < chunk.count; ++row) {
+    Bucket& bucket = to_entry(chunk, row, entry);
+    const SpinLock lock(bucket.lock);
+    merge_entry(bucket, entry.data(), false, gained);
+  }
+}
+
+size_t TableStore::count_held(const Chunk& chunk) {
+  Entry entry;
+  size_t count = 0;
+  for (size_t row = 0; row < chunk.count; ++row) {
+    const Bucket& bucket = to_entry(chunk, row, entry);
+    if (bucket.entries == nullptr) continue;
+    const Cell* held = find(bucket, entry.data());
+    count += (held[0] & entry[0]) != 0 && !beats(entry.data(), held, true) ? 1 : 0;
+  }
+  return count;
+}
+
+const std::vector<Cell>& TableStore::used_buckets() {
+  const std::lock_guard lock(mutex_);
+  if (used_stamp_ == stamp()) return used_list_;
+  std::vector<uint32_t> pages;
+  used_.list_pages(pages);
+  used_list_.clear();
+  std::array<Cell, Flags::kPageSize> keys;  // NOLINT(*-member-init): filled before it is read.
+  for (const uint32_t page : pages) {
+    used_list_.insert(used_list_.end(), keys.data(), keys.data() + used_.list_page(page, keys.data()));
+  }
+  used_stamp_ = stamp();
+  return used_list_;
+}
+
+size_t TableStore::count_slots(const Bucket& bucket, size_t first, size_t end) const {
+  size_t count = 0;
+  end = std::min(end, slots_of(bucket));
+  for (size_t slot = first; slot < end; ++slot)
+    count += static_cast<size_t>(std::popcount(*entry_at(bucket, slot)));
+  return count;
+}
+
+size_t TableStore::count_rows() {
+  const std::vector<Cell>& used = used_buckets();
+  std::atomic<size_t> total = 0;
+  isolated([&] {
+    parallel_ranges(used.size(), kChunkRows, [&](size_t begin, size_t end) {
+      size_t count = 0;
+      for (size_t position = begin; position < end; ++position)
+        count += count_slots(buckets_[used[position]], 0, ~size_t{0});
+      total += count;
+    });
+  });
+  return total;
+}
+
+void TableStore::drop_rows() {
+  const std::vector<Cell>& used = used_buckets();
+  parallel_ranges(used.size(), kChunkRows, [&](size_t begin, size_t end) {
+    for (size_t position = begin; position < end; ++position) release(buckets_[used[position]]);
+  });
+  std::vector<uint32_t> pages;
+  used_.list_pages(pages);
+  for (const uint32_t page : pages) used_.clear_page(page);
+}
+
+size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner, bool overwrite) {
+  size_t gained = 0;
+  size_t kept = 0;
+  bool dropped = false;
+  if (bucket.entries == nullptr || added.bits > bucket.bits) {
+    used_.set(static_cast<size_t>(&bucket - buckets_.data()));
+    rebuild(bucket, added.bits);
+  }
+  for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
+    Cell* entry = entry_at(added, slot);
+    if (entry[0] == 0) continue;
+    entry[0] = merge_entry(bucket, entry, overwrite, gained);
+    dropped |= entry[0] == 0;
+    kept += entry[0] != 0 ? 1 : 0;
+  }
+  if (kept == 0) {
+    owner.used_.reset(static_cast<size_t>(&added - owner.buckets_.data()));
+    release(added);
+  } else if (dropped) {
+    // An emptied entry would end the probes that pass through it.
+    rebuild(added, added.bits);
+  }
+  return gained;
+}
+
+size_t TableStore::merge_from(Store& added, bool overwrite) {
+  auto& other = static_cast<TableStore&>(added);
+  const std::vector<Cell>& used = other.used_buckets();
+  size_t slots = 0;
+  for (size_t position = 0; position < used.size() && slots <= kChunkRows; ++position) {
+    slots += slots_of(other.buckets_[used[position]]);
+  }
+  std::atomic<size_t> gained = 0;
+  parallel_ranges(used.size(), slots <= kChunkRows ? used.size() : 4, [&](size_t begin, size_t end) {
+    size_t count = 0;
+    for (const Cell bucket : std::span(used).subspan(begin, end - begin)) {
+      environment_.cancellation.throw_if_requested();
+      count += merge_bucket(buckets_[bucket], other.buckets_[bucket], other, overwrite);
+    }
+    gained += count;
+  });
+  return gained;
+}
+
+Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
+  const auto keys =
+      std::span(used_list_).subspan(stretch.first_bucket, stretch.end_bucket - stretch.first_bucket);
+  size_t rows = 0;
+  for (const Cell key : keys) rows += count_slots(buckets_[key], stretch.first_slot, stretch.end_slot);
+  Chunk chunk = buffer.prepare(layout_.columns, rows);
+  for (const Cell key : keys) {
+    const Bucket& bucket = buckets_[key];
+    for (size_t slot = stretch.first_slot, end = std::min(stretch.end_slot, slots_of(bucket)); slot < end;
+         ++slot) {
+      const Cell* entry = entry_at(bucket, slot);
+      if (entry[0] == 0) continue;
+      const size_t first = chunk.count;
+      chunk.count += static_cast<size_t>(std::popcount(entry[0]));
+      for (uint32_t column = 0; column < layout_.arity(); ++column) {
+        const Column out = chunk.columns[column];
+        const Code code =
+            column == layout_.bucket ? key : load_code(entry + format_.offsets[column], out.wide);
+        const bool block = column == layout_.block;
+        size_t row = first;
+        for (Cell mask = entry[0]; mask != 0; mask &= mask - 1) {
+          out.set(row++, block ? (code * kBlockSize) + static_cast<Code>(std::countr_zero(mask)) : code);
+        }
+      }
+    }
+  }
+  return chunk;
+}
+
+RowSource TableStore::rows() {
+  const size_t chunk_slots = layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
+  const std::vector<Cell>& used = used_buckets();
+  std::vector<Stretch> stretches;
+  size_t room = 0;
+  for (size_t position = 0; position < used.size(); ++position) {
+    const size_t slots = slots_of(buckets_[used[position]]);
+    if (slots > chunk_slots) {
+      for (size_t slot = 0; slot < slots; slot += chunk_slots) {
+        stretches.push_back({position, position + 1, slot, slot + chunk_slots});
+      }
+      room = 0;
+    } else if (slots > room) {
+      stretches.push_back({position, position + 1});
+      room = chunk_slots - slots;
+    } else {
+      stretches.back().end_bucket = position + 1;
+      room -= slots;
+    }
+  }
+  const size_t chunks = stretches.size();
+  return {chunks, row_count(), [this, stretches = std::move(stretches)](size_t chunk, ChunkBuffer& buffer) {
+            return read(stretches[chunk], buffer);
+          }};
+}
+
+RowSource TableStore::bucket_keys() {
+  const size_t keys = used_buckets().size();
+  return {(keys + kChunkRows - 1) / kChunkRows, keys, [this](size_t chunk, ChunkBuffer&) {
+            const size_t first = chunk * kChunkRows;
+            return Chunk{std::min(kChunkRows, used_list_.size() - first), {{&used_list_[first], false}}};
+          }};
+}
+
+}  // namespace gyre

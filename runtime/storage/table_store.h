@@ -1,0 +1,73 @@
+#pragma once
+
+#include "runtime/storage/flags.h"
+#include "runtime/storage/store.h"
+
+namespace gyre {
+
+/// A small hash table, with a lock, for each id of the bucket column or else for each of 256 hash shards.
+/// With a block column a bucket is a sparse bitmap, and becomes a plain one when that is no larger.
+class TableStore final : public Store {
+ public:
+  TableStore(Environment& environment, const RelationLayout& layout);
+  ~TableStore() override;
+
+  void add(const Chunk& chunk) override;
+
+  /// Makes room in a bucket whose lock the caller holds.
+  void grow(Bucket& bucket);
+
+  RowSource rows() override;
+
+  /// The ids whose buckets have rows.
+  RowSource bucket_keys();
+
+  size_t count_held(const Chunk& chunk) override;
+  const void* view() override { return &view_; }
+
+ private:
+  using Entry = boost::container::small_vector<Cell, 16>;
+
+  /// Slots [first_slot, end_slot) of one bucket, or all slots of several.
+  struct Stretch {
+    size_t first_bucket = 0;
+    size_t end_bucket = 0;
+    size_t first_slot = 0;
+    size_t end_slot = ~size_t{0};
+  };
+
+  size_t count_rows() override;
+  void drop_rows() override;
+  size_t merge_from(Store& added, bool overwrite) override;
+  size_t merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner, bool overwrite);
+
+  static size_t slots_of(const Bucket& bucket) {
+    return bucket.entries == nullptr ? 0 : size_t{1} << bucket.bits;
+  }
+  [[nodiscard]] Cell* entry_at(const Bucket& bucket, size_t slot) const {
+    return bucket.entries + (slot * format_.cells);
+  }
+  [[nodiscard]] uint64_t hash(const Cell* entry) const;
+  /// The entry with this one's key, or the empty one where it would go.
+  [[nodiscard]] Cell* find(const Bucket& bucket, const Cell* entry) const;
+  [[nodiscard]] bool beats(const Cell* offered, const Cell* held, bool overwrite) const;
+  /// Returns the bits of the entry's mask that changed the bucket, and counts new rows into `gained`.
+  Cell merge_entry(Bucket& bucket, const Cell* entry, bool overwrite, size_t& gained);
+  Bucket& to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
+  void rebuild(Bucket& bucket, unsigned bits);
+  void release(Bucket& bucket);
+  [[nodiscard]] size_t count_slots(const Bucket& bucket, size_t first, size_t end) const;
+
+  const std::vector<Cell>& used_buckets();
+  Chunk read(const Stretch& stretch, ChunkBuffer& buffer) const;
+
+  const TableEntryFormat format_;
+  size_t blocks_ = ~size_t{0};  ///< How many keys a bucket can have, if it can become a bitmap.
+  Buffer<Bucket> buckets_;
+  Flags used_;
+  TableView view_;
+  std::vector<Cell> used_list_;
+  uint64_t used_stamp_ = 0;
+};
+
+}  // namespace gyre
