@@ -1,1 +1,1 @@
-gyre_library(gyre_plan PUBLIC gyre_base)
+gyre_library(gyre_plan PUBLIC gyre_schedule)

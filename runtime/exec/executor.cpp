@@ -105,10 +105,10 @@ uint64_t Executor::advance(RelationId relation) {
 
 void Executor::execute(const Seed& seed) {
   for (Frame* frame : partitions_.frames()) {
-    const std::vector<Segment>& segments = frame->seeds[seed.origin];
+    const std::vector<Segment>& segments = frame->seeds[seed.target.relation];
     if (segments.empty()) continue;
     FlatStore rows(context_.environment,
-                   flat_layout(context_.schedule.relations[seed.origin].layout.columns));
+                   flat_layout(context_.schedule.relations[seed.target.relation].layout.columns));
     for (const Segment& segment : segments) rows.add(segment);
     rows.touch();
     Store& target = frame->store(seed.target);

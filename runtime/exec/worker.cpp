@@ -16,6 +16,7 @@ template <class Body>
 Word guarded(Morsel* morsel, const Body& body) noexcept {
   auto& worker = static_cast<Worker&>(*morsel);
   try {
+    worker.context.environment.cancellation.throw_if_requested();
     return body(worker);
   } catch (...) {
     if (!worker.error) worker.error = std::current_exception();

@@ -67,9 +67,8 @@ struct Run {
   bool first_partition_only = false;
 };
 
-/// Adds the facts and input of `origin`: when resuming, the new ones. Each partition adds a share of them.
+/// Adds the relation's base rows: when resuming, the new ones. Each partition adds a share of them.
 struct Seed {
-  RelationId origin;
   Read target;
 };
 
@@ -161,6 +160,7 @@ struct ScheduledRelation {
   Schema schema;
   RelationLayout layout;
   Placement placement;
+  std::optional<RelationId> base_of;  ///< The declared relation whose facts and input it starts from.
   std::vector<Columns> choice_domains;
   std::optional<uint64_t> size_limit;
 };
@@ -183,6 +183,14 @@ struct Domain {
   std::vector<ParameterId> parameters;
 };
 
+struct ScheduledOutput {
+  OutputDirective directive;
+  /// For a `.printsize` whose relation is never held: a relation whose one row is the size.
+  std::optional<RelationId> counted;
+  bool streamed = false;  ///< A ForEach writes it while the schedule runs.
+  RelationId needs;       ///< The relation that a run must compute for it.
+};
+
 struct Schedule {
   TypeTable types;
   IdVector<ParameterId, Parameter> parameters;
@@ -193,7 +201,7 @@ struct Schedule {
   IdVector<LoopId, LoopInfo> loops;
   std::vector<Stage> stages;
   std::vector<InputDirective> inputs;
-  std::vector<OutputDirective> outputs;
+  std::vector<ScheduledOutput> outputs;
   bool wrap = false;  ///< `--overflow wrap`
 };
 

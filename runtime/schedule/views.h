@@ -26,14 +26,14 @@ struct DictionaryView {
 };
 
 /// Sorted rows of an index that share their first column, which is not stored with them.
-struct Group {
+struct IndexGroup {
   Cell* rows = nullptr;
   uint32_t count = 0;
   uint32_t capacity = 0;  ///< 0 while the rows lie in the index's own buffer.
 };
 
 struct IndexView {
-  Group* groups = nullptr;
+  IndexGroup* groups = nullptr;
   uint64_t group_count = 0;
   DictionaryView keys;  ///< From code to group. Without `values`, the code is the group's position.
 };

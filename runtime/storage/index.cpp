@@ -20,7 +20,7 @@ size_t lower_bound(const Cell* rows, size_t count, size_t width, const Cell* row
   return low;
 }
 
-bool holds_row(const Group& group, size_t width, const Cell* row) {
+bool holds_row(const IndexGroup& group, size_t width, const Cell* row) {
   const size_t position = lower_bound(group.rows, group.count, width, row);
   return position < group.count && std::is_eq(compare_rows(group.rows + (position * width), row, width));
 }
@@ -32,7 +32,7 @@ Index::~Index() {
   for (size_t group = 0; group < view_.group_count; ++group) free_group(groups_[group]);
 }
 
-void Index::free_group(Group& group) {
+void Index::free_group(IndexGroup& group) {
   if (group.capacity == 0) return;
   environment_.memory.deallocate(group.rows, size_t{group.capacity} * format_.cells * sizeof(Cell));
 }
@@ -60,7 +60,7 @@ void Index::add_missing_groups(const Index& added) {
   if (keys.size() > 0 && missing.front() < keys.value(keys.size() - 1)) keys.lose_order();
   if (keys.size() + missing.size() > keys.capacity()) {
     keys.reserve(keys.size() + missing.size());
-    Buffer<Group> larger(environment_.memory, keys.capacity());
+    Buffer<IndexGroup> larger(environment_.memory, keys.capacity());
     std::copy_n(groups_.data(), keys.size(), larger.data());
     groups_ = std::move(larger);
   }
@@ -69,7 +69,7 @@ void Index::add_missing_groups(const Index& added) {
 }
 
 /// Merges from the back, so that rows move at most once, and not at all if the new ones come last.
-void Index::merge_group(Group& group, const Group& added) {
+void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
   const size_t width = format_.cells;
   if (width == 0) {
     group.count = 1;
@@ -114,7 +114,7 @@ void Index::insert(const RowSource& rows) {
     size_t new_keys = 0;
     for (size_t position = begin; position < end; ++position) {
       if (added.groups_[position].count == 0) continue;
-      Group& group = groups_[group_of(added.key_of(position))];
+      IndexGroup& group = groups_[group_of(added.key_of(position))];
       const size_t before = group.count;
       merge_group(group, added.groups_[position]);
       new_rows += group.count - before;

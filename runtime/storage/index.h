@@ -54,8 +54,8 @@ class Index {
   [[nodiscard]] Code key_of(size_t group) const { return keys_ ? keys_->value(group) : group; }
   [[nodiscard]] Code group_of(Code key) const { return keys_ ? keys_->find(key) : key; }
   void add_missing_groups(const Index& added);
-  void merge_group(Group& group, const Group& added);
-  void free_group(Group& group);
+  void merge_group(IndexGroup& group, const IndexGroup& added);
+  void free_group(IndexGroup& group);
 
   [[nodiscard]] const std::vector<Position>& chunk_starts() const;
   [[nodiscard]] Chunk read_chunk(Position begin, Position end, ChunkBuffer& buffer) const;
@@ -66,7 +66,7 @@ class Index {
   IndexRowFormat format_;
   std::vector<ColumnLayout> columns_;  ///< By position in the key.
   Buffer<Cell> rows_;
-  Buffer<Group> groups_;
+  Buffer<IndexGroup> groups_;
   std::optional<Dictionary> keys_;
   IndexView view_;
   size_t size_ = 0;

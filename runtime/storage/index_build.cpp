@@ -85,8 +85,8 @@ class IdPartition {
 };
 
 /// Counting-sorts one part's rows by the low bits of their ids, then sorts each group and closes the gaps.
-void finish_part(Cell* rows, const uint16_t* low_ids, size_t count, size_t width, std::span<Group> groups,
-                 std::vector<Cell>& scratch, Environment& environment) {
+void finish_part(Cell* rows, const uint16_t* low_ids, size_t count, size_t width,
+                 std::span<IndexGroup> groups, std::vector<Cell>& scratch, Environment& environment) {
   if (count == 0) return;
   std::vector<size_t> cursors(groups.size());
   for (size_t row = 0; row < count; ++row) ++cursors[low_ids[row]];
@@ -164,7 +164,7 @@ void Index::build_direct(const RowSource& rows) {
       }
     });
   });
-  groups_ = Buffer<Group>(memory, ids);
+  groups_ = Buffer<IndexGroup>(memory, ids);
   parallel_ranges(
       partition.parts(), count < 4 * kChunkRows ? partition.parts() : 1, [&](size_t begin, size_t end) {
         std::vector<Cell> scratch;
@@ -192,7 +192,7 @@ void Index::build_by_sorting(const RowSource& rows) {
   const size_t count = sort_distinct(packed.data(), filled, stride, environment_);
   if (!key_.grouped) {
     rows_ = std::move(packed);
-    groups_ = Buffer<Group>(memory, 1);
+    groups_ = Buffer<IndexGroup>(memory, 1);
     groups_[0] = {rows_.data(), group_size(count), 0};
     return;
   }
@@ -212,7 +212,7 @@ void Index::build_by_sorting(const RowSource& rows) {
   packed = {};
   starts.push_back(count);
   keys_.emplace(memory, keys.size()).append(keys);
-  groups_ = Buffer<Group>(memory, keys.size());
+  groups_ = Buffer<IndexGroup>(memory, keys.size());
   for (size_t group = 0; group < keys.size(); ++group) {
     groups_[group] = {rows_.data() + (starts[group] * width), group_size(starts[group + 1] - starts[group]),
                       0};

@@ -1,0 +1,184 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+namespace gyre::cli {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// The options that need more than copying.
+struct RawOptions {
+  Strings inputs;
+  Strings outputs;
+  Strings parameters;
+  Strings macros;
+  Strings headers;
+  Strings no_headers;
+  Strings columns;
+  std::string encoding;
+  std::string iteration;
+  std::string overflow;
+  std::string threads = "auto";
+};
+
+constexpr std::string_view kAllInputs = "*";
+
+std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
+                                                  const std::string& form) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw CLI::ValidationError(option, "expected " + form + ", not '" + text + "'");
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+CLI::Option* add_list(CLI::App& app, const std::string& names, Strings& values, const std::string& form,
+                      const std::string& help) {
+  return app.add_option(names, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_program_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  add_list(app, "-I,--include-dir", line.options.front_end.include_folders, "DIR",
+           "Look for included files here");
+  add_list(app, "-M,--macro", raw.macros, "'A=1 B'", "Define preprocessor macros");
+  app.add_flag_callback("-w,--no-warn", [&line] { line.options.warns = false; }, "Print no warnings");
+}
+
+void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  app.add_option("-F,--fact-dir", line.options.files.facts_folder, "Read .input relations from here")
+      ->type_name("DIR");
+  app.add_option("-D,--output-dir", line.options.files.output_folder,
+                 "Write .output relations here; - prints them")
+      ->type_name("DIR");
+  add_list(app, "-i,--input", raw.inputs, "RELATION=FILE",
+           "Read a relation from this file; - is standard input");
+  app.add_flag("--header{*}", raw.headers,
+               "The -i files have a header row; --header=RELATION for one of them");
+  app.add_flag("--no-header{*}", raw.no_headers, "They have none; --no-header=RELATION for one of them");
+  add_list(app, "--columns", raw.columns, "RELATION=a,b", "Pick columns of an -i file by name or number");
+  app.add_option("--encoding", raw.encoding, "The encoding of the -i files (default: UTF-8)")
+      ->type_name("NAME");
+  add_list(app, "--output", raw.outputs, "RELATION=FILE",
+           "Write a relation to this file, in the format of its extension");
+}
+
+void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  add_program_options(app, line, raw);
+  add_file_options(app, line, raw);
+  add_list(app, "-p,--param", raw.parameters, "NAME=VALUE", "Set a .param");
+  app.add_option("-j,--jobs", raw.threads, "Threads (default: the cores that this process may use)")
+      ->type_name("N");
+  app.add_option("--iteration", raw.iteration, "Force how recursion runs")
+      ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
+  app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
+      ->check(CLI::IsMember({"stop", "wrap"}));
+  app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");
+  add_list(app, "-l,--libraries", line.options.libraries.names, "NAME",
+           "Find user-defined functors in libNAME.so");
+  add_list(app, "-L,--library-dir", line.options.libraries.folders, "DIR", "Look for those libraries here");
+}
+
+void read_inputs(const RawOptions& raw, FileOptions& files) {
+  std::map<std::string, io::SavedFileOptions> by_relation;
+  for (const std::string& input : raw.inputs)
+    by_relation[split_setting(input, "-i", "RELATION=FILE").first].encoding = raw.encoding;
+  const auto options_of = [&](const std::string& relation,
+                              const std::string& option) -> io::SavedFileOptions& {
+    if (!by_relation.contains(relation))
+      throw CLI::ValidationError(option, "'" + relation + "' is not read with -i");
+    return by_relation[relation];
+  };
+  for (const bool for_all : {true, false}) {
+    for (const bool header : {true, false}) {
+      for (const std::string& relation : header ? raw.headers : raw.no_headers) {
+        if ((relation == kAllInputs) != for_all) continue;
+        if (!for_all) options_of(relation, header ? "--header" : "--no-header").header = header;
+        for (auto& entry : by_relation) entry.second.header = for_all ? header : entry.second.header;
+      }
+    }
+  }
+  for (const std::string& choice : raw.columns) {
+    const auto [relation, names] = split_setting(choice, "--columns", "RELATION=a,b");
+    options_of(relation, "--columns").columns = CLI::detail::split(names, ',');
+  }
+  for (const std::string& input : raw.inputs) {
+    const auto [relation, path] = split_setting(input, "-i", "RELATION=FILE");
+    files.inputs.emplace(relation, io::saved_file(path, by_relation[relation]));
+  }
+}
+
+int thread_count_of(const std::string& text) {
+  constexpr int kMostThreads = 4096;
+  int threads = 0;
+  if (text != "auto" &&
+      (!CLI::detail::lexical_cast(text, threads) || threads < 0 || threads > kMostThreads)) {
+    throw CLI::ValidationError("-j", "expected a number of threads up to 4096, or auto, not '" + text + "'");
+  }
+  return threads;
+}
+
+void interpret(const RawOptions& raw, CommandLine& line) {
+  RunOptions& options = line.options;
+  read_inputs(raw, options.files);
+  for (const std::string& output : raw.outputs) {
+    const auto [relation, path] = split_setting(output, "--output", "RELATION=FILE");
+    options.files.outputs.emplace(relation, io::destination_file(path));
+  }
+  for (const std::string& parameter : raw.parameters) {
+    auto [name, value] = split_setting(parameter, "-p", "NAME=VALUE");
+    options.parameters[name] = std::move(value);
+  }
+  for (const std::string& macros : raw.macros) {
+    std::istringstream words(macros);
+    for (std::string macro; words >> macro;) options.front_end.macros.push_back(macro);
+  }
+  if (!raw.iteration.empty()) {
+    options.optimizer.iteration = raw.iteration == "bulk"        ? Strategy::Bulk
+                                  : raw.iteration == "microstep" ? Strategy::Microstep
+                                                                 : Strategy::Incremental;
+  }
+  options.optimizer.wrap = raw.overflow == "wrap";
+  options.records_supersteps = !line.profile.empty();
+  line.threads = thread_count_of(raw.threads);
+}
+
+}  // namespace
+
+std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
+  CommandLine line;
+  RawOptions raw;
+  CLI::App app("Gyre compiles Datalog programs to parallel native code, and runs them.", "gyre");
+  app.set_version_flag("--version", "gyre " GYRE_VERSION);
+  app.require_subcommand(1);
+  const auto add_command = [&](const std::string& name, CommandLine::Command command,
+                               const std::string& help) -> CLI::App& {
+    CLI::App* added = app.add_subcommand(name, help)->callback([&line, command] { line.command = command; });
+    added->add_option("PROGRAM.dl", line.program, "The program")->required()->type_name("");
+    return *added;
+  };
+  add_run_options(
+      add_command("run", CommandLine::Command::Run, "Run a program; also plain `gyre PROGRAM.dl`"), line,
+      raw);
+  add_program_options(
+      add_command("check", CommandLine::Command::Check, "Report a program's errors; reads no data"), line,
+      raw);
+  CLI::App& explain = add_command("explain", CommandLine::Command::Explain, "Show how a program would run");
+  add_run_options(explain, line, raw);
+
+  const auto is_command = [&](const CLI::App* command) { return command->get_name() == arguments.front(); };
+  const Strings own_flags{"-h", "--help", "--version"};
+  if (!arguments.empty() && app.get_subcommands(is_command).empty() &&
+      !logical::has(own_flags, arguments.front())) {
+    arguments.insert(arguments.begin(), "run");
+  }
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+    interpret(raw, line);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Success : WrongUsage;
+  }
+  return line;
+}
+
+}  // namespace gyre::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <variant>
+
+#include "compiler/driver/invocation.h"
+
+namespace gyre::cli {
+
+enum ExitStatus : int { Success = 0, Failure = 1, WrongUsage = 2, Interruption = 130 };
+
+struct CommandLine {
+  enum class Command : uint8_t { Run, Check, Explain };
+
+  Command command = Command::Run;
+  std::string program;
+  RunOptions options;
+  int threads = 0;  ///< 0 is all that this process may use.
+  std::string profile;
+  std::string format = "text";
+};
+
+/// After printing help, the version or a usage error, gives the status to exit with.
+std::variant<CommandLine, ExitStatus> parse_command_line(std::vector<std::string> arguments);
+
+}  // namespace gyre::cli

@@ -1,0 +1,109 @@
+// The state of one pipeline while its code is written, and the control flow that all steps share.
+//
+// Steps are emitted one after another, each inside those before it. A binding that does not go on jumps to
+// `reject`, which is the next round of the innermost open loop.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "compiler/codegen/ir.h"
+#include "optimizer/plan/steps.h"
+
+namespace gyre::codegen {
+
+using ir::Block;
+using ir::Odds;
+using ir::Value;
+
+constexpr LLVMAtomicOrdering kRelaxed = LLVMAtomicOrderingMonotonic;
+
+/// A value in generated code: a dense id, or else a word.
+struct Datum {
+  Value value;
+  std::optional<DomainId> domain;
+  std::optional<Word> constant;
+  /// For a valid id that was read from a store: how many loops were open then.
+  std::optional<uint32_t> depth;
+};
+
+class Emitter {
+ public:
+  Emitter(const Plan& whole, TaskId id, ir::Builder& builder, Pipeline& described);
+
+  /// Emits the function's end. `on_exit` runs on every way out.
+  template <class Body>
+  void finish(const Body& on_exit) {
+    ir.jump(reject);
+    ir.enter(exit);
+    on_exit();
+    ir.finish();
+  }
+
+  /// A word of the Morsel, of a resource's slot, or of the view that a slot points to; each loaded once.
+  Value morsel_word(size_t offset);
+  Value morsel_pointer(size_t offset) {
+    return ir.at_start([&] { return ir.to_pointer(morsel_word(offset)); });
+  }
+  Value slot(const Resource& resource);
+  Value view_word(const Resource& resource, size_t offset);
+  Value view_pointer(const Resource& resource, size_t offset);
+
+  /// Calls the member of RuntimeCalls at `offset`.
+  Value call(size_t offset, std::initializer_list<ir::Operand> arguments,
+             ir::Builder::Returns returns = ir::Builder::Returns::Nothing);
+  void exit_if_stopped();
+  void exit_if_cancelled();
+
+  void reject_if(Value condition, Odds odds = Odds::Even) { ir.leave_if(condition, reject, odds); }
+
+  /// Opens a loop over [begin, end), and returns its counter. `on_next` runs before each further round.
+  Value open_loop(Value begin, Value end, const std::function<void()>& on_next = {});
+
+  /// The same for a loop of a join. The first one below the driver can be split among threads.
+  Value open_shared_loop(Value begin, Value end);
+
+  /// Where `failed` holds, treats the binding as the current step says.
+  void fail_if(Value failed, std::optional<Operation> operation, TypeId operand,
+               std::span<const Value> operands, SourceSpan span);
+
+  /// Drops the binding where `condition` holds, and tells the runtime that the task's result is in doubt.
+  void give_up_if(Value condition);
+
+  /// Emits straight-line code that depends on an id, outside the loops that opened after it was read.
+  template <class Body>
+  auto hoisted(const Datum& id, const Body& body) {
+    return id.depth && *id.depth < depth ? ir.beside(id.value, body) : body();
+  }
+
+  [[nodiscard]] Kind kind_of(TypeId type) const { return plan.schedule.types[type].kind; }
+
+  const Plan& plan;
+  const TaskId task;
+  const Query& query;
+  ir::Builder& ir;
+  Pipeline& pipeline;
+  Value morsel;
+  Block exit;
+  Block reject;
+  IdVector<logical::VariableId, std::optional<Datum>> variables;
+  uint32_t depth = 0;
+  Value driver_row;
+  bool may_split = true;
+
+  /// What the current step does about failures, and for Require and Poison where it then goes.
+  physical::OnFailure on_failure = physical::OnFailure::Raise;
+  TaskId audit;
+  Block failure_target = nullptr;
+
+  /// The mask of a set-at-a-time join, whose variable holds the block's number.
+  std::optional<Value> carried_mask;
+
+ private:
+  void report_failure(Value failed, FailureSite site, std::span<const Value> operands);
+  Value loaded_once(Value base, size_t offset);
+
+  std::map<std::pair<LLVMValueRef, size_t>, Value> loaded_;
+};
+
+}  // namespace gyre::codegen

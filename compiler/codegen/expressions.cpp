@@ -1,0 +1,257 @@
+#include "compiler/codegen/expressions.h"
+
+#include "runtime/base/overloaded.h"
+
+namespace gyre::codegen {
+namespace {
+
+using namespace logical;
+using Returns = ir::Builder::Returns;
+
+/// One call of a built-in function on words. Each member gives nothing for operations that are not its own.
+class Application {
+ public:
+  Application(Emitter& out, const Expression& expression, Operation operation, TypeId type,
+              std::vector<Value> operands)
+      : out_(out),
+        ir_(out.ir),
+        expression_(expression),
+        operation_(operation),
+        type_(type),
+        kind_(out.kind_of(type)),
+        operands_(std::move(operands)) {}
+
+  Value emit() {
+    std::optional<Value> result;
+    if (operation_ == Operation::Reinterpret) {
+      result = expression_.type == kFloatType ? from_real(out_, real(0)) : operands_[0];
+    } else if (kind_ == Kind::Float) {
+      result = on_floats();
+    } else if (is_numeric(kind_) && !operands_.empty()) {
+      result = on_integers();
+      if (!result) result = on_bits();
+    }
+    return result ? *result : in_runtime();
+  }
+
+ private:
+  Value real(size_t operand) { return to_real(out_, operands_[operand]); }
+  void fail_if(Value failed) { out_.fail_if(failed, operation_, type_, operands_, expression_.span); }
+  [[nodiscard]] bool checks_overflow() const { return kind_ == Kind::Number && !out_.plan.schedule.wrap; }
+
+  Value checked(LLVMOpcode opcode, std::string_view intrinsic, Value left, Value right) {
+    if (!checks_overflow()) return ir_.arithmetic(opcode, left, right);
+    const Value outcome = ir_.intrinsic(intrinsic, {left, right});
+    fail_if(ir_.member(outcome, 1));
+    return ir_.member(outcome, 0);
+  }
+
+  Value negated() { return checked(LLVMSub, "llvm.ssub.with.overflow", ir_.value(0), operands_[0]); }
+
+  Value divided(bool remainder) {
+    const Value dividend = operands_[0];
+    const Value divisor = operands_[1];
+    fail_if(equal(divisor, 0));
+    if (kind_ == Kind::Unsigned) return remainder ? dividend % divisor : dividend / divisor;
+    // The processor traps on the least number over -1. Over 1, it gives the wrapped result.
+    const Value overflows = equal(dividend, kSignBit) & equal(divisor, ~Word{0});
+    if (!remainder && checks_overflow()) fail_if(overflows);
+    return ir_.arithmetic(remainder ? LLVMSRem : LLVMSDiv, dividend, ir_.select(overflows, 1, divisor));
+  }
+
+  std::optional<Value> on_integers() {
+    const Value first = operands_.front();
+    const Value last = operands_.back();
+    switch (operation_) {
+      case Operation::Add:
+        return checked(LLVMAdd, "llvm.sadd.with.overflow", first, last);
+      case Operation::Subtract:
+        return checked(LLVMSub, "llvm.ssub.with.overflow", first, last);
+      case Operation::Multiply:
+        return checked(LLVMMul, "llvm.smul.with.overflow", first, last);
+      case Operation::Divide:
+      case Operation::Modulo:
+        return divided(operation_ == Operation::Modulo);
+      case Operation::Negate:
+        return negated();
+      case Operation::Abs:
+        return kind_ == Kind::Unsigned ? first : ir_.select(differs(sign_of(first), 0), negated(), first);
+      case Operation::ToNumber:
+      case Operation::ToUnsigned:
+        return first;
+      case Operation::ToFloat:
+        return ir_.to_integer(LLVMBitCast,
+                              ir_.to_real(kind_ == Kind::Number ? LLVMSIToFP : LLVMUIToFP, first));
+      default:
+        return std::nullopt;
+    }
+  }
+
+  std::optional<Value> on_bits() {
+    const Value first = operands_.front();
+    const Value last = operands_.back();
+    switch (operation_) {
+      case Operation::BitAnd:
+        return first & last;
+      case Operation::BitOr:
+        return first | last;
+      case Operation::BitXor:
+        return first ^ last;
+      case Operation::BitNot:
+        return first ^ ~Word{0};
+      case Operation::ShiftLeft:
+        return first << (last & 63);
+      case Operation::ShiftRight:
+        return ir_.arithmetic(kind_ == Kind::Number ? LLVMAShr : LLVMLShr, first, last & 63);
+      case Operation::ShiftRightUnsigned:
+        return first >> (last & 63);
+      case Operation::LogicalAnd:
+        return ir_.widen(differs(first, 0) & differs(last, 0));
+      case Operation::LogicalOr:
+        return ir_.widen(differs(first, 0) | differs(last, 0));
+      case Operation::LogicalXor:
+        return ir_.widen(differs(first, 0) ^ differs(last, 0));
+      case Operation::LogicalNot:
+        return ir_.widen(equal(first, 0));
+      default:
+        return std::nullopt;
+    }
+  }
+
+  Value truncated(LLVMOpcode conversion, LLVMRealPredicate above, double low, double high) {
+    fail_if(!(ir_.compare_reals(above, real(0), ir_.real(low)) &
+              ir_.compare_reals(LLVMRealOLT, real(0), ir_.real(high))));
+    return ir_.to_integer(conversion, real(0));
+  }
+
+  std::optional<Value> on_floats() {
+    const auto binary = [&](LLVMOpcode opcode) {
+      return from_real(out_, ir_.arithmetic(opcode, real(0), real(1)));
+    };
+    const auto unary = [&](std::string_view intrinsic) {
+      return from_real(out_, ir_.intrinsic(intrinsic, {real(0)}));
+    };
+    switch (operation_) {
+      case Operation::Add:
+        return binary(LLVMFAdd);
+      case Operation::Subtract:
+        return binary(LLVMFSub);
+      case Operation::Multiply:
+        return binary(LLVMFMul);
+      case Operation::Divide:
+        return binary(LLVMFDiv);
+      case Operation::Negate:
+        return from_real(out_, to_real(out_, operands_[0] ^ kSignBit));
+      case Operation::Abs:
+        return operands_[0] & ~kSignBit;
+      case Operation::Sqrt:
+        return unary("llvm.sqrt");
+      case Operation::Floor:
+        return unary("llvm.floor");
+      case Operation::Ceil:
+        return unary("llvm.ceil");
+      case Operation::ToFloat:
+        return operands_[0];
+      case Operation::ToNumber:
+        return truncated(LLVMFPToSI, LLVMRealOGE, -0x1p63, 0x1p63);
+      case Operation::ToUnsigned:
+        return truncated(LLVMFPToUI, LLVMRealOGT, -1, 0x1p64);
+      default:
+        return std::nullopt;
+    }
+  }
+
+  Value in_runtime() {
+    const Value words = ir_.words(operands_);
+    const Value succeeded =
+        out_.call(offsetof(RuntimeCalls, apply),
+                  {out_.morsel, static_cast<uint64_t>(operation_), type_.index, words, operands_.size()},
+                  Returns::Word);
+    out_.exit_if_stopped();
+    if (can_fail(operation_, kind_, out_.plan.schedule.wrap)) fail_if(equal(succeeded, 0));
+    return ir_.load(words);
+  }
+
+  Emitter& out_;
+  ir::Builder& ir_;
+  const Expression& expression_;
+  Operation operation_;
+  TypeId type_;
+  Kind kind_;
+  std::vector<Value> operands_;
+};
+
+Datum selected(Emitter& out, const Call& call, bool greatest) {
+  Datum best = evaluate(out, call.operands.front());
+  for (const Expression& operand : std::span(call.operands).subspan(1)) {
+    Datum other = evaluate(out, operand);
+    if (best.domain != other.domain) {
+      best = {to_word(out, best)};
+      other = {to_word(out, other)};
+    }
+    const Value wins =
+        greatest ? is_less(out, best, other, operand.type) : is_less(out, other, best, operand.type);
+    best = {out.ir.select(wins, other.value, best.value), best.domain};
+  }
+  return best;
+}
+
+Datum called(Emitter& out, const Expression& expression, const Call& call) {
+  const auto* operation = std::get_if<Operation>(&call.function);
+  if (operation != nullptr && (*operation == Operation::Min || *operation == Operation::Max))
+    return selected(out, call, *operation == Operation::Max);
+  std::vector<Value> operands;
+  operands.reserve(call.operands.size());
+  for (const Expression& operand : call.operands) operands.push_back(to_word(out, evaluate(out, operand)));
+  if (operation != nullptr) {
+    const TypeId type = call.operands.empty() ? kNumberType : call.operands.front().type;
+    return {Application(out, expression, *operation, type, std::move(operands)).emit()};
+  }
+  const Value result = out.call(
+      offsetof(RuntimeCalls, call),
+      {out.morsel, std::get<FunctorId>(call.function).index, out.ir.words(operands), operands.size()},
+      Returns::Word);
+  out.exit_if_stopped();
+  return {result};
+}
+
+}  // namespace
+
+Datum evaluate(Emitter& out, const Expression& expression) {
+  return match(
+      expression.node, [&](VariableId variable) { return out.variables[variable].value(); },
+      [&](const Constant& constant) {
+        return constant_datum(out, constant.value, out.kind_of(expression.type));
+      },
+      [&](ParameterId parameter) {
+        const auto& contexts = out.plan.rewritten.context_parameters;
+        const auto context = contexts.find(parameter);
+        return Datum{
+            out.slot(context != contexts.end() ? Resource(context->second) : resource::Parameter{parameter})};
+      },
+      [&](const Superstep&) { return Datum{out.slot(resource::Context::Superstep)}; },
+      [&](const Call& call) { return called(out, expression, call); });
+}
+
+Value holds(Emitter& out, const Comparison& comparison) {
+  const Datum left = evaluate(out, comparison.left);
+  const Datum right = evaluate(out, comparison.right);
+  const TypeId type = comparison.left.type;
+  switch (comparison.comparator) {
+    case Comparator::Equal:
+      return are_equal(out, left, right);
+    case Comparator::NotEqual:
+      return !are_equal(out, left, right);
+    case Comparator::Less:
+      return is_less(out, left, right, type);
+    case Comparator::LessEqual:
+      return !is_less(out, right, left, type);
+    case Comparator::Greater:
+      return is_less(out, right, left, type);
+    case Comparator::GreaterEqual:
+      break;
+  }
+  return !is_less(out, left, right, type);
+}
+
+}  // namespace gyre::codegen

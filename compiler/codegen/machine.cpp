@@ -1,0 +1,93 @@
+#include "compiler/codegen/machine.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Error.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+
+#include "compiler/codegen/ir.h"
+#include "runtime/base/error.h"
+
+namespace gyre::codegen {
+namespace {
+
+/// Pipelines are emitted with their invariants already hoisted. More passes than these were no faster.
+constexpr const char* kPasses =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
+
+std::string take(char* message) {
+  const std::unique_ptr<char, void (*)(char*)> owned(message, LLVMDisposeMessage);
+  return message != nullptr ? message : "";
+}
+
+Machine create_machine(MachineOptions options) {
+  initialize_native_target();
+  const std::string triple = take(LLVMGetDefaultTargetTriple());
+  LLVMTargetRef target = nullptr;
+  char* message = nullptr;
+  if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message) != 0)
+    throw Error("error: cannot generate code: " + take(message));
+  const std::string cpu = options.for_this_cpu ? take(LLVMGetHostCPUName()) : "generic";
+  const std::string features = options.for_this_cpu ? take(LLVMGetHostCPUFeatures()) : "";
+  return {LLVMCreateTargetMachine(target, triple.c_str(), cpu.c_str(), features.c_str(),
+                                  options.optimize ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone,
+                                  LLVMRelocPIC, LLVMCodeModelSmall),
+          LLVMDisposeTargetMachine};
+}
+
+LLVMTargetMachineRef machine_for(MachineOptions options) {
+  thread_local std::array<std::optional<Machine>, 4> machines;
+  std::optional<Machine>& machine = machines[(options.optimize ? 2 : 0) + (options.for_this_cpu ? 1 : 0)];
+  if (!machine) machine = create_machine(options);
+  return machine->get();
+}
+
+}  // namespace
+
+void initialize_native_target() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+  });
+}
+
+void throw_if_failed(void* error) {
+  if (error == nullptr) return;
+  const std::unique_ptr<char, void (*)(char*)> message(LLVMGetErrorMessage(static_cast<LLVMErrorRef>(error)),
+                                                       LLVMDisposeErrorMessage);
+  throw Error(std::string("error: cannot generate code: ") + message.get());
+}
+
+std::string compile_object(ir::Module& module, MachineOptions options) {
+  char* message = nullptr;
+  const bool invalid = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message) != 0;
+  if (const std::string faults = take(message); invalid)
+    throw std::logic_error("invalid generated code: " + faults);
+  LLVMTargetMachineRef machine = machine_for(options);
+  LLVMSetTarget(module.get(), take(LLVMGetTargetMachineTriple(machine)).c_str());
+  const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout(
+      LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData);
+  LLVMSetModuleDataLayout(module.get(), layout.get());
+  if (options.optimize) {
+    const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> defaults(
+        LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+    throw_if_failed(LLVMRunPasses(module.get(), kPasses, machine, defaults.get()));
+  }
+  LLVMMemoryBufferRef buffer = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &buffer) != 0) {
+    throw Error("error: cannot generate code: " + take(message));
+  }
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> object(
+      buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+}  // namespace gyre::codegen

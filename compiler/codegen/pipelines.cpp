@@ -1,0 +1,232 @@
+#include "compiler/codegen/pipelines.h"
+
+#include "compiler/codegen/expressions.h"
+#include "compiler/codegen/folds.h"
+#include "compiler/codegen/probes.h"
+#include "compiler/codegen/ranges.h"
+#include "compiler/codegen/row_sink.h"
+
+namespace gyre::codegen {
+namespace {
+
+using namespace physical;
+using logical::VariableId;
+
+bool has_intersection(const Steps& steps) {
+  return std::ranges::any_of(steps, [](const Step& step) {
+    if (const auto* fold = std::get_if<Fold>(&step.node)) return has_intersection(fold->body);
+    if (const auto* exists = std::get_if<Exists>(&step.node)) return has_intersection(exists->body);
+    return std::holds_alternative<Intersect>(step.node);
+  });
+}
+
+class PipelineWriter {
+ public:
+  explicit PipelineWriter(Emitter& out) : out_(out), ir_(out.ir) {}
+
+  void write(const Steps& steps) {
+    const Sink& sink = out_.plan.schedule.tasks[out_.task].sink;
+    if (const auto* merge = std::get_if<MergeSink>(&sink)) rows_.emplace(out_, merge->target, false);
+    if (const auto* microstep = std::get_if<MicrostepSink>(&sink))
+      rows_.emplace(out_, Read{microstep->relation}, true);
+    if (has_intersection(steps)) intersection_.emplace(out_);
+    std::optional<FoldState> fold;
+    if (out_.query.fold != nullptr) fold.emplace(out_, *out_.query.fold);
+    const ir::Variable derived = ir_.variable(0);
+    ir_.jump_and_enter(ir_.block());
+    if (fold) {
+      fold_over(steps, *out_.query.fold, *fold, true);
+    } else if (rows_) {
+      emit(steps);
+      derived.set(derived.get() + 1);
+      out_.on_failure = OnFailure::Raise;
+      rows_->emit();
+    } else {
+      audit(steps);
+    }
+    out_.finish([&] {
+      if (rows_) rows_->finish();
+      if (intersection_) intersection_->unmark();
+      if (fold) fold->store(ir_.at(out_.morsel, offsetof(Morsel, fold)));
+      ir_.store(ir_.at(out_.morsel, offsetof(Morsel, derived)), derived.get());
+    });
+  }
+
+ private:
+  void emit(std::span<const Step> steps) {
+    for (const Step& step : steps) emit(step);
+  }
+
+  void emit(const Step& step) {
+    out_.on_failure = step.on_failure;
+    out_.audit = step.audit;
+    std::visit([&](const auto& node) { emit(node, step); }, step.node);
+  }
+
+  void emit(const Drive& drive, const Step& /*step*/) {
+    emit_drive(out_, drive, [&] {
+      if (rows_) rows_->unlock();
+    });
+  }
+  void emit(const Lookup& lookup, const Step& /*step*/) { emit_lookup(out_, lookup); }
+  void emit(const ScanBucket& scan, const Step& /*step*/) { emit_bucket_scan(out_, scan); }
+  void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe); }
+  void emit(const Intersect& both, const Step& /*step*/) { intersection_->emit(both); }
+  void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, *generate.range); }
+
+  /// In an audit's Require step, a comparison that is false has not failed either, so it is rejected.
+  void emit(const Test& test, const Step& /*step*/) { out_.reject_if(!holds(out_, *test.comparison)); }
+
+  void emit(const Assign& assign, const Step& /*step*/) {
+    bind_or_test(out_, assign.variable, evaluate(out_, *assign.value), out_.kind_of(assign.value->type));
+  }
+
+  void emit(const Shape& step, const Step& /*step*/) {
+    const logical::RecordShape& shape = *step.shape;
+    // A field's kind matters only in how a constant is passed, and any constant can be passed as a number.
+    if (const std::optional<Datum>& record = out_.variables[shape.record]) {
+      const Value handle = to_word(out_, *record);
+      out_.reject_if(equal(handle, kNil));
+      const Value fields =
+          out_.call(offsetof(RuntimeCalls, unpack), {out_.morsel, handle}, ir::Builder::Returns::Pointer);
+      for (size_t field = 0; field < shape.fields.size(); ++field) {
+        bind_or_test(out_, shape.fields[field], {ir_.load(ir_.at(fields, field * sizeof(Word)))},
+                     Kind::Number);
+      }
+      return;
+    }
+    std::vector<Value> fields;
+    fields.reserve(shape.fields.size());
+    for (const logical::Term& field : shape.fields)
+      fields.push_back(to_word(out_, known_term(out_, field, Kind::Number).value()));
+    const Value handle =
+        out_.call(offsetof(RuntimeCalls, pack), {out_.morsel, ir_.words(fields), fields.size()},
+                  ir::Builder::Returns::Word);
+    out_.exit_if_stopped();
+    out_.variables[shape.record] = Datum{handle};
+  }
+
+  /// Emits `body` with a `reject` of its own, and afterwards restores the scope. Returns that block.
+  template <class Body>
+  Block nested(const Body& body) {
+    Block exhausted = ir_.block();
+    Block reject = std::exchange(out_.reject, exhausted);
+    const auto variables = out_.variables;
+    const uint32_t depth = out_.depth;
+    const bool may_split = std::exchange(out_.may_split, false);
+    body();
+    out_.reject = reject;
+    out_.variables = variables;
+    out_.depth = depth;
+    out_.may_split = may_split;
+    return exhausted;
+  }
+
+  void emit(const Exists& exists, const Step& /*step*/) {
+    Block matched = ir_.block();
+    Block exhausted = nested([&] {
+      emit(exists.body);
+      ir_.jump(matched);
+    });
+    ir_.enter(exists.negated ? matched : exhausted);
+    ir_.jump(out_.reject);
+    ir_.enter(exists.negated ? exhausted : matched);
+  }
+
+  void fold_over(std::span<const Step> steps, const logical::Aggregate& aggregate, FoldState& state,
+                 bool as_words) {
+    const auto* last = steps.empty() || aggregate.value ? nullptr : std::get_if<Probe>(&steps.back().node);
+    emit(steps.first(steps.size() - (last != nullptr ? 1 : 0)));
+    if (last != nullptr) {
+      if (const std::optional<Value> rows = count_without_loop(out_, *last)) return state.add_count(*rows);
+      emit(steps.back());
+    }
+    state.add(as_words);
+  }
+
+  void emit(const Fold& fold, const Step& step) {
+    FoldState state(out_, *fold.aggregate);
+    if (fold.prelude) {
+      state.load(resource::Fold{*fold.prelude});
+    } else {
+      ir_.enter(nested([&] {
+        fold_over(fold.body, *fold.aggregate, state, false);
+        ir_.jump(out_.reject);
+      }));
+    }
+    out_.on_failure = step.on_failure;
+    out_.audit = step.audit;
+    const VariableId result = fold.aggregate->result;
+    bind_or_test(out_, result, state.result(step.literal->span),
+                 out_.kind_of(out_.query.rule->variables[result].type));
+  }
+
+  /// The steps up to the one that must fail; the guards, passing over those that need a value which failed
+  /// too; and last that step again, to raise its error.
+  void audit(std::span<const Step> steps) {
+    const auto failing = std::ranges::find(steps, OnFailure::Require, &Step::on_failure);
+    emit({steps.begin(), failing});
+    const auto variables = out_.variables;
+    out_.failure_target = ir_.block();
+    emit(*failing);
+    ir_.jump(out_.reject);
+    ir_.enter(out_.failure_target);
+    out_.variables = variables;
+    Block reject = out_.reject;
+    Block raise = ir_.block();
+    std::map<VariableId, Value> poisoned;
+    for (const Step& guard : std::span(failing + 1, steps.end() - 1)) emit_guard(guard, poisoned, raise);
+    ir_.jump_and_enter(raise);
+    out_.variables = variables;
+    out_.reject = reject;
+    emit(steps.back());
+  }
+
+  void emit_guard(const Step& guard, std::map<VariableId, Value>& poisoned, Block raise) {
+    std::vector<VariableId> binds;
+    Block passed_over = is_loop(guard) ? raise : ir_.block();
+    for (const VariableId variable : variables_of(*guard.literal)) {
+      if (const auto flag = poisoned.find(variable); flag != poisoned.end())
+        ir_.leave_if(flag->second, passed_over);
+      if (!out_.variables[variable]) binds.push_back(variable);
+    }
+    out_.failure_target = passed_over;
+    emit(guard);
+    if (is_loop(guard)) return;
+    const ir::Variable failed = ir_.variable(ir_.truth(false));
+    std::vector<ir::Variable> values;
+    values.reserve(binds.size());
+    for (const VariableId variable : binds)
+      values.push_back(ir_.variable(to_word(out_, out_.variables[variable].value())));
+    Block after = ir_.block();
+    ir_.jump(after);
+    ir_.enter(passed_over);
+    failed.set(ir_.truth(true));
+    for (const ir::Variable& value : values) value.set(0);
+    ir_.jump_and_enter(after);
+    for (size_t position = 0; position < binds.size(); ++position) {
+      out_.variables[binds[position]] = Datum{values[position].get()};
+      poisoned.emplace(binds[position], failed.get());
+    }
+  }
+
+  Emitter& out_;
+  ir::Builder& ir_;
+  std::optional<RowSink> rows_;
+  std::optional<Intersection> intersection_;
+};
+
+}  // namespace
+
+Pipeline emit_pipeline(const Plan& plan, TaskId task, const Join& join, ir::Module& module,
+                       const std::string& name) {
+  Pipeline pipeline;
+  pipeline.cost = join.cost;
+  pipeline.steps = describe(plan, task, join.steps);
+  ir::Builder builder(module, name);
+  Emitter out(plan, task, builder, pipeline);
+  PipelineWriter(out).write(join.steps);
+  return pipeline;
+}
+
+}  // namespace gyre::codegen

@@ -1,0 +1,33 @@
+// Code for the steps that read an index.
+#pragma once
+
+#include "compiler/codegen/reads.h"
+
+namespace gyre::codegen {
+
+void emit_probe(Emitter& out, const physical::Probe& probe);
+
+/// The number of bindings that the probe would give, if that can be had without visiting them.
+std::optional<Value> count_without_loop(Emitter& out, const physical::Probe& probe);
+
+/// Keeps the ids of one adjacency list marked in the morsel's bitmap, for as long as it is the current one.
+class Intersection {
+ public:
+  explicit Intersection(Emitter& out);
+
+  void emit(const physical::Intersect& both);
+
+  /// Must run on every way out of the pipeline.
+  void unmark();
+
+ private:
+  template <class Body>
+  void for_each_marked(const Body& body);
+
+  Emitter& out_;
+  Value bits_;
+  ir::Variable rows_;
+  ir::Variable count_;
+};
+
+}  // namespace gyre::codegen

@@ -1,0 +1,61 @@
+#include "compiler/codegen/ranges.h"
+
+#include "compiler/codegen/expressions.h"
+
+namespace gyre::codegen {
+namespace {
+
+/// The rounds are counted beforehand, so that no value overflows and the loop can be split.
+Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId type) {
+  ir::Builder& ir = out.ir;
+  const Value from = bounds[0];
+  const Value to = bounds[1];
+  const Value rises = is_less(out, {from}, {to}, type);
+  const Value step = bounds.size() > 2 ? bounds[2] : ir.select(rises, 1, ~Word{0});
+  const Value descends =
+      bounds.size() == 2 || type == kNumberType ? differs(sign_of(step), 0) : ir.truth(false);
+  const Value stays = equal(step, 0);
+  out.reject_if(equal(from, to) | (equal(rises, descends) & !stays));
+  const Value distance = ir.select(descends, from - to, to - from);
+  const Value stride = ir.select(stays, 1, ir.select(descends, ir.value(0) - step, step));
+  const Value round = out.open_shared_loop(ir.value(0), ir.select(stays, 1, ((distance - 1) / stride) + 1));
+  return from + (round * step);
+}
+
+Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
+  ir::Builder& ir = out.ir;
+  const Value from = to_real(out, bounds[0]);
+  const Value to = to_real(out, bounds[1]);
+  const auto below = [&](Value left, Value right) { return ir.compare_reals(LLVMRealOLT, left, right); };
+  const Value step =
+      bounds.size() > 2 ? to_real(out, bounds[2]) : ir.select(below(from, to), ir.real(1), ir.real(-1));
+  const auto is_within = [&](Value value) {
+    return (below(ir.real(0), step) & below(value, to)) | (below(step, ir.real(0)) & below(to, value));
+  };
+  out.reject_if(
+      !(is_within(from) | (ir.compare_reals(LLVMRealOEQ, step, ir.real(0)) & differs(bounds[0], bounds[1]))));
+  const ir::Variable current = ir.variable(from);
+  Block done = out.reject;
+  out.may_split = false;
+  out.open_loop(ir.value(0), ir.value(~Word{0}), [&] {
+    const Value next = ir.arithmetic(LLVMFAdd, current.get(), step);
+    ir.leave_if(!(is_within(next) & ir.compare_reals(LLVMRealONE, next, current.get())), done);
+    current.set(next);
+  });
+  return from_real(out, current.get());
+}
+
+}  // namespace
+
+void emit_range(Emitter& out, const logical::Range& range) {
+  const TypeId type = range.bounds.front().type;
+  std::vector<Value> bounds;
+  bounds.reserve(range.bounds.size());
+  for (const logical::Expression& bound : range.bounds) bounds.push_back(to_word(out, evaluate(out, bound)));
+  const Value value =
+      type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type);
+  out.exit_if_cancelled();
+  bind_or_test(out, range.variable, {value}, out.kind_of(type));
+}
+
+}  // namespace gyre::codegen

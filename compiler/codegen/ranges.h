@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/codegen/data.h"
+
+namespace gyre::codegen {
+
+/// Opens a loop over the values of `range(...)`.
+void emit_range(Emitter& out, const logical::Range& range);
+
+}  // namespace gyre::codegen

@@ -1,0 +1,143 @@
+#include "compiler/codegen/reads.h"
+
+namespace gyre::codegen {
+
+using logical::Atom;
+using logical::is_wildcard;
+
+namespace {
+
+void look_up_in_array(Emitter& out, const Atom& atom, Read read, const RelationLayout& layout, Value key) {
+  ir::Builder& ir = out.ir;
+  const ArraySlotFormat format(layout);
+  const auto reject_if_absent = [&] { out.reject_if(equal(ir.load(flag_address(out, read, key), 1), 0)); };
+  const auto load_value = [&](size_t value) {
+    return ir.load(value_address(out, read, format, key, value), format.value_bytes);
+  };
+  if (std::ranges::all_of(layout.values, [&](uint32_t column) { return is_wildcard(atom.terms[column]); }))
+    return reject_if_absent();
+  const Value first = load_value(0);
+  ir.when(equal(first, 0), Odds::Rare, reject_if_absent);
+  for (size_t value = 0; value < layout.values.size(); ++value) {
+    const uint32_t column = layout.values[value];
+    if (!is_wildcard(atom.terms[column]))
+      bind_column(out, atom, layout, column, (value == 0 ? first : load_value(value)) ^ format.flip);
+  }
+}
+
+std::optional<Datum> bucket_datum(Emitter& out, const Atom& atom, const RelationLayout& layout) {
+  return layout.bucket ? known_term(out, atom.terms[*layout.bucket], layout.columns[*layout.bucket].kind)
+                       : std::nullopt;
+}
+
+/// Loops over the ids of an entry's block.
+Value open_block(Emitter& out, Value block, Value mask) {
+  ir::Builder& ir = out.ir;
+  const ir::Variable remaining = ir.variable(mask);
+  Block body = ir.block();
+  Block next = ir.block();
+  ir.jump(body);
+  ir.enter(next);
+  ir.branch(differs(remaining.get(), 0), body, out.reject);
+  ir.enter(body);
+  out.reject = next;
+  ++out.depth;
+  const Value bits = remaining.get();
+  remaining.set(bits & (bits - 1));
+  return (block << kBlockShift) + ir.intrinsic("llvm.cttz", {bits, ir.truth(true)});
+}
+
+}  // namespace
+
+Value flag_address(Emitter& out, Read read, Value key) {
+  return out.ir.at(
+      out.view_pointer(resource::Store{read}, offsetof(ArrayView, present) + offsetof(FlagsView, flags)),
+      key);
+}
+
+Value value_address(Emitter& out, Read read, const ArraySlotFormat& format, Value key, size_t value) {
+  return out.ir.at(out.view_pointer(resource::Store{read}, offsetof(ArrayView, values)),
+                   (key * format.slot_bytes) + (value * format.value_bytes));
+}
+
+void bind_column(Emitter& out, const Atom& atom, const RelationLayout& layout, uint32_t column, Value code) {
+  bind_or_test(out, atom.terms[column], from_code(out, code, layout.columns[column]),
+               layout.columns[column].kind);
+}
+
+Value known_code(Emitter& out, const Atom& atom, const RelationLayout& layout, uint32_t column) {
+  return to_code(out, known_term(out, atom.terms[column], layout.columns[column].kind).value(),
+                 layout.columns[column]);
+}
+
+void emit_drive(Emitter& out, const physical::Drive& drive, const std::function<void()>& on_next) {
+  ir::Builder& ir = out.ir;
+  const RelationLayout layout = out.plan.layout_of(drive.driver.read);
+  out.pipeline.driver = drive.driver;
+  const Columns& key = drive.driver.index.columns;
+  const Columns columns = key.empty() ? layout.all_columns() : Columns{key.front()};
+  out.driver_row = out.open_loop(out.morsel_word(offsetof(Morsel, begin)),
+                                 out.morsel_word(offsetof(Morsel, end)), on_next);
+  for (size_t position = 0; position < columns.size(); ++position) {
+    if (is_wildcard(drive.atom->terms[columns[position]])) continue;
+    const unsigned bytes = bytes_of(layout.columns[columns[position]]);
+    const Value codes = ir.at_start([&] {
+      return ir.load_pointer(ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
+    });
+    bind_column(out, *drive.atom, layout, columns[position],
+                ir.load(ir.at(codes, out.driver_row * bytes), bytes));
+  }
+}
+
+void look_up_values(Emitter& out, const Atom& atom, Read read, Codes codes, std::optional<Datum> bucket_id) {
+  const RelationLayout layout = out.plan.layout_of(read);
+  if (layout.storage == Storage::Array)
+    return look_up_in_array(out, atom, read, layout,
+                            layout.keys.empty() ? out.ir.value(0) : codes[layout.keys.front()]);
+  TableAccess table(out, layout);
+  table.set_key(std::move(codes), bucket_id);
+  const Value entry = table.find(read, out.reject);
+  if (layout.block) out.reject_if(equal(table.load_mask(entry) & table.mask(), 0));
+  for (const uint32_t column : layout.values) {
+    if (!is_wildcard(atom.terms[column]))
+      bind_column(out, atom, layout, column, table.load_column(entry, column));
+  }
+}
+
+void emit_lookup(Emitter& out, const physical::Lookup& lookup) {
+  const RelationLayout layout = out.plan.layout_of(lookup.read);
+  Codes codes(layout.arity());
+  for (const uint32_t column : layout.keys) codes[column] = known_code(out, *lookup.atom, layout, column);
+  look_up_values(out, *lookup.atom, lookup.read, std::move(codes), bucket_datum(out, *lookup.atom, layout));
+}
+
+void emit_bucket_scan(Emitter& out, const physical::ScanBucket& scan) {
+  const Atom& atom = *scan.atom;
+  TableAccess table(out, out.plan.layout_of(scan.read));
+  const RelationLayout& layout = table.layout();
+  const BucketFields bucket = table.load_bucket(
+      table.bucket_address(scan.read, known_code(out, atom, layout, layout.bucket.value())));
+  out.reject_if(is_null(bucket.entries));
+  const Value entry = table.entry_at(bucket, out.open_shared_loop(out.ir.value(0), bucket.slots));
+  const Value mask = table.load_mask(entry);
+  out.reject_if(equal(mask, 0));
+  for (uint32_t column = 0; column < layout.arity(); ++column) {
+    if (column == layout.bucket || column == layout.block || is_wildcard(atom.terms[column])) continue;
+    bind_column(out, atom, layout, column, table.load_column(entry, column));
+  }
+  if (!layout.block || is_wildcard(atom.terms[*layout.block])) return;
+  const uint32_t column = *layout.block;
+  const Value block = table.load_column(entry, column);
+  if (scan.carries_set) {
+    out.variables[std::get<logical::VariableId>(atom.terms[column])] =
+        Datum{block, layout.columns[column].domain};
+    out.carried_mask = mask;
+  } else if (known_term(out, atom.terms[column], layout.columns[column].kind)) {
+    const Value code = known_code(out, atom, layout, column);
+    out.reject_if(differs(code >> kBlockShift, block) | equal((mask >> (code & (kBlockSize - 1))) & 1, 0));
+  } else {
+    bind_column(out, atom, layout, column, open_block(out, block, mask));
+  }
+}
+
+}  // namespace gyre::codegen

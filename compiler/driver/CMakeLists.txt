@@ -1,0 +1,1 @@
+gyre_library(gyre_driver PUBLIC gyre_lower gyre_optimizer gyre_codegen gyre_job)

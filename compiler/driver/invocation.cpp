@@ -1,0 +1,129 @@
+#include "compiler/driver/invocation.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace gyre {
+namespace {
+
+RelationId relation_named(const logical::Program& program, const std::string& name, std::string_view option) {
+  for (const RelationId relation : program.relations.ids()) {
+    if (program.relations[relation].schema.name == name) return relation;
+  }
+  std::string inputs;
+  for (const InputDirective& input : program.inputs)
+    inputs += (inputs.empty() ? "; its inputs are " : ", ") + program.relations[input.relation].schema.name;
+  throw Error(fmt::format("error: {} names '{}', which the program does not declare{}", option, name,
+                          option == "-i" ? inputs : ""));
+}
+
+bool is_local(const logical::Program& program, RelationId relation) {
+  return std::ranges::any_of(program.strata, [&](const logical::Stratum& stratum) {
+    const auto* block = std::get_if<logical::Block>(&stratum);
+    return block != nullptr && std::ranges::any_of(block->groups, [&](const logical::Group& group) {
+             return logical::has(group.relations, relation);
+           });
+  });
+}
+
+}  // namespace
+
+Invocation::Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
+                       std::function<void(std::string_view)> notify)
+    : options_(std::move(options)), database_(pool_, cancellation) {
+  const Stopwatch parsing;
+  CheckedProgram checked = check_program({read_source_file(path)}, options_.front_end, pool_);
+  profile_.seconds.parse = parsing.seconds();
+  for (const std::string& warning : checked.warnings) {
+    if (options_.warns) notify(warning);
+  }
+  const Stopwatch optimizing;
+  apply_pragmas(checked.pragmas);
+  apply_file_options(checked.program);
+  plan_ = optimize(std::move(checked.program), pool_, options_.optimizer);
+  profile_.seconds.optimize = optimizing.seconds();
+  context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, std::move(notify)});
+  if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
+}
+
+/// An option on the command line overrides a pragma.
+void Invocation::apply_pragmas(const std::multimap<std::string, std::string>& pragmas) {
+  for (const auto& [key, value] : pragmas) {
+    if (key == "fact-dir" && options_.files.facts_folder == ".") options_.files.facts_folder = value;
+    if (key == "output-dir" && options_.files.output_folder == ".") options_.files.output_folder = value;
+    if (key == "libraries") options_.libraries.names.push_back(value);
+    if (key == "library-dir") options_.libraries.folders.push_back(value);
+  }
+}
+
+/// `-i` and `--output` also work for a relation that has no directive.
+void Invocation::apply_file_options(logical::Program& program) const {
+  const auto global_relation = [&](const std::string& name, std::string_view option) {
+    const RelationId relation = relation_named(program, name, option);
+    if (is_local(program, relation))
+      throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
+    return relation;
+  };
+  for (const auto& entry : options_.files.inputs) {
+    const RelationId relation = global_relation(entry.first, "-i");
+    if (std::ranges::count(program.inputs, relation, &InputDirective::relation) == 0)
+      program.inputs.push_back({relation});
+  }
+  for (const auto& entry : options_.files.outputs) {
+    const RelationId relation = global_relation(entry.first, "--output");
+    const auto writes_it = [&](const OutputDirective& output) {
+      return output.relation == relation && !output.size_only;
+    };
+    const auto files = static_cast<ptrdiff_t>(options_.files.outputs.count(entry.first));
+    // The optimizer streams a relation only if it has a single output.
+    while (std::ranges::count_if(program.outputs, writes_it) < files) program.outputs.push_back({relation});
+  }
+}
+
+IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
+  const Schedule& schedule = plan_->schedule;
+  IdVector<RelationId, BaseRows> base(schedule.relations.size());
+  for (const RelationId relation : dependencies(schedule, output_relations(schedule))) {
+    const std::optional<RelationId> declared = schedule.relations[relation].base_of;
+    if (!declared) continue;
+    const logical::Relation& own = plan_->program().relations[*declared];
+    BaseRowsBuilder facts(database_.memory(), own.schema.columns.size());
+    facts.add(own.facts.words, own.facts.count);
+    base[relation] = facts.finish();
+    for (const io::Source& source : input_sources(schedule, *declared, options_.files)) {
+      if (optional && !std::filesystem::is_regular_file(source.path)) continue;
+      std::ranges::move(read_base_rows(source, own.schema, *context_, database_.memory()),
+                        std::back_inserter(base[relation]));
+    }
+  }
+  return base;
+}
+
+void Invocation::run() {
+  const Schedule& schedule = plan_->schedule;
+  std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
+  Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
+  const Outputs outputs(schedule, options_.files, *context_);
+  const Stopwatch loading;
+  IdVector<RelationId, BaseRows> base = load();
+  profile_.seconds.load = loading.seconds();
+  codegen::Jit jit(*plan_, code_);
+  database_.run(
+      {.schedule = schedule,
+       .pipelines = jit,
+       .functions = functions,
+       .base = std::move(base),
+       .parameters = std::move(parameters),
+       .wanted = output_relations(schedule),
+       .partitions = options_.optimizer.partitions,
+       .records_supersteps = options_.records_supersteps,
+       .notify = context_->notify,
+       .stream = [&](uint32_t output, const io::BatchProducer& rows) { outputs.write(output, rows); }},
+      profile_);
+  const Stopwatch writing;
+  outputs.write_held(database_);
+  profile_.seconds.write = writing.seconds();
+}
+
+}  // namespace gyre

@@ -1,0 +1,54 @@
+// One program with its options, from text to output files: what `gyre run` and `gyre explain` do.
+#pragma once
+
+#include "compiler/codegen/jit.h"
+#include "compiler/lower/front_end.h"
+#include "optimizer/schedule/optimize.h"
+#include "runtime/job/files.h"
+#include "runtime/job/parameters.h"
+
+namespace gyre {
+
+struct RunOptions {
+  FrontEndOptions front_end;
+  OptimizerOptions optimizer;
+  FileOptions files;
+  ParameterSettings parameters;
+  FunctorLibraries libraries;
+  std::optional<size_t> memory_limit;
+  bool warns = true;
+  bool records_supersteps = false;
+};
+
+/// It uses the threads of the caller's task arena.
+class Invocation {
+ public:
+  /// Checks and plans the program. `notify` takes warnings and notes.
+  Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
+             std::function<void(std::string_view)> notify);
+
+  /// Reads the inputs that the outputs need, evaluates, and writes the outputs.
+  void run();
+
+  /// The facts and input of each relation that the outputs need. With `optional`, a missing file gives no
+  /// rows.
+  IdVector<RelationId, BaseRows> load(bool optional = false);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+  Database& database() { return database_; }
+
+ private:
+  void apply_pragmas(const std::multimap<std::string, std::string>& pragmas);
+  void apply_file_options(logical::Program& program) const;
+
+  RunOptions options_;
+  ValuePool pool_;
+  Database database_;
+  codegen::CodeCache code_;
+  std::unique_ptr<Plan> plan_;
+  std::optional<io::Context> context_;
+  Profile profile_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,163 @@
+#include "optimizer/plan/analysis.h"
+
+#include "runtime/base/overloaded.h"
+
+namespace gyre::logical {
+namespace {
+
+const Operation* operation_of(const Expression& expression) {
+  const auto* call = std::get_if<Call>(&expression.node);
+  return call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
+}
+
+bool is_autoinc(const Expression& expression) {
+  const Operation* operation = operation_of(expression);
+  return operation != nullptr && *operation == Operation::AutoIncrement;
+}
+
+}  // namespace
+
+Literals pointers_to(const std::vector<Literal>& literals) {
+  Literals pointers;
+  pointers.reserve(literals.size());
+  for (const Literal& literal : literals) pointers.push_back(&literal);
+  return pointers;
+}
+
+const Atom* as_positive_atom(const Literal& literal) {
+  const auto* atom = std::get_if<Atom>(&literal.node);
+  return atom != nullptr && !atom->negated ? atom : nullptr;
+}
+
+VariableSet variables_of(const Expression& expression) {
+  VariableSet variables;
+  for_each_subexpression(expression, [&](const Expression& part) {
+    if (const VariableId* variable = as_variable(part)) variables.insert(*variable);
+  });
+  return variables;
+}
+
+VariableSet variables_of(const Literal& literal) {
+  VariableSet variables;
+  if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
+    variables.insert(aggregate->outer.begin(), aggregate->outer.end());
+    variables.insert(aggregate->result);
+  } else {
+    for_each_occurrence(literal, [&](VariableId variable) { variables.insert(variable); });
+  }
+  return variables;
+}
+
+VariableSet head_variables(const Rule& rule) {
+  VariableSet variables;
+  for (const Expression& argument : rule.arguments) variables.merge(variables_of(argument));
+  return variables;
+}
+
+bool is_bound(const Expression& expression, const VariableSet& bound) {
+  bool all = true;
+  for_each_subexpression(expression, [&](const Expression& part) {
+    if (const VariableId* variable = as_variable(part)) all = all && bound.contains(*variable);
+  });
+  return all;
+}
+
+IdVector<VariableId, uint32_t> count_occurrences(const Rule& rule) {
+  IdVector<VariableId, uint32_t> counts(rule.variables.size());
+  for_each_occurrence_in_rule(rule, [&](VariableId variable) { ++counts[variable]; });
+  return counts;
+}
+
+std::optional<std::pair<VariableId, const Expression*>> as_assignment(const Comparison& comparison,
+                                                                      const VariableSet& bound) {
+  if (comparison.comparator != Comparator::Equal) return std::nullopt;
+  for (const auto& [target, value] :
+       {std::pair(&comparison.left, &comparison.right), std::pair(&comparison.right, &comparison.left)}) {
+    const VariableId* variable = as_variable(*target);
+    if (variable != nullptr && !bound.contains(*variable) && is_bound(*value, bound))
+      return std::pair(*variable, value);
+  }
+  return std::nullopt;
+}
+
+bool can_evaluate(const Literal& literal, const VariableSet& bound) {
+  const auto is_known = [&](const Term& term) {
+    return as_variable(term) == nullptr || bound.contains(*as_variable(term));
+  };
+  const auto is_computable = [&](const Expression& expression) { return is_bound(expression, bound); };
+  return match(
+      literal.node,
+      [&](const Atom& atom) { return !atom.negated || std::ranges::all_of(atom.terms, is_known); },
+      [&](const Comparison& comparison) {
+        return (is_computable(comparison.left) && is_computable(comparison.right)) ||
+               as_assignment(comparison, bound).has_value();
+      },
+      [&](const RecordShape& shape) {
+        return bound.contains(shape.record) || (std::ranges::all_of(shape.fields, is_known) &&
+                                                std::ranges::none_of(shape.fields, is_wildcard));
+      },
+      [&](const Range& range) { return std::ranges::all_of(range.bounds, is_computable); },
+      [&](const Aggregate& aggregate) {
+        return std::ranges::all_of(aggregate.outer,
+                                   [&](VariableId variable) { return bound.contains(variable); });
+      });
+}
+
+Literals evaluable(Literals literals, VariableSet& bound) {
+  Literals reached;
+  const auto reach = [&](const Literal* literal) {
+    if (!can_evaluate(*literal, bound)) return false;
+    bound.merge(variables_of(*literal));
+    reached.push_back(literal);
+    return true;
+  };
+  while (std::erase_if(literals, reach) > 0) {
+  }
+  return reached;
+}
+
+bool is_impure(const Expression& expression) {
+  bool found = false;
+  for_each_subexpression(expression, [&](const Expression& part) { found |= is_autoinc(part); });
+  return found;
+}
+
+bool is_impure(const Rule& rule) {
+  bool found = false;
+  for_each_expression_of_rule(rule, [&](const Expression& part) { found |= is_autoinc(part); });
+  return found;
+}
+
+bool Fallibility::is_fallible_call(const Expression& expression) const {
+  const Operation* operation = operation_of(expression);
+  if (operation == nullptr) return false;
+  const std::vector<Expression>& operands = std::get<Call>(expression.node).operands;
+  return !operands.empty() && can_fail(*operation, (*types_)[operands.front().type].kind, wrap_);
+}
+
+bool Fallibility::operator()(const Expression& expression) const {
+  bool found = false;
+  for_each_subexpression(expression, [&](const Expression& part) { found |= is_fallible_call(part); });
+  return found;
+}
+
+bool Fallibility::operator()(const Literal& literal) const {
+  const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+  bool found = aggregate != nullptr && aggregate->aggregator == Aggregator::Sum &&
+               aggregate->value->type == kNumberType && !wrap_;
+  for_each_expression(literal, [&](const Expression& part) { found |= is_fallible_call(part); });
+  return found;
+}
+
+bool Fallibility::anywhere_in(const Literal& literal) const {
+  bool found = false;
+  for_each_literal(literal, [&](const Literal& inner) { found |= (*this)(inner); });
+  return found;
+}
+
+bool Fallibility::anywhere_in(const Rule& rule) const {
+  return std::ranges::any_of(rule.arguments, *this) ||
+         std::ranges::any_of(rule.body, [&](const Literal& literal) { return anywhere_in(literal); });
+}
+
+}  // namespace gyre::logical

@@ -1,0 +1,159 @@
+#include "optimizer/plan/steps.h"
+
+#include <fmt/core.h>
+
+#include "optimizer/plan/program_text.h"
+#include "runtime/base/overloaded.h"
+
+namespace gyre::physical {
+namespace {
+
+class StepPrinter {
+ public:
+  StepPrinter(const Plan& plan, TaskId task)
+      : plan_(plan),
+        task_(task),
+        query_(plan.queries[task]),
+        printer_(plan.program(), plan.pool, query_.rule->variables) {}
+
+  std::vector<std::string> print(const Steps& steps) {
+    add(steps, 0);
+    lines_.push_back(sink_text());
+    return std::move(lines_);
+  }
+
+ private:
+  void add(const Steps& steps, size_t depth) {
+    for (const Step& step : steps) {
+      lines_.push_back(std::string(2 * depth, ' ') +
+                       std::visit([&](const auto& node) { return text(node, step); }, step.node));
+      if (step.on_failure == OnFailure::Require) lines_.back() += ", only where that fails";
+      if (const auto* fold = std::get_if<Fold>(&step.node)) add(fold->body, depth + 1);
+      if (const auto* exists = std::get_if<Exists>(&step.node)) add(exists->body, depth + 1);
+    }
+  }
+
+  [[nodiscard]] std::string atom_text(logical::Atom atom, Read read) const {
+    atom.negated = false;
+    const std::string_view version = read.version == Version::Working ? " in the working set"
+                                     : read.version == Version::Fresh ? " in the new rows"
+                                                                      : "";
+    return printer_.text(logical::Literal{std::move(atom), {}}).append(version);
+  }
+
+  [[nodiscard]] const std::string& column_name(Read read, uint32_t column) const {
+    return plan_.schedule.relations[read.relation].schema.columns[column].name;
+  }
+
+  [[nodiscard]] std::string index_text(Read read, const IndexKey& key) const {
+    std::string columns;
+    for (const uint32_t column : key.columns)
+      columns += (columns.empty() ? "" : ", ") + column_name(read, column);
+    return fmt::format("{} ({})", key.grouped ? "index" : "sorted rows", columns);
+  }
+
+  [[nodiscard]] std::string text(const Drive& drive, const Step& /*step*/) const {
+    const Driver& driver = drive.driver;
+    const std::string atom = atom_text(*drive.atom, driver.read);
+    switch (driver.kind) {
+      case Driver::Kind::IndexKeys:
+        return fmt::format("scan the keys of {} in {}", atom, index_text(driver.read, driver.index));
+      case Driver::Kind::BucketKeys:
+        return fmt::format("scan the buckets of {} by {}", atom,
+                           column_name(driver.read, driver.index.columns.front()));
+      default:
+        return "scan " + atom;
+    }
+  }
+
+  [[nodiscard]] std::string text(const Lookup& lookup, const Step& /*step*/) const {
+    const bool array = plan_.layout_of(lookup.read).storage == Storage::Array;
+    return fmt::format("look up {} in its {}", atom_text(*lookup.atom, lookup.read),
+                       array ? "array" : "hash table");
+  }
+
+  [[nodiscard]] std::string text(const ScanBucket& scan, const Step& /*step*/) const {
+    return fmt::format("join {} by its bucket{}", atom_text(*scan.atom, scan.read),
+                       scan.carries_set ? ", a set at a time" : "");
+  }
+
+  [[nodiscard]] std::string text(const Probe& probe, const Step& /*step*/) const {
+    std::string line =
+        fmt::format("join {} by {}", atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
+    if (probe.lower != nullptr) line += " from " + printer_.text(*probe.lower);
+    if (probe.upper != nullptr) line += " up to " + printer_.text(*probe.upper);
+    return line;
+  }
+
+  [[nodiscard]] std::string text(const Intersect& both, const Step& /*step*/) const {
+    return fmt::format(
+        "intersect {} by {} with a bitmap of {} by {}", atom_text(*both.scanned.atom, both.scanned.read),
+        index_text(both.scanned.read, both.scanned.key), atom_text(*both.marked.atom, both.marked.read),
+        index_text(both.marked.read, both.marked.key));
+  }
+
+  [[nodiscard]] std::string text(const Test& /*test*/, const Step& step) const {
+    return "test " + printer_.text(*step.literal);
+  }
+  [[nodiscard]] std::string text(const Shape& /*shape*/, const Step& step) const {
+    return "match " + printer_.text(*step.literal);
+  }
+  [[nodiscard]] std::string text(const Generate& /*range*/, const Step& step) const {
+    return "loop " + printer_.text(*step.literal);
+  }
+
+  [[nodiscard]] std::string text(const Assign& assign, const Step& /*step*/) const {
+    return fmt::format("compute {} = {}", query_.rule->variables[assign.variable].name,
+                       printer_.text(*assign.value));
+  }
+
+  [[nodiscard]] std::string aggregate_text(const logical::Aggregate& aggregate) const {
+    return fmt::format("{} = {}{}", query_.rule->variables[aggregate.result].name,
+                       spelling(aggregate.aggregator),
+                       aggregate.value ? " " + printer_.text(*aggregate.value) : "");
+  }
+
+  [[nodiscard]] std::string text(const Fold& fold, const Step& /*step*/) const {
+    return fmt::format("compute {}{}", aggregate_text(*fold.aggregate),
+                       fold.prelude ? ", folded beforehand" : " over");
+  }
+
+  static std::string text(const Exists& exists, const Step& /*step*/) {
+    return exists.negated ? "unless" : "if any";
+  }
+
+  [[nodiscard]] std::string sink_text() const {
+    return match(
+        plan_.schedule.tasks[task_].sink,
+        [&](const MergeSink& sink) {
+          const bool flat = plan_.layout_of(sink.target).storage == Storage::Flat;
+          return (flat ? "append " : "merge ") + printer_.head_text(*query_.rule);
+        },
+        [&](const MicrostepSink&) {
+          return "update in place, and queue " + printer_.head_text(*query_.rule);
+        },
+        [&](const FoldSink&) { return "fold " + aggregate_text(*query_.fold); },
+        [](const AuditSink&) { return std::string("raise the error"); });
+  }
+
+  const Plan& plan_;
+  TaskId task_;
+  const Query& query_;
+  logical::RulePrinter printer_;
+  std::vector<std::string> lines_;
+};
+
+}  // namespace
+
+std::vector<std::string> describe(const Plan& plan, TaskId task, const Steps& steps) {
+  return StepPrinter(plan, task).print(steps);
+}
+
+std::string describe(const Schedule& schedule, Read read) {
+  static constexpr std::array<std::string_view, kVersions> kPrefixes{
+      "", "the pending rows of ", "the working set of ", "the new rows of "};
+  return std::string(kPrefixes[static_cast<size_t>(read.version)]) +
+         schedule.relations[read.relation].schema.name;
+}
+
+}  // namespace gyre::physical

@@ -1,0 +1,1 @@
+gyre_library(gyre_properties PUBLIC gyre_plan)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "optimizer/plan/rewritten.h"
+
+namespace gyre {
+
+/// Why a recursive group may not be monotone, in the user's terms; nothing if it provably is. In a monotone
+/// group, whatever a rule derives from a row, it derives from a better row the same key with a value at least
+/// as good. Only then may the group's timing change.
+std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const logical::Group& group);
+
+/// The same for running it as microsteps: it must also be one relation that each rule reads at most once.
+std::optional<std::string> why_not_microsteps(const Rewritten& rewritten, const logical::Group& group);
+
+}  // namespace gyre

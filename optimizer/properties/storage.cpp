@@ -1,0 +1,104 @@
+#include "optimizer/properties/storage.h"
+
+#include "optimizer/properties/keys.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// How the rules of a relation's group use each of its columns.
+struct ColumnUses {
+  std::vector<int> passes;  ///< From an atom to the head and nowhere else.
+  std::vector<int> joins;
+};
+
+ColumnUses find_uses(RelationId relation, const Group& group, size_t arity) {
+  ColumnUses uses{std::vector<int>(arity), std::vector<int>(arity)};
+  for (const Rule& rule : group.rules) {
+    const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule);
+    const VariableSet head = head_variables(rule);
+    for_each_atom(rule, [&](const Atom& atom, bool) {
+      for (size_t column = 0; atom.relation == relation && column < arity; ++column) {
+        const VariableId* variable = as_variable(atom.terms[column]);
+        if (variable == nullptr) continue;
+        ++(occurrences[*variable] == 2 && head.contains(*variable) ? uses.passes : uses.joins)[column];
+      }
+    });
+  }
+  return uses;
+}
+
+/// The bucket column is the one that recursion joins on most, and the block column the one that it passes
+/// through most, so that a join finds a whole set at once.
+void shape_table(RelationLayout& layout, const ColumnUses& uses) {
+  layout.storage = Storage::Table;
+  const auto score = [&](uint32_t column) { return uses.joins[column] - uses.passes[column]; };
+  for (const uint32_t column : layout.keys) {
+    if (layout.keys.size() > 1 && layout.columns[column].domain &&
+        (!layout.bucket || score(column) > score(*layout.bucket))) {
+      layout.bucket = column;
+    }
+  }
+  for (const uint32_t column : layout.keys) {
+    if (!layout.values.empty() || column == layout.bucket || layout.columns[column].wide()) continue;
+    if (!layout.block || score(column) <= score(*layout.block)) layout.block = column;
+  }
+}
+
+void set_values(RelationLayout& layout, Columns values) {
+  layout.values = std::move(values);
+  std::erase_if(layout.keys, [&](uint32_t column) { return contains(layout.values, column); });
+}
+
+/// Makes the layout an array on the inferred key, if there is a suitable one.
+bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& keys) {
+  const Columns& candidates = keys.determining_columns(relation);
+  const auto key = std::ranges::find_if(
+      candidates, [&](uint32_t column) { return layout.columns[column].domain.has_value(); });
+  if (!keys.is_single_row(relation) && key == candidates.end()) return false;
+  Columns values = layout.all_columns();
+  if (!keys.is_single_row(relation)) std::erase(values, *key);
+  set_values(layout, std::move(values));
+  layout.storage = Storage::Array;
+  return true;
+}
+
+}  // namespace
+
+IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, const Domains& domains) {
+  const Program& program = rewritten.program;
+  const Keys keys(rewritten);
+  IdVector<RelationId, RelationLayout> layouts(program.relations.size());
+  for_each_group(program, [&](const Group& group) {
+    for (const RelationId relation : group.relations) {
+      const Relation& declared = program.relations[relation];
+      RelationLayout& layout = layouts[relation] = flat_layout(domains.columns[relation]);
+      if (declared.keep) {
+        layout.merge = declared.keep->greatest ? Merge::Greatest : Merge::Least;
+        set_values(layout, declared.keep->columns);
+      }
+      const auto may_repeat = [&](const Rule& rule) { return !keys.derives_few_repeats(rule); };
+      if (!declared.keep && use_inferred_key(layout, relation, keys)) continue;
+      if (layout.keys.empty() || (layout.keys.size() == 1 && layout.columns[layout.keys.front()].domain)) {
+        layout.storage = Storage::Array;
+      } else if (declared.keep || group.recursive || std::ranges::any_of(group.rules, may_repeat)) {
+        shape_table(layout, find_uses(relation, group, layout.arity()));
+      }
+    }
+  });
+  // A state and its successor trade stores. A key holds for the state only if it does for the successor.
+  for (const Stratum& stratum : program.strata) {
+    const auto* block = std::get_if<Block>(&stratum);
+    if (block == nullptr) continue;
+    for (const BlockState& state : block->states) {
+      RelationLayout& current = layouts[state.current];
+      RelationLayout& successor = layouts[state.successor];
+      if (current.storage == Storage::Flat && successor.storage == Storage::Table) current = successor;
+      successor = current;
+    }
+  }
+  return layouts;
+}
+
+}  // namespace gyre

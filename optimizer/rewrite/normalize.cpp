@@ -1,0 +1,111 @@
+#include "optimizer/rewrite/normalize.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// Applies the first equality of two variables, if there is one.
+bool unify_variables(Rule& rule) {
+  for (auto literal = rule.body.begin(); literal != rule.body.end(); ++literal) {
+    const auto* comparison = std::get_if<Comparison>(&literal->node);
+    if (comparison == nullptr || comparison->comparator != Comparator::Equal) continue;
+    if (as_variable(comparison->left) == nullptr || as_variable(comparison->right) == nullptr) continue;
+    VariableId kept = *as_variable(comparison->left);
+    VariableId replaced = *as_variable(comparison->right);
+    if (rule.variables[kept].name.starts_with('#')) std::swap(kept, replaced);
+    rule.body.erase(literal);
+    for_each_occurrence_in_rule(
+        rule, [&](VariableId& variable) { variable = variable == replaced ? kept : variable; });
+    return true;
+  }
+  return false;
+}
+
+/// The equality stays if the variable also stands where no constant can.
+void substitute_constants(Rule& rule) {
+  for (size_t position = rule.body.size(); position-- > 0;) {
+    const auto* comparison = std::get_if<Comparison>(&rule.body[position].node);
+    const auto assignment = comparison != nullptr ? as_assignment(*comparison, {}) : std::nullopt;
+    if (!assignment || !std::holds_alternative<Constant>(assignment->second->node)) continue;
+    const VariableId variable = assignment->first;
+    const Constant constant = std::get<Constant>(assignment->second->node);
+    Literal definition = std::move(rule.body[position]);
+    rule.body.erase(rule.body.begin() + static_cast<ptrdiff_t>(position));
+    const auto replace = [&](auto& node) {
+      if (const auto* found = std::get_if<VariableId>(&node); found != nullptr && *found == variable)
+        node = constant;
+    };
+    for_each_expression_of_rule(rule, [&](Expression& expression) { replace(expression.node); });
+    for (Literal& outermost : rule.body)
+      for_each_literal(outermost, [&](Literal& literal) { for_each_term(literal, replace); });
+    if (count_occurrences(rule)[variable] > 0) rule.body.push_back(std::move(definition));
+  }
+}
+
+void drop_lone_variables(std::vector<Literal>& body, const IdVector<VariableId, uint32_t>& occurrences,
+                         bool counted) {
+  for (Literal& literal : body) {
+    if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
+      drop_lone_variables(aggregate->body, occurrences, counts_rows(aggregate->aggregator));
+    }
+    if (counted || !std::holds_alternative<Atom>(literal.node)) continue;
+    for_each_term(literal, [&](Term& term) {
+      if (as_variable(term) != nullptr && occurrences[*as_variable(term)] == 1) term = Wildcard{};
+    });
+  }
+}
+
+void assign_fallible_parts(std::vector<Literal>& body, Rule& rule, const Fallibility& can_fail) {
+  std::vector<Literal> added;
+  const auto assign_first = [&](Expression& expression, std::vector<Literal>& scope) {
+    if (!can_fail(expression)) return;
+    const Expression variable = variable_expression(rule, add_variable(rule, expression.type));
+    scope.push_back(equality(variable, std::exchange(expression, variable)));
+  };
+  for (Literal& literal : body) {
+    if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
+      if (aggregate->value) assign_first(*aggregate->value, aggregate->body);
+      assign_fallible_parts(aggregate->body, rule, can_fail);
+    } else if (auto* range = std::get_if<Range>(&literal.node)) {
+      for (Expression& bound : range->bounds) assign_first(bound, added);
+    } else if (auto* comparison = std::get_if<Comparison>(&literal.node)) {
+      if (comparison->comparator == Comparator::Equal || comparison->comparator == Comparator::NotEqual)
+        continue;
+      if (as_variable(comparison->left) != nullptr) assign_first(comparison->right, added);
+      if (as_variable(comparison->right) != nullptr) assign_first(comparison->left, added);
+    }
+  }
+  std::ranges::move(added, std::back_inserter(body));
+}
+
+}  // namespace
+
+void name_counted_columns(Rule& rule, const Program& program) {
+  const auto name_columns = [&](Literal& literal) {
+    auto* aggregate = std::get_if<Aggregate>(&literal.node);
+    if (aggregate == nullptr || !counts_rows(aggregate->aggregator) ||
+        std::ranges::count_if(aggregate->body,
+                              [](const Literal& inner) { return as_positive_atom(inner) != nullptr; }) != 1) {
+      return;
+    }
+    Atom& atom = std::get<Atom>(std::ranges::find_if(aggregate->body, as_positive_atom)->node);
+    for (size_t column = 0; column < atom.terms.size(); ++column) {
+      if (!is_wildcard(atom.terms[column])) continue;
+      atom.terms[column] =
+          rule.variables.add({"_", program.relations[atom.relation].schema.columns[column].type});
+    }
+  };
+  for (Literal& literal : rule.body) for_each_literal(literal, name_columns);
+}
+
+void normalize(Rule& rule, const Rewritten& rewritten) {
+  while (unify_variables(rule)) {
+  }
+  substitute_constants(rule);
+  assign_fallible_parts(rule.body, rule, rewritten.fallibility());
+  drop_lone_variables(rule.body, count_occurrences(rule), false);
+  find_outer_variables(rule);
+}
+
+}  // namespace gyre

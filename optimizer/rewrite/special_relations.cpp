@@ -1,0 +1,187 @@
+#include "optimizer/rewrite/special_relations.h"
+
+#include <set>
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// `0 = count : { body }`
+void add_none_of(std::vector<Literal> body, std::vector<Literal>& scope, Rule& rule) {
+  const VariableId count = add_variable(rule, kNumberType);
+  scope.push_back({Aggregate{Aggregator::Count, count, {}, std::move(body), {}}, rule.span});
+  scope.push_back(equality(variable_expression(rule, count), {Constant{0}, kNumberType, rule.span}));
+}
+
+class SpecialRelations {
+ public:
+  explicit SpecialRelations(Rewritten& rewritten) : rewritten_(rewritten), program_(rewritten.program) {
+    for (const Stratum& stratum : program_.strata) {
+      if (const auto* block = std::get_if<Block>(&stratum)) {
+        for (const BlockState& state : block->states) advanced_.insert(state.current);
+      }
+    }
+  }
+
+  void lower() {
+    std::vector<Stratum> strata;
+    for (Stratum& stratum : program_.strata) {
+      if (auto* block = std::get_if<Block>(&stratum)) {
+        std::vector<Group> groups;
+        for (Group& group : block->groups)
+          std::ranges::move(lower(std::move(group)), std::back_inserter(groups));
+        block->groups = std::move(groups);
+        strata.push_back(std::move(stratum));
+      } else {
+        std::ranges::move(lower(std::get<Group>(std::move(stratum))), std::back_inserter(strata));
+      }
+    }
+    for (Group& group : counts_) strata.emplace_back(std::move(group));
+    program_.strata = std::move(strata);
+  }
+
+ private:
+  /// The group, and after it one for each of its special relations.
+  std::vector<Group> lower(Group group) {
+    std::vector<Group> groups(1);
+    for (const RelationId relation : std::vector(group.relations)) {
+      if (program_.relations[relation].equivalence) {
+        groups.push_back({{relation}, {lower_equivalence(group, relation)}});
+      } else if (!program_.relations[relation].subsumptions.empty()) {
+        groups.push_back({{relation}, {lower_subsumption(group, relation)}});
+      }
+    }
+    groups.front() = std::move(group);
+    for (Group& lowered : groups) {
+      for (Rule& rule : lowered.rules) read_classes(rule);
+    }
+    // A block replaces the rows of its state, which then have no classes.
+    std::erase_if(members_, [&](const auto& entry) { return advanced_.contains(entry.first); });
+    return groups;
+  }
+
+  /// Moves the relation's place in the group, with its rules and base rows, to a new relation.
+  RelationId take_place(Group& group, RelationId relation, const std::string& name) {
+    const RelationId taker = add_like(relation, name);
+    std::swap(rewritten_.roles[taker].base_of, rewritten_.roles[relation].base_of);
+    std::swap(program_.relations[taker].size_limit, program_.relations[relation].size_limit);
+    std::ranges::replace(group.relations, relation, taker);
+    for (Rule& rule : group.rules) rule.head = rule.head == relation ? taker : rule.head;
+    group.recursive = true;
+    return taker;
+  }
+
+  RelationId add_like(RelationId relation, const std::string& name) {
+    const Relation& declared = program_.relations[relation];
+    return rewritten_.add_relation(name + " " + declared.schema.name, declared.schema.columns, declared.span);
+  }
+
+  Rule lower_subsumption(Group& group, RelationId relation) {
+    const RelationId all = take_place(group, relation, "all");
+    const RelationId subsumed = add_like(relation, "subsumed");
+    rewritten_.roles[subsumed].lists_subsumed = true;
+    group.relations.push_back(subsumed);
+    for (Rule& rule : group.rules) {
+      std::vector<Literal> checks;
+      for_each_atom(rule, [&](Atom& atom, bool) {
+        if (atom.relation != relation) return;
+        for (size_t column = 0; column < atom.terms.size(); ++column) {
+          if (is_wildcard(atom.terms[column]))
+            atom.terms[column] = add_variable(rule, program_.relations[all].schema.columns[column].type);
+        }
+        atom.relation = all;
+        checks.push_back({Atom{subsumed, atom.terms, true}, rule.span});
+      });
+      std::ranges::move(checks, std::back_inserter(rule.body));
+    }
+    for (const Subsumption& subsumption : program_.relations[relation].subsumptions) {
+      Rule rule{subsumed, {}, {}, subsumption.variables, subsumption.span};
+      std::vector<Literal> same;
+      for (size_t column = 0; column < subsumption.worse.size(); ++column) {
+        rule.arguments.push_back(variable_expression(rule, subsumption.worse[column]));
+        same.push_back(
+            equality(rule.arguments.back(), variable_expression(rule, subsumption.better[column])));
+      }
+      const std::vector<Term> better(subsumption.better.begin(), subsumption.better.end());
+      rule.body = {atom_like_head(rule, all),
+                   {Atom{all, better}, rule.span},
+                   {Atom{subsumed, better, true}, rule.span}};
+      rule.body.insert(rule.body.end(), subsumption.body.begin(), subsumption.body.end());
+      add_none_of(std::move(same), rule.body, rule);
+      group.rules.push_back(std::move(rule));
+    }
+    Rule remaining = rule_of_variables(program_, relation);
+    remaining.body = {atom_like_head(remaining, all), atom_like_head(remaining, subsumed, true)};
+    return remaining;
+  }
+
+  Rule lower_equivalence(Group& group, RelationId relation) {
+    const RelationId pairs = take_place(group, relation, "pairs of");
+    const RelationId members = add_like(relation, "classes of");
+    program_.relations[members].schema.columns = {
+        {"leader", program_.relations[relation].schema.columns[0].type},
+        {"element", program_.relations[relation].schema.columns[0].type}};
+    rewritten_.roles[members].classes_of = pairs;
+    group.relations.push_back(members);
+    members_.emplace(relation, members);
+    if (!advanced_.contains(relation)) count_without_listing(relation);
+    Rule listing = rule_of_variables(program_, relation);
+    listing.body = {atom_like_head(listing, relation)};
+    return listing;
+  }
+
+  void count_without_listing(RelationId relation) {
+    for (ScheduledOutput& output : rewritten_.outputs) {
+      if (output.directive.relation != relation || !output.directive.size_only) continue;
+      Rule rule = counting_rule(rewritten_, output);
+      read_classes(rule);
+      counts_.push_back({{rule.head}, {std::move(rule)}});
+    }
+  }
+
+  void read_classes(Rule& rule) {
+    read_classes(rule.body, rule);
+    find_outer_variables(rule);
+  }
+
+  void read_classes(std::vector<Literal>& body, Rule& rule) {
+    std::vector<Literal> rewritten;
+    for (Literal& literal : body) {
+      if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) read_classes(aggregate->body, rule);
+      const auto* atom = std::get_if<Atom>(&literal.node);
+      const auto found = atom != nullptr ? members_.find(atom->relation) : members_.end();
+      if (found == members_.end()) {
+        rewritten.push_back(std::move(literal));
+        continue;
+      }
+      const bool joins = std::ranges::none_of(atom->terms, is_wildcard);
+      const Term leader =
+          joins ? Term(add_variable(rule, program_.relations[atom->relation].schema.columns[0].type))
+                : Wildcard{};
+      std::vector<Literal> members;
+      for (const Term& element : atom->terms) {
+        if (!is_wildcard(element)) members.push_back({Atom{found->second, {leader, element}}, literal.span});
+      }
+      if (members.empty()) members.push_back({Atom{found->second, {leader, leader}}, literal.span});
+      if (atom->negated) {
+        add_none_of(std::move(members), rewritten, rule);
+      } else {
+        std::ranges::move(members, std::back_inserter(rewritten));
+      }
+    }
+    body = std::move(rewritten);
+  }
+
+  Rewritten& rewritten_;
+  Program& program_;
+  std::set<RelationId> advanced_;
+  std::map<RelationId, RelationId> members_;
+  std::vector<Group> counts_;
+};
+
+}  // namespace
+
+void lower_special_relations(Rewritten& rewritten) { SpecialRelations(rewritten).lower(); }
+
+}  // namespace gyre

@@ -1,0 +1,203 @@
+#include "optimizer/schedule/groups.h"
+
+#include <fmt/core.h>
+
+#include "optimizer/properties/monotonicity.h"
+#include "runtime/base/error.h"
+
+namespace gyre {
+
+using namespace logical;
+
+namespace {
+
+/// Weighs the dynamic path against the constant one, whose indexes are built once.
+constexpr double kExpectedSupersteps = 20;
+
+}  // namespace
+
+GroupScheduler::GroupScheduler(Plan& plan, const Group& group, const OptimizerOptions& options,
+                               LoopSetting setting)
+    : plan_(plan), group_(group), options_(options) {
+  LoopSetting in_loop = setting;
+  in_loop.live.insert(in_loop.live.end(), group.relations.begin(), group.relations.end());
+  std::erase_if(in_loop.replaced, [&](RelationId relation) { return has(group.relations, relation); });
+  in_loop.expected_runs *= kExpectedSupersteps;
+  tasks_.reserve(group.rules.size());
+  for (const Rule& rule : group.rules)
+    tasks_.emplace_back(plan, rule, recursive_atoms(rule).empty() ? setting : in_loop);
+}
+
+std::vector<const Atom*> GroupScheduler::recursive_atoms(const Rule& rule) const {
+  std::vector<const Atom*> atoms;
+  for (const Literal& literal : rule.body) {
+    const Atom* atom = as_positive_atom(literal);
+    if (atom != nullptr && group_.recursive && has(group_.relations, atom->relation)) atoms.push_back(atom);
+  }
+  return atoms;
+}
+
+/// A rule that only reorders the columns of a relation needs no code, and between Flat stores no copying.
+std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Version target) const {
+  const Atom* atom = rule.body.size() == 1 ? as_positive_atom(rule.body.front()) : nullptr;
+  const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
+  if (atom == nullptr || head.storage != Storage::Flat ||
+      variables_of(rule.body.front()).size() != atom->terms.size())
+    return std::nullopt;
+  Copy copy{{atom->relation, source},
+            {rule.head, target},
+            {},
+            group_.rules.size() > 1 && plan_.is_derived[atom->relation] != 0};
+  for (const Expression& argument : rule.arguments) {
+    const auto is_source = [&](const Term& term) {
+      return as_variable(argument) != nullptr && *as_variable(term) == *as_variable(argument);
+    };
+    const auto column =
+        static_cast<uint32_t>(std::ranges::find_if(atom->terms, is_source) - atom->terms.begin());
+    if (column == atom->terms.size() || plan_.schedule.relations[atom->relation].layout.columns[column] !=
+                                            head.columns[copy.columns.size()]) {
+      return std::nullopt;
+    }
+    copy.columns.push_back(column);
+  }
+  return copy;
+}
+
+Op GroupScheduler::derive(size_t rule, Version target, const Atom* fresh) {
+  const Rule& logical = group_.rules[rule];
+  if (std::optional<Copy> copy =
+          as_copy(logical, fresh != nullptr ? Version::Fresh : Version::Solution, target))
+    return {std::move(*copy)};
+  return {Run{tasks_[rule].add(MergeSink{{logical.head, target}}, fresh, Version::Fresh)}};
+}
+
+Ops GroupScheduler::seed_base_rows(Version target) const {
+  Ops ops;
+  for (const RelationId relation : group_.relations) {
+    const bool may_have_rows = options_.resumable ? plan_.rewritten.roles[relation].base_of.has_value()
+                                                  : plan_.rewritten.has_base_rows(relation);
+    if (may_have_rows) ops.push_back({Seed{{relation, target}}});
+  }
+  return ops;
+}
+
+Ops GroupScheduler::compute() {
+  const RelationId first = group_.relations.front();
+  const bool is_chosen = !plan_.schedule.relations[first].choice_domains.empty();
+  const Version target = group_.recursive || is_chosen ? Version::Pending : Version::Solution;
+  Ops ops = seed_base_rows(target);
+  for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
+    if (recursive_atoms(group_.rules[rule]).empty()) ops.push_back(derive(rule, target));
+  }
+  if (!group_.recursive) {
+    if (is_chosen) ops.push_back({Advance{first}});
+    return ops;
+  }
+  loop_ = make_loop();
+  Loop loop = *loop_;
+  loop.seed = std::move(ops);
+  Ops whole{{std::move(loop)}};
+  for (const RelationId relation : group_.relations) {
+    if (plan_.rewritten.roles[relation].classes_of) whole.push_back({Unite{{}, relation, true}});
+  }
+  return whole;
+}
+
+void GroupScheduler::choose_strategy(Loop& loop) {
+  const RelationId first = group_.relations.front();
+  LoopInfo info{{},
+                options_.iteration.value_or(Strategy::Incremental),
+                {},
+                excerpt(plan_.program().sources, plan_.program().relations[first].span)};
+  for (const RelationId relation : group_.relations)
+    info.relations.push_back(plan_.rewritten.name_of(relation));
+  const RelationLayout& layout = plan_.schedule.relations[first].layout;
+  if (const std::optional<std::string> obstacle = why_not_microsteps(plan_.rewritten, group_)) {
+    if (info.strategy == Strategy::Microstep) {
+      throw Error(
+          located_message(info.where, "error",
+                          fmt::format("{} cannot run as microsteps: {}; leave out --iteration microstep",
+                                      info.relations.front(), *obstacle)));
+    }
+    info.reason = "it cannot run as microsteps: " + *obstacle;
+  } else {
+    info.reason = "it qualifies for microsteps: it is monotone, and its rules work on one row at a time";
+    if (layout.storage != Storage::Array && !options_.iteration)
+      info.reason += "; but supersteps fill a hash table faster";
+    if (layout.storage == Storage::Array && !options_.iteration) info.strategy = Strategy::Microstep;
+  }
+  loop.id = plan_.schedule.loops.add(std::move(info));
+}
+
+/// New rows are checked before old ones, so that of two rows that subsume each other the older stays.
+void GroupScheduler::add_subsumption(Ops& step) {
+  for (const RelationId subsumed : group_.relations) {
+    if (!plan_.rewritten.roles[subsumed].lists_subsumed) continue;
+    for (size_t new_row = 0; new_row < 2; ++new_row) {
+      for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
+        if (group_.rules[rule].head != subsumed) continue;
+        step.push_back({Run{tasks_[rule].add(MergeSink{{subsumed, Version::Pending}},
+                                             recursive_atoms(group_.rules[rule])[new_row])}});
+      }
+      step.push_back({Advance{subsumed}});
+    }
+  }
+}
+
+void GroupScheduler::add_versions(size_t rule, Strategy strategy, Loop& loop) {
+  const RelationId head = group_.rules[rule].head;
+  const MergeSink pending{{head, Version::Pending}};
+  std::vector<RelationId> earlier;
+  for (const Atom* atom : recursive_atoms(group_.rules[rule])) {
+    // With autoinc, deriving a row again would make another.
+    if (strategy == Strategy::Bulk && !is_impure(group_.rules[rule])) {
+      loop.step.push_back({Run{tasks_[rule].add(pending)}});
+      return;
+    }
+    const TaskId version = tasks_[rule].add(pending, atom);
+    plan_.schedule.tasks[version].covered_by = earlier;
+    loop.step.push_back({Run{version}});
+    if (!has(earlier, atom->relation)) earlier.push_back(atom->relation);
+    if (strategy == Strategy::Microstep)
+      loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head}, atom));
+  }
+}
+
+Loop GroupScheduler::make_loop() {
+  Loop loop;
+  choose_strategy(loop);
+  add_subsumption(loop.step);
+  for (const RelationId relation : group_.relations) {
+    const Role& role = plan_.rewritten.roles[relation];
+    if (!role.lists_subsumed) loop.transitions.push_back({Transition::Kind::Merge, relation});
+    if (role.classes_of) loop.step.push_back({Unite{{*role.classes_of, Version::Working}, relation}});
+  }
+  for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
+    if (!plan_.rewritten.roles[group_.rules[rule].head].lists_subsumed)
+      add_versions(rule, plan_.schedule.loops[loop.id].strategy, loop);
+  }
+  return loop;
+}
+
+std::optional<Ops> GroupScheduler::resume(const std::vector<RelationId>& may_grow) {
+  if (why_not_monotone(plan_.rewritten, group_)) return std::nullopt;
+  Ops ops = seed_base_rows(Version::Pending);
+  for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
+    for (const Literal& literal : group_.rules[rule].body) {
+      const Atom* atom = as_positive_atom(literal);
+      if (atom != nullptr && has(may_grow, atom->relation))
+        ops.push_back(derive(rule, Version::Pending, atom));
+    }
+  }
+  if (!loop_) {
+    ops.push_back({Advance{group_.relations.front()}});
+    return ops;
+  }
+  // Microsteps that give up start again from the seed, which here is not the whole start.
+  Loop loop = *loop_;
+  loop.microsteps.clear();
+  loop.seed = std::move(ops);
+  return Ops{{std::move(loop)}};
+}
+
+}  // namespace gyre

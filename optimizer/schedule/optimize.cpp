@@ -1,0 +1,69 @@
+#include "optimizer/schedule/optimize.h"
+
+#include "optimizer/properties/storage.h"
+#include "optimizer/rewrite/normalize.h"
+#include "optimizer/rewrite/special_relations.h"
+#include "optimizer/schedule/stages.h"
+#include "runtime/base/error.h"
+
+namespace gyre {
+namespace {
+
+void refuse_unsupported(const logical::Program& program) {
+  std::string message;
+  for (const logical::Unsupported& form : program.unsupported) {
+    if (!message.empty()) message += '\n';
+    message += located_message(excerpt(program.sources, form.span), "error", "Gyre cannot run " + form.what);
+  }
+  if (!message.empty()) throw Error(message);
+}
+
+void rewrite(Rewritten& rewritten, const OptimizerOptions& /*options*/) {
+  logical::Program& program = rewritten.program;
+  const auto normalize_all = [&] {
+    for_each_rule(program, [&](logical::Rule& rule) { normalize(rule, rewritten); });
+  };
+  for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
+  lower_special_relations(rewritten);
+  normalize_all();
+}
+
+void lay_out(Plan& plan, const HeldLayouts& held) {
+  const logical::Program& program = plan.program();
+  Schedule& schedule = plan.schedule;
+  Domains domains = infer_domains(plan.rewritten, held);
+  const IdVector<RelationId, RelationLayout> layouts = choose_layouts(plan.rewritten, domains);
+  for (const RelationId id : program.relations.ids()) {
+    const logical::Relation& relation = program.relations[id];
+    schedule.relations.push_back({relation.schema,
+                                  layouts[id],
+                                  {},
+                                  plan.rewritten.roles[id].base_of,
+                                  relation.choice_domains,
+                                  relation.size_limit});
+  }
+  schedule.domains = std::move(domains.domains);
+  plan.is_derived.resize(program.relations.size());
+  for_each_rule(program, [&](const logical::Rule& rule) { plan.is_derived[rule.head] = 1; });
+}
+
+}  // namespace
+
+std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
+                               const OptimizerOptions& options) {
+  refuse_unsupported(program);
+  auto plan = std::make_unique<Plan>(Rewritten(std::move(program), options.wrap), pool);
+  rewrite(plan->rewritten, options);
+  Schedule& schedule = plan->schedule;
+  schedule.types = plan->program().types;
+  schedule.parameters = plan->program().parameters;
+  schedule.functors = plan->program().functors;
+  schedule.inputs = plan->program().inputs;
+  schedule.outputs = plan->rewritten.outputs;
+  schedule.wrap = options.wrap;
+  lay_out(*plan, options.held);
+  schedule_stages(*plan, options);
+  return plan;
+}
+
+}  // namespace gyre

@@ -1,0 +1,26 @@
+// From a logical program to a plan.
+#pragma once
+
+#include "optimizer/plan/plan.h"
+#include "optimizer/properties/domains.h"
+
+namespace gyre {
+
+struct OptimizerOptions {
+  std::optional<Strategy> iteration;  ///< `--iteration`
+  bool wrap = false;                  ///< `--overflow wrap`
+  uint32_t partitions = 1;
+  /// Every declared relation can be asked for after a run, and not only the outputs. That rules out the
+  /// rewrites that avoid holding a relation, or compute only a part of it.
+  bool exposes_relations = false;
+  bool resumable = false;  ///< Stages can catch up with new facts without starting again.
+  HeldLayouts held;
+  /// Relations that are wanted whole, beyond those of the program's outputs.
+  std::vector<RelationId> also_wanted;
+};
+
+/// Throws Error for a form that nothing can run, or a forced strategy that a loop cannot take.
+std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
+                               const OptimizerOptions& options);
+
+}  // namespace gyre

@@ -1,0 +1,206 @@
+#include "optimizer/schedule/stages.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "optimizer/plan/program_text.h"
+#include "optimizer/schedule/groups.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+using Groups = std::vector<const Group*>;
+
+constexpr double kExpectedBlockSupersteps = 20;
+constexpr double kExpectedUnits = 1000;
+
+void clear(const Group& group, Ops& ops) {
+  for (const RelationId relation : group.relations) ops.push_back({Clear{{relation}}});
+}
+
+class StageScheduler {
+ public:
+  StageScheduler(Plan& plan, const OptimizerOptions& options)
+      : plan_(plan), rewritten_(plan.rewritten), program_(plan.program()), options_(options) {}
+
+  void schedule() {
+    std::set<RelationId> advanced;
+    for (const Stratum& stratum : program_.strata) {
+      if (const auto* block = std::get_if<Block>(&stratum)) {
+        for (const BlockState& state : block->states) advanced.insert(state.current);
+      }
+    }
+    for (const Stratum& stratum : program_.strata) {
+      const auto* group = std::get_if<Group>(&stratum);
+      const std::optional<uint32_t> part = group != nullptr ? decomposition_of(*group) : std::nullopt;
+      if (!decomposed_.empty() && part != decomposition_of(*decomposed_.front())) add_decomposition();
+      if (group == nullptr) {
+        add_block(std::get<Block>(stratum));
+      } else if (part) {
+        decomposed_.push_back(group);
+      } else if (std::ranges::any_of(group->relations,
+                                     [&](RelationId relation) { return advanced.contains(relation); })) {
+        first_values_.push_back(group);
+      } else {
+        add_group(*group);
+      }
+    }
+    if (!decomposed_.empty()) add_decomposition();
+  }
+
+ private:
+  [[nodiscard]] std::optional<uint32_t> decomposition_of(const Group& group) const {
+    return rewritten_.roles[group.relations.front()].decomposition;
+  }
+
+  /// A stage with everything but its operators.
+  [[nodiscard]] Stage describe(const Groups& groups) const {
+    Stage stage;
+    stage.definition = rewritten_.wrap ? "wrap\n" : "";
+    for (const Group* group : groups)
+      stage.writes.insert(stage.writes.end(), group->relations.begin(), group->relations.end());
+    for (const RelationId id : stage.writes) {
+      const Relation& relation = program_.relations[id];
+      stage.definition += fmt::format("{} limit {}", relation.schema.name, relation.size_limit.value_or(0));
+      for (const Columns& domain : relation.choice_domains) {
+        stage.definition += " choice";
+        for (const uint32_t column : domain) stage.definition += fmt::format(" {}", column);
+      }
+    }
+    boost::container::flat_set<RelationId> reads;
+    boost::container::flat_set<RelationId> read_whole;
+    for (const Group* group : groups) {
+      for (const Rule& rule : group->rules) {
+        if (options_.exposes_relations)
+          stage.definition += '\n' + RulePrinter(program_, plan_.pool, rule.variables).text(rule);
+        for_each_atom(rule, [&](const Atom& atom, bool positive) {
+          reads.insert(atom.relation);
+          if (!positive || program_.relations[atom.relation].keep) read_whole.insert(atom.relation);
+        });
+        for_each_expression_of_rule(rule, [&](const Expression& expression) {
+          const auto* parameter = std::get_if<ParameterId>(&expression.node);
+          if (parameter != nullptr && !has(stage.parameters, *parameter))
+            stage.parameters.push_back(*parameter);
+        });
+      }
+    }
+    for (const RelationId relation : stage.writes) reads.erase(relation);
+    stage.reads.assign(reads.begin(), reads.end());
+    std::ranges::set_difference(reads, read_whole, std::back_inserter(stage.may_grow));
+    return stage;
+  }
+
+  void add_group(const Group& group) {
+    Stage stage = describe({&group});
+    GroupScheduler scheduler(plan_, group, options_, {});
+    stage.ops = scheduler.compute();
+    if (options_.resumable) stage.resume = scheduler.resume(stage.may_grow);
+    plan_.schedule.stages.push_back(std::move(stage));
+  }
+
+  /// The block's groups that its states and its ending depend on.
+  static Groups needed_groups(const Block& block) {
+    std::set<RelationId> needed;
+    for (const BlockState& state : block.states) needed.insert(state.successor);
+    if (block.until) needed.insert(*block.until);
+    Groups groups;
+    for (auto group = block.groups.rbegin(); group != block.groups.rend(); ++group) {
+      if (std::ranges::none_of(group->relations,
+                               [&](RelationId relation) { return needed.contains(relation); }))
+        continue;
+      groups.insert(groups.begin(), &*group);
+      for (const Rule& rule : group->rules)
+        for_each_atom(rule, [&](const Atom& atom, bool) { needed.insert(atom.relation); });
+    }
+    return groups;
+  }
+
+  /// Whether the group is on the dynamic path, so that it cannot be computed once for all supersteps.
+  [[nodiscard]] bool is_dynamic(const Group& group, const Block& block, const LoopSetting& setting) const {
+    bool dynamic = std::ranges::any_of(
+        block.states, [&](const BlockState& state) { return has(group.relations, state.successor); });
+    for (const Rule& rule : group.rules) {
+      for_each_atom(rule, [&](const Atom& atom, bool) {
+        dynamic |= has(setting.live, atom.relation) || has(setting.replaced, atom.relation);
+      });
+      for_each_expression_of_rule(
+          rule, [&](const Expression& expression) { dynamic |= rewritten_.is_context(expression); });
+      dynamic |= is_impure(rule);
+    }
+    return dynamic;
+  }
+
+  void add_block(const Block& block) {
+    Loop loop{.count = block.count,
+              .until = block.until,
+              .ends_when_unchanged = !block.reads_superstep || !(block.count || block.until)};
+    LoopInfo info{
+        {}, Strategy::Bulk, "each superstep replaces its state", excerpt(program_.sources, block.span)};
+    LoopSetting setting{{}, {}, kExpectedBlockSupersteps};
+    Groups groups;
+    for (const BlockState& state : block.states) {
+      loop.transitions.push_back({state.updates ? Transition::Kind::Update : Transition::Kind::Replace,
+                                  state.current, state.successor});
+      (state.updates ? setting.live : setting.replaced).push_back(state.current);
+      info.relations.push_back(rewritten_.name_of(state.current));
+      if (state.updates)
+        info = {info.relations, Strategy::Incremental, "each superstep updates its solution set by key",
+                info.where};
+    }
+    loop.id = plan_.schedule.loops.add(std::move(info));
+    std::erase_if(first_values_, [&](const Group* group) {
+      const auto is_state = [&](const BlockState& state) { return has(group->relations, state.current); };
+      if (std::ranges::none_of(block.states, is_state)) return false;
+      groups.push_back(group);
+      append(loop.seed, GroupScheduler(plan_, *group, options_, {}).compute());
+      return true;
+    });
+    for (const Group* group : needed_groups(block)) {
+      groups.push_back(group);
+      if (!is_dynamic(*group, block, setting)) {
+        append(loop.constant_path, GroupScheduler(plan_, *group, options_, {}).compute());
+        continue;
+      }
+      clear(*group, loop.step);
+      append(loop.step, GroupScheduler(plan_, *group, options_, setting).compute());
+      setting.replaced.insert(setting.replaced.end(), group->relations.begin(), group->relations.end());
+    }
+    Stage stage = describe(groups);
+    if (block.count) stage.reads.push_back(*block.count);
+    stage.definition += block.count ? "\ncount " + rewritten_.name_of(*block.count) : "";
+    stage.ops.push_back({std::move(loop)});
+    if (!stage.writes.empty()) plan_.schedule.stages.push_back(std::move(stage));
+  }
+
+  void add_decomposition() {
+    const Groups groups = std::exchange(decomposed_, {});
+    const Decomposition& decomposition = rewritten_.decompositions[decomposition_of(*groups.front()).value()];
+    ForEach each{
+        decomposition.units, decomposition.locals, {}, decomposition.streamed, decomposition.streams_to};
+    for (const Group* group : groups) {
+      if (has(each.locals, group->relations.front())) clear(*group, each.body);
+      append(each.body, GroupScheduler(plan_, *group, options_, {{}, each.locals, kExpectedUnits}).compute());
+    }
+    Stage stage = describe(groups);
+    if (!has(stage.reads, each.units)) stage.reads.push_back(each.units);
+    stage.ops.push_back({std::move(each)});
+    plan_.schedule.stages.push_back(std::move(stage));
+  }
+
+  Plan& plan_;
+  const Rewritten& rewritten_;
+  const Program& program_;
+  const OptimizerOptions& options_;
+  Groups first_values_;  ///< Of states whose blocks are still to come.
+  Groups decomposed_;
+};
+
+}  // namespace
+
+void schedule_stages(Plan& plan, const OptimizerOptions& options) {
+  StageScheduler(plan, options).schedule();
+}
+
+}  // namespace gyre

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "optimizer/plan/plan.h"
+
+namespace gyre {
+
+/// How the loops around a rule treat the relations that it reads.
+struct LoopSetting {
+  std::vector<RelationId> live;
+  std::vector<RelationId> replaced;
+  double expected_runs = 1;
+};
+
+/// Adds the tasks of one rule to a plan: its versions, and the preludes and audits that they share.
+class RuleTasks {
+ public:
+  RuleTasks(Plan& plan, const logical::Rule& rule, LoopSetting setting);
+
+  /// A version in which `delta`, if any, reads `delta_version`.
+  TaskId add(Sink sink, const logical::Atom* delta = nullptr, Version delta_version = Version::Working);
+
+ private:
+  /// `guards` are the literals of the enclosing scopes that must hold for a failure within to count.
+  void add_helpers(const std::vector<logical::Literal>& scope, const logical::Literals& guards,
+                   const logical::VariableSet& bound);
+  TaskId add_task(Sink sink, Query query);
+  void note_reads(const logical::Literal& literal, const Query& query, Task& task) const;
+
+  Plan& plan_;
+  const logical::Rule& rule_;
+  LoopSetting setting_;
+  std::string text_;
+  Excerpt where_;
+  std::shared_ptr<RuleHelpers> helpers_ = std::make_shared<RuleHelpers>();
+};
+
+}  // namespace gyre

@@ -1,0 +1,1 @@
+gyre_library(gyre_search PUBLIC gyre_plan)

@@ -1,0 +1,317 @@
+// A beam search over orders of loops. After each loop, everything that needs no loop is placed at once.
+#include "optimizer/search/join_search.h"
+
+#include <set>
+#include <stdexcept>
+
+#include "optimizer/search/access_paths.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+using namespace physical;
+
+constexpr double kRangeLength = 100;
+/// What each row that is still on its way is expected to cost.
+constexpr double kCostAhead = 10;
+
+class JoinSearch {
+ public:
+  JoinSearch(const Plan& plan, TaskId task, Statistics& statistics)
+      : plan_(plan),
+        task_(plan.schedule.tasks[task]),
+        query_(plan.queries[task]),
+        statistics_(statistics),
+        paths_(plan, task, statistics),
+        can_fail_(plan.rewritten.fallibility()) {
+    double rows = 0;
+    for (const Read read : task_.reads) rows += statistics.rows(read);
+    beam_width_ = rows < 256 ? 2 : query_.body.size() > 10 ? 8 : 24;
+  }
+
+  Join find() {
+    PartialJoin start;
+    start.open = query_.body;
+    if (query_.audited != nullptr) start.open.push_back(query_.audited);
+    start.bindings.resize(query_.rule->variables.size());
+    ScopeNeeds needs = query_.fold != nullptr ? needs_of(*query_.fold) : ScopeNeeds{};
+    needs.may_drive = true;
+    PartialJoin best = search(std::move(start), needs);
+    if (query_.audited != nullptr) {
+      Step raise = *std::ranges::find(best.join.steps, OnFailure::Require, &Step::on_failure);
+      raise.on_failure = OnFailure::Raise;
+      best.join.steps.push_back(std::move(raise));
+    } else if (query_.fold == nullptr) {
+      stop_at_first_witness(best.join.steps);
+    }
+    return std::move(best.join);
+  }
+
+ private:
+  static ScopeNeeds needs_of(const Aggregate& aggregate) {
+    const bool counts = counts_rows(aggregate.aggregator);
+    return {false, counts, counts && aggregate.value && aggregate.value->type == kFloatType};
+  }
+
+  PartialJoin search(PartialJoin start, ScopeNeeds needs) {
+    std::optional<PartialJoin> best;
+    std::vector<PartialJoin> beam;
+    beam.push_back(std::move(start));
+    while (!beam.empty()) {
+      std::vector<PartialJoin> unfinished;
+      for (PartialJoin& join : beam) {
+        settle(join, needs);
+        if (join.open.empty() && needs.may_drive) join.charge(sink_cost(join), statistics_);
+        if (best && join.estimate.total() >= best->estimate.total()) continue;
+        if (join.open.empty()) {
+          best = std::move(join);
+        } else {
+          unfinished.push_back(std::move(join));
+        }
+      }
+      std::ranges::sort(unfinished, {}, [](const PartialJoin& join) {
+        return join.estimate.total() + (join.estimate.rows * kCostAhead);
+      });
+      beam.clear();
+      for (const PartialJoin& join : std::span(unfinished).first(std::min(unfinished.size(), beam_width_)))
+        expand(join, needs, beam);
+    }
+    if (!best) throw std::logic_error("no order evaluates the rule " + task_.rule);
+    return std::move(*best);
+  }
+
+  void expand(const PartialJoin& join, ScopeNeeds needs, std::vector<PartialJoin>& options) {
+    for (const Literal* literal : join.open) {
+      const Atom* atom = as_positive_atom(*literal);
+      if (needs.may_drive && join.depth == 0 && paths_.forced_driver() != nullptr &&
+          atom != paths_.forced_driver())
+        continue;
+      std::vector<PartialJoin> own;
+      if (atom != nullptr) {
+        paths_.add_loops(join, *literal, needs, own);
+      } else if (is_choice(*literal) && can_evaluate(*literal, join.bound)) {
+        place(own.emplace_back(join), *literal);
+      }
+      std::ranges::move(own, std::back_inserter(options));
+    }
+  }
+
+  /// Whether its place in the order is worth searching for. An audit takes all that it can before its loops.
+  [[nodiscard]] bool is_choice(const Literal& literal) const {
+    if (std::holds_alternative<Aggregate>(literal.node))
+      return query_.audited == nullptr && !query_.helpers->preludes.contains(&literal);
+    return std::holds_alternative<Range>(literal.node);
+  }
+
+  /// Places what needs no loop: first what cannot fail, so that it guards what can.
+  void settle(PartialJoin& join, ScopeNeeds needs) {
+    while (place_one(join, needs, false) || place_one(join, needs, true)) {
+    }
+  }
+
+  bool place_one(PartialJoin& join, ScopeNeeds needs, bool fallible) {
+    for (const Literal* literal : join.open) {
+      if (!can_evaluate(*literal, join.bound)) continue;
+      if (std::holds_alternative<Atom>(literal->node)) {
+        if (!fallible && paths_.place_check(join, *literal, needs)) return true;
+      } else if (!is_choice(*literal) && can_fail_(*literal) == fallible && !can_wait(join, *literal)) {
+        place(join, *literal);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// A value that only the sink needs is computed last, for the bindings that get there. In an audit, a loop
+  /// that could guard a second failure runs before it.
+  [[nodiscard]] bool can_wait(const PartialJoin& join, const Literal& literal) const {
+    const auto is_loop_ahead = [&](const Literal* other) {
+      return as_positive_atom(*other) != nullptr || (is_choice(*other) && can_evaluate(*other, join.bound));
+    };
+    if (join.has_failed && can_fail_(literal)) return std::ranges::any_of(join.open, is_loop_ahead);
+    std::optional<VariableId> result;
+    if (const auto* comparison = std::get_if<Comparison>(&literal.node)) {
+      if (const auto assignment = as_assignment(*comparison, join.bound)) result = assignment->first;
+    } else if (const auto* shape = std::get_if<RecordShape>(&literal.node);
+               shape != nullptr && !join.bound.contains(shape->record)) {
+      result = shape->record;
+    }
+    if (!result || &literal == query_.audited) return false;
+    const auto needs_result = [&](const Literal* other) {
+      return other != &literal && variables_of(*other).contains(*result);
+    };
+    return std::ranges::none_of(join.open, needs_result) && std::ranges::any_of(join.open, is_loop_ahead);
+  }
+
+  void place(PartialJoin& join, const Literal& literal) {
+    Step step{Test{}, &literal};
+    CostTerm cost{.per_input = 1};
+    join.close(&literal);
+    if (const auto* comparison = std::get_if<Comparison>(&literal.node)) {
+      if (const auto assignment = as_assignment(*comparison, join.bound)) {
+        step.node = Assign{assignment->first, assignment->second};
+      } else {
+        step.node = Test{comparison};
+        cost.selectivity = comparison->comparator == Comparator::Equal      ? 0.05
+                           : comparison->comparator == Comparator::NotEqual ? 0.95
+                                                                            : 0.5;
+      }
+    } else if (const auto* shape = std::get_if<RecordShape>(&literal.node)) {
+      step.node = Shape{shape};
+      cost.per_input = join.bound.contains(shape->record) ? 5 : 40;
+    } else if (const auto* range = std::get_if<Range>(&literal.node)) {
+      step.node = Generate{range};
+      cost.per_input = kRangeLength;
+      cost.selectivity = join.bound.contains(range->variable) ? 1 : kRangeLength;
+      ++join.depth;
+    } else {
+      step.node = plan_fold(join, literal, cost);
+    }
+    decide_failure(join, step);
+    if (step.on_failure != OnFailure::Require) {
+      for (const VariableId variable : variables_of(literal)) join.bind(variable);
+    }
+    join.charge(std::move(cost), statistics_);
+    join.join.steps.push_back(std::move(step));
+  }
+
+  Fold plan_fold(PartialJoin& join, const Literal& literal, CostTerm& cost) {
+    const auto& aggregate = std::get<Aggregate>(literal.node);
+    if (const auto prelude = query_.helpers->preludes.find(&literal);
+        prelude != query_.helpers->preludes.end()) {
+      return {&aggregate, {}, prelude->second};
+    }
+    PartialJoin inner = join;
+    inner.open = pointers_to(aggregate.body);
+    inner.join = {};
+    inner.estimate = {join.estimate.rows};
+    ++nesting_;
+    inner = search(std::move(inner), needs_of(aggregate));
+    --nesting_;
+    join.paid_indexes = std::move(inner.paid_indexes);
+    join.intersects = inner.intersects;
+    cost.nested = std::move(inner.join.cost);
+    return {&aggregate, std::move(inner.join.steps), {}};
+  }
+
+  void decide_failure(PartialJoin& join, Step& step) const {
+    if (step.literal == query_.audited) {
+      step.on_failure = OnFailure::Require;
+      join.has_failed = true;
+    } else if (query_.audited != nullptr) {
+      step.on_failure = join.has_failed && nesting_ == 0 ? OnFailure::Poison : OnFailure::Drop;
+    } else if (const auto audit = query_.helpers->audits.find(step.literal);
+               audit != query_.helpers->audits.end()) {
+      if (std::ranges::all_of(audit->second.guards,
+                              [&](const Literal* guard) { return has(join.placed, guard); }))
+        return;
+      step.on_failure = OnFailure::Suspect;
+      step.audit = audit->second.task;
+    }
+  }
+
+  /// A table is cheaper to fill when the innermost loop stays within one bucket.
+  [[nodiscard]] CostTerm sink_cost(const PartialJoin& join) const {
+    if (query_.fold != nullptr || query_.audited != nullptr) return {.per_input = 0.5};
+    const RelationLayout& head = plan_.schedule.relations[query_.rule->head].layout;
+    if (head.storage != Storage::Table) return {.per_input = head.storage == Storage::Array ? 1.5 : 3};
+    const VariableId* bucket = head.bucket ? as_variable(query_.rule->arguments[*head.bucket]) : nullptr;
+    return {.per_input = bucket != nullptr && join.bindings[*bucket].depth < join.depth ? 3.0 : 8.0};
+  }
+
+  /// Loops that bind nothing for the head need only one match.
+  void stop_at_first_witness(Steps& steps) const {
+    VariableSet needed = head_variables(*query_.rule);
+    size_t end = steps.size();
+    for (; end > 0 && std::holds_alternative<Assign>(steps[end - 1].node); --end)
+      needed.merge(variables_of(*steps[end - 1].literal));
+    size_t begin = 0;
+    VariableSet bound;
+    for (size_t position = 0; position < end; ++position) {
+      const Step& step = steps[position];
+      const auto* drive = std::get_if<Drive>(&step.node);
+      const bool keys_only = drive != nullptr && !drive->driver.index.columns.empty();
+      const VariableSet binds =
+          keys_only
+              ? VariableSet{std::get<VariableId>(drive->atom->terms[drive->driver.index.columns.front()])}
+              : variables_of(*step.literal);
+      for (const VariableId variable : binds) {
+        if (bound.insert(variable).second && needed.contains(variable)) begin = position + 1;
+      }
+      if (drive != nullptr) begin = position + 1;
+    }
+    const auto first = steps.begin() + static_cast<ptrdiff_t>(begin);
+    const auto last = steps.begin() + static_cast<ptrdiff_t>(end);
+    if (std::none_of(first, last, is_loop) || is_impure(*query_.rule)) return;
+    Step witness{Exists{{std::make_move_iterator(first), std::make_move_iterator(last)}}};
+    steps.insert(steps.erase(first, last), std::move(witness));
+  }
+
+  const Plan& plan_;
+  const Task& task_;
+  const Query& query_;
+  Statistics& statistics_;
+  AccessPaths paths_;
+  Fallibility can_fail_;
+  size_t beam_width_ = 0;
+  int nesting_ = 0;
+};
+
+/// Relations of a million rows, but for one, in which each value of a column has about ten.
+class AssumedStatistics final : public Statistics {
+ public:
+  AssumedStatistics(const Plan& plan, std::optional<Read> small, bool indexed)
+      : plan_(plan), small_(small), indexed_(indexed) {}
+
+  double rows(Read read) override {
+    const size_t keys = plan_.schedule.relations[read.relation].layout.keys.size();
+    if (keys == 0) return 1;
+    return read == small_ ? 100 : keys == 1 ? 1e5 : 1e6;
+  }
+  double distinct(Read read, uint32_t /*column*/) override { return std::min(rows(read), 1e5); }
+
+  /// Perhaps with each column leading an index, as when other rules have built them.
+  std::vector<IndexKey> indexes(Read read) override {
+    std::vector<IndexKey> keys;
+    const RelationLayout& layout = plan_.schedule.relations[read.relation].layout;
+    for (uint32_t column = 0; indexed_ && layout.storage == Storage::Flat && column < layout.arity();
+         ++column) {
+      Columns& columns = keys.emplace_back(IndexKey{layout.all_columns()}).columns;
+      std::rotate(columns.begin(), columns.begin() + column, columns.begin() + column + 1);
+    }
+    return keys;
+  }
+
+ private:
+  const Plan& plan_;
+  std::optional<Read> small_;
+  bool indexed_;
+};
+
+}  // namespace
+
+Join find_join(const Plan& plan, TaskId task, Statistics& statistics) {
+  return JoinSearch(plan, task, statistics).find();
+}
+
+std::vector<Join> join_variants(const Plan& plan, TaskId task) {
+  constexpr size_t kMostVariants = 6;
+  std::vector<Join> variants;
+  std::set<std::vector<std::string>> seen;
+  const auto add = [&](std::optional<Read> small, bool indexed) {
+    AssumedStatistics statistics(plan, small, indexed);
+    Join join = find_join(plan, task, statistics);
+    if (variants.size() < kMostVariants && seen.insert(describe(plan, task, join.steps)).second)
+      variants.push_back(std::move(join));
+  };
+  const Query& query = plan.queries[task];
+  add(std::nullopt, false);
+  if (query.audited != nullptr) return variants;
+  if (query.delta != nullptr) add(query.read_of(*query.delta), false);
+  add(std::nullopt, true);
+  for (const Read read : plan.schedule.tasks[task].required) add(read, false);
+  return variants;
+}
+
+}  // namespace gyre

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "optimizer/plan/steps.h"
+
+namespace gyre {
+
+/// The steps chosen so far for one scope: a task's body, or an aggregate's.
+struct PartialJoin {
+  struct Binding {
+    std::optional<ColumnOf> source;
+    uint32_t depth = 0;  ///< How many loops are open where it is bound.
+  };
+
+  logical::Literals open;    ///< Not placed yet.
+  logical::Literals placed;  ///< In this scope and the enclosing ones.
+  logical::VariableSet bound;
+  IdVector<logical::VariableId, Binding> bindings;
+  physical::Join join;
+  Estimate estimate;
+  std::vector<resource::Index> paid_indexes;
+  uint32_t depth = 0;
+  bool intersects = false;
+  bool has_failed = false;  ///< In an audit: past the step that must fail.
+
+  /// Adds a cost term. An index is paid for once.
+  void charge(CostTerm term, Statistics& statistics) {
+    if (term.index) {
+      const resource::Index index{*term.read, *term.index};
+      if (logical::has(paid_indexes, index)) {
+        term.index.reset();
+      } else {
+        paid_indexes.push_back(index);
+      }
+    }
+    estimate = extend(estimate, term, statistics);
+    join.cost.push_back(std::move(term));
+  }
+
+  void bind(logical::VariableId variable, std::optional<ColumnOf> source = {}) {
+    if (bound.insert(variable).second) bindings[variable] = {source, depth};
+  }
+
+  void close(const logical::Literal* literal) {
+    std::erase(open, literal);
+    placed.push_back(literal);
+  }
+};
+
+/// What a scope asks of its steps.
+struct ScopeNeeds {
+  bool may_drive = false;  ///< Its first loop is dealt out by the runtime.
+  bool distinct = false;   ///< Each combination of the variables' values must come once.
+  bool ordered = false;    ///< They must come in an order that depends on the rows alone.
+};
+
+}  // namespace gyre

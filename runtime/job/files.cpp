@@ -1,0 +1,91 @@
+#include "runtime/job/files.h"
+
+#include <set>
+
+namespace gyre {
+
+std::vector<RelationId> output_relations(const Schedule& schedule) {
+  std::vector<RelationId> relations;
+  relations.reserve(schedule.outputs.size());
+  for (const ScheduledOutput& output : schedule.outputs) relations.push_back(output.needs);
+  return relations;
+}
+
+std::vector<RelationId> dependencies(const Schedule& schedule, const std::vector<RelationId>& wanted) {
+  std::set<RelationId> needed(wanted.begin(), wanted.end());
+  for (auto stage = schedule.stages.rbegin(); stage != schedule.stages.rend(); ++stage) {
+    if (std::ranges::none_of(stage->writes, [&](RelationId relation) { return needed.contains(relation); }))
+      continue;
+    needed.insert(stage->writes.begin(), stage->writes.end());
+    needed.insert(stage->reads.begin(), stage->reads.end());
+  }
+  return {needed.begin(), needed.end()};
+}
+
+std::vector<io::Source> input_sources(const Schedule& schedule, RelationId declared,
+                                      const FileOptions& options) {
+  const Schema& schema = schedule.relations[declared].schema;
+  std::vector<io::Source> sources;
+  for (auto [given, end] = options.inputs.equal_range(schema.name); given != end; ++given)
+    sources.push_back(given->second);
+  if (!sources.empty()) return sources;
+  for (const InputDirective& input : schedule.inputs) {
+    if (input.relation == declared) sources.push_back(io::source_of(input, schema, options.facts_folder));
+  }
+  return sources;
+}
+
+BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io::Context& context,
+                        Memory& memory, io::Share share) {
+  BaseRowsBuilder rows(memory, schema.columns.size());
+  try {
+    io::read_rows(
+        source, schema, context, [&](std::span<const Word> words, size_t count) { rows.add(words, count); },
+        share);
+  } catch (const std::bad_alloc&) {
+    throw Error("error: out of memory while reading " + schema.name + " from " + source.path);
+  }
+  return rows.finish();
+}
+
+Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context)
+    : schedule_(schedule), context_(context) {
+  std::set<RelationId> redirected;
+  for (const ScheduledOutput& output : schedule.outputs) {
+    std::vector<io::Destination>& own = destinations_.emplace_back();
+    const OutputDirective& directive = output.directive;
+    const Schema& schema = schedule.relations[directive.relation].schema;
+    if (directive.size_only) continue;
+    auto [given, end] = options.outputs.equal_range(schema.name);
+    if (given == end) {
+      own.push_back(io::destination_of(directive, schema, options.output_folder));
+    } else if (redirected.insert(directive.relation).second) {
+      for (; given != end; ++given) own.push_back(given->second);
+    }
+    for (const io::Destination& destination : own) io::check_writable(destination);
+  }
+}
+
+void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
+  const Schema& schema = schedule_.relations[schedule_.outputs[output].directive.relation].schema;
+  for (const io::Destination& destination : destinations_[output])
+    io::write_rows(destination, schema, context_, rows);
+}
+
+void Outputs::write_held(Database& database) const {
+  for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
+    const ScheduledOutput& output = schedule_.outputs[number];
+    const Schema& schema = schedule_.relations[output.directive.relation].schema;
+    if (output.counted) {
+      std::vector<Word> size;
+      database.rows(schedule_.relations[*output.counted].schema.name).read(0, size);
+      io::print_size(schema, size.at(0));
+    } else if (output.directive.size_only) {
+      io::print_size(schema, database.size(schema.name));
+    } else if (!output.streamed) {
+      write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
+    }
+  }
+}
+
+}  // namespace gyre

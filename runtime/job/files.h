@@ -1,0 +1,50 @@
+// Connects a schedule's inputs and outputs to files.
+#pragma once
+
+#include <map>
+
+#include "runtime/exec/database.h"
+#include "runtime/io/input.h"
+#include "runtime/io/output.h"
+
+namespace gyre {
+
+struct FileOptions {
+  std::string facts_folder = ".";
+  std::string output_folder = ".";
+  /// By relation: what to read in place of its `.input`s, and where to write in place of its `.output`s.
+  std::multimap<std::string, io::Source> inputs;
+  std::multimap<std::string, io::Destination> outputs;
+};
+
+/// The relations that the schedule's outputs need.
+std::vector<RelationId> output_relations(const Schedule& schedule);
+
+/// The relations that must be computed for `wanted`, these included.
+std::vector<RelationId> dependencies(const Schedule& schedule, const std::vector<RelationId>& wanted);
+
+/// Where the declared relation's input comes from.
+std::vector<io::Source> input_sources(const Schedule& schedule, RelationId declared,
+                                      const FileOptions& options);
+
+BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io::Context& context,
+                        Memory& memory, io::Share share = {});
+
+/// A schedule's outputs, whose destinations are known to be writable.
+class Outputs {
+ public:
+  Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context);
+
+  /// For `RunRequest::stream`.
+  void write(uint32_t output, const io::BatchProducer& rows) const;
+
+  /// Writes all that were not streamed.
+  void write_held(Database& database) const;
+
+ private:
+  const Schedule& schedule_;
+  const io::Context& context_;
+  std::vector<std::vector<io::Destination>> destinations_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "runtime/base/value_pool.h"
+#include "runtime/schedule/schedule.h"
+
+namespace gyre {
+
+/// Values as text, by the parameter's name.
+using ParameterSettings = std::map<std::string, std::string>;
+
+/// A value for each of the schedule's parameters. Throws Error for an unknown name, a value of the wrong
+/// type, or a parameter that has neither a setting nor a default.
+std::vector<Word> resolve_parameters(const Schedule& schedule, const ParameterSettings& settings,
+                                     ValuePool& pool);
+
+}  // namespace gyre
