@@ -1,5 +1,7 @@
 #include "optimizer/search/access_paths.h"
 
+#include <functional>
+
 namespace gyre {
 
 using namespace logical;
