@@ -7,6 +7,8 @@
 
 #include "cli/command_line.h"
 #include "cli/signals.h"
+#include "compiler/report/profile.h"
+#include "runtime/io/output_file.h"
 
 namespace gyre::cli {
 namespace {
@@ -22,13 +24,21 @@ void check(const CommandLine& line) {
 }
 
 ExitStatus run(const CommandLine& line) {
-  Invocation invocation(line.program, line.options, cancel_on_signals(), say);
+  const Cancellation& cancellation = cancel_on_signals();
+  Invocation invocation(line.program, line.options, cancellation, say);
+  if (!line.profile.empty()) io::OutputFile::check(line.profile);
   try {
     invocation.run();
   } catch (const Interrupted&) {
     const std::string place = describe_progress(invocation.database().progress(), invocation.plan().schedule);
     say(place.empty() ? "interrupted" : "interrupted: " + place);
     return Interruption;
+  }
+  if (!line.profile.empty()) {
+    io::OutputFile file(line.profile, cancellation);
+    file.write(profile_json(invocation.plan().schedule, invocation.profile(),
+                            invocation.database().memory().peak()));
+    file.commit();
   }
   return Success;
 }
