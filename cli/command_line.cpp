@@ -19,6 +19,7 @@ struct RawOptions {
   std::string encoding;
   std::string iteration;
   std::string overflow;
+  std::string format;
   std::string threads = "auto";
 };
 
@@ -137,6 +138,8 @@ void interpret(const RawOptions& raw, CommandLine& line) {
                                   : raw.iteration == "microstep" ? Strategy::Microstep
                                                                  : Strategy::Incremental;
   }
+  if (raw.format == "dot") line.format = ExplainFormat::Dot;
+  if (raw.format == "json") line.format = ExplainFormat::Json;
   options.optimizer.wrap = raw.overflow == "wrap";
   options.records_supersteps = !line.profile.empty();
   line.threads = thread_count_of(raw.threads);
@@ -164,6 +167,8 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
       raw);
   CLI::App& explain = add_command("explain", CommandLine::Command::Explain, "Show how a program would run");
   add_run_options(explain, line, raw);
+  explain.add_option("--format", raw.format, "How to show it (default: text)")
+      ->check(CLI::IsMember({"text", "dot", "json"}));
 
   const auto is_command = [&](const CLI::App* command) { return command->get_name() == arguments.front(); };
   const Strings own_flags{"-h", "--help", "--version"};

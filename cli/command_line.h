@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "compiler/driver/invocation.h"
+#include "compiler/report/explain.h"
 
 namespace gyre::cli {
 
@@ -16,7 +17,7 @@ struct CommandLine {
   RunOptions options;
   int threads = 0;  ///< 0 is all that this process may use.
   std::string profile;
-  std::string format = "text";
+  ExplainFormat format = ExplainFormat::Text;
 };
 
 /// After printing help, the version or a usage error, gives the status to exit with.

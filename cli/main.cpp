@@ -23,9 +23,19 @@ void check(const CommandLine& line) {
   }
 }
 
+void write_file(const std::string& path, std::string_view text, const Cancellation& cancellation) {
+  io::OutputFile file(path, cancellation);
+  file.write(text);
+  file.commit();
+}
+
 ExitStatus run(const CommandLine& line) {
   const Cancellation& cancellation = cancel_on_signals();
   Invocation invocation(line.program, line.options, cancellation, say);
+  if (line.command == CommandLine::Command::Explain) {
+    write_file("-", explain(invocation.plan(), line.format, measure(invocation.load(true))), cancellation);
+    return Success;
+  }
   if (!line.profile.empty()) io::OutputFile::check(line.profile);
   try {
     invocation.run();
@@ -35,10 +45,9 @@ ExitStatus run(const CommandLine& line) {
     return Interruption;
   }
   if (!line.profile.empty()) {
-    io::OutputFile file(line.profile, cancellation);
-    file.write(profile_json(invocation.plan().schedule, invocation.profile(),
-                            invocation.database().memory().peak()));
-    file.commit();
+    const size_t peak = invocation.database().memory().peak();
+    write_file(line.profile, profile_json(invocation.plan().schedule, invocation.profile(), peak),
+               cancellation);
   }
   return Success;
 }
