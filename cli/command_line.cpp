@@ -71,6 +71,11 @@ void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
       ->type_name("N");
   app.add_option("--iteration", raw.iteration, "Force how recursion runs")
       ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
+  constexpr uint32_t kMostPartitions = 1024;
+  app.add_option("--partitions", line.options.optimizer.partitions,
+                 "Plan and run with N partitions and real exchanges inside one process")
+      ->type_name("N")
+      ->check(CLI::Range(uint32_t{1}, kMostPartitions));
   app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
       ->check(CLI::IsMember({"stop", "wrap"}));
   app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");

@@ -141,7 +141,11 @@ bool DatabaseRun::encode_base_rows() {
     if (!request_.retain) request_.base[relation].clear();
     size_t position = 0;
     for (Segment& segment : encoder.encode(std::move(rows), schedule_.relations[relation].layout)) {
-      frames_[position++ % frames_.size()].seeds[relation].push_back(std::move(segment));
+      if (schedule_.relations[relation].placement.kind == Placement::Kind::Replicated) {
+        for (Frame& frame : frames_) frame.seeds[relation].push_back(segment);
+      } else {
+        frames_[position++ % frames_.size()].seeds[relation].push_back(std::move(segment));
+      }
     }
   }
   return true;
