@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/machine_memory.h"
+
 namespace gyre::cli {
 namespace {
 
@@ -13,6 +15,7 @@ struct RawOptions {
   Strings outputs;
   Strings parameters;
   Strings macros;
+  Strings pragmas;
   Strings headers;
   Strings no_headers;
   Strings columns;
@@ -21,6 +24,7 @@ struct RawOptions {
   std::string overflow;
   std::string format;
   std::string threads = "auto";
+  bool only_checks = false;
 };
 
 constexpr std::string_view kAllInputs = "*";
@@ -43,6 +47,51 @@ void add_program_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
            "Look for included files here");
   add_list(app, "-M,--macro", raw.macros, "'A=1 B'", "Define preprocessor macros");
   app.add_flag_callback("-w,--no-warn", [&line] { line.options.warns = false; }, "Print no warnings");
+  add_list(app, "-P,--pragma", raw.pragmas, "KEY:VALUE", "As .pragma \"KEY\" \"VALUE\" in the program");
+  app.add_flag_callback(
+      "--legacy", [&raw] { raw.pragmas.emplace_back("legacy"); }, "Treat each subtype as its base type");
+}
+
+/// The rest of Soufflé's options, which the help leaves out. Those that steer its compiler or optimizer
+/// change nothing. Those that ask for something else than a run are refused.
+void add_souffle_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  for (const char* names : {"-c,--compile", "-C,--compile-many", "--no-preprocessor", "--emit-statistics",
+                            "--profile-frequency"}) {
+    app.add_flag(names)->group("");
+  }
+  for (const char* names : {"-m,--magic-transform", "--magic-transform-exclude", "-W,--warn", "--wno",
+                            "-z,--disable-transformers", "-a,--auto-schedule"}) {
+    app.add_option(names)->take_last()->group("");
+  }
+  app.add_option_function<std::string>(
+         "--inline-exclude",
+         [&raw](const std::string& list) { raw.pragmas.push_back("inline-exclude:" + list); })
+      ->group("");
+  app.add_flag("--parse-errors", raw.only_checks)->group("");
+  const auto refuse = [&](const std::string& names, const std::string& advice) {
+    const auto fail = [=](const Strings&) {
+      throw CLI::ValidationError(names.substr(0, names.find(',')), advice);
+    };
+    app.add_option_function<Strings>(names, fail)->expected(0, 1)->trigger_on_parse()->group("");
+  };
+  for (const char* names : {"-o,--dl-program", "-g,--generate", "-G,--generate-many", "-s,--swig"}) {
+    refuse(names,
+           "Gyre writes no C++. Leave this out to run the program as native code, or build a library "
+           "with `gyre compile PROGRAM.dl -o libNAME.so`");
+  }
+  refuse("-t,--provenance", "Gyre records no provenance. `gyre repl PROGRAM.dl` can query any relation");
+  for (const char* names : {"-r,--debug-report", "--show"}) refuse(names, "use `gyre explain PROGRAM.dl`");
+  refuse("--live-profile", "a terminal shows progress anyway; `--profile FILE.html` writes the measurements");
+  refuse("--preprocessor", "Gyre always uses mcpp; give it macros with -M and folders with -I");
+  app.add_flag("-v,--verbose", line.verbose, "Print the time of each phase");
+}
+
+void add_limit_options(CLI::App& app, CommandLine& line) {
+  app.add_option("--memory-limit", line.options.memory_limit,
+                 "Stop at this much memory, such as 500M or 4G (default: what the machine allows)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+  app.add_option("--timeout", line.timeout, "Stop after this long")->type_name("SECONDS");
 }
 
 void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
@@ -66,6 +115,7 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
 void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_program_options(app, line, raw);
   add_file_options(app, line, raw);
+  add_limit_options(app, line);
   add_list(app, "-p,--param", raw.parameters, "NAME=VALUE", "Set a .param");
   app.add_option("-j,--jobs", raw.threads, "Threads (default: the cores that this process may use)")
       ->type_name("N");
@@ -123,6 +173,17 @@ int thread_count_of(const std::string& text) {
   return threads;
 }
 
+void settle_limits(CommandLine& line) {
+  constexpr size_t kLeastMemory = size_t{1} << 20U;
+  constexpr size_t kMostMemory = size_t{1} << 62U;
+  if (line.timeout && !(*line.timeout > 0))
+    throw CLI::ValidationError("--timeout", "expected a number of seconds above 0");
+  const size_t bytes = line.options.memory_limit ? *line.options.memory_limit : allowed_memory();
+  if (bytes < kLeastMemory)
+    throw CLI::ValidationError("--memory-limit", "expected at least 1M, with a unit as in 500M or 4G");
+  line.options.memory_limit = std::min(bytes, kMostMemory);
+}
+
 void interpret(const RawOptions& raw, CommandLine& line) {
   RunOptions& options = line.options;
   read_inputs(raw, options.files);
@@ -131,13 +192,20 @@ void interpret(const RawOptions& raw, CommandLine& line) {
     options.files.outputs.emplace(relation, io::destination_file(path));
   }
   for (const std::string& parameter : raw.parameters) {
-    auto [name, value] = split_setting(parameter, "-p", "NAME=VALUE");
+    auto [name, value] = split_setting(parameter, "-p", "NAME=VALUE (for a profile, use --profile FILE)");
     options.parameters[name] = std::move(value);
   }
   for (const std::string& macros : raw.macros) {
     std::istringstream words(macros);
     for (std::string macro; words >> macro;) options.front_end.macros.push_back(macro);
   }
+  for (const std::string& pragma : raw.pragmas) {
+    const size_t colon = pragma.find(':');
+    options.front_end.pragmas.emplace(pragma.substr(0, colon),
+                                      colon == std::string::npos ? "" : pragma.substr(colon + 1));
+  }
+  if (raw.only_checks) line.command = CommandLine::Command::Check;
+  settle_limits(line);
   if (!raw.iteration.empty()) {
     options.optimizer.iteration = raw.iteration == "bulk"        ? Strategy::Bulk
                                   : raw.iteration == "microstep" ? Strategy::Microstep
@@ -164,9 +232,10 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
     added->add_option("PROGRAM.dl", line.program, "The program")->required()->type_name("");
     return *added;
   };
-  add_run_options(
-      add_command("run", CommandLine::Command::Run, "Run a program; also plain `gyre PROGRAM.dl`"), line,
-      raw);
+  CLI::App& run =
+      add_command("run", CommandLine::Command::Run, "Run a program; also plain `gyre PROGRAM.dl`");
+  add_run_options(run, line, raw);
+  add_souffle_options(run, line, raw);
   add_program_options(
       add_command("check", CommandLine::Command::Check, "Report a program's errors; reads no data"), line,
       raw);

@@ -17,6 +17,8 @@ struct CommandLine {
   RunOptions options;
   int threads = 0;  ///< 0 is all that this process may use.
   std::string profile;
+  std::optional<double> timeout;  ///< Seconds.
+  bool verbose = false;
   ExplainFormat format = ExplainFormat::Text;
 };
 

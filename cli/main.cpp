@@ -4,22 +4,34 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "cli/command_line.h"
 #include "cli/signals.h"
-#include "compiler/report/profile.h"
+#include "cli/watch.h"
+#include "compiler/report/profile_page.h"
 #include "runtime/io/output_file.h"
 
 namespace gyre::cli {
 namespace {
 
+constexpr bool kSanitized = GYRE_SANITIZED;
+
 void say(std::string_view message) { fmt::print(stderr, "{}\n", message); }
 
+/// The system takes memory back faster than relations can be freed. A leak checker needs them freed.
+ExitStatus leave(ExitStatus status) {
+  if (kSanitized) return status;
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
 void check(const CommandLine& line) {
+  Watch watch(line, cancel_on_signals());
   ValuePool pool;
   for (const std::string& warning :
        check_program({read_source_file(line.program)}, line.options.front_end, pool).warnings) {
-    if (line.options.warns) say(warning);
+    if (line.options.warns) watch.say(warning);
   }
 }
 
@@ -29,27 +41,44 @@ void write_file(const std::string& path, std::string_view text, const Cancellati
   file.commit();
 }
 
-ExitStatus run(const CommandLine& line) {
-  const Cancellation& cancellation = cancel_on_signals();
-  Invocation invocation(line.program, line.options, cancellation, say);
+std::string profile_text(const CommandLine& line, Invocation& invocation) {
+  const Schedule& schedule = invocation.plan().schedule;
+  const size_t peak = invocation.database().memory().peak();
+  return line.profile.ends_with(".html") ? profile_page(line.program, schedule, invocation.profile(), peak)
+                                         : profile_json(schedule, invocation.profile(), peak);
+}
+
+void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
+               const Cancellation& cancellation) {
   if (line.command == CommandLine::Command::Explain) {
-    write_file("-", explain(invocation.plan(), line.format, measure(invocation.load(true))), cancellation);
-    return Success;
+    const std::string text = explain(invocation.plan(), line.format, measure(invocation.load(true)));
+    watch.make_way_for_results();
+    write_file("-", text, cancellation);
+    return;
   }
   if (!line.profile.empty()) io::OutputFile::check(line.profile);
+  invocation.run([&] { watch.make_way_for_results(); });
+  if (!line.profile.empty()) write_file(line.profile, profile_text(line, invocation), cancellation);
+  if (!line.verbose) return;
+  for (const auto& [phase, seconds] : named_phases(invocation.profile().seconds))
+    watch.say(fmt::format("{:<8} {:.3f} s", phase, seconds));
+}
+
+ExitStatus run(const CommandLine& line) {
+  Cancellation& cancellation = cancel_on_signals();
+  std::optional<Invocation> invocation;
+  std::optional<Watch> watch(std::in_place, line, cancellation);
+  ExitStatus status = Success;
   try {
-    invocation.run();
+    invocation.emplace(line.program, line.options, cancellation,
+                       [&](std::string_view message) { watch->say(message); });
+    watch->follow(invocation->database().progress(), invocation->plan().schedule);
+    carry_out(line, *invocation, *watch, cancellation);
   } catch (const Interrupted&) {
-    const std::string place = describe_progress(invocation.database().progress(), invocation.plan().schedule);
-    say(place.empty() ? "interrupted" : "interrupted: " + place);
-    return Interruption;
+    status = watch->report_stop();
   }
-  if (!line.profile.empty()) {
-    const size_t peak = invocation.database().memory().peak();
-    write_file(line.profile, profile_json(invocation.plan().schedule, invocation.profile(), peak),
-               cancellation);
-  }
-  return Success;
+  watch.reset();
+  return leave(status);
 }
 
 ExitStatus execute(const CommandLine& line) {

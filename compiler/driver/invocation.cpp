@@ -100,7 +100,7 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
   return base;
 }
 
-void Invocation::run() {
+void Invocation::run(const std::function<void()>& before_output) {
   const Schedule& schedule = plan_->schedule;
   std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
   Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
@@ -109,18 +109,24 @@ void Invocation::run() {
   IdVector<RelationId, BaseRows> base = load();
   profile_.seconds.load = loading.seconds();
   codegen::Jit jit(*plan_, code_);
-  database_.run(
-      {.schedule = schedule,
-       .pipelines = jit,
-       .functions = functions,
-       .base = std::move(base),
-       .parameters = std::move(parameters),
-       .wanted = output_relations(schedule),
-       .partitions = options_.optimizer.partitions,
-       .records_supersteps = options_.records_supersteps,
-       .notify = context_->notify,
-       .stream = [&](uint32_t output, const io::BatchProducer& rows) { outputs.write(output, rows); }},
-      profile_);
+  database_.run({.schedule = schedule,
+                 .pipelines = jit,
+                 .functions = functions,
+                 .base = std::move(base),
+                 .parameters = std::move(parameters),
+                 .wanted = output_relations(schedule),
+                 .partitions = options_.optimizer.partitions,
+                 .records_supersteps = options_.records_supersteps,
+                 .notify = context_->notify,
+                 .stream =
+                     [&](uint32_t output, const io::BatchProducer& rows) {
+                       before_output();
+                       outputs.write(output, rows);
+                     }},
+                profile_);
+  if (const std::optional<std::string> warning = functions.warning(); warning && options_.warns)
+    context_->notify(*warning);
+  before_output();
   const Stopwatch writing;
   outputs.write_held(database_);
   profile_.seconds.write = writing.seconds();

@@ -27,8 +27,9 @@ class Invocation {
   Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
              std::function<void(std::string_view)> notify);
 
-  /// Reads the inputs that the outputs need, evaluates, and writes the outputs.
-  void run();
+  /// Reads the inputs that the outputs need, evaluates, and writes the outputs. It calls
+  /// `before_output` before it writes any.
+  void run(const std::function<void()>& before_output = [] {});
 
   /// The facts and input of each relation that the outputs need. With `optional`, a missing file gives no
   /// rows.

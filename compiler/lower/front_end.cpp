@@ -92,7 +92,8 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   Diagnostics diagnostics(checked.program.sources);
   const ast::Program written = syntax::read_program(
       std::move(files), {options.include_folders, options.macros}, checked.program.sources, diagnostics);
-  const check::FlatProgram flat = check::instantiate(written.body, diagnostics);
+  check::FlatProgram flat = check::instantiate(written.body, diagnostics);
+  for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);
   lower_program(flat, context);
   checked.warnings = diagnostics.warnings();

@@ -11,8 +11,9 @@
 namespace gyre {
 
 struct FrontEndOptions {
-  std::vector<std::string> include_folders;  ///< `-I`
-  std::vector<std::string> macros;           ///< `-M`, each "NAME" or "NAME=VALUE"
+  std::vector<std::string> include_folders;         ///< `-I`
+  std::vector<std::string> macros;                  ///< `-M`, each "NAME" or "NAME=VALUE"
+  std::multimap<std::string, std::string> pragmas;  ///< `-P`. They come before the program's own.
 };
 
 struct CheckedProgram {

@@ -170,4 +170,11 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
       expression);
 }
 
+std::optional<std::string> Functions::warning() const {
+  const std::optional<Word> pattern = state_->patterns.malformed();
+  if (!pattern) return std::nullopt;
+  return fmt::format("warning: the pattern {} in a match is malformed, and matches nothing: {}",
+                     quoted_excerpt(state_->pool.symbol(*pattern)), state_->patterns.fault(*pattern));
+}
+
 }  // namespace gyre

@@ -39,6 +39,9 @@ class Functions {
   [[nodiscard]] std::string describe_failure(Operation operation, TypeId operand,
                                              std::span<const Word> operands) const;
 
+  /// What the user should hear about the calls so far. Only for when none is under way.
+  [[nodiscard]] std::optional<std::string> warning() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

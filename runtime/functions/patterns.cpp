@@ -3,6 +3,7 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <re2/re2.h>
 
+#include <regex>
 #include <unordered_map>
 
 namespace gyre {
@@ -19,24 +20,52 @@ std::unique_ptr<RE2> compile(std::string_view pattern) {
   return std::make_unique<RE2>(re2::StringPiece(pattern.data(), pattern.size()), options);
 }
 
+/// The syntax of `match` is ECMAScript's, of which RE2 leaves out a part.
+bool is_malformed(std::string_view pattern) {
+  constexpr size_t kLongestParsed = 1000;  // The standard library's parser is recursive.
+  try {
+    if (pattern.size() <= kLongestParsed) const std::regex parsed(pattern.begin(), pattern.end());
+    return false;
+  } catch (const std::regex_error& error) {
+    return error.code() != std::regex_constants::error_space;
+  }
+}
+
+struct Cache {
+  std::unordered_map<Word, std::unique_ptr<RE2>> compiled;  ///< Null for a malformed pattern.
+  std::optional<Word> malformed;
+};
+
 }  // namespace
 
 /// Each thread has its own, because RE2 locks a pattern while it matches.
-struct Patterns::Caches : tbb::enumerable_thread_specific<std::unordered_map<Word, std::unique_ptr<RE2>>> {};
+struct Patterns::Caches : tbb::enumerable_thread_specific<Cache> {};
 
 Patterns::Patterns(const ValuePool& pool) : pool_(pool), caches_(std::make_unique<Caches>()) {}
 Patterns::~Patterns() = default;
 
 std::optional<bool> Patterns::matches(Word pattern, Word text) {
-  auto& cache = caches_->local();
+  auto& cache = caches_->local().compiled;
   auto known = cache.find(pattern);
   if (known == cache.end()) {
     if (cache.size() == kMostCached) cache.clear();
     known = cache.emplace(pattern, compile(pool_.symbol(pattern))).first;
+    if (!known->second->ok() && is_malformed(pool_.symbol(pattern))) {
+      known->second.reset();
+      caches_->local().malformed = pattern;
+    }
   }
+  if (!known->second) return false;
   if (!known->second->ok()) return std::nullopt;
   const std::string_view subject = pool_.symbol(text);
   return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *known->second);
+}
+
+std::optional<Word> Patterns::malformed() const {
+  for (const Cache& cache : *caches_) {
+    if (cache.malformed) return cache.malformed;
+  }
+  return std::nullopt;
 }
 
 std::string Patterns::fault(Word pattern) const { return compile(pool_.symbol(pattern))->error(); }

@@ -16,10 +16,14 @@ class Patterns {
   Patterns(const Patterns&) = delete;
   Patterns& operator=(const Patterns&) = delete;
 
-  /// Whether the whole of one symbol matches the other. Gives nothing for a malformed pattern.
+  /// Whether the whole of one symbol matches the other. A malformed pattern matches nothing. Gives
+  /// nothing for a pattern that is sound, but needs backtracking or is too large.
   std::optional<bool> matches(Word pattern, Word text);
 
-  /// What is wrong with a malformed pattern.
+  /// One of the malformed patterns that were tried.
+  [[nodiscard]] std::optional<Word> malformed() const;
+
+  /// Why a pattern cannot be used.
   [[nodiscard]] std::string fault(Word pattern) const;
 
  private:

@@ -88,7 +88,8 @@ TEST_CASE_FIXTURE(Calls, "a pattern matches the whole symbol") {
   CHECK(apply(Match, kSymbolType, {symbol("b"), symbol("ab")}) == Word{0});
   CHECK(apply(Match, kSymbolType, {symbol("[[:digit:]]\\d{2}é"), symbol("123é")}) == Word{1});
   CHECK(apply(Match, kSymbolType, {symbol("(a*)*b"), symbol(std::string(100'000, 'a'))}) == Word{0});
-  CHECK(!apply(Match, kSymbolType, {symbol("b.*["), symbol("b")}));
+  CHECK(apply(Match, kSymbolType, {symbol("b.*["), symbol("b")}) == Word{0});
+  CHECK(!apply(Match, kSymbolType, {symbol("(b)\\1"), symbol("bb")}));
 }
 
 TEST_CASE("hash depends on the value and not on its handle") {
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(Calls, "a failure is described with its values") {
   CHECK(describe(ToUnsigned, kFloatType, {from_float(-2)})
             .ends_with("(-2.0): the value is out of range for an `unsigned`"));
   CHECK(describe(ToFloat, kSymbolType, {symbol("kg")}).ends_with("\"kg\" is not a number"));
-  CHECK(describe(Match, kSymbolType, {symbol("["), symbol("a")}).find("missing ]") != std::string::npos);
+  CHECK(describe(Match, kSymbolType, {symbol("(?=a)a"), symbol("a")}).find("(?=") != std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Calls, "functors are called with C's types") {

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "cli/command_line.h"
+
+namespace gyre::cli {
+
+/// A thread that watches one command. It shows the progress line on a terminal, and requests the cancellation
+/// at the limits of time and memory. If a requested cancellation is not honoured soon, it says why the
+/// command stopped and ends the process, which never leaves a partial output.
+class Watch {
+ public:
+  Watch(const CommandLine& line, Cancellation& cancellation);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+
+  /// The program is planned, and its run starts. Both must outlive the watch.
+  void follow(const Progress& progress, const Schedule& schedule);
+
+  /// Prints a line on standard error, clear of the progress line.
+  void say(std::string_view message);
+
+  /// Ends the progress line for good if standard output shares the terminal.
+  void make_way_for_results();
+
+  /// For a command that has honoured the cancellation: says why and where it stopped.
+  ExitStatus report_stop();
+
+ private:
+  void watch();
+  void check_limits();
+  ExitStatus explain_stop();
+  void show_progress();
+  void erase_progress();
+  [[nodiscard]] std::string progress_text() const;
+
+  std::optional<double> timeout_;
+  std::optional<size_t> memory_limit_;
+  Cancellation& cancellation_;
+  Stopwatch clock_;
+  std::mutex mutex_;  ///< Guards the members below, and standard error.
+  std::condition_variable woken_;
+  const Progress* progress_ = nullptr;
+  const Schedule* schedule_ = nullptr;
+  std::string exceeded_;  ///< The limit that stopped the command, as a message.
+  bool shows_progress_;
+  bool progress_is_shown_ = false;
+  bool finished_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gyre::cli
