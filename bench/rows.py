@@ -1,4 +1,5 @@
 """What the benchmark measures, and the targets. A row's first contender is the one that is judged."""
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 from bench import answers, programs
 from bench.answers import printed_numbers
 from bench.measure import Contender
-from bench.workspace import Workspace
+from bench.workspace import Workspace, number_after
 
 Contenders = Callable[[Workspace], list[Contender]]
 
@@ -69,6 +70,13 @@ def tokens(w: Workspace) -> list[Contender]:
                    name=f"Gyre, {side} by {side}", loop=True) for side in (1000, 100)]
 
 
+def prompt(label: str, w: Workspace) -> list[Contender]:
+    words = [sys.executable, str(programs.ROOT / "bench/prompt.py"), str(w.build / "gyre"), "repl",
+             str(w.program(programs.read("connected_components"))), "-j", str(w.threads),
+             *headline_options(w.generated("kronecker", 20), False)]
+    return [Contender(f"Gyre, {name}", words, None, number_after(f"(?m:^){name}:")) for name in (label, "first run")]
+
+
 LOOPS = [
     Row("components", partial(components_and_gap, "cc", "kronecker", 20), speedup=2, memory=1.5),
     Row("pagerank", page_rank_and_gap, speedup=2, memory=1.5),
@@ -88,6 +96,9 @@ LOOPS = [
     Row("shortest-paths-uniform", lambda w: with_baseline(
         "shortest_paths", "shortest-paths", w.generated("uniform", 500_000, 8, columns="from to weight"), w,
         loop=True)),
+    Row("repl-point-query", partial(prompt, "point query"), seconds=0.01),
+    Row("repl-first-new-edge", partial(prompt, "first new edge"), speedup=50),
+    Row("repl-new-edge", partial(prompt, "new edge"), speedup=50),
     Row("three-rules", partial(with_reference, programs.THREE_RULES), seconds=0.05),
     Row("many-rules", partial(with_reference, programs.many_rules(2000)), seconds=3),
 ]

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gyre ${sources})
 target_compile_definitions(gyre PRIVATE GYRE_VERSION="${PROJECT_VERSION}"
                                         GYRE_SANITIZED=$<IF:$<BOOL:${GYRE_SANITIZE}>,true,false>)
-target_link_libraries(gyre PRIVATE gyre_driver gyre_report CLI11::CLI11)
+target_link_libraries(gyre PRIVATE gyre_driver gyre_repl gyre_report CLI11::CLI11)
 target_link_options(gyre PRIVATE LINKER:--gc-sections)
 
 gyre_subdirectories()

@@ -243,11 +243,16 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   add_run_options(explain, line, raw);
   explain.add_option("--format", raw.format, "How to show it (default: text)")
       ->check(CLI::IsMember({"text", "dot", "json"}));
+  CLI::App& repl =
+      add_command("repl", CommandLine::Command::Repl, "Type rules and queries; also plain `gyre`");
+  add_run_options(repl, line, raw);
+  repl.get_option("PROGRAM.dl")->required(false);
+  for (const char* of_one_run : {"--profile", "--timeout"}) repl.remove_option(repl.get_option(of_one_run));
 
+  if (arguments.empty()) arguments.emplace_back("repl");
   const auto is_command = [&](const CLI::App* command) { return command->get_name() == arguments.front(); };
   const Strings own_flags{"-h", "--help", "--version"};
-  if (!arguments.empty() && app.get_subcommands(is_command).empty() &&
-      !logical::has(own_flags, arguments.front())) {
+  if (app.get_subcommands(is_command).empty() && !logical::has(own_flags, arguments.front())) {
     arguments.insert(arguments.begin(), "run");
   }
   std::ranges::reverse(arguments);

@@ -10,7 +10,7 @@ namespace gyre::cli {
 enum ExitStatus : int { Success = 0, Failure = 1, WrongUsage = 2, Interruption = 130 };
 
 struct CommandLine {
-  enum class Command : uint8_t { Run, Check, Explain };
+  enum class Command : uint8_t { Run, Check, Explain, Repl };
 
   Command command = Command::Run;
   std::string program;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "cli/command_line.h"
+#include "cli/repl/repl.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
 #include "compiler/report/profile_page.h"
@@ -87,6 +88,8 @@ ExitStatus execute(const CommandLine& line) {
     return Success;
   }
   const int threads = line.threads > 0 ? line.threads : tbb::info::default_concurrency();
+  if (line.command == CommandLine::Command::Repl)
+    return repl::converse(line.program, line.options, threads, cancel_on_signals()) ? Success : Failure;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
   return tbb::task_arena(threads).execute([&] { return run(line); });
 }

@@ -35,7 +35,10 @@ RelationId Context::add_relation(logical::Relation relation, RelationInfo info) 
 
 RelationId Context::add_helper(std::string_view purpose, const std::vector<TypeId>& columns,
                                std::optional<BlockId> block, SourceSpan span) {
-  logical::Relation helper{.schema = {fmt::format("#{}{}", purpose, relations.size())}, .span = span};
+  // Numbered among the helpers alone, so that a further declaration renames none.
+  const auto earlier = std::ranges::count_if(
+      program.relations, [](const logical::Relation& other) { return other.schema.name.starts_with('#'); });
+  logical::Relation helper{.schema = {fmt::format("#{}{}", purpose, earlier + 1)}, .span = span};
   for (const TypeId type : columns) {
     helper.schema.columns.push_back({fmt::format("column{}", helper.schema.columns.size() + 1), type});
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/check/resolver.h"
+#include "compiler/syntax/statements.h"
 
 namespace gyre::check {
 namespace {
@@ -66,6 +67,11 @@ void resolve_rule(const ast::Rule& rule, const Scope& scope, Context& context, s
     return;
   }
   Resolver resolver(scope, context);
+  if (const ast::Literal& head = rule.heads.front(); head.text == kQueryRelation) {
+    const RelationId answer = context.add_relation({.schema = {head.text}, .span = head.span}, {});
+    resolver.emit({{answer, {}, head.span}}, resolver.alternatives(rule.body), false, clauses);
+    return;
+  }
   Body heads;
   for (const ast::Literal& head : rule.heads) {
     if (!scope.overrides(head.text)) {

@@ -18,6 +18,8 @@ RelationId relation_named(const logical::Program& program, const std::string& na
                           option == "-i" ? inputs : ""));
 }
 
+}  // namespace
+
 bool is_local(const logical::Program& program, RelationId relation) {
   return std::ranges::any_of(program.strata, [&](const logical::Stratum& stratum) {
     const auto* block = std::get_if<logical::Block>(&stratum);
@@ -27,7 +29,37 @@ bool is_local(const logical::Program& program, RelationId relation) {
   });
 }
 
-}  // namespace
+void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOptions& options) {
+  for (const auto& [key, value] : pragmas) {
+    if (key == "fact-dir" && options.files.facts_folder == ".") options.files.facts_folder = value;
+    if (key == "output-dir" && options.files.output_folder == ".") options.files.output_folder = value;
+    if (key == "libraries") options.libraries.names.push_back(value);
+    if (key == "library-dir") options.libraries.folders.push_back(value);
+  }
+}
+
+void apply_file_options(const FileOptions& options, logical::Program& program) {
+  const auto global_relation = [&](const std::string& name, std::string_view option) {
+    const RelationId relation = relation_named(program, name, option);
+    if (is_local(program, relation))
+      throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
+    return relation;
+  };
+  for (const auto& entry : options.inputs) {
+    const RelationId relation = global_relation(entry.first, "-i");
+    if (std::ranges::count(program.inputs, relation, &InputDirective::relation) == 0)
+      program.inputs.push_back({relation});
+  }
+  for (const auto& entry : options.outputs) {
+    const RelationId relation = global_relation(entry.first, "--output");
+    const auto writes_it = [&](const OutputDirective& output) {
+      return output.relation == relation && !output.size_only;
+    };
+    const auto files = static_cast<ptrdiff_t>(options.outputs.count(entry.first));
+    // The optimizer streams a relation only if it has a single output.
+    while (std::ranges::count_if(program.outputs, writes_it) < files) program.outputs.push_back({relation});
+  }
+}
 
 Invocation::Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
                        std::function<void(std::string_view)> notify)
@@ -39,46 +71,12 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
     if (options_.warns) notify(warning);
   }
   const Stopwatch optimizing;
-  apply_pragmas(checked.pragmas);
-  apply_file_options(checked.program);
+  apply_pragmas(checked.pragmas, options_);
+  apply_file_options(options_.files, checked.program);
   plan_ = optimize(std::move(checked.program), pool_, options_.optimizer);
   profile_.seconds.optimize = optimizing.seconds();
   context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, std::move(notify)});
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
-}
-
-/// An option on the command line overrides a pragma.
-void Invocation::apply_pragmas(const std::multimap<std::string, std::string>& pragmas) {
-  for (const auto& [key, value] : pragmas) {
-    if (key == "fact-dir" && options_.files.facts_folder == ".") options_.files.facts_folder = value;
-    if (key == "output-dir" && options_.files.output_folder == ".") options_.files.output_folder = value;
-    if (key == "libraries") options_.libraries.names.push_back(value);
-    if (key == "library-dir") options_.libraries.folders.push_back(value);
-  }
-}
-
-/// `-i` and `--output` also work for a relation that has no directive.
-void Invocation::apply_file_options(logical::Program& program) const {
-  const auto global_relation = [&](const std::string& name, std::string_view option) {
-    const RelationId relation = relation_named(program, name, option);
-    if (is_local(program, relation))
-      throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
-    return relation;
-  };
-  for (const auto& entry : options_.files.inputs) {
-    const RelationId relation = global_relation(entry.first, "-i");
-    if (std::ranges::count(program.inputs, relation, &InputDirective::relation) == 0)
-      program.inputs.push_back({relation});
-  }
-  for (const auto& entry : options_.files.outputs) {
-    const RelationId relation = global_relation(entry.first, "--output");
-    const auto writes_it = [&](const OutputDirective& output) {
-      return output.relation == relation && !output.size_only;
-    };
-    const auto files = static_cast<ptrdiff_t>(options_.files.outputs.count(entry.first));
-    // The optimizer streams a relation only if it has a single output.
-    while (std::ranges::count_if(program.outputs, writes_it) < files) program.outputs.push_back({relation});
-  }
 }
 
 IdVector<RelationId, BaseRows> Invocation::load(bool optional) {

@@ -20,6 +20,15 @@ struct RunOptions {
   bool records_supersteps = false;
 };
 
+/// An option on the command line overrides a pragma.
+void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOptions& options);
+
+/// `-i` and `--output` also work for a relation that has no directive.
+void apply_file_options(const FileOptions& options, logical::Program& program);
+
+/// Whether the relation belongs to an `.iterate` block.
+bool is_local(const logical::Program& program, RelationId relation);
+
 /// It uses the threads of the caller's task arena.
 class Invocation {
  public:
@@ -40,9 +49,6 @@ class Invocation {
   Database& database() { return database_; }
 
  private:
-  void apply_pragmas(const std::multimap<std::string, std::string>& pragmas);
-  void apply_file_options(logical::Program& program) const;
-
   RunOptions options_;
   ValuePool pool_;
   Database database_;

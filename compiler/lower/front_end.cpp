@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/check/declarations.h"
+#include "compiler/check/query.h"
 #include "compiler/check/rules.h"
 #include "compiler/check/safety.h"
 #include "compiler/check/strata.h"
@@ -72,6 +73,7 @@ void lower_program(const check::FlatProgram& flat, check::Context& context) {
 
   check::CheckedRules rules = check_rules(flat, context);
   std::vector<check::Clause>& clauses = rules.clauses;
+  give_query_its_columns(clauses, context);
   warn_of_empty_relations(clauses, context);
   lower::expand_inline_relations(clauses, context);
   for (check::Clause& clause : clauses)
@@ -95,6 +97,7 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   check::FlatProgram flat = check::instantiate(written.body, diagnostics);
   for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);
+  if (!options.allows_query) refuse_queries(flat, diagnostics);
   lower_program(flat, context);
   checked.warnings = diagnostics.warnings();
   for (const auto& [key, value] : flat.pragmas) checked.pragmas.emplace(key, value);

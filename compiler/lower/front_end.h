@@ -14,6 +14,9 @@ struct FrontEndOptions {
   std::vector<std::string> include_folders;         ///< `-I`
   std::vector<std::string> macros;                  ///< `-M`, each "NAME" or "NAME=VALUE"
   std::multimap<std::string, std::string> pragmas;  ///< `-P`. They come before the program's own.
+  /// The text may have one `?- body.` It becomes the relation `kQueryRelation`, with a column for each of the
+  /// body's variables.
+  bool allows_query = false;
 };
 
 struct CheckedProgram {

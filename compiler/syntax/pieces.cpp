@@ -20,6 +20,14 @@ constexpr auto kDirectives = std::to_array<std::pair<std::string_view, TokenKind
     {".type", Type},           {".until", Until},
 });
 
+/// A query is read as a rule whose head is named `?-`.
+Piece query_head(const Token& mark, const Token& dash) {
+  Piece head;
+  for (const TokenKind kind : {Name, OpenParen, CloseParen, If})
+    head.push_back({kind, {mark.text.begin(), dash.text.end()}, mark.span_to(dash)});
+  return head;
+}
+
 }  // namespace
 
 std::vector<std::string_view> directive_spellings() {
@@ -83,7 +91,11 @@ bool PieceReader::dot_joins_names(const Piece& piece, bool in_body) {
 
 void PieceReader::collect(Piece& piece) {
   size_t braces = 0;
-  bool in_body = false;
+  bool in_body = peek(0).says("?") && peek(1).is(Minus) && peek(0).touches(peek(1));
+  if (in_body) {
+    const Token mark = take();
+    piece = query_head(mark, take());
+  }
   while (!exhausted() && piece.size() <= limits::kStatementTokens) {
     const TokenKind directive = peek(0).is(Dot) ? directive_ahead(piece) : Dot;
     const bool closes_block = peek(0).is(CloseBrace) && braces == 0;

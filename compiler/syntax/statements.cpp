@@ -15,6 +15,10 @@ SplitText split_statements(std::string_view text) {
 
   SplitText split;
   const char* start = nullptr;
+  const auto end_statement = [&](const syntax::Token& last) {
+    split.statements.emplace_back(start, last.text.end());
+    split.offsets.push_back(static_cast<size_t>(start - text.data()));
+  };
   size_t open_bodies = 0;
   for (syntax::Piece piece; pieces.next(piece);) {
     if (open_bodies == 0) start = piece.front().text.begin();
@@ -27,17 +31,34 @@ SplitText split_statements(std::string_view text) {
 
     if (parsed.clause_start > 0 &&
         (!parsed.error || piece[parsed.clause_start].is(TokenKind::Name, TokenKind::Stage))) {
-      split.statements.emplace_back(start, piece[parsed.clause_start - 1].text.end());
+      end_statement(piece[parsed.clause_start - 1]);
       start = piece[parsed.clause_start].text.begin();
     }
     if (parsed.error && parsed.error->ran_out && pieces.exhausted()) {
       split.incomplete.assign(start, text.end());
       return split;
     }
-    split.statements.emplace_back(start, last.text.end());
+    end_statement(last);
   }
   if (open_bodies > 0) split.incomplete.assign(start, text.end());
   return split;
+}
+
+bool same_tokens(std::string_view left, std::string_view right) {
+  syntax::Lexer one(left, {});
+  syntax::Lexer other(right, {});
+  for (;;) {
+    const syntax::Token token = one.next();
+    if (token.text != other.next().text) return false;
+    if (token.is(syntax::TokenKind::End)) return true;
+  }
+}
+
+bool mentions(std::string_view text, std::string_view name) {
+  syntax::Lexer lexer(text, {});
+  syntax::Token token = lexer.next();
+  while (!token.is(syntax::TokenKind::End) && !token.says(name)) token = lexer.next();
+  return token.says(name);
 }
 
 }  // namespace gyre

@@ -9,15 +9,6 @@
 namespace gyre {
 namespace {
 
-void refuse_unsupported(const logical::Program& program) {
-  std::string message;
-  for (const logical::Unsupported& form : program.unsupported) {
-    if (!message.empty()) message += '\n';
-    message += located_message(excerpt(program.sources, form.span), "error", "Gyre cannot run " + form.what);
-  }
-  if (!message.empty()) throw Error(message);
-}
-
 void rewrite(Rewritten& rewritten, const OptimizerOptions& /*options*/) {
   logical::Program& program = rewritten.program;
   const auto normalize_all = [&] {
@@ -48,6 +39,15 @@ void lay_out(Plan& plan, const HeldLayouts& held) {
 }
 
 }  // namespace
+
+void refuse_unsupported(const logical::Program& program) {
+  std::string message;
+  for (const logical::Unsupported& form : program.unsupported) {
+    if (!message.empty()) message += '\n';
+    message += located_message(excerpt(program.sources, form.span), "error", "Gyre cannot run " + form.what);
+  }
+  if (!message.empty()) throw Error(message);
+}
 
 std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
                                const OptimizerOptions& options) {

@@ -19,6 +19,9 @@ struct OptimizerOptions {
   std::vector<RelationId> also_wanted;
 };
 
+/// Throws Error for a form that nothing can run.
+void refuse_unsupported(const logical::Program& program);
+
 /// Throws Error for a form that nothing can run, or a forced strategy that a loop cannot take.
 std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
                                const OptimizerOptions& options);

@@ -80,6 +80,11 @@ class StageScheduler {
           if (!positive || program_.relations[atom.relation].keep) read_whole.insert(atom.relation);
         });
         for_each_expression_of_rule(rule, [&](const Expression& expression) {
+          // The text alone does not tell 1 from 1.0, nor two variables of one name apart.
+          const VariableId* variable = as_variable(expression);
+          if (options_.exposes_relations)
+            stage.definition +=
+                fmt::format(" {}:{}", variable != nullptr ? variable->index : 0, expression.type.index);
           const auto* parameter = std::get_if<ParameterId>(&expression.node);
           if (parameter != nullptr && !has(stage.parameters, *parameter))
             stage.parameters.push_back(*parameter);

@@ -58,6 +58,8 @@ class Database {
     BaseRows base;
     std::vector<std::shared_ptr<RelationState>> partitions;
     std::unique_ptr<Store> gathered;
+    /// A run that did not need it has left it to be resumed. What it reads keeps its fresh rows until then.
+    bool behind = false;
   };
 
   Store& whole(const std::string& relation);

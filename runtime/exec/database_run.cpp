@@ -55,7 +55,7 @@ DatabaseRun::Action DatabaseRun::action_for(const Stage& stage) const {
         old->partitions.size() != frames_.size() || !starts_with(request_.base[relation], old->base)) {
       return Action::Compute;
     }
-    grew |= request_.base[relation].size() > old->base.size();
+    grew |= old->behind || request_.base[relation].size() > old->base.size();
   }
   for (const RelationId relation : stage.reads) {
     if (actions_[relation] == Action::Reuse) continue;
@@ -67,7 +67,6 @@ DatabaseRun::Action DatabaseRun::action_for(const Stage& stage) const {
   return stage.resume ? Action::Resume : Action::Compute;
 }
 
-/// Stages that can be resumed always are, wanted or not: that is cheap now, and impossible later.
 void DatabaseRun::decide() {
   actions_.assign(schedule_.relations.size(), Action::Skip);
   for (const Stage& stage : schedule_.stages) {
@@ -82,11 +81,12 @@ void DatabaseRun::decide() {
     for (const RelationId relation : stage->reads) needed[relation] |= is_needed ? 1 : 0;
     for (const RelationId relation : stage->writes) {
       if (!is_needed && actions_[relation] == Action::Compute) actions_[relation] = Action::Skip;
+      if (!is_needed && actions_[relation] == Action::Resume) actions_[relation] = Action::Defer;
     }
   }
   std::map<std::string, Database::Held> usable;
   for (const RelationId relation : schedule_.relations.ids()) {
-    if (actions_[relation] == Action::Reuse || actions_[relation] == Action::Resume) {
+    if (actions_[relation] != Action::Compute && actions_[relation] != Action::Skip) {
       usable.insert(database_.held_.extract(schedule_.relations[relation].schema.name));
     }
   }
@@ -151,10 +151,27 @@ bool DatabaseRun::encode_base_rows() {
   return true;
 }
 
-void DatabaseRun::adopt_held() {
+void DatabaseRun::drop_fresh_rows() {
+  IdVector<RelationId, uint8_t> awaited(schedule_.relations.size());
+  for (const Stage& stage : schedule_.stages) {
+    const Database::Held* old = held(stage.writes.front());
+    if (old == nullptr || !old->behind) continue;
+    for (const RelationId relation : stage.reads) awaited[relation] = 1;
+  }
   for (const RelationId relation : schedule_.relations.ids()) {
     const Database::Held* old = held(relation);
+    if (old == nullptr || awaited[relation] != 0) continue;
+    for (const std::shared_ptr<RelationState>& state : old->partitions)
+      state->stores[static_cast<size_t>(Version::Fresh)].reset();
+  }
+}
+
+void DatabaseRun::adopt_held() {
+  drop_fresh_rows();
+  for (const RelationId relation : schedule_.relations.ids()) {
+    Database::Held* old = held(relation);
     if (old == nullptr) continue;
+    old->behind = actions_[relation] == Action::Defer;
     for (Frame& frame : frames_) frame.relations[relation] = old->partitions[frame.partition];
     // Until it has been resumed, it does not fit the relations that it was computed from.
     if (actions_[relation] == Action::Resume)
@@ -190,7 +207,7 @@ void DatabaseRun::evaluate(Executor& executor) {
   for (const RelationId relation : request_.wanted) last_use[relation] = nullptr;
   for (const Stage& stage : schedule_.stages) {
     const Action action = actions_[stage.writes.front()];
-    if (action == Action::Reuse || action == Action::Skip) continue;
+    if (action != Action::Compute && action != Action::Resume) continue;
     executor.track_fresh_rows(action == Action::Resume);
     executor.run(action == Action::Resume ? stage.resume.value() : stage.ops);
     hold(stage);
@@ -219,10 +236,6 @@ void DatabaseRun::run(Profile& profile) {
     profile.seconds.load += encoding.seconds();
     const Stopwatch evaluating;
     adopt_held();
-    for (Frame& frame : frames_) {
-      for (const RelationId relation : schedule_.relations.ids())
-        frame.slot({relation, Version::Fresh}).reset();
-    }
     evaluate(executor);
     const double elsewhere = profile.seconds.codegen + profile.seconds.index;
     for (const Frame& frame : frames_) frame.report(profile);

@@ -15,7 +15,9 @@ class DatabaseRun {
   void run(Profile& profile);
 
  private:
-  enum class Action : uint8_t { Reuse, Resume, Compute, Skip };
+  /// A stage that is not needed is skipped and forgotten in place of computed, and deferred in place of
+  /// resumed.
+  enum class Action : uint8_t { Reuse, Resume, Compute, Skip, Defer };
 
   [[nodiscard]] std::vector<Word> parameters_of(const Stage& stage) const;
   [[nodiscard]] Database::Held* held(RelationId relation) const;
@@ -26,6 +28,7 @@ class DatabaseRun {
   bool extend_dictionaries(Encoder& encoder);
   [[nodiscard]] BaseRows rows_to_seed(RelationId relation) const;
   void adopt_held();
+  void drop_fresh_rows();
   void evaluate(Executor& executor);
   void hold(const Stage& stage);
 

@@ -1,0 +1,144 @@
+#include "cli/repl/repl.h"
+
+#include <fmt/core.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "cli/repl/commands.h"
+#include "cli/repl/line_editor.h"
+#include "compiler/syntax/statements.h"
+#include "runtime/base/text.h"
+
+namespace gyre::repl {
+namespace {
+
+void say(std::string_view message) { fmt::print(stderr, "{}\n", message); }
+
+struct Threads {
+  explicit Threads(int count)
+      : limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(count)), arena(count) {}
+
+  tbb::global_control limit;
+  tbb::task_arena arena;
+};
+
+class Conversation {
+ public:
+  Conversation(RunOptions options, int threads, Cancellation& cancellation)
+      : cancellation_(cancellation),
+        at_terminal_(isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0),
+        session_(std::move(options), cancellation, say),
+        interpreter_(session_, cancellation, at_terminal_, threads) {}
+
+  bool start(const std::string& program) {
+    if (!program.empty()) attempt([&] { session_.load(program); });
+    if (program.empty() || failed_) return !failed_;
+    attempt([&] { session_.require_declared_settings(); });
+    return !failed_;
+  }
+
+  void read_terminal() {
+    LineEditor editor([this](std::string_view before) { return interpreter_.words_after(before); });
+    say("Type :help for help, and Ctrl-D to leave.");
+    while (!interpreter_.has_quit()) {
+      const std::optional<std::string> line = editor.read(pending_.empty() ? "gyre> " : " ...> ");
+      const bool interrupted = cancellation_.requested();
+      cancellation_.reset();
+      if (line) {
+        take(*line);
+        cancellation_.reset();
+        continue;
+      }
+      say("");
+      if (!interrupted) return;
+      pending_.clear();
+    }
+  }
+
+  bool read_pipe() {
+    for (std::string line; !interpreter_.has_quit() && std::getline(std::cin, line);) {
+      constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+      if (++line_number_ == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+      take(line);
+    }
+    cancellation_.throw_if_requested();
+    give_up_pending();
+    return !failed_;
+  }
+
+  [[nodiscard]] bool at_terminal() const { return at_terminal_; }
+
+ private:
+  void take(const std::string& line) {
+    if (pending_.empty() ? trim(line).starts_with(':') : Interpreter::is_command(line)) {
+      give_up_pending();
+      attempt([&] { interpreter_.command(line); });
+    } else if (pending_.empty() && trim(line).starts_with('#')) {
+      fail("error: lines for the preprocessor work only in files; use :load, or .include");
+    } else {
+      SplitText split = split_statements(pending_ + line + '\n');
+      pending_ = std::move(split.incomplete);
+      for (const std::string& statement : split.statements) {
+        if (cancellation_.requested()) break;
+        attempt([&] { interpreter_.statement(statement); });
+      }
+    }
+  }
+
+  void give_up_pending() {
+    if (!pending_.empty()) fail("error: this statement is not finished: " + quoted_excerpt(trim(pending_)));
+    pending_.clear();
+  }
+
+  void attempt(const std::function<void()>& work) {
+    if (!threads_ || threads_->arena.max_concurrency() != interpreter_.threads())
+      threads_.emplace(interpreter_.threads());
+    try {
+      threads_->arena.execute(work);
+    } catch (const io::ClosedPipe&) {
+      throw;
+    } catch (const Interrupted&) {
+      if (!at_terminal_) throw;
+      fail("\ninterrupted");
+    } catch (const Error& error) {
+      fail(error.what());
+    } catch (const std::bad_alloc&) {
+      fail("error: out of memory");
+    } catch (const std::exception& fault) {
+      fail(fmt::format("internal error: {}", fault.what()));
+    }
+  }
+
+  void fail(std::string_view message) {
+    say(Palette(STDERR_FILENO).failure(message));
+    if (line_number_ > 0) say(fmt::format("note: at line {} of standard input", line_number_));
+    failed_ = true;
+  }
+
+  Cancellation& cancellation_;
+  bool at_terminal_;
+  Session session_;
+  Interpreter interpreter_;
+  std::optional<Threads> threads_;
+  std::string pending_;     ///< The lines of a statement that is not finished.
+  size_t line_number_ = 0;  ///< In a pipe.
+  bool failed_ = false;
+};
+
+}  // namespace
+
+bool converse(const std::string& program, RunOptions options, int threads, Cancellation& cancellation) {
+  Conversation conversation(std::move(options), threads, cancellation);
+  if (!conversation.start(program)) return false;
+  if (!conversation.at_terminal()) return conversation.read_pipe();
+  // A cancellation would end only one statement.
+  std::signal(SIGTERM, SIG_DFL);
+  conversation.read_terminal();
+  return true;
+}
+
+}  // namespace gyre::repl

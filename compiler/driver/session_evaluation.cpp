@@ -1,0 +1,150 @@
+// Plans and evaluates a session's program. Each time is a whole run, of which the Database does only what is
+// new.
+#include <fmt/core.h>
+
+#include "compiler/driver/session.h"
+#include "compiler/syntax/statements.h"
+
+namespace gyre {
+namespace {
+
+bool gains_ids(const RelationLayout& held, const RelationLayout& best) {
+  for (size_t column = 0; column < std::min(held.arity(), best.arity()); ++column) {
+    if (best.columns[column].domain && !held.columns[column].domain) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+/// Without the settings for what is not declared.
+RunOptions Session::options_in_effect() const {
+  RunOptions options = state_.options;
+  apply_pragmas(state_.pragmas, options);
+  const auto is_undeclared = [&](const auto& file) { return find_relation(file.first) == nullptr; };
+  std::erase_if(options.files.inputs, is_undeclared);
+  std::erase_if(options.files.outputs, is_undeclared);
+  return options;
+}
+
+std::vector<Word> Session::parameters_of(const Schedule& schedule) {
+  ParameterSettings settings;
+  for (const Parameter& parameter : schedule.parameters) {
+    if (const auto given = options().parameters.find(parameter.name); given != options().parameters.end()) {
+      settings.insert(*given);
+    } else if (!parameter.default_value) {
+      throw Error(located_message(
+          parameter.where, "error",
+          fmt::format("the parameter '{0}' has no default; give it a value with :set {0} VALUE",
+                      parameter.name)));
+    }
+  }
+  return resolve_parameters(schedule, settings, pool_);
+}
+
+/// Rows that were read as one record type must not be taken for another with the same number.
+void Session::adopt_types(const TypeTable& types) {
+  const auto [old_end, new_end] = std::ranges::mismatch(types_, types);
+  const bool differ = old_end != types_.end() && new_end != types.end();
+  if (new_end != types.end()) types_ = types;
+  if (data_ && !differ) return;
+  data_ = std::make_unique<Data>(pool_, cancellation_);
+  if (options().memory_limit) data_->database.memory().set_limit(options().memory_limit.value_or(0));
+}
+
+/// A relation that was asked for before the rules that join it has no dense ids, and would deny them to those
+/// rules too. So it is laid out again.
+HeldLayouts Session::layouts_to_keep(const logical::Program& program, OptimizerOptions options) const {
+  HeldLayouts held = data_->database.layouts();
+  // Without ids, the constants of a query stay out of the dictionaries.
+  const std::string answer(kQueryRelation);
+  options.held[answer] = {};
+  if (has_new_rules_ && !held.empty()) {
+    const std::unique_ptr<Plan> unconstrained = optimize(program, pool_, options);
+    for (const ScheduledRelation& best : unconstrained->schedule.relations) {
+      const auto old = held.find(best.schema.name);
+      if (old != held.end() && gains_ids(old->second, best.layout)) held.erase(old);
+    }
+  }
+  held[answer] = {};
+  return held;
+}
+
+std::unique_ptr<Plan> Session::plan(const std::string& query) {
+  const Stopwatch parsing;
+  RunOptions options = options_in_effect();
+  options.front_end.allows_query = true;
+  std::vector<SourceFile> sources = state_.text.sources(true);
+  if (!query.empty()) sources.push_back({"<input>", query});
+  CheckedProgram checked = check_program(std::move(sources), options.front_end, pool_);
+  warn(checked, "<input>");
+  planning_.parse = parsing.seconds();
+
+  const Stopwatch optimizing;
+  apply_file_options(options.files, checked.program);
+  if (!query.empty()) checked.program.outputs.clear();
+  adopt_types(checked.program.types);
+  options.optimizer.exposes_relations = options.optimizer.resumable = true;
+  options.optimizer.held = layouts_to_keep(checked.program, options.optimizer);
+  std::unique_ptr<Plan> planned = optimize(std::move(checked.program), pool_, options.optimizer);
+  planning_.optimize = optimizing.seconds();
+  return planned;
+}
+
+IdVector<RelationId, BaseRows> Session::rows_in_memory(const Plan& plan) {
+  return data_->rows.gather(plan, {}, options_in_effect().files, context_);
+}
+
+void Session::evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>& wanted) {
+  const RunOptions options = options_in_effect();
+  const Schedule& schedule = plan->schedule;
+  std::vector<Word> parameters = parameters_of(schedule);
+  Functions functions(schedule.types, pool_, schedule.functors, options.libraries, schedule.wrap);
+  Profile profile{planning_};
+  const Stopwatch loading;
+  IdVector<RelationId, BaseRows> base = data_->rows.gather(*plan, wanted, options.files, context_);
+  profile.seconds.load = loading.seconds();
+  codegen::Jit jit(*plan, code_);
+  data_->database.run({.schedule = schedule,
+                       .pipelines = jit,
+                       .functions = functions,
+                       .base = std::move(base),
+                       .parameters = std::move(parameters),
+                       .wanted = wanted,
+                       .retain = true,
+                       .partitions = options.optimizer.partitions,
+                       .records_supersteps = true,
+                       .notify = notify_},
+                      profile);
+  if (const std::optional<std::string> warning = functions.warning(); warning && options.warns)
+    notify_(*warning);
+  has_new_rules_ = false;
+  last_plan_ = std::move(plan);
+  last_profile_ = std::move(profile);
+}
+
+Session::Answer Session::ask(const std::string& query, std::optional<uint64_t> limit) {
+  std::unique_ptr<Plan> planned = plan(query);
+  const auto& relations = planned->schedule.relations;
+  const auto answer = std::ranges::find(
+      relations, kQueryRelation, [](const auto& relation) { return std::string_view(relation.schema.name); });
+  if (answer == relations.end()) throw Error("error: a query is written '?- body.'");
+  const Schema& schema = answer->schema;
+  evaluate(std::move(planned), {RelationId{static_cast<uint32_t>(answer - relations.begin())}});
+  Database& database = data_->database;
+  const uint64_t size = database.size(schema.name);
+  return {schema, context_, size, database.rows(schema.name, {}, limit < size ? limit : std::nullopt)};
+}
+
+void Session::write_outputs() {
+  std::unique_ptr<Plan> planned = plan({});
+  const Schedule& schedule = planned->schedule;
+  if (schedule.outputs.empty()) notify_("note: the program has no .output");
+  const Outputs outputs(schedule, options_in_effect().files, context_);
+  evaluate(std::move(planned), output_relations(schedule));
+  const Stopwatch writing;
+  outputs.write_held(data_->database);
+  last_profile_.seconds.write = writing.seconds();
+}
+
+}  // namespace gyre

@@ -1,0 +1,90 @@
+#include "compiler/driver/session_rows.h"
+
+#include <set>
+
+namespace gyre {
+namespace {
+
+bool same_sources(const std::vector<io::Source>& left, const std::vector<io::Source>& right) {
+  const auto fields = [](const io::Source& source) {
+    const auto& [format, path, header, columns, encoding, delimiter, rfc4180, table] = source;
+    return std::tie(format, path, header, columns, encoding, delimiter, rfc4180, table);
+  };
+  return std::ranges::equal(left, right, {}, fields, fields);
+}
+
+}  // namespace
+
+SessionRows::Stamps SessionRows::stamps_of(const std::vector<io::Source>& sources) {
+  Stamps stamps;
+  for (const io::Source& source : sources) {
+    std::error_code unknown;
+    stamps.emplace_back(std::filesystem::last_write_time(source.path, unknown),
+                        std::filesystem::file_size(source.path, unknown));
+  }
+  return stamps;
+}
+
+SessionRows::Entry& SessionRows::entry_for(const Schema& schema) {
+  Entry& entry = entries_[schema.name];
+  if (entry.schema != schema) entry = {schema};
+  return entry;
+}
+
+void SessionRows::read(const Schema& schema, const std::vector<io::Source>& sources,
+                       const io::Context& context) {
+  Entry& entry = entry_for(schema);
+  if (same_sources(entry.input.sources, sources)) return;
+  Input input{sources, stamps_of(sources)};
+  for (const io::Source& source : sources) {
+    if (source.path == io::kStandardStream)
+      throw Error("error: standard input has the session's statements; read '" + schema.name +
+                  "' from a file");
+    std::ranges::move(read_base_rows(source, schema, context, memory_), std::back_inserter(input.rows));
+  }
+  entry.input = std::move(input);
+}
+
+void SessionRows::forget_changed_files() {
+  for (auto& [name, entry] : entries_) {
+    if (entry.input.stamps != stamps_of(entry.input.sources)) entry.input = {};
+  }
+}
+
+void SessionRows::update_facts(Entry& entry, const logical::Facts& facts) {
+  if (facts.count < entry.facts.count ||
+      !std::equal(entry.facts.words.begin(), entry.facts.words.end(), facts.words.begin())) {
+    entry.facts = {};
+    entry.fact_rows.clear();
+  }
+  if (facts.count == entry.facts.count) return;
+  BaseRowsBuilder added(memory_, entry.schema.columns.size());
+  added.add(std::span(facts.words).subspan(entry.facts.words.size()), facts.count - entry.facts.count);
+  std::ranges::move(added.finish(), std::back_inserter(entry.fact_rows));
+  entry.facts = facts;
+}
+
+IdVector<RelationId, BaseRows> SessionRows::gather(const Plan& plan, const std::vector<RelationId>& wanted,
+                                                   const FileOptions& files, const io::Context& context) {
+  const Schedule& schedule = plan.schedule;
+  std::set<std::string_view> names;
+  for (const ScheduledRelation& relation : schedule.relations) names.insert(relation.schema.name);
+  std::erase_if(entries_, [&](const auto& entry) { return !names.contains(entry.first); });
+
+  const std::vector<RelationId> needed = dependencies(schedule, wanted);
+  IdVector<RelationId, BaseRows> base(schedule.relations.size());
+  for (const RelationId relation : schedule.relations.ids()) {
+    const std::optional<RelationId> declared = schedule.relations[relation].base_of;
+    if (!declared) continue;
+    const logical::Relation& own = plan.program().relations[*declared];
+    const std::vector<io::Source> sources = input_sources(schedule, *declared, files);
+    if (std::ranges::binary_search(needed, relation)) read(own.schema, sources, context);
+    Entry& entry = entry_for(own.schema);
+    update_facts(entry, own.facts);
+    if (same_sources(entry.input.sources, sources)) base[relation] = entry.input.rows;
+    base[relation].insert(base[relation].end(), entry.fact_rows.begin(), entry.fact_rows.end());
+  }
+  return base;
+}
+
+}  // namespace gyre

@@ -1,0 +1,3 @@
+foreach(name pipe terminal changes)
+  gyre_python_test(repl_${name} unittest tests.repl.test_${name})
+endforeach()

@@ -1,0 +1,189 @@
+"""After seeded random changes, a session's answers equal those of a fresh run. GYRE_SESSIONS=FIRST-LAST picks seeds."""
+import os
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from random import Random
+
+from tests.random.generator import generate
+from tests.random.judge import Verdict, reference_command, run, same_line
+from tests.repl.harness import FolderTest, gyre
+
+STEPS = 7
+GRAPH = """.param source: V
+.decl edge(from: V, to: V)
+.decl link(from: V, to: V)
+.decl label(vertex: V, least: V) keep min(least)
+.decl hops(vertex: V, count: number) keep min(count)
+.decl reached(vertex: V)
+.decl apart(vertex: V)
+.decl size(label: V, count: number)
+.decl greatest(vertex: V) keep max(vertex)
+.decl ordered(from: V, to: V)
+.decl same(left: V, right: V) eqrel
+.decl spread(vertex: V)
+.iterate 2 { next spread(y) :- spread(x), link(x, y). }
+"""
+GRAPH_RULES = """link(x, y) :- edge(x, y).
+link(x, y) :- edge(y, x).
+label(v, v) :- link(v, _).
+label(y, l) :- label(x, l), link(x, y).
+hops($source, 0).
+hops(y, n + 1) :- hops(x, n), link(x, y).
+reached($source).
+reached(y) :- reached(x), edge(x, y).
+apart(v) :- link(v, _), !reached(v).
+size(l, n) :- label(_, l), n = count : label(_, l).
+greatest(v) :- reached(v).
+ordered(x, z) :- edge(x, y), edge(y, z), x < z.
+same(x, y) :- edge(x, y), reached(x).
+spread($source).
+""".splitlines()
+
+
+class History:
+    """A session's script, and at each of its questions the program and the options for a fresh run."""
+
+    def __init__(self, random: Random, fixed: list[str], movable: list[str], options: list[str]) -> None:
+        self.random = random
+        self.fixed = fixed
+        self.absent = [line for line in dict.fromkeys(movable) if random.random() < (0.1 if ":-" in line else 0.3)]
+        self.present = [line for line in dict.fromkeys(movable) if line not in self.absent]
+        self.options = options
+        self.first_options = list(options)
+        self.first_program = self.program()
+        self.script: list[str] = []
+        self.questions: list[tuple[str, list[str], list[str]]] = []
+
+    def program(self) -> str:
+        return "\n".join([*self.fixed, *self.present, ""])
+
+    def add(self, lines: list[str]) -> None:
+        self.script += lines
+        self.present += lines
+
+    def change(self) -> None:
+        if self.present and self.random.random() < 0.25:
+            line = self.random.choice(self.random.choice([self.present, self.present[-3:], self.present[:14]]))
+            self.present = [other for other in self.present if other != line]
+            self.absent.append(line)
+            self.script.append(f":retract {line}")
+            return
+        self.random.shuffle(self.absent)
+        count = self.random.choice([1, 1, 3, 10])
+        self.add(self.absent[:count])
+        del self.absent[:count]
+
+    def set(self, name: str, value: str) -> None:
+        self.options = [*self.options, "-p", f"{name}={value}"]
+        self.script.append(f':set {name} "{value}"')
+
+    def ask(self, relations: list[str]) -> None:
+        chosen = self.random.sample(relations, min(len(relations), self.random.choice([1, 2, 99])))
+        self.script += [f":output {name} got-{len(self.questions)}-{name}.tsv" for name in chosen]
+        self.questions.append((self.program(), self.options, chosen))
+
+
+def graph_history(seed: int) -> History:
+    """New vertices come in any order, and now and then outgrow the spare room of their dictionary."""
+    random = Random(seed)
+    kind, form = random.choice([("number", "{}"), ("symbol", '"v{}"')])
+    vertices = [form.format(random.randint(-50, 50)) for _ in range(12)]
+
+    def edges(count: int, old: float) -> list[str]:
+        def vertex() -> str:
+            if random.random() > old:
+                vertices.append(form.format(random.randint(-10**5, 10**5)))
+                return vertices[-1]
+            return random.choice(vertices[:random.choice([12, len(vertices)])])
+        return [f"edge({vertex()}, {vertex()})." for _ in range(count)]
+
+    history = History(random, [f".type V = {kind}", GRAPH], GRAPH_RULES + edges(15, 1),
+                      ["-p", "source=" + vertices[0].strip('"')])
+    for _ in range(STEPS + 3):
+        history.ask(re.findall(r"\.decl (\w+)", GRAPH))
+        if random.random() < 0.15:
+            history.set("source", random.choice([*vertices[:12], form.format(77)]).strip('"'))
+        elif random.random() < 0.4:
+            history.change()
+        else:
+            history.add(edges(*random.choice([(1, 0.5), (1, 1), (5, 0.7), (600, 0.05)])))
+    return history
+
+
+def facts_of(name: str, types: list[str], lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        fields = zip(types, line.split("\t"))
+        literals = ('"' + text.replace('"', '\\"') + '"' if kind == "symbol" else text for kind, text in fields)
+        yield f"{name}({', '.join(literals)})."
+
+
+def generated_history(seed: int, folder: Path) -> History | None:
+    """Moves the rules and facts outside blocks, and some rows of the inputs, in and out of a generated program."""
+    case = generate(seed)
+    if sum(map(len, case.inputs.values())) > 3000 or run(case, reference_command(case)).verdict != Verdict.SUCCEEDS:
+        return None
+    fixed, movable, relations = [], [], {}
+    in_block = False
+    for line in map(str, case.statements):
+        in_block = (in_block or line.startswith(".iterate")) and line != "}"
+        if not in_block and (declared := re.match(r"\.decl (\w+)\((.*?)\)", line)):
+            relations[declared[1]] = re.findall(r": (\w+)", declared[2])
+        if not in_block and not line.startswith((".", "}")):
+            movable.append(line)
+        elif not line.startswith((".output", ".printsize")):
+            fixed.append(line)
+    for name, lines in case.inputs.items():
+        if relations[name] and set(relations[name]) <= {"number", "unsigned", "symbol"}:
+            movable += facts_of(name, relations[name], lines[:60])
+            del lines[:60]
+    case.write(folder)
+    history = History(Random(seed), fixed, movable, ["-F", "facts", *case.options])
+    for _ in range(STEPS):
+        history.ask(list(relations))
+        history.change()
+    return history
+
+
+def seeds(default: str) -> range:
+    first, _, last = os.environ.get("GYRE_SESSIONS", default).partition("-")
+    return range(int(first), int(last or first) + 1)
+
+
+class ChangesTest(FolderTest):
+    def compare(self, history: History, folder: Path) -> int:
+        """The number of relations compared. A change may make a program fail; the session must get over that."""
+        for step, (program, options, relations) in enumerate(history.questions):
+            (folder / "fresh.dl").write_text(program, encoding="utf-8")
+            outputs = [f"--output={name}=expected-{step}-{name}.tsv" for name in relations]
+            if gyre(folder, "run", "fresh.dl", "--memory-limit", "1G", "--timeout", "20", *options, *outputs) \
+                    .stderr.count("--timeout"):
+                return 0
+        (folder / "first.dl").write_text(history.first_program, encoding="utf-8")
+        script = "\n".join([*history.script, ""])
+        session = gyre(folder, "repl", "first.dl", "-w", *history.first_options, text=script)
+        self.assertIn(session.returncode, (0, 1), session.stderr)
+        expected_files = sorted(folder.glob("expected-*"))
+        for expected in expected_files:
+            _, step, name = expected.stem.split("-")
+            got = folder / f"got-{step}-{name}.tsv"
+            self.assertTrue(got.exists(), session.stderr)
+            for line, right in zip_longest(*(path.read_text(encoding="utf-8").split("\n") for path in (got, expected))):
+                self.assertTrue(line == right or same_line(name, line, right),
+                                f"{name} at step {step}: got {line!r}, expected {right!r}")
+        return len(expected_files)
+
+    def test_graphs(self) -> None:
+        for seed in seeds("0-9"):
+            with self.subTest(seed=seed):
+                (folder := self.folder / str(seed)).mkdir()
+                self.assertGreater(self.compare(graph_history(seed), folder), 0)
+
+    def test_generated_programs(self) -> None:
+        compared = 0
+        for seed in seeds("0-39"):
+            with self.subTest(seed=seed):
+                if history := generated_history(seed, self.folder / str(seed)):
+                    compared += self.compare(history, self.folder / str(seed))
+        self.assertGreater(compared, 0)

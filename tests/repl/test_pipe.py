@@ -1,0 +1,133 @@
+"""Statements, queries and each command, from a pipe."""
+import re
+
+from tests.queries.harness import ROOT
+from tests.repl.harness import CLOSURE, FolderTest, gyre
+
+CHAIN = CLOSURE + "edge(1, 2). edge(2, 3). edge(3, 4).\n"
+
+
+class PipeTest(FolderTest):
+    def converse(self, text: str, *options: str, errors: tuple[str, ...] = ()) -> str:
+        process = gyre(self.folder, "repl", *options, text=text)
+        self.assertEqual(process.returncode, 1 if errors else 0, process.stderr)
+        messages = re.findall("error: (.*)", process.stderr)
+        self.assertEqual(len(messages), len(errors), process.stderr)
+        for message, expected in zip(messages, errors):
+            self.assertIn(expected, message)
+        return process.stdout
+
+    def test_plain_gyre_is_the_prompt(self) -> None:
+        self.assertEqual(gyre(self.folder, text=CHAIN + "?- path(1, x), x > 2.").stdout, "3\n4\n")
+
+    def test_the_columns_of_a_query(self) -> None:
+        for query, rows in {
+            "path(y, x), x = 3": "1\t3\n2\t3\n",
+            "path(x, _y)": "1\n2\n3\n",
+            "n = count : { path(x, _) }": "6\n",
+            "edge(1, x) ; edge(x, y), y = 4": "2\n3\n",
+            "edge(_, x), !edge(x, _)": "4\n",
+            "path(1, 4)": "()\n",
+            "path(4, 1)": "",
+            "true": "()\n",
+            'x = cat("é", "b"), y = 1.5': "éb\t1.5\n",
+            "x = [1, [2, 3]]": "[1, [2, 3]]\n",
+        }.items():
+            with self.subTest(query):
+                self.assertEqual(self.converse(f"{CHAIN}?- {query}.\n"), rows)
+
+    def test_queries_that_print_alike_are_not_confused(self) -> None:
+        text = ".decl n(x: number)\nn(1).\n?- n(_), _a = range(1, 2), _a / 2 = 0.\n" \
+               "?- n(_), _a = range(1.0, 2.0), _a / 2.0 = 0.0.\n"
+        self.assertEqual(self.converse(text), "()\n")
+
+    def test_statements_span_lines(self) -> None:
+        text = """.decl n(x:
+            number) /* a
+            comment */ n(1).
+            .iterate 3 {
+                next n(x * 2)
+                    :- n(x).
+            }
+            ?- n(x),
+               x > 0.
+            """
+        self.assertEqual(self.converse(text), "8\n")
+
+    def test_an_error_ends_only_its_statement(self) -> None:
+        text = CHAIN + 'edge(4, "a"). edge(4, 5).\npath(x, y) :- edge(x, y), !path(y, x).\n?- nope(x).\n' \
+            '?- edge(x, _), y = 1 / (x - 2).\n?- x = 1 ; x = "a".\n:frob\n:load\n#define A\n?- path(3, x).\nedge(5,'
+        errors = ("symbol", "", "nope", "by zero", "another type", ":frob", "usage", "preprocessor", "not finished")
+        self.assertEqual(self.converse(text, errors=errors), "4\n5\n")
+
+    def test_retraction_from_typed_text_and_from_a_file(self) -> None:
+        self.write("p.dl", "// edge(2, 3).\n#define N 1\n" + CHAIN)
+        text = "edge(4,5).\n:retract edge(2,3)\n?- path(x, 5).\n:retract path(x,z):-path(x,y),edge(y,z).\n" \
+               "?- path(x, 5).\n:retract edge( 4, 5 ).\n?- path(x, 5).\n:retract edge(9, 9).\n:reload\n?- path(x, 3)."
+        self.assertEqual(self.converse(text, "p.dl", errors=("was not typed",)), "3\n4\n4\n1\n2\n")
+
+    def test_a_declaration_in_use_stays(self) -> None:
+        text = ".decl a(x: number)\na(1).\n:retract .decl a(x: number)\n?- a(x).\n:retract a(1).\n" \
+               ':retract .decl a(x: number)\n.decl a(x: symbol)\na("b").\n?- a(x).'
+        self.assertEqual(self.converse(text, errors=("'a'",)), "1\nb\n")
+
+    def test_record_types_change(self) -> None:
+        self.write("p.dl", ".type P = [a: number]\n.decl r(p: P)\nr([1]).\n.output r")
+        self.write("q.dl", '.type P = [a: symbol, b: float]\n.decl r(p: P)\nr(["x", 0.5]).\n.output r')
+        self.assertEqual(self.converse(":run p.dl\n?- r(p).\n:run q.dl\n?- r(p)."), "[1]\n[x, 0.5]\n")
+
+    def test_input_and_output(self) -> None:
+        self.write("my edges.csv", "from,to\n1,2\n2,3\n")
+        self.write("bad.csv", "1,2\n2,x\n")
+        text = CLOSURE + ":input edge my edges.csv\n:input edge bad.csv\n:output path all.csv\n:output nope\n"
+        self.converse(text, errors=("x", "nope"))
+        self.assertEqual(self.read("all.csv").split(), ["from,to", "1,2", "1,3", "2,3"])
+
+    def test_reload_reads_what_has_changed(self) -> None:
+        self.write("edge.facts", "1\t2\n")
+        text = CLOSURE + ".input edge\n?- path(1, x).\n.decl more(a: number, b: number)\nmore(1, 70).\n" \
+            '.output more(filename="edge.facts")\n:output\n?- path(1, x).\n:reload\n?- path(1, x).'
+        self.assertEqual(self.converse(text), "2\n2\n70\n")
+
+    def test_run_replaces_the_last_program_run(self) -> None:
+        self.write("edge.facts", "1\t2\n3\t2\n")
+        self.write("fails.dl", ".decl r(x: number)\n.input r\n.output r")
+        text = f":run {ROOT}/queries/pagerank.dl\n:run {ROOT}/queries/connected_components.dl\n:run fails.dl\n" \
+            "?- component(3, label)."
+        self.assertEqual(self.converse(text, errors=("cannot open",)), "1\n")
+        self.assertEqual(self.read("component.csv"), "1\t1\n2\t1\n3\t1\n")
+
+    def test_settings(self) -> None:
+        text = ".param n: number\n.decl r(x: number)\nr($n).\n?- r(x).\n:set n 4\n?- r(x).\n:set n four\n" \
+               ":set threads 3\n:set threads 0\n:set n = 5\n?- r(x).\n:set"
+        self.assertEqual(self.converse(text, errors=(":set n", "four", "threads")),
+                         "4\n5\nrows = 40\nthreads = 3\n$n = 5\n")
+
+    def test_listings(self) -> None:
+        text = CHAIN + ".decl best(x: number) keep max(x)\nbest(x) :- edge(x, _).\n:relations\n:rules best\n"
+        self.assertEqual(self.converse(text).splitlines(), [
+            "edge(from: number, to: number)", "path(from: number, to: number)", "best(x: number) keep max(x)",
+            "best(x) :- edge(x, _)."])
+        self.assertIn("path", self.converse(CHAIN + ":explain path(1, x)"))
+
+    def test_a_saved_session_runs(self) -> None:
+        self.write("p.dl", CLOSURE)
+        self.converse("edge(1, 2).\nedge(2, 3).\n.output path\n:save s.dl\n:save s.dl\n:save p.dl\n:quit\nnonsense.",
+                      "p.dl", errors=("exists",))
+        self.assertEqual(self.read("p.dl"), CLOSURE)
+        self.assertEqual(gyre(self.folder, "run", "s.dl").returncode, 0)
+        self.assertEqual(self.read("path.csv"), "1\t2\n1\t3\n2\t3\n")
+
+    def test_a_program_has_no_queries(self) -> None:
+        self.write("p.dl", CHAIN + "?- path(1, x).")
+        self.assertIn("gyre repl", gyre(self.folder, "check", "p.dl").stderr)
+
+    def test_a_recursion_resumes_and_waits_until_it_is_needed(self) -> None:
+        text = CLOSURE + "".join(f"edge({v}, {v + 1}). " for v in range(30)) + "\n:profile path(0, 30)\n" \
+            ":profile path(0, 29)\nedge(50, 51).\n?- edge(50, _).\nedge(-1, 28).\n:profile path(-1, 30)"
+        self.assertEqual(re.findall(r"path: .*, (\d+) rows? in", self.converse(text)), ["465", "4"])
+
+    def test_a_failing_relation_does_not_disturb_others(self) -> None:
+        text = CHAIN + ".decl inverse(x: number)\ninverse(6 / x) :- edge(x, _).\n?- inverse(6).\nedge(0, 1).\n" \
+            "?- edge(0, x).\n?- inverse(x).\n:retract edge(0, 1).\n?- inverse(x)."
+        self.assertEqual(self.converse(text, errors=("by zero",)), "()\n1\n2\n3\n6\n")
