@@ -13,26 +13,6 @@ uint32_t group_size(size_t rows) {
   return static_cast<uint32_t>(rows);
 }
 
-/// Calls `body` with the width as a constant if it is small, so that moving a row is no call.
-template <class Body>
-void with_width(size_t width, const Body& body) {
-  switch (width) {
-    case 1:
-      return body(std::integral_constant<size_t, 1>());
-    case 2:
-      return body(std::integral_constant<size_t, 2>());
-    case 3:
-      return body(std::integral_constant<size_t, 3>());
-    default:
-      return body(width);
-  }
-}
-
-template <class Width>
-void move_row(const Cell* from, Cell* to, Width width) {
-  for (size_t cell = 0; cell < width; ++cell) to[cell] = from[cell];
-}
-
 /// Splits rows by the high bits of their id, into parts that can be finished within the cache.
 class IdPartition {
  public:
@@ -84,29 +64,83 @@ class IdPartition {
   std::vector<size_t> starts_;
 };
 
-/// Counting-sorts one part's rows by the low bits of their ids, then sorts each group and closes the gaps.
-void finish_part(Cell* rows, const uint16_t* low_ids, size_t count, size_t width,
-                 std::span<IndexGroup> groups, std::vector<Cell>& scratch, Environment& environment) {
-  if (count == 0) return;
-  std::vector<size_t> cursors(groups.size());
-  for (size_t row = 0; row < count; ++row) ++cursors[low_ids[row]];
-  size_t next = 0;
-  for (size_t& cursor : cursors) next += std::exchange(cursor, next);
-  if (scratch.size() < count * width) scratch.resize(count * width);
-  with_width(width, [&, out = scratch.data(), ends = cursors.data()](auto cells) {
-    for (size_t row = 0; row < count; ++row)
-      move_row(rows + (row * cells), out + (ends[low_ids[row]]++ * cells), cells);
-  });
-  size_t begin = 0;
-  for (size_t id = 0; id < groups.size(); ++id) {
-    if (cursors[id] == begin) continue;
-    Cell* unsorted = scratch.data() + (begin * width);
-    const size_t distinct = sort_distinct(unsorted, cursors[id] - begin, width, environment);
-    groups[id] = {rows, group_size(distinct), 0};
-    rows = std::copy_n(unsorted, distinct * width, rows);
-    begin = cursors[id];
+/// Rows beside the low bits of their ids.
+struct PartRows {
+  Cell* rows = nullptr;
+  uint16_t* low_ids = nullptr;
+};
+
+/// A stable counting sort by `digit`. Leaves in `ends` where each digit's rows end.
+template <class Width, class Digit>
+void distribute(PartRows from, PartRows to, size_t count, Width width, std::vector<size_t>& ends, const Digit& digit) {
+  size_t* cursors = ends.data();
+  for (size_t row = 0; row < count; ++row) ++cursors[digit(row)];
+  counts_to_starts(ends);
+  for (size_t row = 0; row < count; ++row) {
+    const size_t position = cursors[digit(row)]++;
+    move_row(from.rows + (row * width), to.rows + (position * width), width);
+    to.low_ids[position] = from.low_ids[row];
   }
 }
+
+/// Sorts the parts of an index into groups, one part after another.
+class PartSorter {
+ public:
+  PartSorter(size_t width, Environment& environment) : width_(width), environment_(environment) {}
+
+  void finish(PartRows part, size_t count, std::span<IndexGroup> groups) {
+    if (count == 0) return;
+    if (low_ids_.size() < count) {
+      rows_.resize(count * width_);
+      low_ids_.resize(count);
+    }
+    PartRows from = part;
+    PartRows to{rows_.data(), low_ids_.data()};
+    with_width(width_, [&](auto width) {
+      presort(from, to, count, width, groups.size());
+      ends_.assign(groups.size(), 0);
+      distribute(from, to, count, width, ends_, [low_ids = from.low_ids](size_t row) { return low_ids[row]; });
+    });
+    Cell* next = part.rows;
+    size_t begin = 0;
+    for (size_t id = 0; id < groups.size(); begin = ends_[id++]) {
+      if (ends_[id] == begin) continue;
+      Cell* rows = to.rows + (begin * width_);
+      const size_t distinct = sort_distinct(rows, ends_[id] - begin, width_, environment_);
+      groups[id] = {next, group_size(distinct), 0};
+      if (distinct * width_ > 0) std::memmove(next, rows, distinct * width_ * sizeof(Cell));
+      next += distinct * width_;
+    }
+  }
+
+ private:
+  /// A few passes over the part by the rows' leading cell cost less than sorting each group by comparisons,
+  /// unless the groups are tiny.
+  template <class Width>
+  void presort(PartRows& from, PartRows& to, size_t count, Width width, size_t groups) {
+    constexpr unsigned kMostDigitBits = 11;
+    if (width == 0 || count < std::max<size_t>(3 * groups, 1024)) return;
+    Cell varying = 0;
+    for (size_t row = 0; row < count; ++row) varying |= from.rows[(row * width) + width - 1] ^ from.rows[width - 1];
+    const auto top = static_cast<unsigned>(std::bit_width(varying));
+    const unsigned passes = (top + kMostDigitBits - 1) / kMostDigitBits;
+    for (unsigned pass = 0; pass < passes; ++pass) {
+      environment_.cancellation.throw_if_requested();
+      const unsigned bits = (top + passes - 1) / passes;
+      ends_.assign(size_t{1} << bits, 0);
+      distribute(from, to, count, width, ends_, [=, leading = from.rows + width - 1](size_t row) {
+        return (leading[row * width] >> (pass * bits)) & ((1U << bits) - 1);
+      });
+      std::swap(from, to);
+    }
+  }
+
+  size_t width_;
+  Environment& environment_;
+  std::vector<Cell> rows_;
+  std::vector<uint16_t> low_ids_;
+  std::vector<size_t> ends_;
+};
 
 }  // namespace
 
@@ -167,14 +201,13 @@ void Index::build_direct(const RowSource& rows) {
   groups_ = Buffer<IndexGroup>(memory, ids);
   parallel_ranges(
       partition.parts(), count < 4 * kChunkRows ? partition.parts() : 1, [&](size_t begin, size_t end) {
-        std::vector<Cell> scratch;
+        PartSorter sorter(width, environment_);
         for (size_t part = begin; part < end; ++part) {
           environment_.cancellation.throw_if_requested();
           const size_t start = partition.start(part);
           const size_t first_id = part << shift;
           const std::span groups(groups_.data() + first_id, std::min(size_t{1} << shift, ids - first_id));
-          finish_part(rows_.data() + (start * width), low_ids.data() + start,
-                      partition.start(part + 1) - start, width, groups, scratch, environment_);
+          sorter.finish({rows_.data() + (start * width), low_ids.data() + start}, partition.start(part + 1) - start, groups);
         }
       });
 }

@@ -1,11 +1,10 @@
-// Short rows are sorted as integers, by Highway's vectorised quicksort. Long inputs are first split among
-// sampled pivots, so that the parts can be sorted in parallel.
+// A radix sort from the highest bit in which the rows differ. Long inputs are first split among sampled pivots,
+// so that the parts can be sorted in parallel.
 #include "runtime/storage/sort.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
-#include <cstring>
+#include <bit>
+#include <boost/container/small_vector.hpp>
 #include <numeric>
 
 #include "runtime/storage/parallel.h"
@@ -15,64 +14,68 @@ namespace {
 
 constexpr size_t kSplitAbove = size_t{1} << 19U;
 constexpr size_t kParts = 128;
+constexpr size_t kInsertionBelow = 24;
+constexpr unsigned kMostDigitBits = 11;
 
-template <class T>
-void sort_integers(T* items, size_t count) {
-  thread_local const hwy::Sorter sorter;
-  sorter(items, count, hwy::SortAscending());
-}
-
-void sort_padded(Cell* rows, size_t count, size_t width) {
-  std::vector<hwy::uint128_t> padded(count);
-  for (size_t row = 0; row < count; ++row)
-    std::memcpy(&padded[row], rows + (row * width), width * sizeof(Cell));
-  sort_integers(padded.data(), count);
-  for (size_t row = 0; row < count; ++row)
-    std::memcpy(rows + (row * width), &padded[row], width * sizeof(Cell));
-}
-
-void sort_indirectly(Cell* rows, size_t count, size_t width) {
-  const std::vector<Cell> copy(rows, rows + (count * width));
-  std::vector<const Cell*> order(count);
-  for (size_t row = 0; row < count; ++row) order[row] = &copy[row * width];
-  std::sort(order.begin(), order.end(), [width](const Cell* left, const Cell* right) {
-    return std::is_lt(compare_rows(left, right, width));
-  });
-  for (size_t row = 0; row < count; ++row) std::copy_n(order[row], width, rows + (row * width));
-}
-
-bool is_sorted(const Cell* rows, size_t count, size_t width) {
+template <class Width>
+void insertion_sort(Cell* rows, size_t count, Width width, Cell* spare) {
   for (size_t row = 1; row < count; ++row) {
-    if (std::is_gt(compare_rows(rows + ((row - 1) * width), rows + (row * width), width))) return false;
+    Cell* hole = rows + (row * width);
+    if (!std::is_lt(compare_rows(hole, hole - width, width))) continue;
+    move_row(hole, spare, width);
+    for (; hole != rows && std::is_lt(compare_rows(spare, hole - width, width)); hole -= width) move_row(hole - width, hole, width);
+    move_row(spare, hole, width);
   }
-  return true;
 }
 
-template <class T>
-size_t sort_distinct_integers(T* items, size_t count) {
-  if (!std::is_sorted(items, items + count)) sort_integers(items, count);
-  size_t kept = 1;
-  T previous = items[0];
-  for (size_t position = 1; position < count; ++position) {
-    const T item = items[position];
-    items[kept] = item;
-    kept += item != previous ? 1 : 0;
-    previous = item;
+/// The rows agree in all cells from `cells` up. `scratch` has room for them.
+template <class Width>
+void radix_sort(Cell* rows, size_t count, Width width, size_t cells, Cell* scratch) {
+  if (count < kInsertionBelow) return insertion_sort(rows, count, width, scratch);
+  Cell varying = 0;
+  for (; cells > 0; --cells) {
+    for (size_t row = 1; row < count; ++row) varying |= rows[(row * width) + cells - 1] ^ rows[cells - 1];
+    if (varying != 0) break;
+  }
+  if (varying == 0) return;
+  const auto top = static_cast<unsigned>(std::bit_width(varying));
+  const unsigned bits = std::min({top, static_cast<unsigned>(std::bit_width(count)) - 1, kMostDigitBits});
+  const auto digit = [=](size_t row) { return (rows[(row * width) + cells - 1] >> (top - bits)) & ((1U << bits) - 1); };
+  boost::container::small_vector<size_t, 64> ends(size_t{1} << bits);
+  for (size_t row = 0; row < count; ++row) ++ends[digit(row)];
+  counts_to_starts(ends);
+  for (size_t row = 0; row < count; ++row) move_row(rows + (row * width), scratch + (ends[digit(row)]++ * width), width);
+  std::copy_n(scratch, count * width, rows);
+  size_t begin = 0;
+  for (const size_t end : ends) {
+    if (end - begin > 1) radix_sort(rows + (begin * width), end - begin, width, cells, scratch);
+    begin = end;
+  }
+}
+
+template <class Width>
+size_t sort_distinct_of_width(Cell* rows, size_t count, Width width) {
+  const auto at = [=](size_t row) { return rows + (row * width); };
+  size_t ascending = 1;
+  while (ascending < count && std::is_lt(compare_rows(at(ascending - 1), at(ascending), width))) ++ascending;
+  size_t sorted = ascending;
+  while (sorted < count && std::is_lteq(compare_rows(at(sorted - 1), at(sorted), width))) ++sorted;
+  if (sorted < count) {
+    boost::container::small_vector<Cell, 256> scratch(count * width, boost::container::default_init);
+    radix_sort(rows, count, width, width, scratch.data());
+    ascending = 1;
+  }
+  size_t kept = ascending;
+  for (size_t row = ascending; row < count; ++row) {
+    const bool repeats = std::is_eq(compare_rows(at(kept - 1), at(row), width));
+    move_row(at(row), at(kept), width);
+    kept += repeats ? 0 : 1;
   }
   return kept;
 }
 
 size_t sort_distinct_serially(Cell* rows, size_t count, size_t width) {
-  if (count <= 1) return count;
-  if (width == 1) return sort_distinct_integers(rows, count);
-  if (width == 2) return sort_distinct_integers(reinterpret_cast<uint64_t*>(rows), count);
-  if (!is_sorted(rows, count, width)) (width <= 4 ? sort_padded : sort_indirectly)(rows, count, width);
-  size_t kept = 1;
-  for (size_t row = 1; row < count; ++row) {
-    if (std::is_eq(compare_rows(rows + ((kept - 1) * width), rows + (row * width), width))) continue;
-    std::memmove(rows + (kept++ * width), rows + (row * width), width * sizeof(Cell));
-  }
-  return kept;
+  return count <= 1 ? count : with_width(width, [&](auto cells) { return sort_distinct_of_width(rows, count, cells); });
 }
 
 /// Equal rows fall in one part, and the parts are in order.
