@@ -33,6 +33,8 @@ struct Query {
   std::vector<RelationId> live;
   std::vector<RelationId> replaced;
   double expected_runs = 1;
+  /// Columns by which the loop that this task seeds will index a relation anyway.
+  std::vector<std::pair<RelationId, uint32_t>> indexed_later;
 
   [[nodiscard]] Read read_of(const logical::Atom& atom) const {
     return {atom.relation, &atom == delta ? delta_version : Version::Solution};

@@ -14,6 +14,18 @@ namespace {
 /// Weighs the dynamic path against the constant one, whose indexes are built once.
 constexpr double kExpectedSupersteps = 20;
 
+/// Adds the columns of the rule's other atoms that share a variable with `state`.
+void add_joined_columns(const Rule& rule, const Atom& state,
+                        std::vector<std::pair<RelationId, uint32_t>>& columns) {
+  const VariableSet shared = variables_of(Literal{state, {}});
+  for_each_atom(rule, [&](const Atom& atom, bool) {
+    for (uint32_t column = 0; &atom != &state && column < atom.terms.size(); ++column) {
+      const VariableId* variable = as_variable(atom.terms[column]);
+      if (variable != nullptr && shared.contains(*variable)) columns.emplace_back(atom.relation, column);
+    }
+  });
+}
+
 }  // namespace
 
 GroupScheduler::GroupScheduler(Plan& plan, const Group& group, const OptimizerOptions& options,
@@ -23,6 +35,9 @@ GroupScheduler::GroupScheduler(Plan& plan, const Group& group, const OptimizerOp
   in_loop.live.insert(in_loop.live.end(), group.relations.begin(), group.relations.end());
   std::erase_if(in_loop.replaced, [&](RelationId relation) { return has(group.relations, relation); });
   in_loop.expected_runs *= kExpectedSupersteps;
+  for (const Rule& rule : group.rules) {
+    for (const Atom* state : recursive_atoms(rule)) add_joined_columns(rule, *state, setting.indexed_later);
+  }
   tasks_.reserve(group.rules.size());
   for (const Rule& rule : group.rules)
     tasks_.emplace_back(plan, rule, recursive_atoms(rule).empty() ? setting : in_loop);

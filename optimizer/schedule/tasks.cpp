@@ -71,6 +71,7 @@ TaskId RuleTasks::add_task(Sink sink, Query query) {
   query.live = setting_.live;
   query.replaced = setting_.replaced;
   query.expected_runs = setting_.expected_runs;
+  query.indexed_later = setting_.indexed_later;
   Task task{text_, where_, sink};
   for (const Literal* literal : query.body) {
     note_reads(*literal, query, task);

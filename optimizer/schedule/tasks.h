@@ -9,6 +9,7 @@ struct LoopSetting {
   std::vector<RelationId> live;
   std::vector<RelationId> replaced;
   double expected_runs = 1;
+  std::vector<std::pair<RelationId, uint32_t>> indexed_later;
 };
 
 /// Adds the tasks of one rule to a plan: its versions, and the preludes and audits that they share.

@@ -11,13 +11,16 @@ namespace {
 
 // Rough nanoseconds.
 constexpr double kArrayLookup = 1.5;
-constexpr double kTableLookup = 6;
+constexpr double kTableLookup = 9;
 constexpr double kDirectProbe = 4;
 constexpr double kHashedProbe = 10;
 constexpr double kBinarySearch = 14;
 constexpr double kIndexRow = 0.7;
 constexpr double kBucketRow = 1.5;
 constexpr double kDrivenRow = 2.5;
+constexpr double kDrivenTableRow = 7;
+
+constexpr double kFree = 1e9;
 
 /// A mask carries several rows for the price of one.
 constexpr double kShareOfMasks = 0.25;
@@ -69,17 +72,14 @@ AccessPaths::View AccessPaths::view(const PartialJoin& join, const Literal& lite
 CostTerm AccessPaths::cost_of(const PartialJoin& join, const View& atom, const Columns& known) const {
   CostTerm cost;
   cost.read = atom.read;
-  cost.index_uses = index_uses(atom.read);
+  cost.index_lasts = atom.read.version == Version::Solution && !has(query_.replaced, atom.read.relation);
+  // An index on a growing relation costs more with every superstep.
+  if (cost.index_lasts && !has(query_.live, atom.read.relation)) cost.index_uses = query_.expected_runs;
   for (const uint32_t column : known) {
     const VariableId* variable = as_variable(atom.atom->terms[column]);
     cost.bound.push_back({column, variable != nullptr ? join.bindings[*variable].source : std::nullopt});
   }
   return cost;
-}
-
-double AccessPaths::index_uses(Read read) const {
-  if (read.version != Version::Solution || has(query_.replaced, read.relation)) return 1;
-  return has(query_.live, read.relation) ? query_.expected_runs / 2 : query_.expected_runs;
 }
 
 /// Kept values change under an index, so a live relation's has only the key.
@@ -237,7 +237,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
   if (!needs.distinct || atom.rows_stay_distinct()) {
     const Driver driver{row_driver_kind(join, atom, needs), atom.read, {}};
     CostTerm all_rows = cost_of(join, atom, {});
-    all_rows.per_match = kDrivenRow;
+    all_rows.per_match = atom.layout.storage == Storage::Table ? kDrivenTableRow : kDrivenRow;
     if (driver.kind != Driver::Kind::Rows && atom.layout.storage == Storage::Flat &&
         statistics_.indexes(atom.read).empty()) {
       all_rows.index = IndexKey{atom.layout.all_columns(), atom.layout.columns.front().domain.has_value()};
@@ -260,6 +260,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
     cost.per_match = 1;
     if (column != atom.layout.bucket) {
       driver.kind = Driver::Kind::IndexKeys;
+      if (has(query_.indexed_later, std::pair(atom.read.relation, column))) cost.index_uses = kFree;
       cost.index = driver.index = choose_index(join, atom, {column}, std::nullopt, needs.distinct);
     }
     PartialJoin& option = options.emplace_back(join);

@@ -44,7 +44,7 @@ class AccessPaths {
 
   [[nodiscard]] View view(const PartialJoin& join, const logical::Literal& literal) const;
   [[nodiscard]] CostTerm cost_of(const PartialJoin& join, const View& atom, const Columns& known) const;
-  [[nodiscard]] double index_uses(Read read) const;
+
   [[nodiscard]] Columns indexable_columns(const View& atom) const;
   [[nodiscard]] IndexKey choose_index(const PartialJoin& join, const View& atom, Columns known,
                                       std::optional<uint32_t> next, bool exact) const;

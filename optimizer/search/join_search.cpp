@@ -217,7 +217,7 @@ class JoinSearch {
     const RelationLayout& head = plan_.schedule.relations[query_.rule->head].layout;
     if (head.storage != Storage::Table) return {.per_input = head.storage == Storage::Array ? 1.5 : 3};
     const VariableId* bucket = head.bucket ? as_variable(query_.rule->arguments[*head.bucket]) : nullptr;
-    return {.per_input = bucket != nullptr && join.bindings[*bucket].depth < join.depth ? 3.0 : 8.0};
+    return {.per_input = bucket != nullptr && join.bindings[*bucket].depth < join.depth ? 2.5 : 14.0};
   }
 
   /// Loops that bind nothing for the head need only one match.

@@ -45,14 +45,6 @@ void Executor::run_preludes(const Task& task) {
   for (const TaskId prelude : task.preludes) run_prelude(prelude);
 }
 
-void Executor::collect_suspects(Frame& frame, const Task& task, std::vector<TaskId>& suspects) {
-  for (const TaskId prelude : task.preludes) {
-    const std::vector<TaskId>& own = frame.tasks[prelude].suspects;
-    suspects.insert(suspects.end(), own.begin(), own.end());
-    collect_suspects(frame, context_.schedule.tasks[prelude], suspects);
-  }
-}
-
 /// An audit needs no prelude that the suspecting task has not just run.
 void Executor::audit(Frame& frame, TaskId id) {
   if (!is_idle(frame, context_.schedule.tasks[id])) TaskRun(frame, id).run();
@@ -75,7 +67,7 @@ void Executor::run_task(TaskId id, bool first_partition_only) {
       run.run();
       suspects = run.suspects();
     }
-    collect_suspects(*frame, task, suspects);
+    std::ranges::copy(suspects_of_preludes(*frame, id), std::back_inserter(suspects));
     // In written order, so that the same failure is reported whichever thread met it first.
     std::ranges::sort(suspects);
     for (const TaskId suspect : suspects) audit(*frame, suspect);

@@ -30,7 +30,7 @@ class Executor {
  private:
   void run_task(TaskId id, bool first_partition_only);
   void run_prelude(TaskId id);
-  void collect_suspects(Frame& frame, const Task& task, std::vector<TaskId>& suspects);
+
   void audit(Frame& frame, TaskId id);
 
   void execute(const Run& run) { run_task(run.task, run.first_partition_only); }

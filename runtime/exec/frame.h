@@ -47,8 +47,17 @@ struct PipelineUse {
   PlanProfile profile;
 };
 
+/// Compiling costs more than a short run of a poorer pipeline. So one that is compiled already stands in for
+/// the best, until it has lost about as much as compiling would cost.
+struct PipelineChoice {
+  ChosenPipeline best;
+  std::optional<ChosenPipeline> stand_in;
+  double regret = 0;
+};
+
 struct TaskState {
-  boost::container::flat_map<uint64_t, ChosenPipeline> by_sizes;
+  uint64_t runs = 0;
+  boost::container::flat_map<uint64_t, PipelineChoice> by_sizes;
   boost::container::flat_map<const Pipeline*, PipelineUse> uses;
   /// A prelude's last result, the audits that it called for, and the stamps of the stores that it read.
   Accumulator partial;
@@ -79,6 +88,8 @@ class Frame final : public Statistics {
   double distinct(Read read, uint32_t column) override { return store(read).distinct_values(column); }
   std::vector<IndexKey> indexes(Read read) override { return store(read).index_keys(); }
 
+  double runs() override { return planning_runs; }
+
   /// Adds what this frame measured to `total`.
   void report(Profile& total) const;
 
@@ -91,6 +102,7 @@ class Frame final : public Statistics {
   Word superstep = 0;
   Word unit = 0;
   Word partition = 0;
+  double planning_runs = 0;  ///< Of the task that is being planned.
   bool is_unit = false;
   bool serial = false;  ///< Other frames keep the threads busy.
   Profile profile;

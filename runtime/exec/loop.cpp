@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "runtime/exec/microsteps.h"
+#include "runtime/exec/task_run.h"
 
 namespace gyre {
 namespace {
@@ -117,6 +118,12 @@ class LoopRun {
   bool run_microsteps() {
     const RelationId relation = loop_.transitions.front().relation;
     for (const TaskId task : loop_.microsteps) executor_.run_preludes(context_.schedule.tasks[task]);
+    // Only supersteps can tell whether a failure inside a prelude is an error.
+    const auto has_suspects = [&](Frame& frame) -> uint64_t {
+      return std::ranges::count_if(loop_.microsteps,
+                                   [&](TaskId task) { return !suspects_of_preludes(frame, task).empty(); });
+    };
+    if (partitions_.sum(has_suspects) > 0) return false;
     const auto record = [&](const SuperstepProfile& round) {
       if (context_.records_supersteps && !loop_.outbox) profile_.add_superstep(recorded_++, round);
     };

@@ -10,8 +10,10 @@ namespace gyre {
 namespace {
 
 // Optimizing a pipeline takes some milliseconds, and makes it two or three times as fast.
-constexpr double kHotCost = 2e6;
+constexpr double kHotCost = 4e6;
 constexpr double kHotSeconds = 0.004;
+constexpr double kCompileCost = 1e6;
+constexpr double kHotCompileCost = 4e6;
 
 // Less work than this is done before another thread would have woken up.
 constexpr double kMorselCost = 30'000;
@@ -29,6 +31,15 @@ bool is_idle(Frame& frame, const Task& task) {
     return frame.store({relation}).row_count() == frame.store({relation, Version::Working}).row_count();
   };
   return std::ranges::any_of(task.required, is_empty) || std::ranges::any_of(task.covered_by, is_all_new);
+}
+
+std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {
+  std::vector<TaskId> suspects;
+  for (const TaskId prelude : frame.context.schedule.tasks[task].preludes) {
+    std::ranges::copy(frame.tasks[prelude].suspects, std::back_inserter(suspects));
+    std::ranges::copy(suspects_of_preludes(frame, prelude), std::back_inserter(suspects));
+  }
+  return suspects;
 }
 
 TaskRun::TaskRun(Frame& frame, TaskId task)
@@ -59,21 +70,44 @@ TaskRun::~TaskRun() {
   use_->profile.rows += derived_;
 }
 
-/// The choice stands until one of the inputs has grown or shrunk about fourfold.
-ChosenPipeline TaskRun::choose() {
-  uint64_t sizes = 0;
-  for (const Read read : task_.reads) {
-    sizes = mix(sizes, 1 + (static_cast<Code>(std::bit_width(frame_.store(read).row_count())) / 2), false);
-  }
-  auto& known = frame_.tasks[id_].by_sizes;
-  if (const auto found = known.find(sizes); found != known.end()) return found->second;
+ChosenPipeline TaskRun::assess(const Pipeline& pipeline) {
+  const double driver_rows = pipeline.driver ? std::max(frame_.rows(pipeline.driver->read), 1.0) : 1;
+  return {&pipeline, driver_rows, estimate(pipeline.cost, frame_)};
+}
+
+PipelineChoice TaskRun::plan(const TaskState& state) {
   const Stopwatch planning;
-  ChosenPipeline chosen{&frame_.context.pipelines.choose(id_, frame_)};
-  chosen.estimate = estimate(chosen.pipeline->cost, frame_);
-  if (const std::optional<Driver>& driver = chosen.pipeline->driver)
-    chosen.driver_rows = std::max(frame_.rows(driver->read), 1.0);
+  frame_.planning_runs = static_cast<double>(state.runs);
+  PipelineChoice choice{assess(frame_.context.pipelines.choose(id_, frame_))};
+  if (!state.uses.contains(choice.best.pipeline)) {
+    for (const auto& [pipeline, use] : state.uses) {
+      const ChosenPipeline other = assess(*pipeline);
+      if (!choice.stand_in || other.estimate.total() < choice.stand_in->estimate.total())
+        choice.stand_in = other;
+    }
+  }
   frame_.profile.seconds.codegen += planning.seconds();
-  return known[sizes] = chosen;
+  return choice;
+}
+
+/// A choice stands until one of the inputs has grown or shrunk about fourfold, or the task has run eight
+/// times as often.
+ChosenPipeline TaskRun::choose() {
+  TaskState& state = frame_.tasks[id_];
+  uint64_t sizes = static_cast<Code>(std::bit_width(++state.runs / 8) + 1) / 3;
+  for (const Read read : task_.reads) {
+    sizes =
+        mix(sizes + 1, static_cast<Code>(std::bit_width(frame_.store(read).row_count())) / 2 << 8U, false);
+  }
+  auto known = state.by_sizes.find(sizes);
+  if (known == state.by_sizes.end()) known = state.by_sizes.emplace(sizes, plan(state)).first;
+  PipelineChoice& choice = known->second;
+  if (!choice.stand_in) return choice.best;
+  const Estimate& best = choice.best.estimate;
+  const double loss = choice.stand_in->estimate.total() - best.total();
+  choice.regret += std::max(loss, 0.0);
+  return choice.regret < (best.cost > kHotCost ? kHotCompileCost : kCompileCost) ? *choice.stand_in
+                                                                                 : choice.best;
 }
 
 void TaskRun::compile(bool hot) {

@@ -35,6 +35,8 @@ class TaskRun {
     size_t parts = 1;
   };
 
+  ChosenPipeline assess(const Pipeline& pipeline);
+  PipelineChoice plan(const TaskState& state);
   ChosenPipeline choose();
   void compile(bool hot);
   void optimize_if_slow();
@@ -67,5 +69,8 @@ class TaskRun {
 
 /// Whether the task can derive nothing on this frame.
 bool is_idle(Frame& frame, const Task& task);
+
+/// The audits that the last runs of the task's preludes, and of theirs, called for.
+std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task);
 
 }  // namespace gyre

@@ -41,7 +41,8 @@ Estimate extend(Estimate before, const CostTerm& term, Statistics& statistics) {
   if (term.read && term.index) {
     const std::vector<IndexKey> built = statistics.indexes(*term.read);
     if (std::find(built.begin(), built.end(), *term.index) == built.end()) {
-      after.setup += statistics.rows(*term.read) * kIndexCostPerRow / term.index_uses;
+      const double uses = std::max(term.index_uses, term.index_lasts ? statistics.runs() / 8 : 1);
+      after.setup += statistics.rows(*term.read) * kIndexCostPerRow / uses;
     }
   }
   return after;

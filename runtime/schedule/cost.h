@@ -17,6 +17,8 @@ class Statistics {
   virtual double distinct(Read read, uint32_t column) = 0;
   /// Those that cost nothing more to use.
   virtual std::vector<IndexKey> indexes(Read read) = 0;
+  /// How often the task has run already, which is the best guess at how often it will.
+  virtual double runs() { return 0; }
 };
 
 struct ColumnOf {
@@ -44,6 +46,7 @@ struct CostTerm {
   /// An index that it needs, and over how many runs the cost of building it is spread.
   std::optional<IndexKey> index;
   double index_uses = 1;
+  bool index_lasts = false;  ///< It serves later runs too, so that it pays once the task has run often.
   /// Steps that run to their end for each input, as in an aggregate.
   std::vector<CostTerm> nested;
 };

@@ -34,7 +34,13 @@ void Flags::list_pages(std::vector<uint32_t>& pages) const {
 size_t Flags::list_page(uint32_t page, Cell* keys) const {
   size_t count = 0;
   for (size_t first = page * kPageSize; first < (page + size_t{1}) * kPageSize; first += 64) {
-    for (uint64_t bits = bits_at(&flags_[first]); bits != 0; bits &= bits - 1) {
+    uint64_t bits = bits_at(&flags_[first]);
+    if (bits == ~uint64_t{0}) {
+      for (Cell offset = 0; offset < 64; ++offset) keys[count + offset] = static_cast<Cell>(first) + offset;
+      count += 64;
+      continue;
+    }
+    for (; bits != 0; bits &= bits - 1) {
       keys[count++] = static_cast<Cell>(first + std::countr_zero(bits));
     }
   }

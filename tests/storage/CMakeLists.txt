@@ -1,0 +1,1 @@
+gyre_test(storage_test gyre_storage)

@@ -1,0 +1,154 @@
+// Stores, indexes and the sort against the standard library, at sizes that take their parallel paths.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "runtime/storage/sort.h"
+#include "runtime/storage/store.h"
+
+namespace gyre {
+namespace {
+
+using Row = std::vector<Code>;
+using Rows = std::vector<Row>;
+
+constexpr size_t kIds = 3000;
+constexpr ColumnLayout kId{kNumberType, Kind::Number, DomainId{0}};
+constexpr ColumnLayout kWide{kNumberType, Kind::Number, {}};
+
+struct Fixture {
+  Fixture() {
+    std::vector<Word> values(kIds);
+    std::iota(values.begin(), values.end(), 0);
+    environment.dictionaries.add(std::make_unique<Dictionary>(environment.memory, kIds));
+    environment.dictionaries.back()->append(values);
+  }
+
+  /// Skewed towards small codes, with the extremes among the wide ones.
+  Rows draw(const RelationLayout& layout, size_t count) {
+    Rows rows(count);
+    for (Row& row : rows) {
+      for (const ColumnLayout& column : layout.columns) {
+        const Code small = random() % ((random() % kIds) + 1);
+        row.push_back(column.wide() && random() % 2 == 0 ? ~small : small);
+      }
+    }
+    return rows;
+  }
+
+  std::unique_ptr<Store> store_of(const RelationLayout& layout, const Rows& rows) {
+    std::unique_ptr<Store> store = Store::create(environment, layout);
+    ChunkBuffer buffer;
+    Chunk chunk = buffer.prepare(layout.columns, rows.size());
+    for (const Row& row : rows) chunk.append_row(row.data());
+    store->add(chunk);
+    store->touch();
+    return store;
+  }
+
+  ValuePool pool;
+  Cancellation cancellation;
+  Environment environment{pool, cancellation};
+  std::mt19937_64 random{7};
+};
+
+Rows listed(const RowSource& source) {
+  Rows rows;
+  for_each_row(source, [&](const CodeRow& row) { rows.emplace_back(row.begin(), row.end()); });
+  return rows;
+}
+
+Rows sorted_distinct(Rows rows) {
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  return rows;
+}
+
+/// The least row of each key, for layouts whose keys come first.
+Rows least_by_key(const RelationLayout& layout, Rows rows) {
+  rows = sorted_distinct(std::move(rows));
+  const auto same_key = [&](const Row& left, const Row& right) {
+    return std::ranges::all_of(layout.keys, [&](uint32_t column) { return left[column] == right[column]; });
+  };
+  rows.erase(std::unique(rows.begin(), rows.end(), same_key), rows.end());
+  return rows;
+}
+
+TEST_CASE_FIXTURE(Fixture, "packed rows of any width sort as integers") {
+  for (const size_t width : {1, 2, 3, 5}) {
+    for (const size_t count : {0, 1, 23, 5000, 600'000}) {
+      std::vector<Cell> cells(count * width);
+      for (Cell& cell : cells) cell = static_cast<Cell>((random() % 50) << (random() % 27));
+      const auto unpacked = [&](size_t rows) {
+        Rows all(rows);
+        for (size_t cell = rows * width; cell-- > 0;) all[cell / width].push_back(cells[cell]);
+        return all;
+      };
+      const Rows expected = sorted_distinct(unpacked(count));
+      CHECK(unpacked(sort_distinct(cells.data(), count, width, environment)) == expected);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "an index holds the distinct rows, also after rows arrive later") {
+  for (const RelationLayout& layout :
+       {flat_layout({kId, kId}), flat_layout({kId, kWide, kId}), flat_layout({kWide})}) {
+    for (const size_t first : {10, 100'000}) {
+      Rows all = draw(layout, first);
+      const std::unique_ptr<Store> store = store_of(layout, all);
+      const Index& index = store->index({layout.all_columns()});
+      CHECK(listed(index.rows()) == sorted_distinct(all));
+      for (const size_t later : {1, 40, 20'000}) {
+        const Rows added = draw(layout, later);
+        store->absorb(*store_of(layout, added), false);
+        all.insert(all.end(), added.begin(), added.end());
+      }
+      CHECK(listed(store->sorted_rows()) == sorted_distinct(all));
+      CHECK(index.size() == sorted_distinct(all).size());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the solution set") {
+  const std::vector<RelationLayout> layouts{
+      {{kId}, Storage::Array, Merge::Same, {0}},
+      {{kId, kId}, Storage::Array, Merge::Least, {0}, {1}},
+      {{kId, kWide, kId}, Storage::Array, Merge::Least, {0}, {1, 2}},
+      {{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
+      {{kWide, kId}, Storage::Table, Merge::Same, {0, 1}, {}, {}, 1},
+      {{kId, kWide, kWide}, Storage::Table, Merge::Least, {0, 1}, {2}, 0},
+  };
+  for (const RelationLayout& layout : layouts) {
+    Rows all = draw(layout, 2000);
+    const Rows before = least_by_key(layout, all);
+    const std::unique_ptr<Store> solution = store_of(layout, all);
+    const Rows added = draw(layout, 50'000);
+    const std::unique_ptr<Store> pending = store_of(layout, added);
+    solution->absorb(*pending, false);
+    all.insert(all.end(), added.begin(), added.end());
+    const Rows after = least_by_key(layout, all);
+    Rows changed;
+    std::ranges::set_difference(after, before, std::back_inserter(changed));
+    CHECK(listed(solution->sorted_rows()) == after);
+    CHECK(solution->size() == after.size());
+    CHECK(listed(pending->sorted_rows()) == changed);
+  }
+}
+
+TEST_CASE("memory refuses what would pass its limit, and counts what is freed") {
+  constexpr size_t kMegabyte = size_t{1} << 20U;
+  Memory memory;
+  memory.set_limit(10 * kMegabyte);
+  {
+    const Buffer<char> held(memory, 8 * kMegabyte);
+    CHECK(memory.used() == 8 * kMegabyte);
+    CHECK_THROWS_AS(Buffer<char>(memory, 8 * kMegabyte), MemoryLimitExceeded);
+  }
+  CHECK(memory.used() == 0);
+  CHECK(memory.peak() == 8 * kMegabyte);
+}
+
+}  // namespace
+}  // namespace gyre
