@@ -125,7 +125,7 @@ Body Resolver::condition(const ast::Literal& source, bool negated) {
     }
   } else if ((source.text == "match" || source.text == "contains") &&
              !context_.relation_names.find(scope_, source.text)) {
-    body.push_back(comparison(negated ? Comparator::Equal : Comparator::NotEqual,
+    body.push_back(comparison(negated ? Comparator::Equal : Comparator::Greater,
                               call(source.text, source.terms, source.span), zero(source.span), source.span));
   } else {
     body.push_back(atom(source));

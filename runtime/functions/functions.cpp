@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cmath>
 #include <stdexcept>
 
@@ -69,6 +70,7 @@ struct Functions::State {
   bool wrap;
   Patterns patterns;
   UserFunctors functors;
+  std::atomic<Word> next_unique{0};
 
   [[nodiscard]] Word to_symbol(Word value, TypeId type) const {
     const Kind kind = types[type].kind;
@@ -94,6 +96,8 @@ Functions::Functions(const TypeTable& types, ValuePool& pool, const IdVector<Fun
 Functions::~Functions() = default;
 
 std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::span<const Word> operands) {
+  if (operation == Operation::AutoIncrement)
+    return state_->next_unique.fetch_add(1, std::memory_order_relaxed);
   ValuePool& pool = state_->pool;
   const Kind kind = state_->types[operand].kind;
   const Word first = operands.front();
@@ -173,7 +177,7 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
 std::optional<std::string> Functions::warning() const {
   const std::optional<Word> pattern = state_->patterns.malformed();
   if (!pattern) return std::nullopt;
-  return fmt::format("warning: the pattern {} in a match is malformed, and matches nothing: {}",
+  return fmt::format("warning: the pattern {} is malformed, so neither match nor !match holds for it: {}",
                      quoted_excerpt(state_->pool.symbol(*pattern)), state_->patterns.fault(*pattern));
 }
 

@@ -44,7 +44,7 @@ struct Patterns::Caches : tbb::enumerable_thread_specific<Cache> {};
 Patterns::Patterns(const ValuePool& pool) : pool_(pool), caches_(std::make_unique<Caches>()) {}
 Patterns::~Patterns() = default;
 
-std::optional<bool> Patterns::matches(Word pattern, Word text) {
+std::optional<Word> Patterns::matches(Word pattern, Word text) {
   auto& cache = caches_->local().compiled;
   auto known = cache.find(pattern);
   if (known == cache.end()) {
@@ -55,10 +55,10 @@ std::optional<bool> Patterns::matches(Word pattern, Word text) {
       caches_->local().malformed = pattern;
     }
   }
-  if (!known->second) return false;
+  if (!known->second) return from_number(-1);
   if (!known->second->ok()) return std::nullopt;
   const std::string_view subject = pool_.symbol(text);
-  return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *known->second);
+  return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *known->second) ? 1 : 0;
 }
 
 std::optional<Word> Patterns::malformed() const {

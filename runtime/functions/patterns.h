@@ -16,9 +16,9 @@ class Patterns {
   Patterns(const Patterns&) = delete;
   Patterns& operator=(const Patterns&) = delete;
 
-  /// Whether the whole of one symbol matches the other. A malformed pattern matches nothing. Gives
+  /// 1 if the whole of one symbol matches the other, 0 if not, and -1 for a malformed pattern. Gives
   /// nothing for a pattern that is sound, but needs backtracking or is too large.
-  std::optional<bool> matches(Word pattern, Word text);
+  std::optional<Word> matches(Word pattern, Word text);
 
   /// One of the malformed patterns that were tried.
   [[nodiscard]] std::optional<Word> malformed() const;

@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Calls, "a pattern matches the whole symbol") {
   CHECK(apply(Match, kSymbolType, {symbol("b"), symbol("ab")}) == Word{0});
   CHECK(apply(Match, kSymbolType, {symbol("[[:digit:]]\\d{2}é"), symbol("123é")}) == Word{1});
   CHECK(apply(Match, kSymbolType, {symbol("(a*)*b"), symbol(std::string(100'000, 'a'))}) == Word{0});
-  CHECK(apply(Match, kSymbolType, {symbol("b.*["), symbol("b")}) == Word{0});
+  CHECK(apply(Match, kSymbolType, {symbol("b.*["), symbol("b")}) == from_number(-1));
   CHECK(!apply(Match, kSymbolType, {symbol("(b)\\1"), symbol("bb")}));
 }
 

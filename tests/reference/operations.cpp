@@ -46,7 +46,7 @@ std::optional<Word> matches(const std::string& pattern, const std::string& text)
   try {
     return std::regex_match(text, std::regex(pattern));
   } catch (const std::regex_error&) {
-    return 0;
+    return from_number(-1);
   }
 }
 
