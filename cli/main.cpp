@@ -27,8 +27,7 @@ ExitStatus leave(ExitStatus status) {
   std::_Exit(status);
 }
 
-void check(const CommandLine& line) {
-  Watch watch(line, cancel_on_signals());
+void check(const CommandLine& line, Watch& watch) {
   ValuePool pool;
   for (const std::string& warning :
        check_program({read_source_file(line.program)}, line.options.front_end, pool).warnings) {
@@ -71,11 +70,17 @@ ExitStatus run(const CommandLine& line) {
   std::optional<Watch> watch(std::in_place, line, cancellation);
   ExitStatus status = Success;
   try {
+    if (line.command == CommandLine::Command::Check) {
+      check(line, *watch);
+      return Success;
+    }
     invocation.emplace(line.program, line.options, cancellation,
                        [&](std::string_view message) { watch->say(message); });
     watch->follow(invocation->database().progress(), invocation->plan().schedule);
     carry_out(line, *invocation, *watch, cancellation);
-  } catch (const Interrupted&) {
+  } catch (const std::runtime_error&) {
+    // Besides Interrupted: a signal also fails a system call that is waiting.
+    if (!cancellation.requested()) throw;
     status = watch->report_stop();
   }
   watch.reset();
@@ -83,10 +88,6 @@ ExitStatus run(const CommandLine& line) {
 }
 
 ExitStatus execute(const CommandLine& line) {
-  if (line.command == CommandLine::Command::Check) {
-    check(line);
-    return Success;
-  }
   const int threads = line.threads > 0 ? line.threads : tbb::info::default_concurrency();
   if (line.command == CommandLine::Command::Repl)
     return repl::converse(line.program, line.options, threads, cancel_on_signals()) ? Success : Failure;

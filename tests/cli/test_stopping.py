@@ -1,0 +1,81 @@
+"""Runs that would never end: signals, limits and the progress line."""
+import os
+import pty
+import signal
+import subprocess
+
+from tests.cli.workspace import WorkspaceTest
+from tests.queries.harness import PATIENCE_SECONDS
+
+NEGATIVE_CYCLE = """
+.decl edge(from: number, to: number)
+.input edge
+.decl distance(vertex: number, length: number) keep min(length)
+distance(0, 0).
+distance(w, d - 1) :- distance(v, d), edge(v, w).
+.output distance
+"""
+
+
+class StoppingTest(WorkspaceTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("p.dl", NEGATIVE_CYCLE)
+        self.write("edge.facts", "0\t1\n1\t0\n")
+        self.write("distance.csv", "previous\n")
+
+    def start(self, *words: str) -> subprocess.Popen[str]:
+        process = self.enterContext(
+            subprocess.Popen([self.binary, *words], cwd=self.folder, stderr=subprocess.PIPE, text=True))
+        self.addCleanup(process.kill)
+        return process
+
+    def assert_left_nothing(self) -> None:
+        self.assertEqual(self.read("distance.csv"), "previous\n")
+        self.assertEqual(self.names() - {"pipe"}, {"p.dl", "edge.facts", "distance.csv"})
+
+    def test_a_signal_ends_the_wait_for_a_program_or_an_input(self) -> None:
+        os.mkfifo(self.folder / "pipe")
+        for words in ("run pipe", "check pipe", "p.dl -i edge=pipe"):
+            for number in (signal.SIGINT, signal.SIGTERM):
+                with self.subTest(words=words, signal=number):
+                    process = self.start(*words.split())
+                    # Opening returns once the run has reached its end of the pipe.
+                    with open(self.folder / "pipe", "w"):
+                        process.send_signal(number)
+                        self.assertIn("interrupted", process.communicate(timeout=PATIENCE_SECONDS)[1])
+                    self.assertEqual(process.returncode, 130)
+                    self.assert_left_nothing()
+
+    def test_a_terminal_shows_progress_and_ctrl_c_names_the_relation(self) -> None:
+        child, terminal = pty.fork()
+        if child == 0:
+            os.chdir(self.folder)
+            os.execve(self.binary, ["gyre", "p.dl", "--timeout", str(PATIENCE_SECONDS)], os.environ | {"TERM": "xterm"})
+        with open(terminal, "r+b", buffering=0) as screen:
+            shown = b""
+            while b"changed: distance" not in shown:
+                shown += screen.read(1000)
+            screen.write(b"\x03")
+            status = os.waitpid(child, 0)[1]
+            while not shown.endswith(b"\n"):
+                shown += screen.read(1000)
+        self.assertEqual(os.waitstatus_to_exitcode(status), 130)
+        self.assertRegex(shown, rb"\r\d+ s, \d+ MB, superstep \d+")
+        self.assertIn(b"\r\x1b[Kinterrupted: distance still changing", shown)
+        self.assert_left_nothing()
+
+    def test_the_timeout_names_the_relation_and_the_rule(self) -> None:
+        messages = self.gyre("p.dl", "--timeout", "3", "--profile", "profile.json", status=1).stderr
+        self.assertRegex(messages, r"\Aerror: the --timeout of 3 s has passed: distance still changing.*p\.dl:6:1")
+        self.assert_left_nothing()
+
+    def test_the_memory_limit_names_the_relation_and_the_rule(self) -> None:
+        rows = "(x: number)\ngrows(1).\ngrows(2 * x + y) :- grows(x), y = range(0, 2)."
+        symbols = '(x: symbol)\ngrows("a").\ngrows(cat(x, "aaaaaaaaaaaaaaaa")) :- grows(x).'
+        for rules in (rows, symbols):
+            with self.subTest(rules):
+                self.write("p.dl", f".decl grows{rules}\n.output grows")
+                messages = self.gyre("p.dl", "--memory-limit", "400M", status=1).stderr
+                self.assertRegex(messages, r"error: out of memory.*grows still changing.*p\.dl:3:1")
+                self.assert_left_nothing()
