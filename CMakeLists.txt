@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Gyre VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A Datalog compiler and runtime")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
 include(GyreTargets)
 
 find_package(Boost 1.81 REQUIRED COMPONENTS container)
@@ -14,6 +15,7 @@ add_subdirectory(grammar)
 add_subdirectory(stdlib)
 add_subdirectory(compiler)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 option(GYRE_TESTS "Build the tests and the benchmark's tools" ON)
 if(GYRE_TESTS)

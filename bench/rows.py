@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import answers, programs
 from bench.answers import printed_numbers
-from bench.measure import Contender
+from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after
 
 Contenders = Callable[[Workspace], list[Contender]]
@@ -187,6 +187,30 @@ def library_ten_times(name: str, shape: str, sizes: tuple[int, int], w: Workspac
             for size in sizes]
 
 
+def compiled_and_jit(name: str, facts: Callable[[Workspace], Path], answer: Callable[[Run], Answer],
+                     parameters: dict[str, str], w: Workspace) -> list[Contender]:
+    text = programs.read(name)
+    return [w.library(text, facts(w), answer, *(word for pair in parameters.items() for word in pair)),
+            w.gyre(text, facts(w), answer, *(f"-p{key}={value}" for key, value in parameters.items()),
+                   name="Gyre, JIT")]
+
+
+def compilation(name: str, w: Workspace) -> list[Contender]:
+    return [w.compilation(programs.read(name)), replace(w.compilation(""), name="an empty program")]
+
+
+def compiled_rows() -> list[Row]:
+    kronecker = partial(Workspace.generated, shape="kronecker", size=20)
+    pairs = {name: partial(compiled_and_jit, name, facts, printed_numbers, {})
+             for name, (facts, _) in WORKLOADS.items()}
+    pairs["components"] = partial(compiled_and_jit, "connected_components", kronecker, answers.components, {})
+    pairs["pagerank"] = partial(compiled_and_jit, "pagerank", kronecker, answers.ranks,
+                                {"iterations": "20", "tolerance": "0"})
+    return [Row("compile-components", partial(compilation, "connected_components"), seconds=1),
+            Row("compile-pagerank", partial(compilation, "pagerank"), seconds=1),
+            *(Row(f"compiled-{name}", pair, speedup=1 / 1.25) for name, pair in pairs.items())]
+
+
 def all_rows() -> list[Row]:
     rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
@@ -207,4 +231,4 @@ def all_rows() -> list[Row]:
                  Row(f"library-{name}", partial(library_and_stand_alone, name, query), speedup=1 / 1.1)]
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
-    return rows
+    return rows + compiled_rows()

@@ -75,6 +75,17 @@ class Workspace:
                  "-j", str(self.threads), *options, *["--profile", "profile.json"] * loop]
         return Contender(name, words, answer, profiled_loops if loop else None)
 
+    def compilation(self, text: str, library: str | Path = "libprogram.so") -> Contender:
+        return Contender("Gyre, compiling", [str(self.build / "gyre"), "compile", str(self.program(text)),
+                                             "-o", str(library), "-j", str(self.threads)])
+
+    def library(self, text: str, facts: Path, answer: Callable[[Run], Answer], *parameters: str) -> Contender:
+        """Compiled afresh, since a library belongs to one build. Parameters are names and values in turn."""
+        library = self.program(text).with_suffix(".so")
+        subprocess.run(self.compilation(text, library).words, check=True)
+        return Contender("Gyre, library", [str(self.build / "gyre_run_library"), str(library), str(self.threads),
+                                           str(facts), ".", *parameters], answer)
+
     def reference(self, text: str, facts: Path) -> Contender:
         words = [str(self.build / "gyre_reference"), "run", str(self.program(text)), "-F", str(facts)]
         return Contender("reference", words, answers.printed_numbers)

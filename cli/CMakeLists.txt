@@ -5,6 +5,7 @@ add_executable(gyre ${sources})
 target_compile_definitions(gyre PRIVATE GYRE_VERSION="${PROJECT_VERSION}"
                                         GYRE_SANITIZED=$<IF:$<BOOL:${GYRE_SANITIZE}>,true,false>)
 target_link_libraries(gyre PRIVATE gyre_driver gyre_repl gyre_report CLI11::CLI11)
+add_dependencies(gyre gyre_runtime)
 target_link_options(gyre PRIVATE LINKER:--gc-sections)
 
 gyre_subdirectories()

@@ -112,26 +112,39 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
            "Write a relation to this file, in the format of its extension");
 }
 
+void add_engine_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  app.add_option("-j,--jobs", raw.threads, "Threads (default: the cores that this process may use)")
+      ->type_name("N");
+  app.add_option("--iteration", raw.iteration, "Force how recursion runs")
+      ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
+  app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
+      ->check(CLI::IsMember({"stop", "wrap"}));
+  add_list(app, "-l,--libraries", line.options.libraries.names, "NAME",
+           "Find user-defined functors in libNAME.so");
+  add_list(app, "-L,--library-dir", line.options.libraries.folders, "DIR", "Look for those libraries here");
+}
+
+void add_compile_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  app.add_option("-o", line.compile.library, "The library to write; its header NAME.h goes beside it")
+      ->required()
+      ->type_name("libNAME.so");
+  app.add_flag("--native", line.compile.for_this_cpu, "Tune for this CPU; the library may not run on others");
+  add_program_options(app, line, raw);
+  add_engine_options(app, line, raw);
+}
+
 void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_program_options(app, line, raw);
   add_file_options(app, line, raw);
   add_limit_options(app, line);
   add_list(app, "-p,--param", raw.parameters, "NAME=VALUE", "Set a .param");
-  app.add_option("-j,--jobs", raw.threads, "Threads (default: the cores that this process may use)")
-      ->type_name("N");
-  app.add_option("--iteration", raw.iteration, "Force how recursion runs")
-      ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
+  add_engine_options(app, line, raw);
   constexpr uint32_t kMostPartitions = 1024;
   app.add_option("--partitions", line.options.optimizer.partitions,
                  "Plan and run with N partitions and real exchanges inside one process")
       ->type_name("N")
       ->check(CLI::Range(uint32_t{1}, kMostPartitions));
-  app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
-      ->check(CLI::IsMember({"stop", "wrap"}));
   app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");
-  add_list(app, "-l,--libraries", line.options.libraries.names, "NAME",
-           "Find user-defined functors in libNAME.so");
-  add_list(app, "-L,--library-dir", line.options.libraries.folders, "DIR", "Look for those libraries here");
 }
 
 void read_inputs(const RawOptions& raw, FileOptions& files) {
@@ -238,6 +251,9 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   add_souffle_options(run, line, raw);
   add_program_options(
       add_command("check", CommandLine::Command::Check, "Report a program's errors; reads no data"), line,
+      raw);
+  add_compile_options(
+      add_command("compile", CommandLine::Command::Compile, "Compile a program to a shared library"), line,
       raw);
   CLI::App& explain = add_command("explain", CommandLine::Command::Explain, "Show how a program would run");
   add_run_options(explain, line, raw);

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "compiler/driver/invocation.h"
+#include "compiler/driver/compile.h"
 #include "compiler/report/explain.h"
 
 namespace gyre::cli {
@@ -10,11 +10,12 @@ namespace gyre::cli {
 enum ExitStatus : int { Success = 0, Failure = 1, WrongUsage = 2, Interruption = 130 };
 
 struct CommandLine {
-  enum class Command : uint8_t { Run, Check, Explain, Repl };
+  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl };
 
   Command command = Command::Run;
   std::string program;
   RunOptions options;
+  CompileOptions compile;
   int threads = 0;  ///< 0 is all that this process may use.
   std::string profile;
   std::optional<double> timeout;  ///< Seconds.

@@ -35,6 +35,12 @@ void check(const CommandLine& line, Watch& watch) {
   }
 }
 
+ExitStatus compile(const CommandLine& line) {
+  Cancellation& cancellation = cancel_on_signals();
+  compile_library(line.program, line.options, line.compile, cancellation, say);
+  return Success;
+}
+
 void write_file(const std::string& path, std::string_view text, const Cancellation& cancellation) {
   io::OutputFile file(path, cancellation);
   file.write(text);
@@ -92,7 +98,8 @@ ExitStatus execute(const CommandLine& line) {
   if (line.command == CommandLine::Command::Repl)
     return repl::converse(line.program, line.options, threads, cancel_on_signals()) ? Success : Failure;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
-  return tbb::task_arena(threads).execute([&] { return run(line); });
+  return tbb::task_arena(threads).execute(
+      [&] { return line.command == CommandLine::Command::Compile ? compile(line) : run(line); });
 }
 
 ExitStatus report_failures(std::vector<std::string> arguments) {

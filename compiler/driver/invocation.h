@@ -44,6 +44,8 @@ class Invocation {
   /// rows.
   IdVector<RelationId, BaseRows> load(bool optional = false);
 
+  /// With the program's pragmas applied.
+  [[nodiscard]] const RunOptions& options() const { return options_; }
   [[nodiscard]] const Plan& plan() const { return *plan_; }
   [[nodiscard]] const Profile& profile() const { return profile_; }
   Database& database() { return database_; }

@@ -17,6 +17,7 @@ struct OptimizerOptions {
   HeldLayouts held;
   /// Relations that are wanted whole, beyond those of the program's outputs.
   std::vector<RelationId> also_wanted;
+  bool may_stream = true;  ///< An output may be written during the run, and then cannot be read after it.
 };
 
 /// Throws Error for a form that nothing can run.

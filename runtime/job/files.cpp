@@ -48,6 +48,13 @@ BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io
   return rows.finish();
 }
 
+uint64_t output_size(const Schedule& schedule, const ScheduledOutput& output, Database& database) {
+  if (!output.counted) return database.size(schedule.relations[output.directive.relation].schema.name);
+  std::vector<Word> size;
+  database.rows(schedule.relations[*output.counted].schema.name).read(0, size);
+  return size.at(0);
+}
+
 Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context)
     : schedule_(schedule), context_(context) {
   std::set<RelationId> redirected;
@@ -76,12 +83,8 @@ void Outputs::write_held(Database& database) const {
   for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
     const ScheduledOutput& output = schedule_.outputs[number];
     const Schema& schema = schedule_.relations[output.directive.relation].schema;
-    if (output.counted) {
-      std::vector<Word> size;
-      database.rows(schedule_.relations[*output.counted].schema.name).read(0, size);
-      io::print_size(schema, size.at(0));
-    } else if (output.directive.size_only) {
-      io::print_size(schema, database.size(schema.name));
+    if (output.directive.size_only) {
+      io::print_size(schema, output_size(schedule_, output, database));
     } else if (!output.streamed) {
       write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
     }

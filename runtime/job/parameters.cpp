@@ -7,34 +7,38 @@
 
 namespace gyre {
 
-std::vector<Word> resolve_parameters(const Schedule& schedule, const ParameterSettings& settings,
-                                     ValuePool& pool) {
-  std::string declared;
-  for (const Parameter& parameter : schedule.parameters) {
-    if (!parameter.name.starts_with('#')) declared += (declared.empty() ? "" : ", ") + parameter.name;
-  }
-  for (const auto& [name, text] : settings) {
-    if (std::ranges::count(schedule.parameters, name, &Parameter::name) > 0) continue;
+Word parse_parameter(const Schedule& schedule, const std::string& name, const std::string& text,
+                     ValuePool& pool) {
+  const auto found = std::ranges::find(schedule.parameters, name, &Parameter::name);
+  if (found == schedule.parameters.end()) {
+    std::string declared;
+    for (const Parameter& parameter : schedule.parameters) {
+      if (!parameter.name.starts_with('#')) declared += (declared.empty() ? "" : ", ") + parameter.name;
+    }
     throw Error(fmt::format("error: the program has no parameter '{}'; {}", name,
                             declared.empty() ? "it declares none" : "it has " + declared));
   }
+  try {
+    return parse_value(text, found->type, schedule.types, pool);
+  } catch (const Error& cause) {
+    throw Error(located_message(found->where, "error",
+                                fmt::format("bad value for the parameter '{}': {}", name, cause.what())));
+  }
+}
+
+std::vector<Word> resolve_parameters(const Schedule& schedule, const ParameterSettings& settings,
+                                     ValuePool& pool) {
+  std::map<std::string, Word> given;
+  for (const auto& [name, text] : settings) given[name] = parse_parameter(schedule, name, text, pool);
   std::vector<Word> values;
   for (const Parameter& parameter : schedule.parameters) {
-    const auto setting = settings.find(parameter.name);
-    if (setting == settings.end() && !parameter.default_value) {
+    const auto setting = given.find(parameter.name);
+    if (setting == given.end() && !parameter.default_value) {
       throw Error(located_message(
           parameter.where, "error",
           fmt::format("the parameter '{0}' has no default; set it with -p {0}=VALUE", parameter.name)));
     }
-    try {
-      values.push_back(setting == settings.end()
-                           ? *parameter.default_value
-                           : parse_value(setting->second, parameter.type, schedule.types, pool));
-    } catch (const Error& cause) {
-      throw Error(
-          located_message(parameter.where, "error",
-                          fmt::format("bad value for the parameter '{}': {}", parameter.name, cause.what())));
-    }
+    values.push_back(setting == given.end() ? *parameter.default_value : setting->second);
   }
   return values;
 }

@@ -11,6 +11,10 @@ namespace gyre {
 /// Values as text, by the parameter's name.
 using ParameterSettings = std::map<std::string, std::string>;
 
+/// Throws Error for an unknown name, or a value of the wrong type.
+Word parse_parameter(const Schedule& schedule, const std::string& name, const std::string& text,
+                     ValuePool& pool);
+
 /// A value for each of the schedule's parameters. Throws Error for an unknown name, a value of the wrong
 /// type, or a parameter that has neither a setting nor a default.
 std::vector<Word> resolve_parameters(const Schedule& schedule, const ParameterSettings& settings,

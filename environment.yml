@@ -1,0 +1,33 @@
+# Builds Gyre from conda-forge. See docs/installing.md.
+name: gyre
+channels:
+  - conda-forge
+dependencies:
+  # Building. The ANTLR tool and its runtime must have the same version.
+  - antlr=4.13.1
+  - antlr-cpp-runtime=4.13.1
+  - c-compiler
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - pkg-config
+  # Libraries
+  - cli11
+  - fmt<11
+  - libboost-devel>=1.81
+  - libedit
+  - libffi
+  - libhwy
+  - libsqlite
+  - libxml2-devel
+  - llvmdev=19.1
+  - nlohmann_json
+  - re2
+  - tbb-devel
+  - utfcpp=3.2
+  - zlib
+  - zstd
+  # The Python package and the tests
+  - doctest
+  - numpy
+  - python=3.12

@@ -1,0 +1,44 @@
+# What `cmake --install` puts in a prefix, and `cpack` in a .deb. Nothing installed names the prefix.
+include(CMakePackageConfigHelpers)
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Gyre)
+set(data_folder ${CMAKE_INSTALL_DATADIR}/gyre)
+set(GYRE_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes, within the prefix")
+
+# Dependencies outside the system's folders, as in a conda environment, are found where they were.
+set_target_properties(gyre gyre_runtime PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_library(gyre_headers INTERFACE)
+target_include_directories(gyre_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/api/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(gyre_headers INTERFACE cxx_std_20)
+set_property(TARGET gyre_headers PROPERTY EXPORT_NAME headers)
+
+install(TARGETS gyre gyre_headers EXPORT GyreExports)
+install(TARGETS gyre_runtime LIBRARY NAMELINK_SKIP)
+install(DIRECTORY ../runtime/api/include/ TYPE INCLUDE)
+install(DIRECTORY ../queries ../stdlib ../examples DESTINATION ${data_folder}
+        REGEX "stdlib/CMakeLists|__pycache__|/examples/.*/build$" EXCLUDE)
+install(DIRECTORY ../docs/ TYPE DOC)
+install(DIRECTORY ../python/gyre DESTINATION ${GYRE_PYTHON_DIR} PATTERN __pycache__ EXCLUDE)
+install(FILES gyre.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME gyre)
+
+configure_package_config_file(GyreConfig.cmake.in GyreConfig.cmake INSTALL_DESTINATION ${config_folder}
+                              PATH_VARS data_folder)
+write_basic_package_version_file(GyreConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT GyreExports NAMESPACE Gyre:: DESTINATION ${config_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/GyreConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/GyreConfigVersion.cmake
+        DESTINATION ${config_folder})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME gyre)
+set(CPACK_PACKAGE_CONTACT "The Gyre project")
+set(CPACK_PACKAGE_DESCRIPTION "Compiles Datalog to parallel native code, to run at once or as a shared library.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "mcpp, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, bash-completion")
+set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
+include(CPack)

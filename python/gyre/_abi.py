@@ -1,0 +1,60 @@
+"""gyre.h, for ctypes."""
+import enum
+from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from typing import Any
+
+VERSION = 1
+OK, ERROR, CANCELLED, VERSION_MISMATCH = range(4)
+INPUT, OUTPUT, PRINTSIZE = 1, 2, 4
+HEADER = {None: 0, True: 1, False: 2}
+
+
+class Kind(enum.IntEnum):
+    NUMBER = 0
+    UNSIGNED = 1
+    FLOAT = 2
+    SYMBOL = 3
+    RECORD = 4
+
+
+class Attribute(Structure):
+    _fields_ = [("name", c_char_p), ("type", c_char_p), ("kind", c_int)]
+
+
+class Relation(Structure):
+    _fields_ = [("name", c_char_p), ("roles", c_uint), ("arity", c_size_t), ("columns", POINTER(Attribute))]
+
+
+class FileOptions(Structure):
+    _fields_ = [("header", c_int), ("columns", POINTER(c_char_p)), ("column_count", c_size_t), ("encoding", c_char_p)]
+
+
+def _status(*arguments: Any) -> Any:
+    return CFUNCTYPE(c_int, c_void_p, *arguments)
+
+
+class Api(Structure):
+    _fields_ = [
+        ("create", _status(c_uint32, POINTER(c_void_p))),
+        ("destroy", CFUNCTYPE(None, c_void_p)),
+        ("error", CFUNCTYPE(c_char_p, c_void_p)),
+        ("notes", CFUNCTYPE(c_char_p, c_void_p)),
+        ("relation", CFUNCTYPE(POINTER(Relation), c_void_p, c_size_t)),
+        ("parameter", CFUNCTYPE(POINTER(Attribute), c_void_p, c_size_t)),
+        ("set_parameter", _status(c_char_p, c_char_p)),
+        ("set_threads", _status(c_size_t)),
+        ("set_memory_limit", _status(c_uint64)),
+        ("insert", _status(c_char_p, POINTER(c_void_p), c_size_t, c_size_t)),
+        ("insert_file", _status(c_char_p, c_char_p, POINTER(FileOptions))),
+        ("insert_folder", _status(c_char_p)),
+        ("run", _status()),
+        ("cancel", CFUNCTYPE(None, c_void_p)),
+        ("size", _status(c_char_p, POINTER(c_uint64))),
+        ("read", _status(c_char_p, c_uint64, POINTER(c_void_p), c_size_t, c_size_t, POINTER(c_size_t))),
+        ("write_file", _status(c_char_p, c_char_p)),
+        ("write_folder", _status(c_char_p)),
+    ]
+
+
+class Program(Structure):
+    _fields_ = [("api", POINTER(Api))]

@@ -1,0 +1,10 @@
+class Error(Exception):
+    """A fault in the program, its data or a call."""
+
+
+class Cancelled(Error):
+    """`Instance.cancel` stopped the call."""
+
+
+class VersionMismatch(Error):
+    """The library, its runtime and this package do not belong together."""

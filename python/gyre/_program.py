@@ -1,0 +1,62 @@
+import ctypes
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from gyre import _abi
+from gyre._errors import Error
+from gyre._instance import FilePath, Instance
+
+_versions: dict[Path, list[int]] = {}
+
+
+def _loader_name(path: Path) -> str:
+    """The loader answers a name that it has seen with the old library, so a recompiled one needs a new spelling."""
+    known, inode = _versions.setdefault(path, []), path.stat().st_ino
+    if inode not in known:
+        known.append(inode)
+    return f"{path.parent}/{'./' * known.index(inode)}{path.name}"
+
+
+class Program:
+    """A compiled library. It stays loaded until the process ends."""
+
+    def __init__(self, path: FilePath) -> None:
+        try:
+            entry = ctypes.CDLL(_loader_name(Path(path).absolute())).gyre_entry
+        except OSError as cause:
+            raise Error(f"error: cannot load the library: {cause}") from None
+        except AttributeError:
+            raise Error(f"error: {path} is not from `gyre compile`") from None
+        entry.restype = ctypes.POINTER(_abi.Program)
+        self._program = entry().contents
+
+    def instance(self, threads: int = 0, memory_limit: int = 0) -> Instance:
+        """By default with all cores, and no limit on the bytes of its relations."""
+        return Instance(self._program, threads, memory_limit)
+
+
+def load(path: FilePath) -> Program:
+    return Program(path)
+
+
+def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Program:
+    """Takes a program's text, or a `Path`. Runs `gyre compile` with the options: $GYRE, or else the one on $PATH."""
+    with tempfile.TemporaryDirectory(prefix="gyre-") as folder:
+        library, program = Path(folder, "libprogram.so"), Path(folder, "program.dl")
+        if isinstance(source, str):
+            program.write_text(source, encoding="utf-8")
+            options = [*options, "-I", "."]
+        else:
+            program = Path(source)
+        words = [os.environ.get("GYRE", "gyre"), "compile", "--native", "-o", str(library), *options, "--",
+                 str(program)]
+        try:
+            process = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
+        except OSError as cause:
+            raise Error(f"error: cannot run the compiler; put gyre on $PATH, or set $GYRE: {cause}") from None
+        if process.returncode != 0:
+            raise Error(process.stderr.replace(folder + os.sep, "").strip())
+        return load(library)

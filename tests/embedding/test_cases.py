@@ -1,0 +1,13 @@
+"""The cases of tests/cases, each compiled to a library."""
+import os
+from pathlib import Path
+from unittest import mock
+
+from tests.cases import test_cases
+
+
+class CompiledCasesTest(test_cases.CasesTest):
+    def setUp(self) -> None:
+        self.enterContext(mock.patch.object(test_cases, "PLANS", [""]))
+        self.enterContext(mock.patch.dict(os.environ, GYRE=str(Path(__file__).with_name("as_library.py")),
+                                          GYRE_BUILD=str(Path(os.environ["GYRE"]).parent)))
