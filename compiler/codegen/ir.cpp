@@ -1,5 +1,7 @@
 #include "compiler/codegen/ir.h"
 
+#include <llvm-c/BitWriter.h>
+
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -14,10 +16,13 @@ Module::~Module() {
   LLVMContextDispose(context_);
 }
 
-std::string Module::text() const {
-  const std::unique_ptr<char, void (*)(char*)> printed(LLVMPrintModuleToString(module_), LLVMDisposeMessage);
-  return printed.get();
+std::string take_bytes(LLVMMemoryBufferRef buffer) {
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owned(buffer,
+                                                                                     LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
+
+std::string Module::text() const { return take_bytes(LLVMWriteBitcodeToMemoryBuffer(module_)); }
 
 void Module::rename(const std::string& function, const std::string& name) const {
   LLVMSetValueName2(LLVMGetNamedFunction(module_, function.c_str()), name.data(), name.size());

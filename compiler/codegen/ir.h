@@ -41,6 +41,9 @@ struct Variable {
 
 enum class Odds : uint8_t { Even, Rare };
 
+/// Disposes of the buffer.
+std::string take_bytes(LLVMMemoryBufferRef buffer);
+
 /// A module, in a context of its own, so that threads can work on different ones.
 class Module {
  public:
@@ -50,6 +53,7 @@ class Module {
   Module& operator=(const Module&) = delete;
 
   [[nodiscard]] LLVMModuleRef get() const { return module_; }
+  /// As bitcode, which is equal for equal modules.
   [[nodiscard]] std::string text() const;
   void rename(const std::string& function, const std::string& name) const;
 

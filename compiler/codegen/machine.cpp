@@ -85,9 +85,7 @@ std::string compile_object(ir::Module& module, MachineOptions options) {
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &buffer) != 0) {
     throw Error("error: cannot generate code: " + take(message));
   }
-  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> object(
-      buffer, LLVMDisposeMemoryBuffer);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+  return ir::take_bytes(buffer);
 }
 
 }  // namespace gyre::codegen

@@ -189,8 +189,8 @@ std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& joi
 
 void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const {
   if (is_loop(path.step)) ++join.depth;
-  for (const uint32_t column : binds) join.bind(atom.variable(column), ColumnOf{atom.read, column});
   join.charge(std::move(path.cost), statistics_);
+  for (const uint32_t column : binds) join.bind(atom.variable(column), ColumnOf{atom.read, column});
   join.join.steps.push_back(std::move(path.step));
 }
 

@@ -15,6 +15,8 @@ using namespace physical;
 constexpr double kRangeLength = 100;
 /// What each row that is still on its way is expected to cost.
 constexpr double kCostAhead = 10;
+constexpr double kSameBucket = 2.5;
+constexpr double kOtherBucket = 25;
 
 class JoinSearch {
  public:
@@ -211,13 +213,15 @@ class JoinSearch {
     }
   }
 
-  /// A table is cheaper to fill when the innermost loop stays within one bucket.
+  /// A table is far cheaper to fill while the rows stay within one bucket, which is locked and in the cache.
   [[nodiscard]] CostTerm sink_cost(const PartialJoin& join) const {
     if (query_.fold != nullptr || query_.audited != nullptr) return {.per_input = 0.5};
     const RelationLayout& head = plan_.schedule.relations[query_.rule->head].layout;
     if (head.storage != Storage::Table) return {.per_input = head.storage == Storage::Array ? 1.5 : 3};
     const VariableId* bucket = head.bucket ? as_variable(query_.rule->arguments[*head.bucket]) : nullptr;
-    return {.per_input = bucket != nullptr && join.bindings[*bucket].depth < join.depth ? 2.5 : 14.0};
+    const double rows = std::max(join.estimate.rows, 1.0);
+    const double switches = bucket != nullptr ? std::min(join.bindings[*bucket].times, rows) : rows;
+    return {.per_input = kSameBucket + (kOtherBucket * switches / rows)};
   }
 
   /// Loops that bind nothing for the head need only one match.

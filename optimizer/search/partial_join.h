@@ -9,6 +9,7 @@ struct PartialJoin {
   struct Binding {
     std::optional<ColumnOf> source;
     uint32_t depth = 0;  ///< How many loops are open where it is bound.
+    double times = 1;    ///< How often that is expected to happen.
   };
 
   logical::Literals open;    ///< Not placed yet.
@@ -37,7 +38,7 @@ struct PartialJoin {
   }
 
   void bind(logical::VariableId variable, std::optional<ColumnOf> source = {}) {
-    if (bound.insert(variable).second) bindings[variable] = {source, depth};
+    if (bound.insert(variable).second) bindings[variable] = {source, depth, estimate.rows};
   }
 
   void close(const logical::Literal* literal) {

@@ -127,19 +127,24 @@ double Store::distinct_values(uint32_t column) {
   return std::min(known.values, static_cast<double>(rows));
 }
 
-/// Linear counting over a sample of the chunks. The more the sample repeats itself, the less the rest adds.
+/// Linear counting over a sample of the chunks. The more the sample's values come back, the less the rest
+/// adds; a value that only fills a run, as in a sorted column, does not come back.
 double Store::measure_distinct(uint32_t column) {
   constexpr size_t kSampleRows = size_t{1} << 16U;
   const RowSource source = rows();
   const size_t stride = (source.rows / kSampleRows) + 1;
   std::vector<bool> seen(std::bit_ceil(4 * std::min(source.rows, kSampleRows)));
   double sampled = 0;
+  double runs = 0;
   double set = 0;
   ChunkBuffer buffer;
   for (size_t index = 0; index < source.chunks; index += stride) {
     const Chunk chunk = source.read(index, buffer);
     for (size_t row = 0; row < chunk.count; ++row) {
-      auto bit = seen[mix(0, chunk.columns[column][row], true) & (seen.size() - 1)];
+      const Column& codes = chunk.columns[column];
+      if (row > 0 && codes[row] == codes[row - 1]) continue;
+      ++runs;
+      auto bit = seen[mix(0, codes[row], true) & (seen.size() - 1)];
       set += bit ? 0 : 1;
       bit = true;
     }
@@ -149,7 +154,7 @@ double Store::measure_distinct(uint32_t column) {
   const auto bits = static_cast<double>(seen.size());
   const double found = std::min(-bits * std::log1p(-std::min(set, bits - 1) / bits), sampled);
   const double unseen = std::max(static_cast<double>(source.rows) / sampled, 1.0) - 1;
-  const double values = found * (1 + (unseen * std::sqrt(found / sampled)));
+  const double values = found * (1 + (unseen * std::sqrt(std::min(found / runs, 1.0))));
   const std::optional<DomainId> domain = layout_.columns[column].domain;
   return domain ? std::min(values, static_cast<double>(environment_.dictionaries[*domain]->size())) : values;
 }
