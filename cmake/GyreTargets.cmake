@@ -16,7 +16,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 set(GYRE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(GYRE_SANITIZE)
-  add_compile_options(-fsanitize=${GYRE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The check of function pointers reads a signature that generated code does not have.
+  add_compile_options(-O1 -fsanitize=${GYRE_SANITIZE} -fno-sanitize=function -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GYRE_SANITIZE})
 endif()
 

@@ -49,13 +49,23 @@ Word report_failure(Worker& worker, const FailureSite& site, std::span<const Wor
       fmt::format("{}\n  in the rule: {}", located_message(site.where, "error", cause), worker.task.rule));
 }
 
+/// The pipeline holds the bucket's lock. Renewing it here shows that to ThreadSanitizer, which cannot see
+/// into generated code.
+Word grow_bucket(TableStore& table, Bucket& bucket) {
+  const std::atomic_ref lock(bucket.lock);
+  lock.load(std::memory_order_acquire);
+  table.grow(bucket);
+  lock.store(1, std::memory_order_release);
+  return 0;
+}
+
 TypeId type_at(uint64_t index) { return {static_cast<uint32_t>(index)}; }
 
 constexpr RuntimeCalls kCalls{
     .flush = [](Morsel* morsel) { guarded(morsel, flush_buffer); },
     .grow =
         [](Morsel* morsel, void* table, Bucket* bucket) {
-          guarded(morsel, [&](Worker&) { return static_cast<TableStore*>(table)->grow(*bucket), Word{0}; });
+          guarded(morsel, [&](Worker&) { return grow_bucket(*static_cast<TableStore*>(table), *bucket); });
         },
     .lock = [](Bucket* bucket) { SpinLock::acquire(bucket->lock); },
     .merge = [](void* array, const Code* row) -> uint64_t {
