@@ -177,8 +177,8 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
 std::optional<std::string> Functions::warning() const {
   const std::optional<Word> pattern = state_->patterns.malformed();
   if (!pattern) return std::nullopt;
-  return fmt::format("warning: the pattern {} is malformed, so neither match nor !match holds for it: {}",
-                     quoted_excerpt(state_->pool.symbol(*pattern)), state_->patterns.fault(*pattern));
+  return fmt::format("warning: the pattern {} is malformed, so neither match nor !match holds for it",
+                     quoted_excerpt(state_->pool.symbol(*pattern)));
 }
 
 }  // namespace gyre

@@ -20,7 +20,7 @@ std::unique_ptr<RE2> compile(std::string_view pattern) {
   return std::make_unique<RE2>(re2::StringPiece(pattern.data(), pattern.size()), options);
 }
 
-/// The syntax of `match` is ECMAScript's, of which RE2 leaves out a part.
+/// The syntax of `match` is ECMAScript's. RE2 leaves out a part of that, and is more lenient in others.
 bool is_malformed(std::string_view pattern) {
   constexpr size_t kLongestParsed = 1000;  // The standard library's parser is recursive.
   try {
@@ -49,11 +49,9 @@ std::optional<Word> Patterns::matches(Word pattern, Word text) {
   auto known = cache.find(pattern);
   if (known == cache.end()) {
     if (cache.size() == kMostCached) cache.clear();
-    known = cache.emplace(pattern, compile(pool_.symbol(pattern))).first;
-    if (!known->second->ok() && is_malformed(pool_.symbol(pattern))) {
-      known->second.reset();
-      caches_->local().malformed = pattern;
-    }
+    const std::string_view written = pool_.symbol(pattern);
+    known = cache.emplace(pattern, is_malformed(written) ? nullptr : compile(written)).first;
+    if (!known->second) caches_->local().malformed = pattern;
   }
   if (!known->second) return from_number(-1);
   if (!known->second->ok()) return std::nullopt;

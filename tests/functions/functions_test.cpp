@@ -89,6 +89,7 @@ TEST_CASE_FIXTURE(Calls, "a pattern matches the whole symbol") {
   CHECK(apply(Match, kSymbolType, {symbol("[[:digit:]]\\d{2}é"), symbol("123é")}) == Word{1});
   CHECK(apply(Match, kSymbolType, {symbol("(a*)*b"), symbol(std::string(100'000, 'a'))}) == Word{0});
   CHECK(apply(Match, kSymbolType, {symbol("b.*["), symbol("b")}) == from_number(-1));
+  CHECK(apply(Match, kSymbolType, {symbol("b{x}"), symbol("b{x}")}) == from_number(-1));
   CHECK(!apply(Match, kSymbolType, {symbol("(b)\\1"), symbol("bb")}));
 }
 
