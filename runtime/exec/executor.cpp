@@ -9,9 +9,13 @@
 namespace gyre {
 
 void Executor::run(const Ops& ops) {
-  for (const Op& op : ops) {
+  const auto is_task = [](const Op& op) { return std::holds_alternative<Run>(op.node); };
+  for (auto op = ops.begin(); op != ops.end(); ++op) {
     context_.environment.cancellation.throw_if_requested();
-    std::visit([&](const auto& node) { execute(node); }, op.node);
+    if (is_task(*op) && (op == ops.begin() || !is_task(op[-1]))) {
+      compile_ahead(partitions_.first(), {op, std::find_if_not(op, ops.end(), is_task)});
+    }
+    std::visit([&](const auto& node) { execute(node); }, op->node);
   }
 }
 

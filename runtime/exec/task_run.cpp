@@ -10,10 +10,10 @@ namespace gyre {
 namespace {
 
 // Optimizing a pipeline takes some milliseconds, and makes it two or three times as fast.
-constexpr double kHotCost = 4e6;
-constexpr double kHotSeconds = 0.004;
-constexpr double kCompileCost = 1e6;
-constexpr double kHotCompileCost = 4e6;
+constexpr double kHotCost = 8e6;
+constexpr double kHotSeconds = 0.012;
+constexpr double kCompileCost = 2e6;
+constexpr double kHotCompileCost = 8e6;
 
 // Less work than this is done before another thread would have woken up.
 constexpr double kMorselCost = 30'000;
@@ -31,6 +31,29 @@ bool is_idle(Frame& frame, const Task& task) {
     return frame.store({relation}).row_count() == frame.store({relation, Version::Working}).row_count();
   };
   return std::ranges::any_of(task.required, is_empty) || std::ranges::any_of(task.covered_by, is_all_new);
+}
+
+void compile_ahead(Frame& frame, std::span<const Op> ops) {
+  if (frame.is_unit || thread_count() == 1) return;
+  const IdVector<TaskId, Task>& tasks = frame.context.schedule.tasks;
+  PerColumn<TaskId> first_runs;
+  for (const Op& op : ops) {
+    const TaskId task = std::get<Run>(op.node).task;
+    if (frame.tasks[task].runs == 0 && !is_idle(frame, tasks[task])) first_runs.push_back(task);
+  }
+  if (first_runs.size() < 2) return;
+  const Stopwatch compiling;
+  std::vector<std::pair<const Pipeline*, bool>> chosen;
+  frame.planning_runs = 1;
+  for (const TaskId task : first_runs) {
+    const Pipeline& pipeline = frame.context.pipelines.choose(task, frame);
+    chosen.emplace_back(&pipeline, estimate(pipeline.cost, frame).cost > kHotCost);
+  }
+  parallel_uneven(chosen.size(), 1, [&](size_t position, size_t) {
+    frame.context.environment.cancellation.throw_if_requested();
+    frame.context.pipelines.compile(first_runs[position], *chosen[position].first, chosen[position].second);
+  });
+  frame.profile.seconds.codegen += compiling.seconds();
 }
 
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {

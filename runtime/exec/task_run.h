@@ -70,6 +70,10 @@ class TaskRun {
 /// Whether the task can derive nothing on this frame.
 bool is_idle(Frame& frame, const Task& task);
 
+/// Has the pipelines of these Run operators compiled side by side, if several are about to run for the first
+/// time.
+void compile_ahead(Frame& frame, std::span<const Op> ops);
+
 /// The audits that the last runs of the task's preludes, and of theirs, called for.
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task);
 

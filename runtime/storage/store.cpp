@@ -130,7 +130,7 @@ double Store::distinct_values(uint32_t column) {
 /// Linear counting over a sample of the chunks. The more the sample's values come back, the less the rest
 /// adds; a value that only fills a run, as in a sorted column, does not come back.
 double Store::measure_distinct(uint32_t column) {
-  constexpr size_t kSampleRows = size_t{1} << 16U;
+  constexpr size_t kSampleRows = size_t{1} << 15U;
   const RowSource source = rows();
   const size_t stride = (source.rows / kSampleRows) + 1;
   std::vector<bool> seen(std::bit_ceil(4 * std::min(source.rows, kSampleRows)));
