@@ -17,8 +17,8 @@ size_t bucket_count(const Environment& environment, const RelationLayout& layout
                        : size_t{1} << (64 - kShardShift);
 }
 
-/// Small tables fill further, as their probes stay within a cache line or two.
-size_t most_entries(size_t slots) { return slots <= 16 ? slots * 3 / 4 : slots * 5 / 8; }
+/// Small tables fill further: they are most of the memory, and their clusters stay short.
+size_t most_entries(size_t slots) { return slots <= 256 ? slots * 3 / 4 : slots * 5 / 8; }
 
 }  // namespace
 
@@ -95,7 +95,7 @@ void TableStore::rebuild(Bucket& bucket, unsigned bits) {
 
 void TableStore::grow(Bucket& bucket) {
   used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-  unsigned bits = bucket.entries == nullptr ? 1 : bucket.bits + (bucket.bits == 1 ? 2 : 1);
+  unsigned bits = bucket.entries == nullptr ? 1 : bucket.bits + 1U;
   // A bitmap of twice the size is worth it: it never collides or grows again.
   if ((size_t{2} << bits) >= blocks_) bits = static_cast<unsigned>(std::bit_width(blocks_ - 1));
   rebuild(bucket, bits);
