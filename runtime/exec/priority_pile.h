@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "runtime/schedule/layout.h"
@@ -39,22 +40,22 @@ class PriorityPile {
   /// Moves the best rows to `batch`: at most `limit`, unless they tie. Rows that are `stale` may be dropped.
   /// Returns false if none is left. Afterwards all rows that remain are worse than `ceiling()`.
   bool take(size_t limit, FunctionRef<bool(const Code*)> stale, PackedRows& batch) {
-    batch.clear();
-    for (size_t bits = 0; bits < buckets_.size(); ++bits) {
-      PackedRows& bucket = buckets_[bits];
-      if (bucket.empty()) continue;
-      if (bits == 0 || (batch.size() + bucket.size()) / arity_ <= limit) {
-        batch.insert(batch.end(), bucket.begin(), bucket.end());
-        bucket.clear();
-        ceiling_ = floor_ | (bits == 0 ? 0 : ~Code{0} >> (64 - bits));
-      } else if (batch.empty()) {
-        raise_floor(std::exchange(bucket, {}), stale);
-        return take(limit, stale, batch);
-      } else {
-        break;
-      }
+    while (buckets_.front().empty()) {
+      const auto first =
+          std::ranges::find_if(buckets_, [](const PackedRows& bucket) { return !bucket.empty(); });
+      if (first == buckets_.end()) return false;
+      raise_floor(std::exchange(*first, {}), stale);
     }
-    return !batch.empty();
+    batch = std::exchange(buckets_.front(), {});
+    ceiling_ = floor_;
+    for (PackedRows& bucket : buckets_) {
+      if (batch.size() + bucket.size() > limit * arity_) break;
+      for (size_t first = 0; first < bucket.size(); first += arity_)
+        ceiling_ = std::max(ceiling_, priority_(&bucket[first]));
+      batch.insert(batch.end(), bucket.begin(), bucket.end());
+      bucket.clear();
+    }
+    return true;
   }
 
   [[nodiscard]] Code floor() const { return floor_; }
