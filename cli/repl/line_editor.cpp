@@ -33,7 +33,8 @@ char** complete(const char* start, int /*begin*/, int /*end*/) {
   if (!words || trim(typed).empty()) return nullptr;
   matches = *words;
   std::erase_if(matches, [&](const std::string& match) { return !match.starts_with(word); });
-  rl_completion_append_character = typed.starts_with(':') && !typed.starts_with(":retract ") ? ' ' : '\0';
+  const bool is_command = typed.starts_with(':') && !typed.starts_with(":retract ");
+  rl_completion_append_character = is_command ? ' ' : 0;
   return rl_completion_matches(start, next_match);
 }
 

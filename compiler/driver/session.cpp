@@ -14,6 +14,7 @@ Session::Session(RunOptions options, const Cancellation& cancellation,
       notify_(std::move(notify)),
       state_{{}, std::move(options)},
       context_{types_, pool_, cancellation, notify_} {
+  state_.options.front_end.preprocessor_cache = &state_.preprocessed;
   adopt_types(types_);
 }
 
@@ -68,6 +69,7 @@ void Session::retract(const std::string& statement) {
 }
 
 void Session::take_files(std::string_view warn_about) {
+  state_.preprocessed.clear();
   check_program(state_.text.sources(true), state_.options.front_end, pool_);
   check({}, warn_about);
   data_->rows.forget_changed_files();

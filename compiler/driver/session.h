@@ -66,6 +66,7 @@ class Session {
     RunOptions options;
     logical::Program program;
     std::multimap<std::string, std::string> pragmas;
+    PreprocessorCache preprocessed;
   };
 
   /// What depends on the numbering of types.

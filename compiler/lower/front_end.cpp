@@ -93,7 +93,8 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   CheckedProgram checked;
   Diagnostics diagnostics(checked.program.sources);
   const ast::Program written = syntax::read_program(
-      std::move(files), {options.include_folders, options.macros}, checked.program.sources, diagnostics);
+      std::move(files), {options.include_folders, options.macros, options.preprocessor_cache},
+      checked.program.sources, diagnostics);
   check::FlatProgram flat = check::instantiate(written.body, diagnostics);
   for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/syntax/preprocessor_cache.h"
 #include "optimizer/plan/program.h"
 #include "runtime/base/value_pool.h"
 
@@ -17,6 +18,7 @@ struct FrontEndOptions {
   /// The text may have one `?- body.` It becomes the relation `kQueryRelation`, with a column for each of the
   /// body's variables.
   bool allows_query = false;
+  PreprocessorCache* preprocessor_cache = nullptr;
 };
 
 struct CheckedProgram {

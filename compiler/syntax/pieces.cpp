@@ -91,7 +91,8 @@ bool PieceReader::dot_joins_names(const Piece& piece, bool in_body) {
 
 void PieceReader::collect(Piece& piece) {
   size_t braces = 0;
-  bool in_body = peek(0).says("?") && peek(1).is(Minus) && peek(0).touches(peek(1));
+  const auto query_ahead = [&] { return peek(0).says("?") && peek(1).is(Minus) && peek(0).touches(peek(1)); };
+  bool in_body = query_ahead();
   if (in_body) {
     const Token mark = take();
     piece = query_head(mark, take());
@@ -100,6 +101,7 @@ void PieceReader::collect(Piece& piece) {
     const TokenKind directive = peek(0).is(Dot) ? directive_ahead(piece) : Dot;
     const bool closes_block = peek(0).is(CloseBrace) && braces == 0;
     if ((directive != Dot || closes_block) && !piece.empty()) return;
+    if (!in_body && !piece.empty() && piece.front().is_directive() && query_ahead()) return;
     const bool joins = directive == Dot && peek(0).is(Dot) && dot_joins_names(piece, in_body);
 
     Token token = take();

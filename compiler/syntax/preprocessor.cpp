@@ -177,11 +177,18 @@ bool needs_preprocessor(std::string_view text, const std::vector<std::string>& m
 }
 
 Preprocessed preprocess(const SourceFile& file, const SourceOptions& options) {
+  if (options.cache != nullptr) {
+    const auto known = options.cache->find(file.name);
+    if (known != options.cache->end() && known->second.input == file.text) return {known->second.output, {}};
+  }
   const std::array<MemoryFile, 3> streams{
       MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
       MemoryFile()};
-  if (run(command(options), file.name, streams))
-    return {with_usable_paths(streams[1].text(), file.name, options), {}};
+  if (run(command(options), file.name, streams)) {
+    std::string output = with_usable_paths(streams[1].text(), file.name, options);
+    if (options.cache != nullptr) (*options.cache)[file.name] = {file.text, output};
+    return {std::move(output), {}};
+  }
   Preprocessed failed{"", errors_in(streams[2].text(), file.name)};
   if (failed.errors.empty()) {
     throw Error(fmt::format("{}: error: the preprocessor failed\n{}", file.name, streams[2].text()));

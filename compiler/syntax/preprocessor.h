@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/syntax/preprocessor_cache.h"
 #include "runtime/base/source.h"
 
 namespace gyre::syntax {
@@ -12,6 +13,7 @@ namespace gyre::syntax {
 struct SourceOptions {
   std::vector<std::string> include_folders;  ///< `-I`
   std::vector<std::string> macros;           ///< `-M`, each "NAME" or "NAME=VALUE"
+  PreprocessorCache* cache = nullptr;
 };
 
 /// Whether `text` has a directive or uses one of `macros`.

@@ -51,7 +51,7 @@ class History:
         self.absent = [line for line in dict.fromkeys(movable) if random.random() < (0.1 if ":-" in line else 0.3)]
         self.present = [line for line in dict.fromkeys(movable) if line not in self.absent]
         self.options = options
-        self.first_options = list(options)
+        self.first_options = [*options, *random.choice(["", "", "--iteration bulk", "--partitions 3"]).split()]
         self.first_program = self.program()
         self.script: list[str] = []
         self.questions: list[tuple[str, list[str], list[str]]] = []
@@ -80,6 +80,7 @@ class History:
         self.script.append(f':set {name} "{value}"')
 
     def ask(self, relations: list[str]) -> None:
+        self.script.append(f":set threads {self.random.choice([1, 2, 4])}")
         chosen = self.random.sample(relations, min(len(relations), self.random.choice([1, 2, 99])))
         self.script += [f":output {name} got-{len(self.questions)}-{name}.tsv" for name in chosen]
         self.questions.append((self.program(), self.options, chosen))
@@ -166,12 +167,12 @@ class ChangesTest(FolderTest):
         self.assertIn(session.returncode, (0, 1), session.stderr)
         expected_files = sorted(folder.glob("expected-*"))
         for expected in expected_files:
-            _, step, name = expected.stem.split("-")
-            got = folder / f"got-{step}-{name}.tsv"
+            _, question, name = expected.stem.split("-")
+            got = folder / f"got-{question}-{name}.tsv"
             self.assertTrue(got.exists(), session.stderr)
             for line, right in zip_longest(*(path.read_text(encoding="utf-8").split("\n") for path in (got, expected))):
                 self.assertTrue(line == right or same_line(name, line, right),
-                                f"{name} at step {step}: got {line!r}, expected {right!r}")
+                                f"{name} at question {question}: got {line!r}, expected {right!r}")
         return len(expected_files)
 
     def test_graphs(self) -> None:

@@ -54,6 +54,9 @@ class PipeTest(FolderTest):
             """
         self.assertEqual(self.converse(text), "8\n")
 
+    def test_a_query_may_follow_a_directive_on_its_line(self) -> None:
+        self.assertEqual(self.converse(".param n: number = 2 ?- x = $n."), "2\n")
+
     def test_an_error_ends_only_its_statement(self) -> None:
         text = CHAIN + 'edge(4, "a"). edge(4, 5).\npath(x, y) :- edge(x, y), !path(y, x).\n?- nope(x).\n' \
             '?- edge(x, _), y = 1 / (x - 2).\n?- x = 1 ; x = "a".\n:frob\n:load\n#define A\n?- path(3, x).\nedge(5,'
