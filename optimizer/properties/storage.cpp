@@ -69,11 +69,12 @@ bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& k
 IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, const Domains& domains) {
   const Program& program = rewritten.program;
   const Keys keys(rewritten);
-  IdVector<RelationId, RelationLayout> layouts(program.relations.size());
+  IdVector<RelationId, RelationLayout> layouts;
+  for (const std::vector<ColumnLayout>& columns : domains.columns) layouts.push_back(flat_layout(columns));
   for_each_group(program, [&](const Group& group) {
     for (const RelationId relation : group.relations) {
       const Relation& declared = program.relations[relation];
-      RelationLayout& layout = layouts[relation] = flat_layout(domains.columns[relation]);
+      RelationLayout& layout = layouts[relation];
       if (declared.keep) {
         layout.merge = declared.keep->greatest ? Merge::Greatest : Merge::Least;
         set_values(layout, declared.keep->columns);

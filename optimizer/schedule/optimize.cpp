@@ -1,15 +1,20 @@
 #include "optimizer/schedule/optimize.h"
 
 #include "optimizer/properties/storage.h"
+#include "optimizer/rewrite/constants.h"
+#include "optimizer/rewrite/copies.h"
+#include "optimizer/rewrite/dead_rules.h"
+#include "optimizer/rewrite/decompose.h"
 #include "optimizer/rewrite/normalize.h"
 #include "optimizer/rewrite/special_relations.h"
+#include "optimizer/rewrite/subqueries.h"
 #include "optimizer/schedule/stages.h"
 #include "runtime/base/error.h"
 
 namespace gyre {
 namespace {
 
-void rewrite(Rewritten& rewritten, const OptimizerOptions& /*options*/) {
+void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   logical::Program& program = rewritten.program;
   const auto normalize_all = [&] {
     for_each_rule(program, [&](logical::Rule& rule) { normalize(rule, rewritten); });
@@ -17,6 +22,18 @@ void rewrite(Rewritten& rewritten, const OptimizerOptions& /*options*/) {
   for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
   lower_special_relations(rewritten);
   normalize_all();
+  const RelationSet wanted = wanted_relations(rewritten, options.also_wanted);
+  if (options.exposes_relations || wanted.empty()) return;
+  remove_dead_rules(rewritten, wanted);
+  remove_copies(rewritten, wanted);
+  push_constants(rewritten, wanted);
+  normalize_all();
+  extract_subqueries(rewritten);
+  normalize_all();
+  if (!options.iteration && options.partitions == 1)
+    decompose_fixpoints(rewritten, options.also_wanted, options.may_stream && !options.resumable);
+  normalize_all();
+  remove_copies(rewritten, wanted_relations(rewritten, options.also_wanted));
 }
 
 void lay_out(Plan& plan, const HeldLayouts& held) {

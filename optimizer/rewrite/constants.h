@@ -1,0 +1,11 @@
+#pragma once
+
+#include "optimizer/rewrite/usage.h"
+
+namespace gyre {
+
+/// Where every reader of a recursive relation fixes a column to a constant or a parameter, computes only the
+/// rows with those values.
+void push_constants(Rewritten& rewritten, const RelationSet& wanted);
+
+}  // namespace gyre

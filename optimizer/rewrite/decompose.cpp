@@ -1,0 +1,220 @@
+#include "optimizer/rewrite/decompose.h"
+
+#include <fmt/core.h>
+
+#include "optimizer/rewrite/pivots.h"
+#include "optimizer/rewrite/unit_readers.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// Whether a unit finds its rows in the rule's one atom by a look-up.
+bool is_lookup(const Rule& rule, uint32_t pivot) {
+  const VariableId* variable = as_variable(rule.arguments[pivot]);
+  return variable != nullptr && rule.body.size() == 1 && as_positive_atom(rule.body.front()) != nullptr;
+}
+
+class Decomposer {
+ public:
+  Decomposer(Rewritten& rewritten, const Pivots& pivots)
+      : rewritten_(rewritten),
+        program_(rewritten.program),
+        pivots_(pivots),
+        slices_(rewritten, pivots),
+        whole_(pivots.begin()->first),
+        pivot_(program_.relations[whole_].schema.columns[pivots.at(whole_)]),
+        span_(program_.relations[whole_].span),
+        units_{{rewritten.add_relation("units of " + rewritten.name_of(whole_), {pivot_}, span_)}, {}},
+        decomposition_{units_.relations.front(), {}, {}},
+        unit_(program_.parameters.add(
+            {fmt::format("#unit{}", rewritten.decompositions.size()), pivot_.type, Word{0}, {}})) {
+    rewritten.context_parameters.emplace(unit_, resource::Context::Unit);
+  }
+
+  void decompose(size_t stratum, const UnitReaders& readers) {
+    add_fixpoint(std::get<Group>(std::move(program_.strata[stratum])));
+    for (const UnitReader& reader : readers.rules) {
+      if (reader.unit) {
+        collect(*reader.rule, *reader.unit);
+      } else {
+        combine_partials(*reader.rule);
+      }
+    }
+    std::vector<Group> sizes = serve_outputs();
+    for (const Group& group : inside_) {
+      for (const RelationId relation : group.relations)
+        rewritten_.roles[relation].decomposition = static_cast<uint32_t>(rewritten_.decompositions.size());
+    }
+    rewritten_.decompositions.push_back(decomposition_);
+    rewritten_.notes.push_back(fmt::format("{} is computed for one {} at a time, and never held whole{}",
+                                           rewritten_.name_of(whole_), pivot_.name,
+                                           decomposition_.streamed ? "; its rows stream to the output" : ""));
+    std::vector<Stratum> added(seeds_.begin(), seeds_.end());
+    added.emplace_back(std::move(units_));
+    added.insert(added.end(), inside_.begin(), inside_.end());
+    added.insert(added.end(), sizes.begin(), sizes.end());
+    std::vector<Stratum>& strata = program_.strata;
+    strata.insert(strata.begin() + static_cast<ptrdiff_t>(readers.place), added.begin(), added.end());
+    strata.erase(strata.begin() + static_cast<ptrdiff_t>(stratum));
+  }
+
+ private:
+  /// The atom gives the variable its dense id.
+  void bind_to_unit(Rule& rule, VariableId variable) const {
+    rule.body.push_back({Atom{decomposition_.units, {variable}}, rule.span});
+    rule.body.push_back(equality(variable_expression(rule, variable), {unit_, pivot_.type, rule.span}));
+  }
+
+  void add_units(const Rule& rule, const Literal& atom, VariableId variable) {
+    units_.rules.push_back(
+        {decomposition_.units, {variable_expression(rule, variable)}, {atom}, rule.variables, rule.span});
+  }
+
+  /// Gives the rule a head of its own, and leaves in its place one that copies from there.
+  Rule divert(Rule& rule, const std::string& name) {
+    const Relation declared = program_.relations[rule.head];
+    Rule diverted = std::exchange(rule, rule_of_variables(program_, rule.head));
+    diverted.head = rewritten_.add_relation(name + declared.schema.name, declared.schema.columns, rule.span);
+    program_.relations[diverted.head].keep = declared.keep;
+    rule.body = {atom_like_head(rule, diverted.head)};
+    return diverted;
+  }
+
+  void add_fixpoint(Group group) {
+    for (Rule& rule : group.rules) {
+      const uint32_t pivot = pivots_.at(rule.head);
+      if (!reads_any(rule, group.relations)) {
+        if (!is_lookup(rule, pivot)) {
+          Rule seed = divert(rule, "seeds of ");
+          seeds_.push_back({{seed.head}, {seed}});
+        }
+        add_units(rule, rule.body.front(), *as_variable(rule.arguments[pivot]));
+      }
+      const Expression value = slices_.derive(rule);
+      if (!is_unused(value, rule)) bind_to_unit(rule, *as_variable(value));
+    }
+    for (RelationId& relation : group.relations) relation = slices_.of(relation);
+    decomposition_.locals = group.relations;
+    inside_.push_back(std::move(group));
+  }
+
+  void run_inside(Rule rule, VariableId unit) {
+    slices_.read(rule);
+    bind_to_unit(rule, unit);
+    inside_.push_back({{rule.head}, {rule}});
+  }
+
+  void collect(Rule& rule, VariableId unit) {
+    const Literal& source = *source_of_unit(rule.body, unit, pivots_);
+    if (!pivots_.contains(std::get<Atom>(source.node).relation)) add_units(rule, source, unit);
+    run_inside(divert(rule, "collected "), unit);
+  }
+
+  /// Each unit aggregates its own rows, and the rule then aggregates those results.
+  void combine_partials(Rule& rule) {
+    for (Literal& literal : rule.body) {
+      auto* total = std::get_if<Aggregate>(&literal.node);
+      if (total == nullptr || pivot_terms(literal, pivots_).empty()) continue;
+      const TypeId type = rule.variables[total->result].type;
+      const VariableId* named = as_variable(*pivot_terms(literal, pivots_).front());
+      const VariableId unit = named != nullptr ? *named : add_variable(rule, pivot_.type);
+      const VariableId part = add_variable(rule, type);
+      const RelationId partials = rewritten_.add_relation("partial results of " + rewritten_.name_of(whole_),
+                                                          {pivot_, {"value", type}}, literal.span);
+      Aggregate partial = *total;
+      partial.result = part;
+      run_inside({partials,
+                  {variable_expression(rule, unit), variable_expression(rule, part)},
+                  {{std::move(partial), literal.span}},
+                  rule.variables,
+                  rule.span},
+                 unit);
+      if (total->aggregator == Aggregator::Count) total->aggregator = Aggregator::Sum;
+      total->value = variable_expression(rule, part);
+      total->body = {{Atom{partials, {unit, part}}, literal.span}};
+    }
+  }
+
+  /// Returns the groups that add up the sizes.
+  std::vector<Group> serve_outputs() {
+    std::vector<Group> sizes;
+    for (uint32_t number = 0; number < rewritten_.outputs.size(); ++number) {
+      ScheduledOutput& output = rewritten_.outputs[number];
+      if (!pivots_.contains(output.needs)) continue;
+      if (output.directive.size_only) {
+        Rule rule = counting_rule(rewritten_, output);
+        combine_partials(rule);
+        sizes.push_back({{rule.head}, {rule}});
+      } else {
+        output.streamed = true;
+        decomposition_.streamed = output.needs = slices_.of(output.needs);
+        decomposition_.streams_to = number;
+      }
+    }
+    return sizes;
+  }
+
+  Rewritten& rewritten_;
+  Program& program_;
+  const Pivots& pivots_;
+  Slices slices_;
+  RelationId whole_;
+  Attribute pivot_;
+  SourceSpan span_;
+  Group units_;
+  Decomposition decomposition_;
+  ParameterId unit_;
+  std::vector<Group> seeds_;
+  std::vector<Group> inside_;
+};
+
+/// A streamed output is written before all others, so only the first can be, and its order must be the
+/// units'.
+bool outputs_take_units(const Rewritten& rewritten, const Pivots& pivots, bool may_stream) {
+  return std::ranges::all_of(rewritten.outputs, [&](const ScheduledOutput& output) {
+    const OutputDirective& directive = output.directive;
+    if (!pivots.contains(output.needs) || directive.size_only) return true;
+    return may_stream && &output == &rewritten.outputs.front() && pivots.at(output.needs) == 0 &&
+           directive.order.empty() && !directive.limit;
+  });
+}
+
+/// A unit has a fixed cost, so it must be able to grow large: it needs a key besides the pivot, and a join
+/// in its recursion.
+bool is_worthwhile(const Rewritten& rewritten, const Group& group) {
+  for (const RelationId relation : group.relations) {
+    const Relation& declared = rewritten.program.relations[relation];
+    if (declared.schema.columns.size() < 2 + (declared.keep ? declared.keep->columns.size() : 0))
+      return false;
+  }
+  const auto joins = [&](const Rule& rule) {
+    return reads_any(rule, group.relations) && std::ranges::count_if(rule.body, as_positive_atom) > 1;
+  };
+  return std::ranges::any_of(group.rules, joins);
+}
+
+}  // namespace
+
+void decompose_fixpoints(Rewritten& rewritten, const std::vector<RelationId>& also_wanted, bool may_stream) {
+  const Program& program = rewritten.program;
+  RelationSet held_whole = block_relations(program);
+  held_whole.insert(also_wanted.begin(), also_wanted.end());
+  // Backwards, since a decomposition changes only the strata from its own on.
+  for (size_t stratum = program.strata.size(); stratum-- > 0;) {
+    const Group* group = divisible_group(rewritten, stratum, held_whole);
+    if (group == nullptr || !is_worthwhile(rewritten, *group)) continue;
+    const size_t arity = program.relations[group->relations.front()].schema.columns.size();
+    for (uint32_t column = 0; column < arity; ++column) {
+      const std::optional<Pivots> pivots = find_pivots(program, *group, column);
+      if (!pivots || !outputs_take_units(rewritten, *pivots, may_stream)) continue;
+      if (const std::optional<UnitReaders> readers = find_unit_readers(rewritten, stratum, *pivots)) {
+        Decomposer(rewritten, *pivots).decompose(stratum, *readers);
+        break;
+      }
+    }
+  }
+}
+
+}  // namespace gyre

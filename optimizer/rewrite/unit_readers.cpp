@@ -1,0 +1,123 @@
+#include "optimizer/rewrite/unit_readers.h"
+
+namespace gyre {
+
+using namespace logical;
+
+namespace {
+
+using Terms = std::vector<const Term*>;
+
+std::optional<VariableId> common_variable(const Terms& terms) {
+  const VariableId* first = as_variable(*terms.front());
+  if (first == nullptr) return std::nullopt;
+  const bool is_common =
+      std::ranges::all_of(terms, [&](const Term* term) { return is_variable(*term, *first); });
+  return is_common ? std::optional(*first) : std::nullopt;
+}
+
+bool is_group_atom(const Literal& literal, const Pivots& pivots) {
+  const Atom* atom = as_positive_atom(literal);
+  return atom != nullptr && pivots.contains(atom->relation);
+}
+
+/// It runs without the rule's guards, so nothing in it may fail; nor may a part of a sum overflow.
+bool has_partials(const Literal& literal, const Pivots& pivots, const Fallibility& can_fail) {
+  const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+  if (aggregate == nullptr || !aggregate->outer.empty() || aggregate->aggregator == Aggregator::Mean ||
+      can_fail.anywhere_in(literal) || std::ranges::none_of(aggregate->body, [&](const Literal& inner) {
+        return is_group_atom(inner, pivots);
+      })) {
+    return false;
+  }
+  const Terms terms = pivot_terms(literal, pivots);
+  return common_variable(terms) ||
+         (terms.size() == 1 && is_wildcard(*terms.front()) && !counts_rows(aggregate->aggregator));
+}
+
+/// If the unit is computed from other rows, each unit would have to go through all of those.
+bool is_computed(const Rule& rule, VariableId unit) {
+  return std::ranges::any_of(rule.body, [&](const Literal& literal) {
+    const auto* comparison = std::get_if<Comparison>(&literal.node);
+    return comparison != nullptr && comparison->comparator == Comparator::Equal &&
+           (is_variable(comparison->left, unit) || is_variable(comparison->right, unit));
+  });
+}
+
+std::optional<UnitReader> as_unit_reader(Rule& rule, const Pivots& pivots, const Fallibility& can_fail) {
+  if (is_impure(rule)) return std::nullopt;
+  Terms terms;
+  bool combines = true;
+  for (const Literal& literal : rule.body) {
+    const Terms own = pivot_terms(literal, pivots);
+    terms.insert(terms.end(), own.begin(), own.end());
+    combines &= own.empty() || has_partials(literal, pivots, can_fail);
+  }
+  if (combines) return UnitReader{&rule, std::nullopt};
+  const std::optional<VariableId> unit = common_variable(terms);
+  if (!unit || source_of_unit(rule.body, *unit, pivots) == nullptr || is_computed(rule, *unit))
+    return std::nullopt;
+  return UnitReader{&rule, unit};
+}
+
+/// Whether the parts that would run with the units read a relation that is not ready then.
+bool reads_too_early(const UnitReader& reader, const Pivots& pivots, const RelationSet& unready) {
+  bool reads = false;
+  for (const Literal& outermost : reader.rule->body) {
+    if (!reader.unit && pivot_terms(outermost, pivots).empty()) continue;
+    for_each_literal(outermost, [&](const Literal& literal) {
+      const auto* atom = std::get_if<Atom>(&literal.node);
+      reads |= atom != nullptr && unready.contains(atom->relation);
+    });
+  }
+  return reads;
+}
+
+}  // namespace
+
+Terms pivot_terms(const Literal& literal, const Pivots& pivots) {
+  Terms terms;
+  for_each_literal(literal, [&](const Literal& inner) {
+    const auto* atom = std::get_if<Atom>(&inner.node);
+    if (atom != nullptr && pivots.contains(atom->relation))
+      terms.push_back(&atom->terms[pivots.at(atom->relation)]);
+  });
+  return terms;
+}
+
+const Literal* source_of_unit(const std::vector<Literal>& scope, VariableId unit, const Pivots& pivots) {
+  const Literal* source = nullptr;
+  for (const Literal& literal : scope) {
+    if (is_group_atom(literal, pivots)) return &literal;
+    if (source == nullptr && as_positive_atom(literal) != nullptr && variables_of(literal).contains(unit))
+      source = &literal;
+  }
+  return source;
+}
+
+std::optional<UnitReaders> find_unit_readers(Rewritten& rewritten, size_t stratum, const Pivots& pivots) {
+  std::vector<Stratum>& strata = rewritten.program.strata;
+  const std::vector<RelationId>& relations = std::get<Group>(strata[stratum]).relations;
+  const auto reads_group = [&](const Rule& rule) { return reads_any(rule, relations); };
+  UnitReaders readers{{}, stratum + 1};
+  for (size_t later = stratum + 1; later < strata.size(); ++later) {
+    if (const auto* block = std::get_if<Block>(&strata[later])) {
+      for (const Group& group : block->groups) {
+        if (std::ranges::any_of(group.rules, reads_group)) return std::nullopt;
+      }
+      continue;
+    }
+    for (Rule& rule : std::get<Group>(strata[later]).rules) {
+      if (!reads_group(rule)) continue;
+      const std::optional<UnitReader> reader = as_unit_reader(rule, pivots, rewritten.fallibility());
+      if (!reader || rewritten.roles[rule.head].decomposition) return std::nullopt;
+      if (readers.rules.empty()) readers.place = later;
+      readers.rules.push_back(*reader);
+    }
+  }
+  const RelationSet unready = written_from(rewritten.program, readers.place);
+  const auto is_early = [&](const UnitReader& reader) { return reads_too_early(reader, pivots, unready); };
+  return std::ranges::none_of(readers.rules, is_early) ? std::optional(readers) : std::nullopt;
+}
+
+}  // namespace gyre

@@ -1,0 +1,1 @@
+gyre_python_test(rewrites unittest tests.optimizer.test_rewrites)
