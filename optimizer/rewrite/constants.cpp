@@ -23,57 +23,106 @@ bool same_value(const Expression& left, const Expression& right) {
                              : std::get<ParameterId>(left.node) == std::get<ParameterId>(right.node);
 }
 
-/// The values that rules have in some columns, as long as each is a constant or a parameter.
+/// What the readers of a group have in one column.
+struct Asked {
+  Values values;
+  RelationSet lists;  ///< Relations of one column, whose rows are further values.
+};
+
 class Questions {
  public:
-  Questions(const Program& program, const Pivots& columns) : program_(program), columns_(columns) {}
+  Questions(const Program& program, const Pivots& columns, const RelationSet& lists)
+      : program_(program), columns_(columns), lists_(lists) {}
 
-  /// None unless all readers of the group fix the columns.
-  Values of_readers(const Group& group) {
+  /// Nothing unless all readers of the group limit the columns.
+  std::optional<Asked> of_readers(const Group& group) {
     for_each_rule(program_, [&](const Rule& rule) {
       if (!has(group.relations, rule.head)) add_scope(rule.body, {});
     });
-    return all_fixed_ ? values_ : Values();
+    if (!all_limited_ || (asked_.values.empty() && asked_.lists.empty())) return std::nullopt;
+    return asked_;
   }
 
  private:
-  using FixedVariables = std::map<VariableId, const Expression*>;
+  using Limits = std::map<VariableId, std::variant<const Expression*, RelationId>>;
 
-  void add_scope(const std::vector<Literal>& scope, FixedVariables fixed) {
+  void add_limit(const Literal& literal, Limits& limits) const {
+    const auto* comparison = std::get_if<Comparison>(&literal.node);
+    const auto assignment = comparison != nullptr ? as_assignment(*comparison, {}) : std::nullopt;
+    if (assignment && is_fixed(*assignment->second)) limits[assignment->first] = assignment->second;
+    const Atom* atom = as_positive_atom(literal);
+    if (atom != nullptr && lists_.contains(atom->relation) && as_variable(atom->terms.front()) != nullptr)
+      limits.emplace(*as_variable(atom->terms.front()), atom->relation);
+  }
+
+  void add_scope(const std::vector<Literal>& scope, Limits limits) {
+    for (const Literal& literal : scope) add_limit(literal, limits);
     for (const Literal& literal : scope) {
-      const auto* comparison = std::get_if<Comparison>(&literal.node);
-      const auto assignment = comparison != nullptr ? as_assignment(*comparison, {}) : std::nullopt;
-      if (assignment && is_fixed(*assignment->second)) fixed.insert(*assignment);
-    }
-    for (const Literal& literal : scope) {
-      if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) add_scope(aggregate->body, fixed);
+      if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) add_scope(aggregate->body, limits);
       const auto* atom = std::get_if<Atom>(&literal.node);
-      if (atom != nullptr && columns_.contains(atom->relation)) add_atom(*atom, fixed, literal.span);
+      if (atom != nullptr && columns_.contains(atom->relation)) add_atom(*atom, limits, literal.span);
     }
   }
 
-  void add_atom(const Atom& atom, const FixedVariables& fixed, SourceSpan span) {
+  void add_atom(const Atom& atom, const Limits& limits, SourceSpan span) {
     const uint32_t column = columns_.at(atom.relation);
     const Term& term = atom.terms[column];
+    const auto limit = as_variable(term) != nullptr ? limits.find(*as_variable(term)) : limits.end();
     if (const auto* constant = std::get_if<Constant>(&term)) {
       add_value({*constant, program_.relations[atom.relation].schema.columns[column].type, span});
-    } else if (as_variable(term) != nullptr && fixed.contains(*as_variable(term))) {
-      add_value(*fixed.at(*as_variable(term)));
+    } else if (limit == limits.end()) {
+      all_limited_ = false;
+    } else if (const auto* list = std::get_if<RelationId>(&limit->second)) {
+      add_list(*list, span);
     } else {
-      all_fixed_ = false;
+      add_value(*std::get<const Expression*>(limit->second));
     }
+  }
+
+  /// A few facts in the program's text are as good as constants.
+  void add_list(RelationId list, SourceSpan span) {
+    constexpr size_t kFewFacts = 16;
+    const Relation& declared = program_.relations[list];
+    if (declared.facts.count > kFewFacts ||
+        std::ranges::count(program_.inputs, list, &InputDirective::relation) > 0) {
+      asked_.lists.insert(list);
+      return;
+    }
+    for (const Word word : declared.facts.words)
+      add_value({Constant{word}, declared.schema.columns.front().type, span});
   }
 
   void add_value(const Expression& value) {
-    if (std::ranges::none_of(values_, [&](const Expression& known) { return same_value(known, value); }))
-      values_.push_back(value);
+    if (std::ranges::none_of(asked_.values,
+                             [&](const Expression& known) { return same_value(known, value); }))
+      asked_.values.push_back(value);
   }
 
   const Program& program_;
   const Pivots& columns_;
-  Values values_;
-  bool all_fixed_ = true;
+  const RelationSet& lists_;
+  Asked asked_;
+  bool all_limited_ = true;
 };
+
+/// Finds the relations of one column that have only their own base rows, and moves them to the front, where
+/// any group can read them.
+RelationSet hoist_lists(Rewritten& rewritten, const RelationSet& of_blocks) {
+  std::vector<Stratum>& strata = rewritten.program.strata;
+  RelationSet lists;
+  for (auto stratum = strata.begin(); stratum != strata.end(); ++stratum) {
+    const auto* group = std::get_if<Group>(&*stratum);
+    if (group == nullptr || group->recursive || !group->rules.empty()) continue;
+    const RelationId relation = group->relations.front();
+    if (rewritten.program.relations[relation].schema.columns.size() != 1 ||
+        rewritten.roles[relation].base_of != relation || of_blocks.contains(relation)) {
+      continue;
+    }
+    std::rotate(strata.begin() + std::ssize(lists), stratum, stratum + 1);
+    lists.insert(relation);
+  }
+  return lists;
+}
 
 /// With one value, the pivots need not be stored.
 void slice(Rewritten& rewritten, std::vector<Group>& groups, const Pivots& pivots, const Expression& value) {
@@ -90,7 +139,7 @@ void slice(Rewritten& rewritten, std::vector<Group>& groups, const Pivots& pivot
 }
 
 /// Lets the group start only from the values. Returns the group that lists them.
-Group filter_seeds(Rewritten& rewritten, Group& group, const Pivots& pivots, const Values& values) {
+Group filter_seeds(Rewritten& rewritten, Group& group, const Pivots& pivots, const Asked& questions) {
   const RelationId first = group.relations.front();
   const Relation declared = rewritten.program.relations[first];
   const RelationId asked = rewritten.add_relation("asked of " + declared.schema.name,
@@ -103,12 +152,17 @@ Group filter_seeds(Rewritten& rewritten, Group& group, const Pivots& pivots, con
     rule.body.push_back({Atom{asked, {variable}}, rule.span});
   }
   Group listing{{asked}, {}};
-  for (const Expression& value : values) listing.rules.push_back({asked, {value}, {}, {}, value.span});
+  for (const Expression& value : questions.values)
+    listing.rules.push_back({asked, {value}, {}, {}, value.span});
+  for (const RelationId list : questions.lists) {
+    Rule& rule = listing.rules.emplace_back(rule_of_variables(rewritten.program, asked));
+    rule.body = {atom_like_head(rule, list)};
+  }
   return listing;
 }
 
 /// Replaces the group at `stratum`, and returns whether it did.
-bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column) {
+bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const RelationSet& lists) {
   Program& program = rewritten.program;
   auto& group = std::get<Group>(program.strata[stratum]);
   const RelationId first = group.relations.front();
@@ -116,19 +170,22 @@ bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column) {
   const bool passes_through = pivots.has_value();
   if (!passes_through && !can_factor(rewritten, group, column)) return false;
   if (!passes_through) pivots = {{first, column}};
-  const Values values = Questions(program, *pivots).of_readers(group);
-  if (values.empty()) return false;
+  const std::optional<Asked> asked = Questions(program, *pivots, lists).of_readers(group);
+  // A search from each of very many values could cost far more than the whole relation.
+  if (!asked || (!passes_through && !asked->lists.empty())) return false;
+  const Values& values = asked->values;
+  const bool is_single = values.size() == 1 && asked->lists.empty();
   rewritten.notes.push_back(fmt::format("{} is computed only for the values that its readers have in {}",
                                         rewritten.name_of(first),
                                         program.relations[first].schema.columns[column].name));
   std::vector<Group> groups{std::exchange(group, {})};
   if (!passes_through) {
     groups = factor(rewritten, std::move(groups.front()), *pivots, values);
-  } else if (values.size() > 1) {
-    Group listing = filter_seeds(rewritten, groups.front(), *pivots, values);
+  } else if (!is_single) {
+    Group listing = filter_seeds(rewritten, groups.front(), *pivots, *asked);
     groups.insert(groups.begin(), std::move(listing));
   }
-  if (values.size() == 1) slice(rewritten, groups, *pivots, values.front());
+  if (is_single) slice(rewritten, groups, *pivots, values.front());
   const auto place = program.strata.erase(program.strata.begin() + static_cast<ptrdiff_t>(stratum));
   program.strata.insert(place, groups.begin(), groups.end());
   return true;
@@ -139,6 +196,7 @@ bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column) {
 void push_constants(Rewritten& rewritten, const RelationSet& wanted) {
   const Program& program = rewritten.program;
   RelationSet held_whole = block_relations(program);
+  const RelationSet lists = hoist_lists(rewritten, held_whole);
   held_whole.insert(wanted.begin(), wanted.end());
   // Backwards, since a group that has been restricted may then ask an earlier one for a constant.
   for (size_t stratum = program.strata.size(); stratum-- > 0;) {
@@ -146,7 +204,7 @@ void push_constants(Rewritten& rewritten, const RelationSet& wanted) {
     const size_t arity =
         group != nullptr ? program.relations[group->relations.front()].schema.columns.size() : 0;
     for (uint32_t column = 0; arity > 1 && column < arity; ++column) {
-      if (push_into(rewritten, stratum, column)) break;
+      if (push_into(rewritten, stratum, column, lists)) break;
     }
   }
 }

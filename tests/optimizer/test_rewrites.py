@@ -1,6 +1,7 @@
 """Each rewrite applies where its conditions hold and nowhere else, and keeps the reference evaluator's answers."""
 import os
 import unittest
+from collections.abc import Sequence
 from random import Random
 
 from tests.random.case import Case, Statement
@@ -36,20 +37,20 @@ NUMBER = ".decl r(n: number) .output r\n"
 PER_VERTEX = ".decl r(v: V, n: number) .output r\n"
 
 
-def make_case(program, vertex_type, seed):
+def make_case(program: str, vertex_type: str, seed: int) -> Case:
     random = Random(seed)
     names = [f"v{number}" if vertex_type == "symbol" else str(number * 1_000_003 - 7) for number in range(45)]
     first, second = (f'"{name}"' if vertex_type == "symbol" else name for name in names[:2])
     pairs = [[f"{random.choice(names)}\t{random.choice(names)}" for _ in range(60)] for _ in range(3)]
     starts = [f"{names[one]}\t{names[other]}" for one, other in [(0, 2), (3, 0), (1, 4), (5, 1)]]
-    inputs = {"e": pairs[0] + starts, "f": pairs[1] + starts,
+    inputs = {"e": pairs[0] + starts, "f": pairs[1] + starts, "s": names[:5],
               "w": [f"{pair}\t{random.randint(0, 9)}" for pair in pairs[2] + starts]}
     text = f".type V = {vertex_type}\n{INPUTS}{program}".replace("FIRST", first).replace("SECOND", second)
     return Case([Statement(text)], inputs)
 
 
 class RewritesTest(unittest.TestCase):
-    def check(self, program, *notes, without=()):
+    def check(self, program: str, *notes: str, without: Sequence[str] = ()) -> None:
         for seed, vertex_type in enumerate(["number", "symbol"]):
             with self.subTest(program=program, vertex_type=vertex_type):
                 case = make_case(program, vertex_type, seed)
@@ -63,7 +64,7 @@ class RewritesTest(unittest.TestCase):
             self.assertEqual(explained.status, 0, explained.messages)
             self.assertEqual([note for note in (*notes, *without) if note in plan], list(notes))
 
-    def test_copies(self):
+    def test_copies(self) -> None:
         swapped = ".decl c(a: V, b: V) c(x, y) :- e(y, x).\n"
         self.check(swapped + PER_VERTEX + "r(x, n) :- c(x, _), !c(x, x), n = count : c(x, _).", COPY)
         self.check(".decl c(a: V, b: V) c(x, y) :- e(x, y). .output c", COPY)
@@ -71,32 +72,40 @@ class RewritesTest(unittest.TestCase):
         self.check(""".decl s(v: V) s(FIRST). .iterate 3 { next s(y) :- s(x), e(x, y). }
                       .decl c(v: V) c(v) :- s(v). .output c""", COPY)
 
-    def test_relations_that_are_no_copies(self):
+    def test_relations_that_are_no_copies(self) -> None:
         self.check(ONE + ".decl c(a: V, b: V) c(x, x) :- e(x, _). r(x) :- c(_, x).", without=[COPY])
         self.check(ONE + ".decl c(a: V, b: V) c(FIRST, FIRST). c(x, y) :- e(x, y). r(x) :- c(x, x).", without=[COPY])
         self.check(ONE + ".decl c(a: V, b: V) keep min(b) c(x, y) :- e(x, y). r(y) :- c(_, y).", without=[COPY])
         self.check(".decl c(a: V, b: V) c(x, y) :- e(y, x). .output c", without=[COPY])
 
-    def test_dead_rules(self):
+    def test_dead_rules(self) -> None:
         self.check(PATH + LEFT + ".decl s(v: V) .iterate { next s(y) :- p(y, _). } .output e", DEAD)
 
-    def test_constants_in_every_form_of_closure(self):
+    def test_constants_in_every_form_of_closure(self) -> None:
         for recursion in [LEFT, RIGHT, BOTH, LEFT + RIGHT, LEFT + RIGHT + BOTH]:
             for query in ["p(FIRST, v)", "p(v, $start)", "p($start, v) ; p(SECOND, v)", "e(v, _), !p(v, SECOND)"]:
                 self.check(PATH + recursion + ONE + f"r(v) :- {query}.", CONSTANTS)
 
-    def test_constants_in_aggregates_and_solution_sets(self):
+    def test_constants_in_aggregates_and_solution_sets(self) -> None:
         self.check(PATH + RIGHT + NUMBER + "r(n) :- n = count : p($start, _).", CONSTANTS)
         self.check(WEIGHTED + PER_VERTEX + "r(v, n) :- d($start, v, n).", CONSTANTS)
         self.check(WEIGHTED + PER_VERTEX + "r(v, n) :- d(FIRST, v, n), !d(SECOND, v, n).", CONSTANTS)
 
-    def test_constants_that_cannot_be_pushed(self):
+    def test_values_from_a_relation(self) -> None:
+        query = ONE + ".decl s(v: V) r(v) :- s(x), p(x, v).\n"
+        self.check(PATH + RIGHT + query + "s(FIRST).", CONSTANTS)
+        self.check(PATH + BOTH + query + "s(FIRST). s(SECOND).", CONSTANTS)
+        self.check(PATH + LEFT + query + ".input s", CONSTANTS)
+        self.check(PATH + RIGHT + query + ".input s", without=[CONSTANTS])
+        self.check(PATH + LEFT + query + "s(FIRST). .iterate 1 { next s(y) :- s(x), e(x, y). }", without=[CONSTANTS])
+
+    def test_constants_that_cannot_be_pushed(self) -> None:
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v) ; p(v, v).", without=[CONSTANTS])
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v). .printsize p", without=[CONSTANTS])
         self.check(WEIGHTED + ONE + "r(v) :- d(_, v, 3).", without=[CONSTANTS])
         self.check(PATH + "p(x, z) :- f(x, y), p(y, z), x != z.\n" + ONE + "r(v) :- p(FIRST, v).", without=[CONSTANTS])
 
-    def test_readers_of_one_unit(self):
+    def test_readers_of_one_unit(self) -> None:
         for group in [DISTANCE, WEIGHTED]:
             self.check(group + PER_VERTEX + "r(s, n + m) :- f(s, _), n = count : d(s, _, _), m = sum x : d(s, _, x).",
                        UNITS)
@@ -104,36 +113,37 @@ class RewritesTest(unittest.TestCase):
             self.check(group + ONE + "r(s) :- f(s, v), !d(s, v, _). r(v) :- d(s, v, 3), f(s, _).", UNITS)
             self.check(group + ".decl r(v: V, n: number) keep max(n) .output r r(v, n) :- d(s, v, n), s != v.", UNITS)
 
-    def test_aggregates_over_all_units(self):
+    def test_aggregates_over_all_units(self) -> None:
         for group in [DISTANCE, WEIGHTED]:
             self.check(group + NUMBER + "r(n + m) :- n = count : { d(_, _, x), x > 2 }, m = max y : d(_, _, y).", UNITS)
             self.check(group + ONE + "r(m) :- m = min s : { d(s, v, _), f(v, s) }.", UNITS)
             self.check(group + ".printsize d", UNITS)
 
-    def test_closures_in_units(self):
+    def test_closures_in_units(self) -> None:
         self.check(PATH + LEFT + ".output p", UNITS, STREAMS)
         self.check(PATH + RIGHT + ".printsize p", UNITS)
         self.check(PATH + BOTH + ".printsize p", without=[UNITS])
 
-    def test_units_that_copy_a_relation(self):
-        self.check(".decl s(v: V) s(FIRST). s(SECOND). .decl p(a: V, b: V) p(x, x) :- s(x)." + LEFT + ".output p", UNITS)
+    def test_units_that_copy_a_relation(self) -> None:
+        self.check(".decl s(v: V) s(FIRST). s(SECOND). .decl p(a: V, b: V) p(x, x) :- s(x)." + LEFT + ".output p",
+                   UNITS)
 
-    def test_streamed_output(self):
+    def test_streamed_output(self) -> None:
         for group in [DISTANCE, WEIGHTED]:
             self.check(group + ".output d .printsize d", UNITS, STREAMS)
         self.check(DISTANCE + '.output d(order="n desc")', without=[UNITS])
 
-    def test_mutual_recursion_in_units(self):
+    def test_mutual_recursion_in_units(self) -> None:
         self.check(""".decl odd(v: V, s: V, n: number) keep min(n) .decl even(s: V, v: V, n: number) keep min(n)
                       even(s, s, 0) :- e(s, _). odd(y, s, n + 1) :- even(s, x, n), e(x, y).
                       even(s, y, n + 1) :- odd(x, s, n), f(x, y). .output even .printsize odd""", UNITS, STREAMS)
 
-    def test_readers_that_need_the_whole(self):
+    def test_readers_that_need_the_whole(self) -> None:
         self.check(DISTANCE + ONE + "r(s) :- d(s, v, _), d(v, s, 2).", without=[UNITS])
         self.check(DISTANCE + PER_VERTEX + "r(v, n) :- e(v, _), n = count : d(_, v, _).", without=[UNITS])
         self.check(DISTANCE + ONE + "r(FIRST). r(v) :- r(s), d(s, v, 2).", without=[UNITS])
 
-    def test_subqueries(self):
+    def test_subqueries(self) -> None:
         self.check(ONE + "r(v) :- e(v, _), f(x, y), w(y, _, c), c > 3, x != y.", DETACHED)
         self.check(ONE + "r(v) :- e(v, _), f(x, y), w(y, x, c), c > 99.", DETACHED)
         self.check(ONE + "r(v) :- e(v, _), w(_, _, c), c > 0, 10 / c > 1.", without=[DETACHED])
