@@ -39,7 +39,7 @@ def encode(kind: Kind, values: Iterable[Any]) -> tuple[Array, object]:
 
 def _numbers(dtype: np.dtype[Any], values: Iterable[Any]) -> Array:
     if isinstance(values, np.ndarray) and np.can_cast(values.dtype, dtype):
-        return np.require(values, dtype, "CA")
+        return np.require(values, dtype, ["C", "A"])
     if dtype.kind == "f":
         return np.array([_real(value) for value in values], dtype)
     integers = [operator.index(value) for value in values]
