@@ -14,6 +14,7 @@ class CompiledPipelines final : public PipelineSource {
   CompiledPipelines(IdVector<TaskId, std::vector<Variant>> variants, const void* functions);
 
   const Pipeline& choose(TaskId task, Statistics& statistics) override;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is one of those that `choose` returns.
   const Pipeline& compile(TaskId /*task*/, const Pipeline& chosen, bool /*hot*/) override { return chosen; }
 
  private:

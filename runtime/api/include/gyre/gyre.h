@@ -1,7 +1,7 @@
 /* The C interface of a library that `gyre compile` wrote. */
 #ifndef GYRE_GYRE_H
 #define GYRE_GYRE_H
-/* NOLINTBEGIN(modernize-use-using) */
+/* NOLINTBEGIN(modernize-use-using,readability-identifier-naming) */
 
 #include <stddef.h>
 #include <stdint.h>
@@ -121,5 +121,5 @@ struct gyre_program {
 }
 #endif
 
-/* NOLINTEND(modernize-use-using) */
+/* NOLINTEND(modernize-use-using,readability-identifier-naming) */
 #endif
