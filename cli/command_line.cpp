@@ -144,6 +144,9 @@ void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
                  "Plan and run with N partitions and real exchanges inside one process")
       ->type_name("N")
       ->check(CLI::Range(uint32_t{1}, kMostPartitions));
+  app.add_flag_callback(
+      "--no-property-pass", [&line] { line.options.optimizer.placement.propagates_properties = false; },
+      "With --partitions: hash each relation on its first column, and copy inside loops");
   app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");
 }
 

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "compiler/driver/input_sizes.h"
+
 namespace gyre {
 namespace {
 
@@ -73,10 +75,48 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
   const Stopwatch optimizing;
   apply_pragmas(checked.pragmas, options_);
   apply_file_options(options_.files, checked.program);
-  plan_ = optimize(std::move(checked.program), pool_, options_.optimizer);
-  profile_.seconds.optimize = optimizing.seconds();
-  context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, std::move(notify)});
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
+  const auto make_plan = [&](logical::Program program, const OptimizerOptions& optimizer) {
+    plan_ = optimize(std::move(program), pool_, optimizer);
+    context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, notify});
+  };
+  if (options_.optimizer.partitions > 1) {
+    OptimizerOptions unpartitioned = options_.optimizer;
+    unpartitioned.partitions = 1;
+    make_plan(checked.program, unpartitioned);
+    read_ahead();
+  }
+  make_plan(std::move(checked.program), options_.optimizer);
+  profile_.seconds.optimize = optimizing.seconds() - profile_.seconds.load;
+}
+
+/// Placement needs the inputs' sizes. A pipe is left alone: only a run may use it up.
+void Invocation::read_ahead() {
+  const Stopwatch loading;
+  const Schedule& schedule = plan_->schedule;
+  const auto is_file = [](const io::Source& source) { return std::filesystem::is_regular_file(source.path); };
+  for (const RelationId relation : dependencies(schedule, output_relations(schedule))) {
+    const std::optional<RelationId> declared = schedule.relations[relation].base_of;
+    if (!declared || !std::ranges::all_of(input_sources(schedule, *declared, options_.files), is_file))
+      continue;
+    const BaseRows& rows = read_ahead_[*declared] = read_input(*declared, false);
+    options_.optimizer.placement.inputs[*declared] =
+        measure_size(rows, schedule.relations[*declared].schema.columns.size());
+  }
+  profile_.seconds.load = loading.seconds();
+}
+
+BaseRows Invocation::read_input(RelationId declared, bool optional) {
+  if (auto early = read_ahead_.extract(declared)) return std::move(early.mapped());
+  const Schedule& schedule = plan_->schedule;
+  BaseRows rows;
+  for (const io::Source& source : input_sources(schedule, declared, options_.files)) {
+    if (optional && !std::filesystem::is_regular_file(source.path)) continue;
+    std::ranges::move(
+        read_base_rows(source, schedule.relations[declared].schema, *context_, database_.memory()),
+        std::back_inserter(rows));
+  }
+  return rows;
 }
 
 IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
@@ -89,11 +129,7 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
     BaseRowsBuilder facts(database_.memory(), own.schema.columns.size());
     facts.add(own.facts.words, own.facts.count);
     base[relation] = facts.finish();
-    for (const io::Source& source : input_sources(schedule, *declared, options_.files)) {
-      if (optional && !std::filesystem::is_regular_file(source.path)) continue;
-      std::ranges::move(read_base_rows(source, own.schema, *context_, database_.memory()),
-                        std::back_inserter(base[relation]));
-    }
+    std::ranges::move(read_input(*declared, optional), std::back_inserter(base[relation]));
   }
   return base;
 }
@@ -105,7 +141,7 @@ void Invocation::run(const std::function<void()>& before_output) {
   const Outputs outputs(schedule, options_.files, *context_);
   const Stopwatch loading;
   IdVector<RelationId, BaseRows> base = load();
-  profile_.seconds.load = loading.seconds();
+  profile_.seconds.load += loading.seconds();
   codegen::Jit jit(*plan_, code_);
   database_.run({.schedule = schedule,
                  .pipelines = jit,

@@ -51,12 +51,16 @@ class Invocation {
   Database& database() { return database_; }
 
  private:
+  void read_ahead();
+  BaseRows read_input(RelationId declared, bool optional);
+
   RunOptions options_;
   ValuePool pool_;
   Database database_;
   codegen::CodeCache code_;
   std::unique_ptr<Plan> plan_;
   std::optional<io::Context> context_;
+  std::map<RelationId, BaseRows> read_ahead_;  ///< Inputs that were read to be measured.
   Profile profile_;
 };
 

@@ -16,6 +16,8 @@ struct Role {
   /// It has no rules: a union-find derives its rows (leader, element) from this relation's pairs.
   std::optional<RelationId> classes_of;
   std::optional<uint32_t> decomposition;  ///< Its group runs once for each unit of that decomposition.
+  /// Its one rule aggregates, in each partition, the bindings in which that partition owns this variable.
+  std::optional<logical::VariableId> partial_by;
 };
 
 /// Consecutive groups that run once for each row of `units`, which they know as the parameter `unit`.

@@ -62,6 +62,7 @@ void Keys::infer(const Group& group) {
   if (group.recursive || group.rules.size() != 1 || declared.keep || !declared.choice_domains.empty()) return;
   const Rule& rule = group.rules.front();
   if (rewritten_.has_base_rows(relation) || is_impure(rule) || calls_functor(rule)) return;
+  if (rewritten_.roles[relation].partial_by) return;
   // A relation that collects for all units has as many rows as there are units.
   if (const std::optional<uint32_t> part = rewritten_.roles[relation].decomposition;
       part && !has(rewritten_.decompositions[*part].locals, relation)) {

@@ -1,1 +1,1 @@
-gyre_library(gyre_optimizer PUBLIC gyre_rewrite gyre_search)
+gyre_library(gyre_optimizer PUBLIC gyre_placement gyre_rewrite gyre_search)

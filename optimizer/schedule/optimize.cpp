@@ -1,5 +1,7 @@
 #include "optimizer/schedule/optimize.h"
 
+#include "optimizer/placement/exchanges.h"
+#include "optimizer/placement/partial_aggregates.h"
 #include "optimizer/properties/storage.h"
 #include "optimizer/rewrite/constants.h"
 #include "optimizer/rewrite/copies.h"
@@ -71,6 +73,10 @@ std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
   refuse_unsupported(program);
   auto plan = std::make_unique<Plan>(Rewritten(std::move(program), options.wrap), pool);
   rewrite(plan->rewritten, options);
+  const PlacementSetting setting{options.partitions,
+                                 options.iteration.value_or(Strategy::Microstep) == Strategy::Microstep,
+                                 options.placement};
+  if (options.partitions > 1) aggregate_partially(plan->rewritten, setting);
   Schedule& schedule = plan->schedule;
   schedule.types = plan->program().types;
   schedule.parameters = plan->program().parameters;
@@ -80,6 +86,7 @@ std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
   schedule.wrap = options.wrap;
   lay_out(*plan, options.held);
   schedule_stages(*plan, options);
+  if (options.partitions > 1) add_exchanges(*plan, setting);
   return plan;
 }
 

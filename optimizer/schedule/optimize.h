@@ -1,6 +1,7 @@
 // From a logical program to a plan.
 #pragma once
 
+#include "optimizer/placement/options.h"
 #include "optimizer/plan/plan.h"
 #include "optimizer/properties/domains.h"
 
@@ -10,6 +11,7 @@ struct OptimizerOptions {
   std::optional<Strategy> iteration;  ///< `--iteration`
   bool wrap = false;                  ///< `--overflow wrap`
   uint32_t partitions = 1;
+  PlacementOptions placement;
   /// Every declared relation can be asked for after a run, and not only the outputs. That rules out the
   /// rewrites that avoid holding a relation, or compute only a part of it.
   bool exposes_relations = false;

@@ -1,0 +1,153 @@
+#include "optimizer/placement/costs.h"
+
+#include <limits>
+
+#include "optimizer/properties/monotonicity.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+constexpr double kSupersteps = 20;
+constexpr double kImpossible = std::numeric_limits<double>::infinity();
+
+bool is_float_sum(const Aggregate* fold, const TypeTable& types) {
+  return fold != nullptr && counts_rows(fold->aggregator) && fold->value &&
+         types[fold->value->type].kind == Kind::Float;
+}
+
+}  // namespace
+
+CostModel::CostModel(const Rewritten& rewritten, const PlacementSetting& setting)
+    : rewritten_(rewritten),
+      setting_(setting),
+      sizes_(rewritten, setting.options.inputs, setting.partitions) {
+  for (const Decomposition& decomposition : rewritten.decompositions) whole_.insert(decomposition.units);
+  for (const Stratum& stratum : rewritten.program.strata) {
+    if (const auto* block = std::get_if<Block>(&stratum)) {
+      add(*block);
+    } else {
+      add(std::get<Group>(stratum), 1);
+    }
+  }
+}
+
+void CostModel::add(const Block& block) {
+  for (const std::optional<RelationId> ending : {block.count, block.until}) {
+    if (ending) whole_.insert(*ending);
+  }
+  for (const BlockState& state : block.states) dynamic_.insert({state.current, state.successor});
+  for (const Group& group : block.groups) {
+    bool dynamic = dynamic_.contains(group.relations.front());
+    for (const Rule& rule : group.rules) {
+      for_each_atom(rule, [&](const Atom& atom, bool) { dynamic |= dynamic_.contains(atom.relation); });
+      for_each_expression_of_rule(rule,
+                                  [&](const Expression& part) { dynamic |= rewritten_.is_context(part); });
+    }
+    if (dynamic) dynamic_.insert(group.relations.begin(), group.relations.end());
+    add(group, dynamic ? kSupersteps : 1);
+  }
+  dynamic_.clear();
+}
+
+void CostModel::add(const Group& group, double runs) {
+  const auto needs_all_rows = [&](RelationId relation) {
+    const Role& role = rewritten_.roles[relation];
+    return role.lists_subsumed || role.classes_of || role.decomposition;
+  };
+  const bool is_special = std::ranges::any_of(group.relations, needs_all_rows);
+  for (const RelationId relation : group.relations) {
+    if (is_special || !rewritten_.program.relations[relation].choice_domains.empty()) whole_.insert(relation);
+  }
+  const bool may_microstep =
+      group.recursive && setting_.allows_microsteps && !why_not_microsteps(rewritten_, group);
+  for (const Rule& rule : group.rules) {
+    for (Conjunction& conjunction : conjunctions_of(rule))
+      add_site(std::move(conjunction), group, runs, may_microstep);
+  }
+}
+
+void CostModel::add_site(Conjunction conjunction, const Group& group, double runs, bool may_microstep) {
+  Site site{.splits = splits_of(conjunction, rewritten_),
+            .group = &group,
+            .runs = runs,
+            .bindings = sizes_.bindings(conjunction.body()),
+            .work = work_of(conjunction.body())};
+  const Role& role = rewritten_.roles[conjunction.rule->head];
+  if (role.partial_by) site.bindings = sizes_.rows(conjunction.rule->head);
+  // A unit of a decomposition runs within one partition.
+  if (role.decomposition) site.splits.assign(1, {});
+  // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
+  if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.splits.resize(1);
+  for (const Atom* atom : conjunction.atoms) {
+    if (dynamic_.contains(atom->relation)) site.changing.insert(atom->relation);
+    if (!group.recursive || !has(group.relations, atom->relation)) continue;
+    site.supersteps = kSupersteps;
+    if (may_microstep) site.working = atom;
+  }
+  site.conjunction = std::move(conjunction);
+  sites_.push_back(std::move(site));
+}
+
+double CostModel::work_of(const std::vector<Literal>& body) const {
+  double work = sizes_.bindings(body);
+  for (const Literal& literal : body) {
+    const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+    if (aggregate != nullptr && !aggregate->outer.empty()) work += work_of(aggregate->body);
+    if (const Atom* atom = as_positive_atom(literal)) work = std::max(work, sizes_.rows(atom->relation));
+  }
+  return work;
+}
+
+double CostModel::sending(double rows, RelationId relation, Placement target) const {
+  const double others = setting_.partitions - 1;
+  const auto fields = std::max<size_t>(rewritten_.program.relations[relation].schema.columns.size(), 1);
+  return rows * static_cast<double>(fields) * (is_replicated(target) ? others : others / setting_.partitions);
+}
+
+double CostModel::seeding(RelationId relation, Placement placement) const {
+  return sending(sizes_.base_rows(relation), relation, placement);
+}
+
+/// A recursion sends only its working sets, which add up to about one copy.
+double CostModel::copying(const Site& site, RelationId relation, Placement from, Placement to) const {
+  if (from == to) return 0;
+  const double once =
+      is_replicated(from) ? sizes_.rows(relation) : sending(sizes_.rows(relation), relation, to);
+  if (has(site.group->relations, relation)) return once * site.runs;
+  if (!setting_.options.propagates_properties) return once * site.runs * site.supersteps;
+  return site.changing.contains(relation) ? once * site.runs : once;
+}
+
+double CostModel::cost(const Site& site, const Split& split, const Placements& placements) const {
+  const Rule& rule = *site.conjunction.rule;
+  const Placement head = placements[rule.head];
+  const bool divides = split.kind == Split::Kind::Divided;
+  if (divides && !split.is_partial && is_replicated(placements[split.anchor->relation])) return kImpossible;
+  // Microsteps follow the rows of the solution set itself, and know nothing of its copies.
+  if (site.working != nullptr && split.wanted_by(*site.working, head) != head) return kImpossible;
+  if (site.working != nullptr && divides && is_replicated(head)) return kImpossible;
+  double total = site.runs * site.work * (divides ? 1 : setting_.partitions);
+  for (const Atom* atom : site.conjunction.atoms) {
+    const Placement primary = placements[atom->relation];
+    total += copying(site, atom->relation, primary, split.wanted_by(*atom, primary));
+  }
+  if (site.conjunction.fold != nullptr || split.delivers(rule, head)) return total;
+  const double staged = combined_rows(site.bindings, std::min(site.bindings, sizes_.rows(rule.head)),
+                                      divides ? setting_.partitions : 1);
+  return total +
+         (site.runs * (split.kind == Split::Kind::Everywhere ? staged : sending(staged, rule.head, head)));
+}
+
+std::pair<const Split*, double> CostModel::cheapest(const Site& site, const Placements& placements) const {
+  // Finite, so that sums of costs still tell how many sites have no good split.
+  constexpr double kLastResort = 1e30;
+  std::pair best{&site.splits.front(), kLastResort};
+  for (const Split& split : site.splits) {
+    if (const double own = cost(site, split, placements); own < best.second) best = {&split, own};
+  }
+  return best;
+}
+
+}  // namespace gyre

@@ -1,0 +1,58 @@
+// What a choice of placements costs: the rows that all partitions visit, plus the fields that they send.
+#pragma once
+
+#include <set>
+
+#include "optimizer/placement/options.h"
+#include "optimizer/placement/splits.h"
+
+namespace gyre {
+
+/// A conjunction with what its place in the program says about its cost.
+struct Site {
+  Conjunction conjunction;
+  std::vector<Split> splits;
+  const logical::Group* group = nullptr;
+  double runs = 1;                ///< How often its group is computed.
+  double supersteps = 1;          ///< How often it runs each time.
+  std::set<RelationId> changing;  ///< Those of its relations that differ in each of the `runs`.
+  double bindings = 0;
+  double work = 0;
+  /// In a loop that may run as microsteps, the atom that reads the working set.
+  const logical::Atom* working = nullptr;
+};
+
+class CostModel {
+ public:
+  CostModel(const Rewritten& rewritten, const PlacementSetting& setting);
+
+  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
+
+  /// Whether the relation's meaning needs all of its rows in one place.
+  [[nodiscard]] bool must_replicate(RelationId relation) const { return whole_.contains(relation); }
+
+  /// The site's cheapest split under these placements, and its cost.
+  [[nodiscard]] std::pair<const Split*, double> cheapest(const Site& site,
+                                                         const Placements& placements) const;
+
+  /// Of bringing the relation's base rows to their places.
+  [[nodiscard]] double seeding(RelationId relation, Placement placement) const;
+
+ private:
+  void add(const logical::Block& block);
+  void add(const logical::Group& group, double runs);
+  void add_site(Conjunction conjunction, const logical::Group& group, double runs, bool may_microstep);
+  [[nodiscard]] double work_of(const std::vector<logical::Literal>& body) const;
+  [[nodiscard]] double sending(double rows, RelationId relation, Placement target) const;
+  [[nodiscard]] double copying(const Site& site, RelationId relation, Placement from, Placement to) const;
+  [[nodiscard]] double cost(const Site& site, const Split& split, const Placements& placements) const;
+
+  const Rewritten& rewritten_;
+  const PlacementSetting& setting_;
+  Sizes sizes_;
+  std::vector<Site> sites_;
+  std::set<RelationId> whole_;
+  std::set<RelationId> dynamic_;  ///< While a block is being added, the relations on its dynamic path.
+};
+
+}  // namespace gyre

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "optimizer/placement/sizes.h"
+
+namespace gyre {
+
+struct PlacementOptions {
+  InputSizes inputs;
+  /// Without it, each relation is hashed on its first column, and copies are made anew in each superstep.
+  bool propagates_properties = true;
+};
+
+/// What placement needs to know of the optimizer's options.
+struct PlacementSetting {
+  uint32_t partitions = 1;
+  bool allows_microsteps = true;
+  const PlacementOptions& options;
+};
+
+}  // namespace gyre

@@ -1,0 +1,156 @@
+// `x = sum s : { edge(u, v), share(u, s) }` becomes `x = sum s : partial(v, p, s)`, with the new rule
+//
+//   partial(v, $partition, x) :- edge(_, v), x = sum s : { edge(u, v), share(u, s) }.
+//
+// in which each partition sees only the rows whose `u` it owns.
+#include "optimizer/placement/partial_aggregates.h"
+
+#include <fmt/core.h>
+
+#include "optimizer/placement/search.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// Each trial places the whole program.
+constexpr size_t kMostTrials = 32;
+
+/// An aggregate, by its positions, and how to divide it.
+struct Candidate {
+  size_t stratum = 0;
+  RelationId head;
+  size_t rule = 0;
+  size_t literal = 0;
+  size_t atom = 0;  ///< Has the outer variables, and `variable`.
+  VariableId variable;
+};
+
+bool is_decomposable(const Literal& literal, const Rewritten& rewritten) {
+  const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+  if (aggregate == nullptr || aggregate->outer.empty() || aggregate->aggregator == Aggregator::Mean)
+    return false;
+  // Replicas of an equivalence relation may differ in their leaders.
+  const auto is_plain = [&](const Literal& inner) {
+    const auto* atom = std::get_if<Atom>(&inner.node);
+    return atom != nullptr ? !rewritten.roles[atom->relation].classes_of
+                           : !std::holds_alternative<Aggregate>(inner.node);
+  };
+  return !rewritten.fallibility().anywhere_in(literal) && std::ranges::all_of(aggregate->body, is_plain);
+}
+
+void add_divisions(const Aggregate& aggregate, Candidate candidate, std::vector<Candidate>& candidates) {
+  const VariableSet outer(aggregate.outer.begin(), aggregate.outer.end());
+  for (candidate.atom = 0; candidate.atom < aggregate.body.size(); ++candidate.atom) {
+    const Literal& literal = aggregate.body[candidate.atom];
+    const VariableSet variables = variables_of(literal);
+    if (as_positive_atom(literal) == nullptr || !std::ranges::includes(variables, outer)) continue;
+    for (const VariableId variable : variables) {
+      candidate.variable = variable;
+      if (!outer.contains(variable)) candidates.push_back(candidate);
+    }
+  }
+}
+
+void add_candidates(const Group& group, size_t stratum, const Rewritten& rewritten,
+                    std::vector<Candidate>& candidates) {
+  for (size_t rule = 0; rule < group.rules.size(); ++rule) {
+    const Rule& own = group.rules[rule];
+    for (size_t literal = 0; literal < own.body.size() && !may_disagree(own); ++literal) {
+      if (is_decomposable(own.body[literal], rewritten))
+        add_divisions(std::get<Aggregate>(own.body[literal].node), {stratum, own.head, rule, literal},
+                      candidates);
+    }
+  }
+}
+
+ParameterId partition_parameter(Rewritten& rewritten) {
+  for (const auto& [parameter, context] : rewritten.context_parameters) {
+    if (context == resource::Context::Partition) return parameter;
+  }
+  const ParameterId parameter = rewritten.program.parameters.add({"#partition", kNumberType, Word{0}, {}});
+  rewritten.context_parameters.emplace(parameter, resource::Context::Partition);
+  return parameter;
+}
+
+/// The rule that computes the aggregate in each partition, for a new relation.
+Rule partial_rule(const Rule& whole, const Candidate& candidate, Rewritten& rewritten) {
+  const Literal& literal = whole.body[candidate.literal];
+  Aggregate aggregate = std::get<Aggregate>(literal.node);
+  std::swap(aggregate.body.front(), aggregate.body[candidate.atom]);
+  Rule rule{{}, {}, {}, whole.variables, whole.span};
+  aggregate.result = add_variable(rule, rule.variables[aggregate.result].type);
+  std::vector<Attribute> columns;
+  for (const VariableId outer : aggregate.outer) {
+    columns.push_back({rule.variables[outer].name, rule.variables[outer].type});
+    rule.arguments.push_back(variable_expression(rule, outer));
+  }
+  rule.arguments.push_back({partition_parameter(rewritten), kNumberType, rule.span});
+  rule.arguments.push_back(variable_expression(rule, aggregate.result));
+  columns.push_back({"partition", kNumberType});
+  columns.push_back({"part", rule.arguments.back().type});
+  rule.head =
+      rewritten.add_relation("partial " + rewritten.name_of(whole.head), std::move(columns), rule.span);
+  rewritten.roles[rule.head].partial_by = candidate.variable;
+  Literal groups = aggregate.body.front();
+  for_each_term(groups, [&](Term& term) {
+    if (as_variable(term) != nullptr && !has(aggregate.outer, *as_variable(term))) term = Wildcard{};
+  });
+  rule.body = {std::move(groups), {std::move(aggregate), literal.span}};
+  return rule;
+}
+
+void combine_parts(Rule& rule, Literal& literal, RelationId partial) {
+  auto& aggregate = std::get<Aggregate>(literal.node);
+  const VariableId part = add_variable(rule, rule.variables[aggregate.result].type);
+  Atom atom{partial, {aggregate.outer.begin(), aggregate.outer.end()}};
+  atom.terms.push_back(counts_rows(aggregate.aggregator) ? Term(add_variable(rule, kNumberType))
+                                                         : Wildcard{});
+  atom.terms.emplace_back(part);
+  if (aggregate.aggregator == Aggregator::Count) aggregate.aggregator = Aggregator::Sum;
+  aggregate.value = variable_expression(rule, part);
+  aggregate.body = {{std::move(atom), literal.span}};
+}
+
+void apply(const Candidate& candidate, Rewritten& rewritten) {
+  std::vector<Group>& groups = std::get<Block>(rewritten.program.strata[candidate.stratum]).groups;
+  const auto group =
+      std::ranges::find_if(groups, [&](const Group& own) { return has(own.relations, candidate.head); });
+  Rule& rule = group->rules[candidate.rule];
+  Rule partial = partial_rule(rule, candidate, rewritten);
+  const RelationId relation = partial.head;
+  combine_parts(rule, rule.body[candidate.literal], relation);
+  rewritten.notes.push_back(
+      fmt::format("an aggregate of {} is computed in each partition by {}, and its parts are exchanged",
+                  rewritten.name_of(rule.head), rule.variables[candidate.variable].name));
+  groups.insert(group, Group{{relation}, {std::move(partial)}});
+}
+
+}  // namespace
+
+void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) {
+  std::vector<Candidate> candidates;
+  for (size_t stratum = 0; stratum < rewritten.program.strata.size(); ++stratum) {
+    const auto* block = std::get_if<Block>(&rewritten.program.strata[stratum]);
+    if (block == nullptr) continue;
+    for (const Group& group : block->groups) add_candidates(group, stratum, rewritten, candidates);
+  }
+  if (candidates.empty() || !setting.options.propagates_properties) return;
+  candidates.resize(std::min(candidates.size(), kMostTrials));
+  double cost = choose_placements(rewritten, setting).cost;
+  std::set<std::tuple<RelationId, size_t, size_t>> rewritten_aggregates;
+  for (const Candidate& candidate : candidates) {
+    const std::tuple aggregate{candidate.head, candidate.rule, candidate.literal};
+    if (rewritten_aggregates.contains(aggregate)) continue;
+    Rewritten trial = rewritten;
+    apply(candidate, trial);
+    const double trial_cost = choose_placements(trial, setting).cost;
+    if (trial_cost >= cost) continue;
+    cost = trial_cost;
+    rewritten = std::move(trial);
+    rewritten_aggregates.insert(aggregate);
+  }
+}
+
+}  // namespace gyre

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "optimizer/placement/costs.h"
+
+namespace gyre {
+
+struct Choice {
+  Placements placements;                                         ///< The primary placement of each relation.
+  std::map<const std::vector<logical::Literal>*, Split> splits;  ///< By the body of each conjunction.
+  double cost = 0;
+};
+
+/// Its pointers are into the program.
+Choice choose_placements(const Rewritten& rewritten, const PlacementSetting& setting);
+
+}  // namespace gyre

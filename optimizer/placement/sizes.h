@@ -1,0 +1,50 @@
+// Estimates of how large relations will be, from the sizes of the inputs.
+#pragma once
+
+#include "optimizer/plan/rewritten.h"
+
+namespace gyre {
+
+struct Size {
+  double rows = 0;
+  std::vector<double> distinct;  ///< The number of different values in each column.
+};
+
+/// Of declared relations. An input that is not listed is taken to be of middling size.
+using InputSizes = std::map<RelationId, Size>;
+
+/// How many rows remain of `derived` ones, which have `distinct` different keys and are spread at random over
+/// the partitions, once each partition has combined its own.
+double combined_rows(double derived, double distinct, uint32_t partitions);
+
+/// Assumes that columns are independent, and that of two joined columns one has all values of the other.
+class Sizes {
+ public:
+  Sizes(const Rewritten& rewritten, const InputSizes& inputs, uint32_t partitions);
+
+  [[nodiscard]] double rows(RelationId relation) const { return sizes_[relation].rows; }
+  [[nodiscard]] double base_rows(RelationId relation) const { return base_[relation].rows; }
+
+  /// How many bindings satisfy the body, taken alone.
+  [[nodiscard]] double bindings(const std::vector<logical::Literal>& body) const { return join(body).rows; }
+
+ private:
+  struct Join {
+    double rows = 1;
+    std::map<logical::VariableId, double> distinct;
+  };
+
+  [[nodiscard]] Join join(const std::vector<logical::Literal>& body) const;
+  void add_atom(const logical::Atom& atom, Join& join) const;
+  [[nodiscard]] Size derived_by(const logical::Rule& rule) const;
+  void estimate(const logical::Group& group);
+  void estimate(const logical::Block& block);
+  void limit_by_key(RelationId relation, Size& size) const;
+
+  const Rewritten& rewritten_;
+  uint32_t partitions_;
+  IdVector<RelationId, Size> base_;
+  IdVector<RelationId, Size> sizes_;
+};
+
+}  // namespace gyre

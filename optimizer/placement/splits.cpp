@@ -1,0 +1,94 @@
+#include "optimizer/placement/splits.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+void collect_atoms(const std::vector<Literal>& body, size_t current, std::vector<Conjunction>& all) {
+  for (const Literal& literal : body) {
+    if (const auto* atom = std::get_if<Atom>(&literal.node)) all[current].atoms.push_back(atom);
+    const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+    if (aggregate == nullptr) continue;
+    if (aggregate->outer.empty()) all.push_back({all.front().rule, aggregate, {}});
+    collect_atoms(aggregate->body, aggregate->outer.empty() ? all.size() - 1 : current, all);
+  }
+}
+
+/// The rule's first atom is the first one of its aggregate, with the partition variable left out.
+Split partial_split(const Rule& rule, VariableId variable) {
+  const Atom& whole = std::get<Atom>(std::get<Aggregate>(rule.body.back().node).body.front().node);
+  return {Split::Kind::Divided, &std::get<Atom>(rule.body.front().node),
+          columns_with(whole, variable).front(), variable, true};
+}
+
+bool can_divide(const Conjunction& conjunction, const Rewritten& rewritten) {
+  if (is_impure(*conjunction.rule)) return false;
+  // The audit of a failure within an aggregate joins its body with the rule's, in one partition.
+  const auto can_fail = [&](const Literal& literal) { return rewritten.fallibility().anywhere_in(literal); };
+  return conjunction.fold == nullptr || std::ranges::none_of(conjunction.body(), can_fail);
+}
+
+}  // namespace
+
+std::vector<Conjunction> conjunctions_of(const Rule& rule) {
+  std::vector<Conjunction> all{{&rule, nullptr, {}}};
+  collect_atoms(rule.body, 0, all);
+  return all;
+}
+
+Columns columns_with(const Atom& atom, VariableId variable) {
+  Columns columns;
+  for (uint32_t column = 0; column < atom.terms.size(); ++column) {
+    const VariableId* found = as_variable(atom.terms[column]);
+    if (found != nullptr && *found == variable) columns.push_back(column);
+  }
+  return columns;
+}
+
+bool may_disagree(const Rule& rule) {
+  bool found = is_impure(rule);
+  for_each_expression_of_rule(rule, [&](const Expression& expression) {
+    const auto* call = std::get_if<Call>(&expression.node);
+    if (call == nullptr) return;
+    const Operation* operation = std::get_if<Operation>(&call->function);
+    found |= operation == nullptr || *operation == Operation::Ordinal;
+  });
+  return found;
+}
+
+Placement Split::wanted_by(const Atom& atom, Placement primary) const {
+  if (&atom == anchor) return hashed_on(column);
+  if (!variable || (is_replicated(primary) && !is_partial)) return {};
+  const Columns columns = columns_with(atom, *variable);
+  if (columns.empty()) return {};
+  return !is_replicated(primary) && contains(columns, primary.column) ? primary : hashed_on(columns.front());
+}
+
+bool Split::delivers(const Rule& rule, Placement head) const {
+  if (is_replicated(head)) return kind == Kind::Everywhere;
+  const VariableId* placed = as_variable(rule.arguments[head.column]);
+  return placed != nullptr && variable == *placed;
+}
+
+std::vector<Split> splits_of(const Conjunction& conjunction, const Rewritten& rewritten) {
+  const Rule& rule = *conjunction.rule;
+  const bool is_rule = conjunction.fold == nullptr;
+  if (const std::optional<VariableId> variable = rewritten.roles[rule.head].partial_by; variable && is_rule)
+    return {partial_split(rule, *variable)};
+  std::vector<Split> splits{{is_rule && may_disagree(rule) ? Split::Kind::First : Split::Kind::Everywhere}};
+  if (!can_divide(conjunction, rewritten)) return splits;
+  // Rows that differ only under a wildcard are one binding, which two partitions must not both count.
+  const bool counts = !is_rule && counts_rows(conjunction.fold->aggregator);
+  for (const Literal& literal : conjunction.body()) {
+    const Atom* atom = as_positive_atom(literal);
+    for (uint32_t column = 0; atom != nullptr && column < atom->terms.size(); ++column) {
+      if (counts && is_wildcard(atom->terms[column])) continue;
+      Split& split = splits.emplace_back(Split{Split::Kind::Divided, atom, column});
+      if (const VariableId* variable = as_variable(atom->terms[column])) split.variable = *variable;
+    }
+  }
+  return splits;
+}
+
+}  // namespace gyre
