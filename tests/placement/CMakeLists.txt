@@ -1,0 +1,1 @@
+gyre_python_test(placement unittest tests.placement.test_partitions)
