@@ -49,9 +49,11 @@ class ExchangeInserter {
     for (Stage& stage : std::exchange(schedule_.stages, {})) {
       stage_ = &stage;
       ++stage_number_;
+      read_directly_.clear();
       own_ = {stage.writes.begin(), stage.writes.end()};
       for (const RelationId copy : place(stage.ops, own_)) {
         const RelationId source = copies_.source_of(copy);
+        if (!read_directly_.contains(source)) std::erase(stage.reads, source);
         stage.reads.push_back(copy);
         if (!shared.insert(copy).second) continue;
         note_copy(copy, "once");
@@ -97,7 +99,7 @@ class ExchangeInserter {
     const bool is_own = own_.contains(source) || !hoists_;
     const RelationId copy =
         copies_.copy_of(source, placement, is_own ? std::optional(stage_number_) : std::nullopt);
-    if (copy == source) return source;
+    if (copy == source) return *read_directly_.insert(source).first;
     if (is_own && !has(stage_->writes, copy)) stage_->writes.push_back(copy);
     needs.insert(copy);
     return copy;
@@ -194,6 +196,7 @@ class ExchangeInserter {
 
   void add(Copy& copy, Sequence& sequence) {
     const Placement from = copies_.placement_of(copy.source.relation);
+    read_directly_.insert(copy.source.relation);
     const Placement to = copies_.placement_of(copy.target.relation);
     const bool stays = from.kind == to.kind && (is_replicated(to) || copy.columns[to.column] == from.column);
     write(copy.target,
@@ -311,8 +314,9 @@ class ExchangeInserter {
   std::map<std::tuple<RelationId, std::string, Placement>, RelationId> helpers_;
   Stage* stage_ = nullptr;
   size_t stage_number_ = 0;
-  Relations own_;       ///< The program's relations that the stage computes.
-  Relations kept_out_;  ///< The step that is being placed must not copy these, even without hoisting.
+  Relations own_;            ///< The program's relations that the stage computes.
+  Relations read_directly_;  ///< By the stage. One that it reads only through copies can be freed before it.
+  Relations kept_out_;       ///< The step that is being placed must not copy these, even without hoisting.
 };
 
 }  // namespace
