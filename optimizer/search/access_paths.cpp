@@ -291,7 +291,9 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom, c
     option.close(atom.literal);
     option.close(literal);
     option.paid_indexes.push_back({atom.read, std::get<Probe>(scanned.step.node).key});
-    const Path marked = probe(option, other, {});
+    Path marked = probe(option, other, {});
+    // One bitmap serves many turns of the loop, in which a bound can differ.
+    std::get<Probe>(marked.step.node).lower = std::get<Probe>(marked.step.node).upper = nullptr;
     option.paid_indexes.pop_back();
     take(option, atom,
          {{Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal},

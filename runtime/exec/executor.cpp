@@ -151,12 +151,7 @@ void Executor::execute(const Unite& unite) {
 void Executor::execute(const Loop& loop) { run_loop(*this, loop); }
 
 void Executor::execute(const ForEach& each) {
-  for (Frame* frame : partitions_.frames()) {
-    // Every partition derives the same rows, so one writes them.
-    ForEach own = each;
-    if (frame->partition != 0) own.streamed.reset();
-    run_for_each(*frame, own, stream_);
-  }
+  for (Frame* frame : partitions_.frames()) run_for_each(*frame, each, stream_);
 }
 
 }  // namespace gyre
