@@ -23,7 +23,6 @@ CostModel::CostModel(const Rewritten& rewritten, const PlacementSetting& setting
     : rewritten_(rewritten),
       setting_(setting),
       sizes_(rewritten, setting.options.inputs, setting.partitions) {
-  for (const Decomposition& decomposition : rewritten.decompositions) whole_.insert(decomposition.units);
   for (const Stratum& stratum : rewritten.program.strata) {
     if (const auto* block = std::get_if<Block>(&stratum)) {
       add(*block);
@@ -54,7 +53,7 @@ void CostModel::add(const Block& block) {
 void CostModel::add(const Group& group, double runs) {
   const auto needs_all_rows = [&](RelationId relation) {
     const Role& role = rewritten_.roles[relation];
-    return role.lists_subsumed || role.classes_of || role.decomposition;
+    return role.lists_subsumed || role.classes_of;
   };
   const bool is_special = std::ranges::any_of(group.relations, needs_all_rows);
   for (const RelationId relation : group.relations) {
@@ -74,10 +73,8 @@ void CostModel::add_site(Conjunction conjunction, const Group& group, double run
             .runs = runs,
             .bindings = sizes_.bindings(conjunction.body()),
             .work = work_of(conjunction.body())};
-  const Role& role = rewritten_.roles[conjunction.rule->head];
-  if (role.partial_by) site.bindings = sizes_.rows(conjunction.rule->head);
-  // A unit of a decomposition runs within one partition.
-  if (role.decomposition) site.splits.assign(1, {});
+  const RelationId head = conjunction.rule->head;
+  if (rewritten_.roles[head].partial_by) site.bindings = sizes_.rows(head);
   // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
   if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.splits.resize(1);
   for (const Atom* atom : conjunction.atoms) {

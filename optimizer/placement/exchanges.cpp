@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "optimizer/placement/copies.h"
 #include "runtime/base/overloaded.h"
 
@@ -122,7 +124,6 @@ class ExchangeInserter {
   static void for_each_op(Ops& ops, const Visit& visit) {
     for (Op& op : ops) {
       visit(op);
-      if (auto* each = std::get_if<ForEach>(&op.node)) for_each_op(each->body, visit);
       if (auto* loop = std::get_if<Loop>(&op.node)) {
         for (Ops* part : {&loop->seed, &loop->constant_path, &loop->step}) for_each_op(*part, visit);
       }
@@ -210,18 +211,6 @@ class ExchangeInserter {
     scheduled.layout = flat_layout(scheduled.layout.columns);
     scheduled.base_of = std::exchange(schedule_.relations[seed.target.relation].base_of, std::nullopt);
     write(seed.target, base, sequence);
-  }
-
-  /// Every partition runs all units, on whole relations.
-  void add(ForEach& each, Sequence& sequence) {
-    sequence.send_staged();
-    Relations needs;
-    for_each_op(each.body, [&](Op& op) {
-      if (const auto* run = std::get_if<Run>(&op.node)) needs.merge(redirect_atoms(run->task));
-      if (auto* copy = std::get_if<Copy>(&op.node))
-        copy->source.relation = need(copy->source.relation, {}, needs);
-    });
-    provide(needs, sequence);
   }
 
   void add(Loop& loop, Sequence& sequence) {
@@ -321,6 +310,10 @@ class ExchangeInserter {
 
 }  // namespace
 
-void add_exchanges(Plan& plan, const PlacementSetting& setting) { ExchangeInserter(plan, setting).insert(); }
+void add_exchanges(Plan& plan, const PlacementSetting& setting) {
+  if (!plan.rewritten.decompositions.empty())
+    throw std::logic_error("a decomposed fixpoint cannot be placed");
+  ExchangeInserter(plan, setting).insert();
+}
 
 }  // namespace gyre

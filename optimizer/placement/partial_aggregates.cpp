@@ -137,19 +137,21 @@ void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) 
     for (const Group& group : block->groups) add_candidates(group, stratum, rewritten, candidates);
   }
   if (candidates.empty() || !setting.options.propagates_properties) return;
-  candidates.resize(std::min(candidates.size(), kMostTrials));
   double cost = choose_placements(rewritten, setting).cost;
-  std::set<std::tuple<RelationId, size_t, size_t>> rewritten_aggregates;
-  for (const Candidate& candidate : candidates) {
-    const std::tuple aggregate{candidate.head, candidate.rule, candidate.literal};
-    if (rewritten_aggregates.contains(aggregate)) continue;
+  // One rewrite can make an earlier candidate pay, when both read a relation that was replicated for them.
+  for (size_t trials = 0, next = 0; trials < kMostTrials && next < candidates.size(); ++trials) {
+    const Candidate candidate = candidates[next++];
     Rewritten trial = rewritten;
     apply(candidate, trial);
     const double trial_cost = choose_placements(trial, setting).cost;
     if (trial_cost >= cost) continue;
     cost = trial_cost;
     rewritten = std::move(trial);
-    rewritten_aggregates.insert(aggregate);
+    std::erase_if(candidates, [&](const Candidate& other) {
+      return other.head == candidate.head && other.rule == candidate.rule &&
+             other.literal == candidate.literal;
+    });
+    next = 0;
   }
 }
 
