@@ -10,6 +10,7 @@ namespace {
 using namespace logical;
 
 constexpr double kSupersteps = 20;
+constexpr double kFieldSent = 2;  ///< In rows visited.
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 
 bool is_float_sum(const Aggregate* fold, const TypeTable& types) {
@@ -100,7 +101,8 @@ double CostModel::work_of(const std::vector<Literal>& body) const {
 double CostModel::sending(double rows, RelationId relation, Placement target) const {
   const double others = setting_.partitions - 1;
   const auto fields = std::max<size_t>(rewritten_.program.relations[relation].schema.columns.size(), 1);
-  return rows * static_cast<double>(fields) * (is_replicated(target) ? others : others / setting_.partitions);
+  return kFieldSent * rows * static_cast<double>(fields) *
+         (is_replicated(target) ? others : others / setting_.partitions);
 }
 
 double CostModel::seeding(RelationId relation, Placement placement) const {
