@@ -42,8 +42,8 @@ class PartitionsTest(ProgramTest):
     def explain(self, program, edges, partitions):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "edge.facts").write_text("".join(f"{a}\t{b}\n" for a, b in edges), encoding="utf-8")
-            return subprocess.run([os.environ["GYRE"], "explain", program, "-F", folder, "--partitions", str(partitions)],
-                                  capture_output=True, encoding="utf-8", check=True).stdout
+            command = [os.environ["GYRE"], "explain", program, "-F", folder, "--partitions", str(partitions)]
+            return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
 
     def test_pagerank_broadcasts_a_small_rank_vector(self):
         program = QUERIES / "pagerank.dl"
@@ -58,12 +58,10 @@ class PartitionsTest(ProgramTest):
         self.assertEqual(moved, [moved[0]] * 4)
         self.assertTrue(0 < moved[0] < len(SPARSE), moved)
 
-    def test_the_property_pass_moves_fewer_rows(self):
-        for name, options in [("pagerank.dl", ["-p", "iterations=5"]), ("connected_components.dl", ["--iteration", "incremental"])]:
-            with self.subTest(program=name):
-                arguments = (QUERIES / name, DENSE, 4, *options)
-                self.assertLessEqual(self.profile(*arguments)["rows_moved"],
-                                     self.profile(*arguments, "--no-property-pass")["rows_moved"])
+    def test_without_the_property_pass_edges_move_in_each_superstep(self):
+        arguments = (QUERIES / "pagerank.dl", DENSE, 4, "-p", "iterations=3")
+        self.assertGreater(min(self.moved_by_superstep(*arguments, "--no-property-pass")), len(DENSE) / 2)
+        self.assertLess(max(self.moved_by_superstep(*arguments)), len(DENSE) / 10)
 
     def test_components_move_what_the_working_set_derives(self):
         path = [(vertex, vertex + 1) for vertex in range(60)]
