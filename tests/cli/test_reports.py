@@ -95,7 +95,7 @@ class ExplainTest(WorkspaceTest):
         program = ".decl a, b, c(x: number, y: number) .input a, b .output c c(x, z) :- a(x, y), b(y, z)."
         many = "".join(f"{row}\t{row}\n" for row in range(20000))
         orders = []
-        for small, large in ("ab", "ba"):
+        for small, large in (("a", "b"), ("b", "a")):
             self.write(f"{small}.facts", "1\t1\n")
             self.write(f"{large}.facts", many)
             plan = self.explain(program)["plan"]

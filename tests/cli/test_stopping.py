@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+from pathlib import Path
 
 from tests.cli.workspace import WorkspaceTest
 from tests.queries.harness import PATIENCE_SECONDS
@@ -69,6 +70,15 @@ class StoppingTest(WorkspaceTest):
         messages = self.gyre("p.dl", "--timeout", "3", "--profile", "profile.json", status=1).stderr
         self.assertRegex(messages, r"\Aerror: the --timeout of 3 s has passed: distance still changing.*p\.dl:6:1")
         self.assert_left_nothing()
+
+    def test_work_that_never_looks_at_the_cancellation_is_stopped_too(self) -> None:
+        libc = next(word for word in Path("/proc/self/maps").read_text().split() if "/libc.so" in word)
+        (self.folder / "libwait.so").symlink_to(libc)
+        self.write("p.dl", ".functor sleep(seconds: number): number\n.decl slow(x: number)\nslow(@sleep(1000000)).\n"
+                           ".output slow")
+        messages = self.gyre("p.dl", "-L", ".", "-l", "wait", "--timeout", "3", status=1).stderr
+        self.assertRegex(messages, r"--timeout .* in the rule at p\.dl:3:1")
+        self.assertNotIn("slow.csv", self.names())
 
     def test_the_memory_limit_names_the_relation_and_the_rule(self) -> None:
         rows = "(x: number)\ngrows(1).\ngrows(2 * x + y) :- grows(x), y = range(0, 2)."
