@@ -24,7 +24,7 @@ std::unique_ptr<RE2> compile(std::string_view pattern) {
 bool is_malformed(std::string_view pattern) {
   constexpr size_t kLongestParsed = 1000;  // The standard library's parser is recursive.
   try {
-    if (pattern.size() <= kLongestParsed) const std::regex parsed(pattern.begin(), pattern.end());
+    if (pattern.size() <= kLongestParsed) std::regex().assign(pattern.begin(), pattern.end());
     return false;
   } catch (const std::regex_error& error) {
     return error.code() != std::regex_constants::error_space;
