@@ -224,7 +224,9 @@ class Outliner {
     }
     const auto* merge = std::get_if<MergeSink>(&task.sink);
     const RelationId target = merge != nullptr ? merge->target.relation : query.rule->head;
-    if (merge != nullptr) estimates_.contribute(target, &task, estimates_.derived(query, bindings));
+    const bool collects = each_ != nullptr && !logical::has(each_->locals, target);
+    const double runs = collects ? estimates_.rows({each_->units}) : 1;
+    if (merge != nullptr) estimates_.contribute(target, &task, estimates_.derived(query, runs * bindings));
     usage_.written.insert(target);
     own.writes.push_back(name(target));
     return own;
@@ -335,7 +337,9 @@ class Outliner {
                     {{"units", name(each.units)}, {"locals", locals}},
                     {"held for one at a time: " + listed(locals)}};
     if (each.streamed) own.details.push_back(name(*each.streamed) + " is written as it is derived");
+    each_ = &each;
     own.children = nodes(each.body);
+    each_ = nullptr;
     return own;
   }
 
@@ -344,6 +348,7 @@ class Outliner {
   const BaseSizes& base_;
   Estimates estimates_;
   Usage usage_;
+  const ForEach* each_ = nullptr;  ///< The one whose body is being described.
   bool on_trial_ = false;
 };
 

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from tests.cli.workspace import CLOSURE, WorkspaceTest
+from tests.queries.harness import ROOT
 
 LABELS = """
 .decl edge(from: number, to: number)
@@ -103,6 +104,16 @@ class ExplainTest(WorkspaceTest):
                              {small: 1, large: 20000})
             orders.append([rule["steps"][0] for rule in nodes_of(plan, "rule")])
         self.assertNotEqual(*orders)
+
+    def test_partitions_show_their_exchanges(self) -> None:
+        [loop] = nodes_of(self.explain(LABELS, "--partitions", "3")["plan"], "loop")
+        self.assertTrue(list(nodes_of([loop], "exchange")))
+
+    def test_a_split_fixpoint_collects_the_rows_of_all_its_parts(self) -> None:
+        report = self.explain((ROOT / "queries/workloads/farness.dl").read_text())
+        [each] = nodes_of(report["plan"], "for_each")
+        rows = {own["name"]: own["estimated_rows"] for own in report["relations"]}
+        self.assertEqual(rows["farness"], rows[each["units"]])
 
     def test_text_needs_no_input_and_writes_no_file(self) -> None:
         self.write("p.dl", CLOSURE)
