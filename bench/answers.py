@@ -14,7 +14,9 @@ def column(run: Run, position: int) -> list[str]:
 
 
 def printed_numbers(run: Run) -> Answer:
-    lines = sorted(line for line in run.printed.splitlines() if re.fullmatch(r"(\w+\t)?\d+", line))
+    """A library prints no output, so its files stand in."""
+    text = run.printed or "".join(output.read_text() for output in run.folder.glob("*.csv"))
+    lines = sorted(line for line in text.splitlines() if re.fullmatch(r"(\w+\t)?\d+", line))
     if not lines:
         raise Failure(f"no result in {run.printed[:200]!r}")
     return lines
