@@ -70,13 +70,13 @@ TEST_CASE("a hidden field does not tell the rows of a join apart") {
   expect_rules(
       kHeader +
           ".type P = [a: number, b: number] .decl pair(p: P) p(n) :- n = count : { pair([x, _]), e(x, x) }.",
-      {"#fields4(#field0) :- pair(#1), #1 = [#field0, _].", "p(n) :- n = count : { #fields4(x), e(x, x) }."});
+      {"#fields1(#field0) :- pair(#1), #1 = [#field0, _].", "p(n) :- n = count : { #fields1(x), e(x, x) }."});
 }
 
 TEST_CASE("the atoms of an inner aggregate make an aggregate one over several") {
   expect_rules(kHeader + "p(n) :- n = count : { e(x, _), m = max y : e(y, x) }.",
-               {"#fields3(#field0) :- e(#field0, _).",
-                "p(n) :- n = count : { #fields3(x), m = max y : { e(y, x) } }."});
+               {"#fields1(#field0) :- e(#field0, _).",
+                "p(n) :- n = count : { #fields1(x), m = max y : { e(y, x) } }."});
 }
 
 TEST_CASE("groups come in order, and cycles through negation or aggregates are named") {
