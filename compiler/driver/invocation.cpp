@@ -40,11 +40,15 @@ void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOp
   }
 }
 
-void apply_file_options(const FileOptions& options, logical::Program& program) {
+void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
+  logical::Program& program = checked.program;
   const auto global_relation = [&](const std::string& name, std::string_view option) {
     const RelationId relation = relation_named(program, name, option);
     if (is_local(program, relation))
       throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
+    if (logical::has(checked.inlined, relation)) {
+      throw Error(fmt::format("error: '{}' is inline, so it has no file; remove 'inline'", name));
+    }
     return relation;
   };
   for (const auto& entry : options.inputs) {
@@ -74,7 +78,7 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
   }
   const Stopwatch optimizing;
   apply_pragmas(checked.pragmas, options_);
-  apply_file_options(options_.files, checked.program);
+  apply_file_options(options_.files, checked);
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
   const auto make_plan = [&](logical::Program program, const OptimizerOptions& optimizer) {
     plan_ = optimize(std::move(program), pool_, optimizer);

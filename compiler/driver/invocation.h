@@ -24,7 +24,7 @@ struct RunOptions {
 void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOptions& options);
 
 /// `-i` and `--output` also work for a relation that has no directive.
-void apply_file_options(const FileOptions& options, logical::Program& program);
+void apply_file_options(const FileOptions& options, CheckedProgram& checked);
 
 /// Whether the relation belongs to an `.iterate` block.
 bool is_local(const logical::Program& program, RelationId relation);

@@ -131,8 +131,8 @@ std::optional<std::string> Session::value_of(const Parameter& parameter) const {
   return literal_text(*parameter.default_value, parameter.type, program().types, pool_);
 }
 
-void Session::require_declared_settings() const {
-  logical::Program with_files = program();
+void Session::require_declared_settings() {
+  CheckedProgram with_files = check_program(state_.text.sources(true), state_.options.front_end, pool_);
   apply_file_options(options().files, with_files);
   for (const auto& setting : options().parameters) {
     if (std::ranges::count(program().parameters, setting.first, &Parameter::name) == 0)

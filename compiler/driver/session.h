@@ -34,7 +34,7 @@ class Session {
   void set_input(const std::string& relation, const std::string& path);
   void set_parameter(const std::string& name, const std::string& value);
   /// Throws Error if the options name a relation or a parameter that is not declared.
-  void require_declared_settings() const;
+  void require_declared_settings();
 
   /// `query` is `?- body.` The answer's size counts the rows beyond `limit` too.
   Answer ask(const std::string& query, std::optional<uint64_t> limit = {});

@@ -81,7 +81,7 @@ std::unique_ptr<Plan> Session::plan(const std::string& query) {
   planning_.parse = parsing.seconds();
 
   const Stopwatch optimizing;
-  apply_file_options(options.files, checked.program);
+  apply_file_options(options.files, checked);
   if (!query.empty()) checked.program.outputs.clear();
   adopt_types(checked.program.types);
   options.optimizer.exposes_relations = options.optimizer.resumable = true;

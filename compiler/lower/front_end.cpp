@@ -54,6 +54,9 @@ void add_rules(const std::vector<check::Clause>& clauses, check::Context& contex
 void refuse_other_merging_in_states(check::Context& context) {
   for (const RelationId id : context.relations.ids()) {
     const logical::Relation& relation = context.program.relations[id];
+    if (context.relations[id].advanced_by && relation.size_limit) {
+      context.unsupported("'.limitsize' for a relation that a block advances", relation.span);
+    }
     if (context.relations[id].advanced_by &&
         (relation.equivalence || !relation.choice_domains.empty() || !relation.subsumptions.empty())) {
       context.unsupported("'next' for a relation with 'eqrel', 'choice-domain' or a subsumption",
@@ -101,6 +104,9 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   if (!options.allows_query) refuse_queries(flat, diagnostics);
   lower_program(flat, context);
   checked.warnings = diagnostics.warnings();
+  for (const RelationId relation : context.relations.ids()) {
+    if (context.relations[relation].inlined) checked.inlined.push_back(relation);
+  }
   for (const auto& [key, value] : flat.pragmas) checked.pragmas.emplace(key, value);
   return checked;
 }

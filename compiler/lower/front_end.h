@@ -24,6 +24,7 @@ struct FrontEndOptions {
 struct CheckedProgram {
   logical::Program program;
   std::vector<std::string> warnings;  ///< Each ready to print.
+  std::vector<RelationId> inlined;  ///< Their readers may not read them, so they can have no input or output.
   /// Each `.pragma "key" "value"`. A key is the long name of one of Soufflé's options, such as "fact-dir".
   std::multimap<std::string, std::string> pragmas;
 };

@@ -79,6 +79,14 @@ void assign_fallible_parts(std::vector<Literal>& body, Rule& rule, const Fallibi
   std::ranges::move(added, std::back_inserter(body));
 }
 
+void name_wildcards(Atom& atom, Rule& rule, const Program& program) {
+  for (size_t column = 0; column < atom.terms.size(); ++column) {
+    if (!is_wildcard(atom.terms[column])) continue;
+    atom.terms[column] =
+        rule.variables.add({"_", program.relations[atom.relation].schema.columns[column].type});
+  }
+}
+
 }  // namespace
 
 void name_counted_columns(Rule& rule, const Program& program) {
@@ -89,12 +97,8 @@ void name_counted_columns(Rule& rule, const Program& program) {
                               [](const Literal& inner) { return as_positive_atom(inner) != nullptr; }) != 1) {
       return;
     }
-    Atom& atom = std::get<Atom>(std::ranges::find_if(aggregate->body, as_positive_atom)->node);
-    for (size_t column = 0; column < atom.terms.size(); ++column) {
-      if (!is_wildcard(atom.terms[column])) continue;
-      atom.terms[column] =
-          rule.variables.add({"_", program.relations[atom.relation].schema.columns[column].type});
-    }
+    name_wildcards(std::get<Atom>(std::ranges::find_if(aggregate->body, as_positive_atom)->node), rule,
+                   program);
   };
   for (Literal& literal : rule.body) for_each_literal(literal, name_columns);
 }
@@ -104,7 +108,13 @@ void normalize(Rule& rule, const Rewritten& rewritten) {
   }
   substitute_constants(rule);
   assign_fallible_parts(rule.body, rule, rewritten.fallibility());
-  drop_lone_variables(rule.body, count_occurrences(rule), false);
+  // Each row of a join gets an autoinc of its own, also where only a wildcard tells it from another.
+  const bool numbers_rows = is_impure(rule);
+  for (Literal& literal : rule.body) {
+    if (numbers_rows && as_positive_atom(literal) != nullptr)
+      name_wildcards(std::get<Atom>(literal.node), rule, rewritten.program);
+  }
+  drop_lone_variables(rule.body, count_occurrences(rule), numbers_rows);
   find_outer_variables(rule);
 }
 

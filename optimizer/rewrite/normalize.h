@@ -6,7 +6,7 @@ namespace gyre {
 
 /// Brings a rule to the form that the later passes and the join search rely on:
 /// - an equality of two variables, or of a variable and a constant, is applied by substitution;
-/// - outside counting aggregates, a variable that occurs once is a wildcard;
+/// - outside counting aggregates and rules with `autoinc`, a variable that occurs once is a wildcard;
 /// - what can fail in an aggregate's value, a range's bound or a bound on a variable is assigned first.
 void normalize(logical::Rule& rule, const Rewritten& rewritten);
 

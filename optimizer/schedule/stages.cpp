@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
 #include <set>
 
 #include "optimizer/plan/program_text.h"
@@ -111,12 +112,12 @@ class StageScheduler {
     for (const BlockState& state : block.states) needed.insert(state.successor);
     if (block.until) needed.insert(*block.until);
     Groups groups;
-    for (auto group = block.groups.rbegin(); group != block.groups.rend(); ++group) {
-      if (std::ranges::none_of(group->relations,
+    for (const Group& group : std::views::reverse(block.groups)) {
+      if (std::ranges::none_of(group.relations,
                                [&](RelationId relation) { return needed.contains(relation); }))
         continue;
-      groups.insert(groups.begin(), &*group);
-      for (const Rule& rule : group->rules)
+      groups.insert(groups.begin(), &group);
+      for (const Rule& rule : group.rules)
         for_each_atom(rule, [&](const Atom& atom, bool) { needed.insert(atom.relation); });
     }
     return groups;

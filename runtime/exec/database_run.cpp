@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace gyre {
 namespace {
@@ -75,11 +76,11 @@ void DatabaseRun::decide() {
   }
   IdVector<RelationId, uint8_t> needed(schedule_.relations.size());
   for (const RelationId relation : request_.wanted) needed[relation] = 1;
-  for (auto stage = schedule_.stages.rbegin(); stage != schedule_.stages.rend(); ++stage) {
+  for (const Stage& stage : std::views::reverse(schedule_.stages)) {
     const bool is_needed =
-        std::ranges::any_of(stage->writes, [&](RelationId relation) { return needed[relation] != 0; });
-    for (const RelationId relation : stage->reads) needed[relation] |= is_needed ? 1 : 0;
-    for (const RelationId relation : stage->writes) {
+        std::ranges::any_of(stage.writes, [&](RelationId relation) { return needed[relation] != 0; });
+    for (const RelationId relation : stage.reads) needed[relation] |= is_needed ? 1 : 0;
+    for (const RelationId relation : stage.writes) {
       if (!is_needed && actions_[relation] == Action::Compute) actions_[relation] = Action::Skip;
       if (!is_needed && actions_[relation] == Action::Resume) actions_[relation] = Action::Defer;
     }

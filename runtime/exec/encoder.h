@@ -14,11 +14,11 @@ class Encoder {
   void collect(DomainId domain, Word value) { domains_[domain].words.push_back(value); }
 
   /// The collected values that the domain's dictionary lacks, distinct and in the order of values.
-  std::vector<Word> new_values(DomainId domain, const ColumnLayout& column);
+  std::vector<Word> new_values(DomainId id, const ColumnLayout& column);
 
   /// Adds values as `new_values` gives them, and creates the dictionary if there is none: with room for
   /// later rows if `spare`. Returns false, and adds nothing, if they do not fit.
-  bool extend_dictionary(DomainId domain, const ColumnLayout& column, const std::vector<Word>& values,
+  bool extend_dictionary(DomainId id, const ColumnLayout& column, const std::vector<Word>& values,
                          bool spare);
 
   /// Batches that nobody else holds are overwritten.

@@ -60,7 +60,7 @@ class Microsteps {
          !gave_up_ && pile_.take(limit, [&](const Code* row) { return is_stale(row); }, batch); ++round) {
       const Stopwatch stopwatch;
       const Counts before = counts_;
-      run_round(std::move(batch));
+      run_round(std::exchange(batch, {}));
       const uint64_t expanded = counts_.expanded - before.expanded;
       const bool wasteful = 8 * (counts_.reopened - before.reopened) > expanded;
       if (array_ != nullptr)

@@ -45,8 +45,13 @@ Word report_failure(Worker& worker, const FailureSite& site, std::span<const Wor
       site.operation
           ? worker.context.functions.describe_failure(*site.operation, site.operand, operands)
           : "overflow: the total of this sum does not fit in a number (--overflow wrap lets it wrap)";
-  throw Error(
-      fmt::format("{}\n  in the rule: {}", located_message(site.where, "error", cause), worker.task.rule));
+  // The task's own text is the optimizer's, so the rule is shown as it was written.
+  const Excerpt& rule = worker.task.where;
+  const auto line_of = [](const Excerpt& place) {
+    return place.position.substr(0, place.position.rfind(':'));
+  };
+  throw Error(fmt::format("{}\n  in the rule at {}{}", located_message(site.where, "error", cause),
+                          rule.position, line_of(rule) == line_of(site.where) ? "" : rule.quote));
 }
 
 /// The pipeline holds the bucket's lock. Renewing it here shows that to ThreadSanitizer, which cannot see

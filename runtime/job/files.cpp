@@ -1,8 +1,29 @@
 #include "runtime/job/files.h"
 
+#include <filesystem>
+#include <ranges>
 #include <set>
 
 namespace gyre {
+namespace {
+
+/// A second relation would replace the first one's file. A database or a device can take several.
+void claim_file(const io::Destination& destination, const std::string& relation,
+                std::map<std::filesystem::path, std::string>& writers) {
+  if (destination.path == io::kStandardStream || destination.format == io::Destination::Format::Sqlite ||
+      std::filesystem::is_other(destination.path))
+    return;
+  const std::string& writer =
+      writers
+          .emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(destination.path)), relation)
+          .first->second;
+  if (writer != relation) {
+    throw Error("error: both " + writer + " and " + relation + " would be written to " + destination.path +
+                "; give each a file of its own");
+  }
+}
+
+}  // namespace
 
 std::vector<RelationId> output_relations(const Schedule& schedule) {
   std::vector<RelationId> relations;
@@ -13,11 +34,11 @@ std::vector<RelationId> output_relations(const Schedule& schedule) {
 
 std::vector<RelationId> dependencies(const Schedule& schedule, const std::vector<RelationId>& wanted) {
   std::set<RelationId> needed(wanted.begin(), wanted.end());
-  for (auto stage = schedule.stages.rbegin(); stage != schedule.stages.rend(); ++stage) {
-    if (std::ranges::none_of(stage->writes, [&](RelationId relation) { return needed.contains(relation); }))
+  for (const Stage& stage : std::views::reverse(schedule.stages)) {
+    if (std::ranges::none_of(stage.writes, [&](RelationId relation) { return needed.contains(relation); }))
       continue;
-    needed.insert(stage->writes.begin(), stage->writes.end());
-    needed.insert(stage->reads.begin(), stage->reads.end());
+    needed.insert(stage.writes.begin(), stage.writes.end());
+    needed.insert(stage.reads.begin(), stage.reads.end());
   }
   return {needed.begin(), needed.end()};
 }
@@ -58,6 +79,7 @@ uint64_t output_size(const Schedule& schedule, const ScheduledOutput& output, Da
 Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context)
     : schedule_(schedule), context_(context) {
   std::set<RelationId> redirected;
+  std::map<std::filesystem::path, std::string> writers;
   for (const ScheduledOutput& output : schedule.outputs) {
     std::vector<io::Destination>& own = destinations_.emplace_back();
     const OutputDirective& directive = output.directive;
@@ -69,7 +91,10 @@ Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io:
     } else if (redirected.insert(directive.relation).second) {
       for (; given != end; ++given) own.push_back(given->second);
     }
-    for (const io::Destination& destination : own) io::check_writable(destination);
+    for (const io::Destination& destination : own) {
+      io::check_writable(destination);
+      claim_file(destination, schema.name, writers);
+    }
   }
 }
 

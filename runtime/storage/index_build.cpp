@@ -72,7 +72,8 @@ struct PartRows {
 
 /// A stable counting sort by `digit`. Leaves in `ends` where each digit's rows end.
 template <class Width, class Digit>
-void distribute(PartRows from, PartRows to, size_t count, Width width, std::vector<size_t>& ends, const Digit& digit) {
+void distribute(PartRows from, PartRows to, size_t count, Width width, std::vector<size_t>& ends,
+                const Digit& digit) {
   size_t* cursors = ends.data();
   for (size_t row = 0; row < count; ++row) ++cursors[digit(row)];
   counts_to_starts(ends);
@@ -99,7 +100,8 @@ class PartSorter {
     with_width(width_, [&](auto width) {
       presort(from, to, count, width, groups.size());
       ends_.assign(groups.size(), 0);
-      distribute(from, to, count, width, ends_, [low_ids = from.low_ids](size_t row) { return low_ids[row]; });
+      distribute(from, to, count, width, ends_,
+                 [low_ids = from.low_ids](size_t row) { return low_ids[row]; });
     });
     Cell* next = part.rows;
     size_t begin = 0;
@@ -121,7 +123,8 @@ class PartSorter {
     constexpr unsigned kMostDigitBits = 11;
     if (width == 0 || count < std::max<size_t>(3 * groups, 1024)) return;
     Cell varying = 0;
-    for (size_t row = 0; row < count; ++row) varying |= from.rows[(row * width) + width - 1] ^ from.rows[width - 1];
+    for (size_t row = 0; row < count; ++row)
+      varying |= from.rows[(row * width) + width - 1] ^ from.rows[width - 1];
     const auto top = static_cast<unsigned>(std::bit_width(varying));
     const unsigned passes = (top + kMostDigitBits - 1) / kMostDigitBits;
     for (unsigned pass = 0; pass < passes; ++pass) {
@@ -207,7 +210,8 @@ void Index::build_direct(const RowSource& rows) {
           const size_t start = partition.start(part);
           const size_t first_id = part << shift;
           const std::span groups(groups_.data() + first_id, std::min(size_t{1} << shift, ids - first_id));
-          sorter.finish({rows_.data() + (start * width), low_ids.data() + start}, partition.start(part + 1) - start, groups);
+          sorter.finish({rows_.data() + (start * width), low_ids.data() + start},
+                        partition.start(part + 1) - start, groups);
         }
       });
 }

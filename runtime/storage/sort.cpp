@@ -1,5 +1,5 @@
-// A radix sort from the highest bit in which the rows differ. Long inputs are first split among sampled pivots,
-// so that the parts can be sorted in parallel.
+// A radix sort from the highest bit in which the rows differ. Long inputs are first split among sampled
+// pivots, so that the parts can be sorted in parallel.
 #include "runtime/storage/sort.h"
 
 #include <algorithm>
@@ -23,7 +23,8 @@ void insertion_sort(Cell* rows, size_t count, Width width, Cell* spare) {
     Cell* hole = rows + (row * width);
     if (!std::is_lt(compare_rows(hole, hole - width, width))) continue;
     move_row(hole, spare, width);
-    for (; hole != rows && std::is_lt(compare_rows(spare, hole - width, width)); hole -= width) move_row(hole - width, hole, width);
+    for (; hole != rows && std::is_lt(compare_rows(spare, hole - width, width)); hole -= width)
+      move_row(hole - width, hole, width);
     move_row(spare, hole, width);
   }
 }
@@ -40,11 +41,14 @@ void radix_sort(Cell* rows, size_t count, Width width, size_t cells, Cell* scrat
   if (varying == 0) return;
   const auto top = static_cast<unsigned>(std::bit_width(varying));
   const unsigned bits = std::min({top, static_cast<unsigned>(std::bit_width(count)) - 1, kMostDigitBits});
-  const auto digit = [=](size_t row) { return (rows[(row * width) + cells - 1] >> (top - bits)) & ((1U << bits) - 1); };
+  const auto digit = [=](size_t row) {
+    return (rows[(row * width) + cells - 1] >> (top - bits)) & ((1U << bits) - 1);
+  };
   boost::container::small_vector<size_t, 64> ends(size_t{1} << bits);
   for (size_t row = 0; row < count; ++row) ++ends[digit(row)];
   counts_to_starts(ends);
-  for (size_t row = 0; row < count; ++row) move_row(rows + (row * width), scratch + (ends[digit(row)]++ * width), width);
+  for (size_t row = 0; row < count; ++row)
+    move_row(rows + (row * width), scratch + (ends[digit(row)]++ * width), width);
   std::copy_n(scratch, count * width, rows);
   size_t begin = 0;
   for (const size_t end : ends) {
@@ -75,7 +79,9 @@ size_t sort_distinct_of_width(Cell* rows, size_t count, Width width) {
 }
 
 size_t sort_distinct_serially(Cell* rows, size_t count, size_t width) {
-  return count <= 1 ? count : with_width(width, [&](auto cells) { return sort_distinct_of_width(rows, count, cells); });
+  return count <= 1
+             ? count
+             : with_width(width, [&](auto cells) { return sort_distinct_of_width(rows, count, cells); });
 }
 
 /// Equal rows fall in one part, and the parts are in order.

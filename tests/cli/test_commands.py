@@ -89,3 +89,20 @@ class CommandsTest(WorkspaceTest):
                            'm(x) :- p(x), !match(x, "a.").')
         self.assertIn('warning: the pattern "a["', self.gyre("p.dl").stderr)
         self.assertEqual(self.read("m.csv"), "a.\n")
+
+    def test_an_inline_relation_has_no_file(self) -> None:
+        self.write("p.dl", ".decl e, r(x: number) .decl i(x: number) inline e(1). i(x) :- e(x). r(x) :- i(x).")
+        self.write("seven.txt", "7\n")
+        self.assertIn("'i' is inline", self.gyre("p.dl", "-i", "i=seven.txt", status=1).stderr)
+        self.assertIn("'i' is inline", self.gyre("p.dl", "--output", "i=i.csv", status=1).stderr)
+
+    def test_two_relations_cannot_share_a_file(self) -> None:
+        self.write("p.dl", ".decl a, b(x: number) a(1). b(2).")
+        process = self.gyre("p.dl", "--output", "a=same.tsv", "--output", "b=./same.tsv", status=1)
+        self.assertIn("both a and b", process.stderr)
+        self.assertNotIn("same.tsv", self.names())
+
+    def test_an_error_shows_the_rule_as_written(self) -> None:
+        self.write("p.dl", ".decl e, p(x: number, y: number) e(1, 2). e(2, 4). p(x, y) :- e(x, y).\n"
+                           "p(x, z) :- p(x, y),\n  e(y, z), 10 / (z - 4) != 99.\n.printsize p")
+        self.assertIn("in the rule at p.dl:2:1\n  p(x, z) :- p(x, y),", self.gyre("p.dl", status=1).stderr)
