@@ -180,7 +180,7 @@ LINEAR_QUERIES = ["breadth_first_search", "degrees", "k_core", "label_propagatio
 
 
 def library_ten_times(name: str, shape: str, sizes: tuple[int, int], w: Workspace) -> list[Contender]:
-    text = programs.read(name)
+    text = (programs.ROOT / "queries" / f"{name}.dl").read_text()
     columns = "from to weight" if "weight: float" in text else "from to"
     options = ["-I", str(programs.ROOT / "queries"), *["-p", "source=0"] * ("$source" in text)]
     return [w.gyre(text, w.generated(shape, size, 8, columns=columns), None, *options, name=f"Gyre, size {size}")
@@ -189,7 +189,7 @@ def library_ten_times(name: str, shape: str, sizes: tuple[int, int], w: Workspac
 
 def compiled_and_jit(name: str, facts: Callable[[Workspace], Path], answer: Callable[[Run], Answer],
                      parameters: dict[str, str], w: Workspace) -> list[Contender]:
-    text = programs.read(name)
+    text = programs.read(name).replace("(IO=stdout)", "")  # A library never prints.
     return [w.library(text, facts(w), answer, *(word for pair in parameters.items() for word in pair)),
             w.gyre(text, facts(w), answer, *(f"-p{key}={value}" for key, value in parameters.items()),
                    name="Gyre, JIT")]
