@@ -91,6 +91,11 @@ def is_refusal(got: Outcome, options: list[str]) -> bool:
     return got.status == 1 and "microstep" in options and "microstep" in got.messages
 
 
+def has_cut_character(outcome: Outcome) -> bool:
+    """`substr` counts bytes. The engine refuses to write a symbol that it has cut within a character."""
+    return any(re.search(r"\\x[89a-f][0-9a-f]", line) for lines in outcome.results.values() for line in lines)
+
+
 def judge(got: Outcome, expected: Outcome, options: list[str]) -> Fault | None:
     messages = "\n".join(line for line in got.messages.splitlines() if "warning:" not in line)[-600:]
     if got.status is None:
@@ -102,6 +107,8 @@ def judge(got: Outcome, expected: Outcome, options: list[str]) -> Fault | None:
     if got.status == 1:
         errors = " ".join(re.findall("error: (.*)", got.messages))
         if expected.verdict != Verdict.SUCCEEDS and OPERATION_FAILED.search(errors):
+            return None
+        if "not valid UTF-8" in errors and has_cut_character(expected):
             return None
         return Fault("false error", messages)
     if expected.verdict == Verdict.MUST_FAIL:
