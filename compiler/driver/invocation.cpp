@@ -69,7 +69,7 @@ void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
 
 Invocation::Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
                        std::function<void(std::string_view)> notify)
-    : options_(std::move(options)), database_(pool_, cancellation) {
+    : options_(std::move(options)), database_(pool_, cancellation, options_.cluster) {
   const Stopwatch parsing;
   CheckedProgram checked = check_program({read_source_file(path)}, options_.front_end, pool_);
   profile_.seconds.parse = parsing.seconds();

@@ -15,6 +15,7 @@ struct RunOptions {
   FileOptions files;
   ParameterSettings parameters;
   FunctorLibraries libraries;
+  Cluster cluster;
   std::optional<size_t> memory_limit;
   bool warns = true;
   bool records_supersteps = false;

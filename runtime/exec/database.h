@@ -31,7 +31,9 @@ struct RunRequest {
 /// It uses the threads of the caller's task arena. One call at a time.
 class Database {
  public:
-  Database(ValuePool& pool, const Cancellation& cancellation) : environment_(pool, cancellation) {}
+  /// With several processes, each holds one partition, and all make the same calls.
+  Database(ValuePool& pool, const Cancellation& cancellation, Cluster cluster = {})
+      : environment_(pool, cancellation), cluster_(cluster) {}
 
   /// Adds its measurements to `profile`.
   void run(RunRequest request, Profile& profile);
@@ -44,6 +46,7 @@ class Database {
   /// The next schedule should keep these, or else it recomputes the relation.
   [[nodiscard]] std::map<std::string, RelationLayout> layouts() const;
 
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   Memory& memory() { return environment_.memory; }
   [[nodiscard]] const Progress& progress() const { return progress_; }
 
@@ -65,6 +68,7 @@ class Database {
   Store& whole(const std::string& relation);
 
   Environment environment_;
+  Cluster cluster_;
   Progress progress_;
   std::map<std::string, Held> held_;
 };

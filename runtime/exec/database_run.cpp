@@ -227,7 +227,7 @@ void DatabaseRun::run(Profile& profile) {
   std::vector<Frame*> frames;
   frames.reserve(frames_.size());
   for (Frame& frame : frames_) frames.push_back(&frame);
-  Partitions partitions(std::move(frames));
+  Partitions partitions(std::move(frames), database_.cluster_);
   Executor executor(partitions, request_.stream);
   try {
     const Stopwatch encoding;

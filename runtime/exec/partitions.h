@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/cluster/cluster.h"
 #include "runtime/exec/frame.h"
 
 namespace gyre {
@@ -11,7 +12,11 @@ namespace gyre {
 /// case of one partition.
 class Partitions {
  public:
-  explicit Partitions(std::vector<Frame*> frames) : frames_(std::move(frames)) {}
+  /// Several processes have one frame each.
+  explicit Partitions(std::vector<Frame*> frames, Cluster cluster = {})
+      : frames_(std::move(frames)), cluster_(cluster) {}
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
 
   [[nodiscard]] std::span<Frame* const> frames() const { return frames_; }
   [[nodiscard]] Frame& first() const { return *frames_.front(); }
@@ -44,6 +49,7 @@ class Partitions {
              FunctionRef<void(size_t, const Chunk&)> deliver);
 
   std::vector<Frame*> frames_;
+  Cluster cluster_;
   boost::container::flat_map<DomainId, std::vector<uint32_t>> owners_by_id_;
 };
 

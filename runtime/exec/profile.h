@@ -71,11 +71,19 @@ struct PlanProfile {
   uint64_t rows = 0;  ///< The bindings that reached the sink.
 };
 
+struct ProcessProfile {
+  uint64_t peak_bytes = 0;           ///< Of its relations.
+  uint64_t peak_resident_bytes = 0;  ///< Of all that it had in memory.
+  uint64_t bytes_sent = 0;
+};
+
 struct Profile {
   PhaseSeconds seconds;
   IdVector<LoopId, LoopProfile> loops;
   IdVector<TaskId, std::vector<PlanProfile>> tasks;
   uint64_t rows_moved = 0;
+  uint64_t bytes_sent = 0;
+  std::vector<ProcessProfile> processes;
 };
 
 /// Where a run is, for another thread to show.

@@ -53,6 +53,8 @@ struct Placement {
     Replicated,  ///< Every one.
     Hashed,      ///< The one that the value in `column` hashes to.
     Local,       ///< The one that derived it.
+    Spread,      ///< As Hashed, but for a frequent value the one that the row's whole key hashes to.
+    Shared,      ///< As Hashed, but for a frequent value every one. Only copies are placed so.
   };
   Kind kind = Kind::Replicated;
   uint32_t column = 0;
@@ -84,6 +86,7 @@ struct Copy {
 struct Exchange {
   Read source;
   Read target;
+  bool consumes = false;  ///< Leaves the source empty, and frees its rows as they are sent.
 };
 
 struct Clear {
@@ -202,7 +205,8 @@ struct Schedule {
   std::vector<Stage> stages;
   std::vector<InputDirective> inputs;
   std::vector<ScheduledOutput> outputs;
-  bool wrap = false;  ///< `--overflow wrap`
+  std::vector<uint64_t> frequent;  ///< The sorted `placement_hash`es of the values that Spread splits.
+  bool wrap = false;               ///< `--overflow wrap`
 };
 
 }  // namespace gyre

@@ -40,6 +40,13 @@ std::shared_ptr<const FlatStore::Segments> FlatStore::unindexed_segments() {
   return full_ == nullptr ? segments_ : nullptr;
 }
 
+std::vector<Segment> FlatStore::take_segments() {
+  if (full_ != nullptr) return {};
+  Segments taken = *segments_;
+  clear();
+  return taken;
+}
+
 size_t FlatStore::size() { return row_count() == 0 ? 0 : full_index().size(); }
 
 RowSource FlatStore::rows() {

@@ -20,6 +20,9 @@ class FlatStore final : public Store {
   void add(Segment segment);
   void add_all(Store& source, const Columns& columns) override;
 
+  /// Empties the store and gives its rows away, unless an index has replaced them.
+  std::vector<Segment> take_segments();
+
   size_t size() override;
   RowSource rows() override;
   RowSource distinct_rows() override { return rows_of(full_index()); }

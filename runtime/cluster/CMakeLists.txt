@@ -1,0 +1,1 @@
+gyre_library(gyre_cluster PUBLIC gyre_base)
