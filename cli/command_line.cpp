@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/hosts.h"
 #include "cli/machine_memory.h"
 
 namespace gyre::cli {
@@ -28,6 +29,7 @@ struct RawOptions {
 };
 
 constexpr std::string_view kAllInputs = "*";
+constexpr uint32_t kMostPartitions = 1024;
 
 std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
                                                   const std::string& form) {
@@ -139,15 +141,25 @@ void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_limit_options(app, line);
   add_list(app, "-p,--param", raw.parameters, "NAME=VALUE", "Set a .param");
   add_engine_options(app, line, raw);
-  constexpr uint32_t kMostPartitions = 1024;
+
   app.add_option("--partitions", line.options.optimizer.partitions,
                  "Plan and run with N partitions and real exchanges inside one process")
       ->type_name("N")
       ->check(CLI::Range(uint32_t{1}, kMostPartitions));
   app.add_flag_callback(
       "--no-property-pass", [&line] { line.options.optimizer.placement.propagates_properties = false; },
-      "With --partitions: hash each relation on its first column, and copy inside loops");
+      "With several partitions: hash each relation on its first column, and copy inside loops");
   app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");
+}
+
+void add_cluster_options(CLI::App& app, CommandLine& line) {
+  app.add_option("--processes", line.processes, "Run on N processes, each with a partition of the data")
+      ->type_name("N")
+      ->check(CLI::Range(uint32_t{1}, kMostPartitions))
+      ->excludes("--partitions");
+  app.add_option("--hosts", line.hosts, "Run on these machines, by ssh; a line is HOST [THREADS]")
+      ->type_name("FILE")
+      ->excludes("--partitions");
 }
 
 void read_inputs(const RawOptions& raw, FileOptions& files) {
@@ -194,7 +206,8 @@ void settle_limits(CommandLine& line) {
   constexpr size_t kMostMemory = size_t{1} << 62U;
   if (line.timeout && !(*line.timeout > 0))
     throw CLI::ValidationError("--timeout", "expected a number of seconds above 0");
-  const size_t bytes = line.options.memory_limit ? *line.options.memory_limit : allowed_memory();
+  line.limits_memory = line.options.memory_limit.has_value();
+  const size_t bytes = line.limits_memory ? *line.options.memory_limit : allowed_memory();
   if (bytes < kLeastMemory)
     throw CLI::ValidationError("--memory-limit", "expected at least 1M, with a unit as in 500M or 4G");
   line.options.memory_limit = std::min(bytes, kMostMemory);
@@ -232,6 +245,9 @@ void interpret(const RawOptions& raw, CommandLine& line) {
   options.optimizer.wrap = raw.overflow == "wrap";
   options.records_supersteps = !line.profile.empty();
   line.threads = thread_count_of(raw.threads);
+  if (line.command == CommandLine::Command::Explain && (line.processes > 0 || !line.hosts.empty()))
+    options.optimizer.partitions =
+        line.processes > 0 ? line.processes : static_cast<uint32_t>(read_hosts(line.hosts).size());
 }
 
 }  // namespace
@@ -251,6 +267,7 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   CLI::App& run =
       add_command("run", CommandLine::Command::Run, "Run a program; also plain `gyre PROGRAM.dl`");
   add_run_options(run, line, raw);
+  add_cluster_options(run, line);
   add_souffle_options(run, line, raw);
   add_program_options(
       add_command("check", CommandLine::Command::Check, "Report a program's errors; reads no data"), line,
@@ -260,6 +277,7 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
       raw);
   CLI::App& explain = add_command("explain", CommandLine::Command::Explain, "Show how a program would run");
   add_run_options(explain, line, raw);
+  add_cluster_options(explain, line);
   explain.add_option("--format", raw.format, "How to show it (default: text)")
       ->check(CLI::IsMember({"text", "dot", "json"}));
   CLI::App& repl =

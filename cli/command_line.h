@@ -16,7 +16,10 @@ struct CommandLine {
   std::string program;
   RunOptions options;
   CompileOptions compile;
-  int threads = 0;  ///< 0 is all that this process may use.
+  int threads = 0;             ///< 0 is all that this process may use.
+  uint32_t processes = 0;      ///< 0 if not given.
+  std::string hosts;           ///< The hosts file, or empty.
+  bool limits_memory = false;  ///< The memory limit is the user's, and not the machine's.
   std::string profile;
   std::optional<double> timeout;  ///< Seconds.
   bool verbose = false;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "cli/command_line.h"
+#include "cli/launcher.h"
 #include "cli/repl/repl.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
@@ -17,6 +18,8 @@ namespace gyre::cli {
 namespace {
 
 constexpr bool kSanitized = GYRE_SANITIZED;
+
+Membership* membership = nullptr;  ///< Of a process that is one of several.
 
 void say(std::string_view message) { fmt::print(stderr, "{}\n", message); }
 
@@ -62,9 +65,10 @@ void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
     write_file("-", text, cancellation);
     return;
   }
-  if (!line.profile.empty()) io::OutputFile::check(line.profile);
+  const bool writes_profile = !line.profile.empty() && line.options.cluster.is_first();
+  if (writes_profile) io::OutputFile::check(line.profile);
   invocation.run([&] { watch.make_way_for_results(); });
-  if (!line.profile.empty()) write_file(line.profile, profile_text(line, invocation), cancellation);
+  if (writes_profile) write_file(line.profile, profile_text(line, invocation), cancellation);
   if (!line.verbose) return;
   for (const auto& [phase, seconds] : named_phases(invocation.profile().seconds))
     watch.say(fmt::format("{:<8} {:.3f} s", phase, seconds));
@@ -73,7 +77,7 @@ void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
 ExitStatus run(const CommandLine& line) {
   Cancellation& cancellation = cancel_on_signals();
   std::optional<Invocation> invocation;
-  std::optional<Watch> watch(std::in_place, line, cancellation);
+  std::optional<Watch> watch(std::in_place, line, cancellation, membership);
   ExitStatus status = Success;
   try {
     if (line.command == CommandLine::Command::Check) {
@@ -84,6 +88,7 @@ ExitStatus run(const CommandLine& line) {
                        [&](std::string_view message) { watch->say(message); });
     watch->follow(invocation->database().progress(), invocation->plan().schedule);
     carry_out(line, *invocation, *watch, cancellation);
+    if (membership != nullptr) membership->finish();
   } catch (const std::runtime_error&) {
     // Besides Interrupted: a signal also fails a system call that is waiting.
     if (!cancellation.requested()) throw;
@@ -102,23 +107,42 @@ ExitStatus execute(const CommandLine& line) {
       [&] { return line.command == CommandLine::Command::Compile ? compile(line) : run(line); });
 }
 
+ExitStatus start(std::vector<std::string> arguments) {
+  const std::optional<int> launched = unwrap_arguments(arguments);
+  std::variant<CommandLine, ExitStatus> parsed = parse_command_line(arguments);
+  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
+  auto& line = std::get<CommandLine>(parsed);
+  if (line.command != CommandLine::Command::Run) return execute(line);
+  if (launched || (is_one_of_several() && line.processes != 1)) {
+    if (launched > 0) line.threads = *launched;
+    membership = new Membership(launched.has_value(), cancel_on_signals());
+    membership->join(line);
+  } else if (line.processes > 1 || !line.hosts.empty()) {
+    return launch(line, arguments);
+  }
+  return execute(line);
+}
+
+ExitStatus stop(ExitStatus status, const std::string& message = "") {
+  if (membership != nullptr) membership->fail(status, message);
+  if (!message.empty()) say(message);
+  return status;
+}
+
 ExitStatus report_failures(std::vector<std::string> arguments) {
   try {
-    const std::variant<CommandLine, ExitStatus> parsed = parse_command_line(std::move(arguments));
-    return std::holds_alternative<ExitStatus>(parsed) ? std::get<ExitStatus>(parsed)
-                                                      : execute(std::get<CommandLine>(parsed));
+    return start(std::move(arguments));
   } catch (const io::ClosedPipe&) {
-    return Success;
+    return stop(Success);
   } catch (const Interrupted&) {
-    return Interruption;
+    return stop(Interruption);
   } catch (const Error& error) {
-    say(error.what());
+    return stop(Failure, error.what());
   } catch (const std::bad_alloc&) {
-    say("error: out of memory");
+    return stop(Failure, "error: out of memory");
   } catch (const std::exception& fault) {
-    say(fmt::format("internal error: {}", fault.what()));
+    return stop(Failure, fmt::format("internal error: {}", fault.what()));
   }
-  return Failure;
 }
 
 }  // namespace

@@ -37,11 +37,13 @@ std::string cut_to_terminal(std::string line) {
 
 }  // namespace
 
-Watch::Watch(const CommandLine& line, Cancellation& cancellation)
+Watch::Watch(const CommandLine& line, Cancellation& cancellation, Membership* membership)
     : timeout_(line.timeout),
       memory_limit_(line.options.memory_limit),
       cancellation_(cancellation),
-      shows_progress_(is_capable_terminal()),
+      membership_(membership),
+      speaks_(line.options.cluster.is_first()),
+      shows_progress_(speaks_ && is_capable_terminal()),
       thread_([this] { watch(); }) {}
 
 Watch::~Watch() {
@@ -62,7 +64,7 @@ void Watch::follow(const Progress& progress, const Schedule& schedule) {
 void Watch::say(std::string_view message) {
   const std::lock_guard lock(mutex_);
   erase_progress();
-  print(std::string(message) + '\n');
+  if (speaks_) print(std::string(message) + '\n');
 }
 
 void Watch::make_way_for_results() {
@@ -109,9 +111,12 @@ ExitStatus Watch::explain_stop() {
   erase_progress();
   const std::string place =
       progress_ != nullptr ? describe_progress(*progress_, *schedule_) : "still compiling the program";
-  print(fmt::format("{}{}{}\n", exceeded_.empty() ? "interrupted" : exceeded_, place.empty() ? "" : ": ",
-                    place));
-  return exceeded_.empty() ? Interruption : Failure;
+  const std::string message =
+      (exceeded_.empty() ? "interrupted" : exceeded_) + (place.empty() ? "" : ": ") + place;
+  const ExitStatus status = exceeded_.empty() ? Interruption : Failure;
+  if (membership_ != nullptr) membership_->fail(status, message);
+  print(message + '\n');
+  return status;
 }
 
 std::string Watch::progress_text() const {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <thread>
 
-#include "cli/command_line.h"
+#include "cli/membership.h"
 
 namespace gyre::cli {
 
@@ -14,7 +14,8 @@ namespace gyre::cli {
 /// command stopped and ends the process, which never leaves a partial output.
 class Watch {
  public:
-  Watch(const CommandLine& line, Cancellation& cancellation);
+  /// With a `membership`, a stop ends the whole job, and only its first process says anything.
+  Watch(const CommandLine& line, Cancellation& cancellation, Membership* membership = nullptr);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
@@ -42,6 +43,8 @@ class Watch {
   std::optional<double> timeout_;
   std::optional<size_t> memory_limit_;
   Cancellation& cancellation_;
+  Membership* membership_;
+  bool speaks_;
   Stopwatch clock_;
   std::mutex mutex_;  ///< Guards the members below, and standard error.
   std::condition_variable woken_;

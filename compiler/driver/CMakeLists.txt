@@ -9,6 +9,8 @@ file(CONFIGURE OUTPUT gyre_interface.inc CONTENT "R\"gyre(@interface@)gyre\"\n" 
 set_property(SOURCE compile.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(SOURCE compile_link.cpp PROPERTY COMPILE_DEFINITIONS GYRE_BIN_TO_LIB="${bin_to_lib}"
+set_property(SOURCE installation.cpp PROPERTY COMPILE_DEFINITIONS GYRE_BIN_TO_LIB="${bin_to_lib}")
+set_property(SOURCE invocation.cpp PROPERTY COMPILE_DEFINITIONS GYRE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE compile_link.cpp PROPERTY COMPILE_DEFINITIONS
                                               GYRE_RUNTIME_FILE="$<TARGET_SONAME_FILE_NAME:gyre_runtime>")
 target_link_libraries(gyre_driver PRIVATE gyre_image)

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "compiler/driver/installation.h"
 #include "runtime/base/text.h"
 
 namespace gyre {
@@ -51,16 +52,6 @@ class ScratchFolder {
   fs::path path_;
 };
 
-/// Beside the program in the build tree; otherwise in the same prefix, wherever that has moved.
-fs::path find_runtime() {
-  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path installed = (home / GYRE_BIN_TO_LIB / GYRE_RUNTIME_FILE).lexically_normal();
-  for (const fs::path& runtime : {home / GYRE_RUNTIME_FILE, installed}) {
-    if (fs::exists(runtime)) return runtime;
-  }
-  throw Error("error: Gyre's runtime is missing: " + installed.string());
-}
-
 /// Runs the command in the folder, with its messages going to the file `log`. Returns whether it succeeded.
 bool run_in(const fs::path& folder, std::vector<std::string> command, const char* log) {
   std::vector<char*> words;
@@ -88,7 +79,8 @@ bool run_in(const fs::path& folder, std::vector<std::string> command, const char
 
 std::string link_library(const std::vector<std::string>& objects, const std::string& file_name,
                          const Cancellation& cancellation) {
-  const fs::path runtime = find_runtime();
+  const fs::path runtime = installed_library(GYRE_RUNTIME_FILE);
+  if (!fs::exists(runtime)) throw Error("error: Gyre's runtime is missing: " + runtime.string());
   const ScratchFolder scratch;
   std::string names;
   for (size_t number = 0; number < objects.size(); ++number) {

@@ -1,34 +1,103 @@
 #include "compiler/driver/input_sizes.h"
 
 #include <limits>
-#include <set>
+
+#include "runtime/cluster/bytes.h"
+#include "runtime/exec/router.h"
 
 namespace gyre {
 namespace {
 
-/// The k least of n uniform hashes end near k / n of their range.
-double distinct_values(const BaseRows& rows, size_t position) {
-  constexpr size_t kKept = 1024;
-  constexpr uint64_t kGreatest = std::numeric_limits<uint64_t>::max();
-  std::set<uint64_t> least;
-  uint64_t bound = kGreatest;
-  for (const std::shared_ptr<BaseBatch>& batch : rows) {
-    const Chunk& chunk = batch->words.chunk;
-    for (size_t row = 0; row < chunk.count; ++row) {
-      const uint64_t hash = mix(mix(0, chunk.columns[position][row], true), 0, true);
-      if (hash >= bound || !least.insert(hash).second || least.size() <= kKept) continue;
-      bound = least.extract(std::prev(least.end())).value();
-    }
+/// Counts distinct hashes: the k least of n uniform ones end near k / n of their range.
+class LeastHashes {
+ public:
+  void add(uint64_t hash) {
+    if (hash < bound_ && least_.insert(hash).second && least_.size() > kKept)
+      bound_ = least_.extract(std::prev(least_.end())).value();
   }
-  return static_cast<double>(least.size()) * (static_cast<double>(kGreatest) / static_cast<double>(bound));
+
+  /// Adding these to another one merges the two.
+  [[nodiscard]] std::vector<uint64_t> kept() const {
+    std::vector<uint64_t> hashes(least_.begin(), least_.end());
+    hashes.push_back(bound_);
+    return hashes;
+  }
+
+  [[nodiscard]] double distinct() const {
+    return static_cast<double>(least_.size()) *
+           (static_cast<double>(kGreatest) / static_cast<double>(bound_));
+  }
+
+ private:
+  static constexpr size_t kKept = 1024;
+  static constexpr uint64_t kGreatest = std::numeric_limits<uint64_t>::max();
+
+  std::set<uint64_t> least_;
+  uint64_t bound_ = kGreatest;
+};
+
+/// What one process tells the others of a column: its least hashes, and those of about one row in `stride`.
+std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t stride,
+                      const io::Context& context) {
+  const auto hash_of = [&](Word value) { return placement_hash(value, type, context.types, context.pool); };
+  const bool numeric = is_numeric(context.types[type].kind);
+  std::vector<bool> seen(numeric ? 0 : context.pool.symbol_count() + context.pool.record_count() + 1);
+  LeastHashes least;
+  std::vector<uint64_t> sample;
+  size_t next_sampled = 0;
+  for (const std::shared_ptr<BaseBatch>& batch : rows) {
+    context.cancellation.throw_if_requested();
+    const Column words = batch->words.chunk.columns[column];
+    const size_t count = batch->words.chunk.count;
+    for (size_t row = 0; row < count; ++row) {
+      const Word value = words[row];
+      if (numeric) {
+        least.add(placement_hash(value));
+      } else if (!seen[value]) {
+        seen[value] = true;
+        least.add(hash_of(value));
+      }
+    }
+    // Uneven steps, so that no period of the data misleads the sample.
+    for (; next_sampled < count; next_sampled += 1 + (placement_hash(sample.size()) % ((2 * stride) - 1)))
+      sample.push_back(hash_of(words[next_sampled]));
+    next_sampled -= count;
+  }
+  std::string bytes;
+  put_all(bytes, least.kept());
+  put_all(bytes, sample);
+  return bytes;
 }
 
 }  // namespace
 
-Size measure_size(const BaseRows& rows, size_t arity) {
-  Size size{static_cast<double>(row_count(rows)), {}};
-  for (size_t column = 0; column < arity; ++column)
-    size.distinct.push_back(std::min(distinct_values(rows, column), size.rows));
+Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context& context,
+                  const Cluster& cluster, uint32_t partitions, std::set<uint64_t>& frequent) {
+  // A value is frequent if it has an eighth of a partition's rows, and enough of them to matter.
+  constexpr size_t kFrequentSamples = 64;
+  constexpr size_t kSamplesPerPartition = 8 * kFrequentSamples;
+  constexpr size_t kLeastFrequentRows = 1000;
+  const uint64_t total = cluster.sum(row_count(rows));
+  const size_t stride = std::max<size_t>(total / (kSamplesPerPartition * partitions), 1);
+  Size size{static_cast<double>(total)};
+  for (size_t column = 0; column < schema.columns.size(); ++column) {
+    LeastHashes least;
+    std::map<uint64_t, size_t> samples;
+    for (const std::string& bytes :
+         cluster.all_gather(summarize(rows, column, schema.columns[column].type, stride, context))) {
+      ByteReader reader(bytes);
+      for (const uint64_t hash : reader.take_all<uint64_t>()) least.add(hash);
+      for (const uint64_t hash : reader.take_all<uint64_t>()) ++samples[hash];
+    }
+    size_t most = 0;
+    for (const auto& [hash, count] : samples) {
+      if (count < kFrequentSamples || count * stride < kLeastFrequentRows) continue;
+      frequent.insert(hash);
+      most = std::max(most, count * stride);
+    }
+    size.distinct.push_back(std::min(least.distinct(), size.rows));
+    size.most.push_back(std::min(static_cast<double>(most), size.rows));
+  }
   return size;
 }
 

@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "compiler/driver/input_sizes.h"
+#include "runtime/exec/cluster_profile.h"
+#include "runtime/job/shares.h"
 
 namespace gyre {
 namespace {
@@ -18,6 +20,20 @@ RelationId relation_named(const logical::Program& program, const std::string& na
     inputs += (inputs.empty() ? "; its inputs are " : ", ") + program.relations[input.relation].schema.name;
   throw Error(fmt::format("error: {} names '{}', which the program does not declare{}", option, name,
                           option == "-i" ? inputs : ""));
+}
+
+/// Each host reads the program from its own disk.
+void require_same_job(const logical::Program& program, const RunOptions& options) {
+  if (options.cluster.size() == 1) return;
+  std::string job = GYRE_VERSION;
+  for (const SourceFile& file : program.sources)
+    job += fmt::format(" {}", std::hash<std::string>{}(file.text));
+  if (const std::optional<uint32_t> rank = options.cluster.dissenter(job)) {
+    throw Error(
+        fmt::format("error: process {} has another program or version of Gyre than process 0; "
+                    "every host needs the same files",
+                    *rank));
+  }
 }
 
 }  // namespace
@@ -84,6 +100,7 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
     plan_ = optimize(std::move(program), pool_, optimizer);
     context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, notify});
   };
+  require_same_job(checked.program, options_);
   if (options_.optimizer.partitions > 1) {
     OptimizerOptions unpartitioned = options_.optimizer;
     unpartitioned.partitions = 1;
@@ -94,18 +111,22 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
   profile_.seconds.optimize = optimizing.seconds() - profile_.seconds.load;
 }
 
-/// Placement needs the inputs' sizes. A pipe is left alone: only a run may use it up.
+/// Placement needs the inputs' sizes. Only a run may use up a pipe, and several processes always run.
 void Invocation::read_ahead() {
   const Stopwatch loading;
   const Schedule& schedule = plan_->schedule;
-  const auto is_file = [](const io::Source& source) { return std::filesystem::is_regular_file(source.path); };
+  const auto is_file = [&](const io::Source& source) {
+    return options_.cluster.size() > 1 || std::filesystem::is_regular_file(source.path);
+  };
   for (const RelationId relation : dependencies(schedule, output_relations(schedule))) {
     const std::optional<RelationId> declared = schedule.relations[relation].base_of;
     if (!declared || !std::ranges::all_of(input_sources(schedule, *declared, options_.files), is_file))
       continue;
     const BaseRows& rows = read_ahead_[*declared] = read_input(*declared, false);
-    options_.optimizer.placement.inputs[*declared] =
-        measure_size(rows, schedule.relations[*declared].schema.columns.size());
+    PlacementOptions& placement = options_.optimizer.placement;
+    placement.inputs[*declared] =
+        measure_size(rows, schedule.relations[*declared].schema, *context_, options_.cluster,
+                     options_.optimizer.partitions, placement.frequent);
   }
   profile_.seconds.load = loading.seconds();
 }
@@ -116,9 +137,8 @@ BaseRows Invocation::read_input(RelationId declared, bool optional) {
   BaseRows rows;
   for (const io::Source& source : input_sources(schedule, declared, options_.files)) {
     if (optional && !std::filesystem::is_regular_file(source.path)) continue;
-    std::ranges::move(
-        read_base_rows(source, schedule.relations[declared].schema, *context_, database_.memory()),
-        std::back_inserter(rows));
+    std::ranges::move(read_share(source, schedule.relations[declared].schema, *context_, database_),
+                      std::back_inserter(rows));
   }
   return rows;
 }
@@ -131,7 +151,7 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
     if (!declared) continue;
     const logical::Relation& own = plan_->program().relations[*declared];
     BaseRowsBuilder facts(database_.memory(), own.schema.columns.size());
-    facts.add(own.facts.words, own.facts.count);
+    if (options_.cluster.is_first()) facts.add(own.facts.words, own.facts.count);
     base[relation] = facts.finish();
     std::ranges::move(read_input(*declared, optional), std::back_inserter(base[relation]));
   }
@@ -142,7 +162,7 @@ void Invocation::run(const std::function<void()>& before_output) {
   const Schedule& schedule = plan_->schedule;
   std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
   Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
-  const Outputs outputs(schedule, options_.files, *context_);
+  const Outputs outputs(schedule, options_.files, *context_, options_.cluster);
   const Stopwatch loading;
   IdVector<RelationId, BaseRows> base = load();
   profile_.seconds.load += loading.seconds();
@@ -162,12 +182,13 @@ void Invocation::run(const std::function<void()>& before_output) {
                        outputs.write(output, rows);
                      }},
                 profile_);
-  if (const std::optional<std::string> warning = functions.warning(); warning && options_.warns)
-    context_->notify(*warning);
+  const std::string warning = std::ranges::max(options_.cluster.all_gather(functions.warning().value_or("")));
+  if (!warning.empty() && options_.warns) context_->notify(warning);
   before_output();
   const Stopwatch writing;
   outputs.write_held(database_);
   profile_.seconds.write = writing.seconds();
+  gather_profiles(profile_, database_.memory().peak(), options_.cluster);
 }
 
 }  // namespace gyre

@@ -48,11 +48,19 @@ std::string profile_json(const Schedule& schedule, const Profile& profile, size_
   for (const LoopId id : profile.loops.ids()) {
     if (profile.loops[id].runs > 0) loops.push_back(loop_json(schedule.loops[id], profile.loops[id]));
   }
+  Json processes = Json::array();
+  for (const ProcessProfile& process : profile.processes) {
+    processes.push_back({{"peak_bytes", process.peak_bytes},
+                         {"peak_resident_bytes", process.peak_resident_bytes},
+                         {"bytes_sent", process.bytes_sent}});
+  }
   Json rules = Json::array();
   for (const RuleProfile& rule : rule_profiles(schedule, profile)) rules.push_back(rule_json(rule));
   return json_text({{"seconds", std::move(phases)},
                     {"peak_bytes", peak_bytes},
                     {"rows_moved", profile.rows_moved},
+                    {"bytes_sent", profile.bytes_sent},
+                    {"processes", std::move(processes)},
                     {"loops", std::move(loops)},
                     {"rules", std::move(rules)}});
 }

@@ -30,10 +30,7 @@ struct Sequence {
   std::vector<Exchange> staged;
 
   void send_staged() {
-    for (const Exchange& exchange : std::exchange(staged, {})) {
-      ops.push_back({exchange});
-      ops.push_back({Clear{exchange.source}});
-    }
+    for (const Exchange& exchange : std::exchange(staged, {})) ops.push_back({exchange});
   }
 };
 
@@ -173,7 +170,7 @@ class ExchangeInserter {
   static void write(Read& target, std::optional<RelationId> staging, Sequence& sequence) {
     if (!sequence.staged.empty() && sequence.staged.front().target != target) sequence.send_staged();
     if (!staging) return;
-    const Exchange exchange{{*staging}, std::exchange(target, {*staging})};
+    const Exchange exchange{{*staging}, std::exchange(target, {*staging}), true};
     if (std::ranges::count(sequence.staged, exchange.source, &Exchange::source) == 0)
       sequence.staged.push_back(exchange);
   }

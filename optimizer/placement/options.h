@@ -1,11 +1,14 @@
 #pragma once
 
+#include <set>
+
 #include "optimizer/placement/sizes.h"
 
 namespace gyre {
 
 struct PlacementOptions {
   InputSizes inputs;
+  std::set<uint64_t> frequent;  ///< The `placement_hash`es of the inputs' frequent values.
   /// Without it, each relation is hashed on its first column, and copies are made anew in each superstep.
   bool propagates_properties = true;
 };

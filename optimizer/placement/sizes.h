@@ -8,6 +8,7 @@ namespace gyre {
 struct Size {
   double rows = 0;
   std::vector<double> distinct;  ///< The number of different values in each column.
+  std::vector<double> most;  ///< For each column, the rows of its most frequent value; 0 if none is frequent.
 };
 
 /// Of declared relations. An input that is not listed is taken to be of middling size.

@@ -22,8 +22,21 @@ Split partial_split(const Rule& rule, VariableId variable) {
           columns_with(whole, variable).front(), variable, true};
 }
 
+bool is_ord(const Call& call) { return call.function == decltype(call.function)(Operation::Ordinal); }
+bool is_functor(const Call& call) { return std::holds_alternative<FunctorId>(call.function); }
+
+bool calls(const Rule& rule, bool (*is_wanted)(const Call&)) {
+  bool found = false;
+  for_each_expression_of_rule(rule, [&](const Expression& expression) {
+    const auto* call = std::get_if<Call>(&expression.node);
+    found |= call != nullptr && is_wanted(*call);
+  });
+  return found;
+}
+
 bool can_divide(const Conjunction& conjunction, const Rewritten& rewritten) {
-  if (is_impure(*conjunction.rule)) return false;
+  // Each process numbers its symbols in its own way.
+  if (is_impure(*conjunction.rule) || calls(*conjunction.rule, is_ord)) return false;
   // The audit of a failure within an aggregate joins its body with the rule's, in one partition.
   const auto can_fail = [&](const Literal& literal) { return rewritten.fallibility().anywhere_in(literal); };
   return conjunction.fold == nullptr || std::ranges::none_of(conjunction.body(), can_fail);
@@ -47,14 +60,7 @@ Columns columns_with(const Atom& atom, VariableId variable) {
 }
 
 bool may_disagree(const Rule& rule) {
-  bool found = is_impure(rule);
-  for_each_expression_of_rule(rule, [&](const Expression& expression) {
-    const auto* call = std::get_if<Call>(&expression.node);
-    if (call == nullptr) return;
-    const Operation* operation = std::get_if<Operation>(&call->function);
-    found |= operation == nullptr || *operation == Operation::Ordinal;
-  });
-  return found;
+  return is_impure(rule) || calls(rule, is_ord) || calls(rule, is_functor);
 }
 
 Placement Split::wanted_by(const Atom& atom, Placement primary) const {

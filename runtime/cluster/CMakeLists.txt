@@ -1,1 +1,2 @@
-gyre_library(gyre_cluster PUBLIC gyre_base)
+gyre_library(gyre_cluster PUBLIC gyre_base PRIVATE Boost::boost)
+gyre_subdirectories()

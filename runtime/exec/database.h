@@ -38,7 +38,8 @@ class Database {
   /// Adds its measurements to `profile`.
   void run(RunRequest request, Profile& profile);
 
-  /// For a relation that the last run wanted. The rows can be read until the next run.
+  /// For a relation that the last run wanted. The rows can be read until the next run. With several
+  /// processes both are collectives, as is reading the rows, which come to the first process.
   uint64_t size(const std::string& relation);
   io::BatchProducer rows(const std::string& relation, const std::vector<SortKey>& order = {},
                          std::optional<uint64_t> limit = {});

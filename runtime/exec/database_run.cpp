@@ -29,8 +29,8 @@ DatabaseRun::DatabaseRun(Database& database, RunRequest request)
   environment_.types = schedule_.types;
   if (environment_.dictionaries.size() < schedule_.domains.size())
     environment_.dictionaries.resize(schedule_.domains.size());
-  for (uint32_t partition = 0; partition < request_.partitions; ++partition)
-    frames_.emplace_back(context_, partition);
+  for (uint32_t partition = 0; partition < request_.partitions / database.cluster_.size(); ++partition)
+    frames_.emplace_back(context_, partition + database.cluster_.rank());
   context_.progress.loop = context_.progress.task = Progress::kNone;
   context_.progress.units = context_.progress.superstep = context_.progress.changed = 0;
 }
@@ -101,7 +101,7 @@ BaseRows DatabaseRun::rows_to_seed(RelationId relation) const {
   return {rows.begin() + static_cast<ptrdiff_t>(held(relation)->base.size()), rows.end()};
 }
 
-bool DatabaseRun::extend_dictionaries(Encoder& encoder) {
+bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) {
   boost::container::flat_map<DomainId, ColumnLayout> used;
   for (const ScheduledRelation& relation : schedule_.relations) {
     for (const ColumnLayout& column : relation.layout.columns) {
@@ -123,20 +123,20 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder) {
     for (const ParameterId parameter : schedule_.domains[domain].parameters) {
       encoder.collect(domain, request_.parameters[parameter.index]);
     }
-    if (encoder.extend_dictionary(domain, entry.second, encoder.new_values(domain, entry.second),
-                                  request_.retain))
-      continue;
+    std::vector<Word> values = encoder.new_values(domain, entry.second);
+    partitions.unite_values(values, entry.second);
+    if (encoder.extend_dictionary(domain, entry.second, values, request_.retain)) continue;
     std::erase_if(database_.held_, [&](const auto& old) { return uses_domain(old.second.layout, domain); });
     return false;
   }
   return true;
 }
 
-bool DatabaseRun::encode_base_rows() {
+bool DatabaseRun::encode_base_rows(Partitions& partitions) {
   Encoder encoder(environment_, schedule_.domains.size());
   for (const RelationId relation : schedule_.relations.ids())
     encoder.collect(rows_to_seed(relation), schedule_.relations[relation].layout);
-  if (!extend_dictionaries(encoder)) return false;
+  if (!extend_dictionaries(encoder, partitions)) return false;
   for (const RelationId relation : schedule_.relations.ids()) {
     BaseRows rows = rows_to_seed(relation);
     if (!request_.retain) request_.base[relation].clear();
@@ -173,7 +173,7 @@ void DatabaseRun::adopt_held() {
     Database::Held* old = held(relation);
     if (old == nullptr) continue;
     old->behind = actions_[relation] == Action::Defer;
-    for (Frame& frame : frames_) frame.relations[relation] = old->partitions[frame.partition];
+    for (size_t own = 0; own < frames_.size(); ++own) frames_[own].relations[relation] = old->partitions[own];
     // Until it has been resumed, it does not fit the relations that it was computed from.
     if (actions_[relation] == Action::Resume)
       database_.held_.erase(schedule_.relations[relation].schema.name);
@@ -233,7 +233,7 @@ void DatabaseRun::run(Profile& profile) {
     const Stopwatch encoding;
     do {
       decide();
-    } while (!encode_base_rows());
+    } while (!encode_base_rows(partitions));
     profile.seconds.load += encoding.seconds();
     const Stopwatch evaluating;
     adopt_held();

@@ -24,8 +24,8 @@ class DatabaseRun {
   [[nodiscard]] Action action_for(const Stage& stage) const;
   void decide();
   /// Returns false if a dictionary is full, after forgetting the relations that use it.
-  bool encode_base_rows();
-  bool extend_dictionaries(Encoder& encoder);
+  bool encode_base_rows(Partitions& partitions);
+  bool extend_dictionaries(Encoder& encoder, Partitions& partitions);
   [[nodiscard]] BaseRows rows_to_seed(RelationId relation) const;
   void adopt_held();
   void drop_fresh_rows();

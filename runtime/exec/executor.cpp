@@ -107,6 +107,8 @@ void Executor::execute(const Seed& seed) {
                    flat_layout(context_.schedule.relations[seed.target.relation].layout.columns));
     for (const Segment& segment : segments) rows.add(segment);
     rows.touch();
+    // A loop may have to start again.
+    if (open_loops_ == 0) frame->seeds[seed.target.relation].clear();
     Store& target = frame->store(seed.target);
     target.add_all(rows, rows.layout().keys);
     target.touch();
@@ -148,7 +150,11 @@ void Executor::execute(const Unite& unite) {
   }
 }
 
-void Executor::execute(const Loop& loop) { run_loop(*this, loop); }
+void Executor::execute(const Loop& loop) {
+  ++open_loops_;
+  run_loop(*this, loop);
+  --open_loops_;
+}
 
 void Executor::execute(const ForEach& each) {
   for (Frame* frame : partitions_.frames()) run_for_each(*frame, each, stream_);

@@ -47,6 +47,7 @@ class Executor {
   RunContext& context_;
   OutputStream stream_;
   bool tracks_fresh_ = false;
+  int open_loops_ = 0;
 };
 
 }  // namespace gyre

@@ -41,6 +41,7 @@ void Frame::report(Profile& total) const {
   total.seconds.codegen += profile.seconds.codegen;
   total.seconds.index += profile.seconds.index;
   total.rows_moved += profile.rows_moved;
+  total.bytes_sent += profile.bytes_sent;
   total.loops.resize(profile.loops.size());
   for (const LoopId id : profile.loops.ids()) {
     const LoopProfile& own = profile.loops[id];

@@ -77,6 +77,7 @@ class LoopRun {
       const std::optional<LoopClock> clock =
           context_.records_supersteps ? std::optional(LoopClock(partitions_)) : std::nullopt;
       const uint64_t moved_before = first_.profile.rows_moved;
+      const uint64_t sent_before = first_.profile.bytes_sent;
       if (!is_recursion_) working_set = begin_block_superstep(superstep);
       if (!uses_microsteps_) {
         executor_.run(loop_.step);
@@ -89,7 +90,7 @@ class LoopRun {
       const uint64_t changed = transition();
       if (clock && (!uses_microsteps_ || loop_.outbox)) {
         profile_.add_superstep(recorded_++, {working_set, changed, first_.profile.rows_moved - moved_before,
-                                             0, clock->seconds()});
+                                             first_.profile.bytes_sent - sent_before, clock->seconds()});
       }
       show_progress(superstep, changed);
       if (holds || (changed == 0 && loop_.ends_when_unchanged)) return true;

@@ -47,7 +47,7 @@ class Microsteps {
     }
     if (loop.outbox) {
       outbox_ = &frame.store({*loop.outbox});
-      partitions.prepare_owners(layout_.columns[scheduled_.placement.column]);
+      partitions.router().prepare(scheduled_);
     }
   }
 
@@ -144,8 +144,7 @@ class Microsteps {
     ChunkBuffer buffer;
     Chunk foreign;
     if (outbox_ != nullptr) {
-      const uint32_t column = scheduled_.placement.column;
-      partitions_.find_owners(layout_.columns[column], changed.columns[column], changed.count, owners);
+      partitions_.router().find_owners(changed, scheduled_, owners);
       foreign = buffer.prepare(layout_.columns, changed.count);
     }
     const std::lock_guard lock(harvest.mutex);

@@ -1,127 +1,158 @@
 #include "runtime/exec/partitions.h"
 
+#include "runtime/cluster/values.h"
+#include "runtime/exec/encoder.h"
+#include "runtime/exec/shuffle.h"
 #include "runtime/exec/worker.h"
 
 namespace gyre {
+namespace {
+
+/// A store's rows in pieces, each of which is read once.
+class Pieces {
+ public:
+  /// With `consumes`, appended rows are freed as they are read.
+  Pieces(Store& store, bool consumes) {
+    if (auto* flat = dynamic_cast<FlatStore*>(&store); flat != nullptr && consumes)
+      segments_ = flat->take_segments();
+    if (segments_.empty()) rows_ = store.rows();
+  }
+
+  [[nodiscard]] size_t count() const { return segments_.size() + rows_.chunks; }
+
+  void read(size_t piece, FunctionRef<void(const Chunk&)> visit) {
+    ChunkBuffer buffer;
+    visit(segments_.empty() ? rows_.read(piece, buffer) : std::exchange(segments_[piece], {}).chunk);
+  }
+
+ private:
+  std::vector<Segment> segments_;
+  RowSource rows_;
+};
+
+/// The partial results of all processes, by rank, so that each adds up floats in the same order.
+std::vector<Accumulator> gather_folds(const Accumulator& own, const FoldSink& fold, const Cluster& cluster,
+                                      const Environment& environment) {
+  const auto holds_value = [&](const Accumulator& part) {
+    return part.count > 0 && (fold.kind == FoldKind::Min || fold.kind == FoldKind::Max);
+  };
+  std::string bytes;
+  put(bytes, own);
+  if (holds_value(own)) put_values(bytes, {&own.low, 1}, fold.type, environment.types, environment.pool);
+  std::vector<Accumulator> parts;
+  for (const std::string& parcel : cluster.all_gather(bytes)) {
+    ByteReader reader(parcel);
+    Accumulator& part = parts.emplace_back(reader.take<Accumulator>());
+    if (holds_value(part))
+      part.low = take_values(reader, fold.type, environment.types, environment.pool).front();
+  }
+  return parts;
+}
+
+}  // namespace
 
 uint64_t Partitions::sum(FunctionRef<uint64_t(Frame&)> measure) const {
   uint64_t total = 0;
   for (Frame* frame : frames_) total += measure(*frame);
-  return total;
+  return cluster_.sum(total);
 }
 
 uint64_t Partitions::total(RelationId relation, FunctionRef<uint64_t(Frame&)> measure) const {
-  const bool replicated =
-      first().context.schedule.relations[relation].placement.kind == Placement::Kind::Replicated;
-  return sum(measure) / (replicated ? count() : 1);
+  return sum(measure) / (scheduled(relation).placement.kind == Placement::Kind::Replicated ? count() : 1);
 }
 
 void Partitions::combine_folds(TaskId prelude) const {
   const RunContext& context = first().context;
+  const auto& fold = std::get<FoldSink>(context.schedule.tasks[prelude].sink);
+  Accumulator own;
+  for (Frame* frame : frames_) combine(own, frame->tasks[prelude].partial, fold, context.environment);
   Accumulator total;
-  for (Frame* frame : frames_) {
-    combine(total, frame->tasks[prelude].partial, std::get<FoldSink>(context.schedule.tasks[prelude].sink),
-            context.environment);
-  }
+  for (const Accumulator& part : gather_folds(own, fold, cluster_, context.environment))
+    combine(total, part, fold, context.environment);
   for (Frame* frame : frames_) frame->tasks[prelude].fold = total;
 }
 
-uint32_t Partitions::owner_of(const ColumnLayout& column, Word value) const {
-  // Handles differ between processes, so symbols and records go by their contents.
-  if (!is_numeric(column.kind))
-    value = first().context.functions.apply(Operation::Hash, column.type, {&value, 1}).value();
-  return static_cast<uint32_t>((mix(mix(0, value, true), 0, true) >> 32U) * count() >> 32U);
-}
-
-void Partitions::prepare_owners(const ColumnLayout& column) {
-  if (!column.domain || owners_by_id_.contains(*column.domain)) return;
-  const Dictionary& dictionary = *first().context.environment.dictionaries[*column.domain];
-  std::vector<uint32_t>& owners = owners_by_id_[*column.domain];
-  owners.resize(dictionary.size());
-  parallel_ranges(owners.size(), kChunkRows, [&](size_t begin, size_t end) {
-    for (size_t id = begin; id < end; ++id) owners[id] = owner_of(column, dictionary.value(id));
+void Partitions::add_owned(const Frame& frame, Store& source, RelationId placed, Store& target) {
+  router_.prepare(scheduled(placed));
+  for_each_chunk(source.rows(), [&](const Chunk& chunk) {
+    frame.context.environment.cancellation.throw_if_requested();
+    router_.route(chunk, scheduled(placed), [&](uint32_t partition, const Chunk& part) {
+      if (partition == frame.partition) target.add(part);
+    });
   });
+  target.touch();
 }
 
-void Partitions::find_owners(const ColumnLayout& column, Column codes, size_t count,
-                             std::vector<uint32_t>& owners) {
-  owners.resize(count);
-  if (column.domain) {
-    const uint32_t* by_id = owners_by_id_.at(*column.domain).data();
-    for (size_t row = 0; row < count; ++row) owners[row] = by_id[codes.cells[row]];
-  } else {
-    for (size_t row = 0; row < count; ++row)
-      owners[row] = owner_of(column, from_sortable(column.kind, codes[row]));
-  }
+void Partitions::send(const Frame& sender, Store& source, Read target, bool consumes) {
+  const ScheduledRelation& placed = scheduled(target.relation);
+  router_.prepare(placed);
+  std::vector<Store*> stores;
+  stores.reserve(frames_.size());
+  for (Frame* frame : frames_) stores.push_back(&frame->store(target));
+  Pieces pieces(source, consumes);
+  Shuffle shuffle(cluster_, sender.context.environment, placed.layout.columns);
+  std::atomic<uint64_t> moved = 0;
+  const auto deliver = [&](uint32_t partition, const Chunk& part) {
+    if (partition != sender.partition) moved += part.count;
+    cluster_.size() > 1 ? shuffle.put(partition, part) : stores[partition]->add(part);
+  };
+  shuffle.run(
+      pieces.count(),
+      [&](size_t piece) {
+        pieces.read(piece, [&](const Chunk& chunk) { router_.route(chunk, placed, deliver); });
+      },
+      [&](uint32_t, const Chunk& rows) { stores.front()->add(rows); });
+  for (Store* store : stores) store->touch();
+  first().profile.rows_moved += moved;
+  first().profile.bytes_sent += shuffle.bytes_sent();
 }
 
-void Partitions::route(const Chunk& chunk, const ScheduledRelation& target,
-                       FunctionRef<void(size_t, const Chunk&)> deliver) {
-  if (target.placement.kind == Placement::Kind::Replicated) {
-    for (size_t partition = 0; partition < count(); ++partition) deliver(partition, chunk);
-    return;
-  }
-  std::vector<uint32_t> positions;
-  find_owners(target.layout.columns[target.placement.column], chunk.columns[target.placement.column],
-              chunk.count, positions);
-  std::vector<uint32_t> ends(count());
-  for (const uint32_t owner : positions) ++ends[owner];
-  uint32_t next = 0;
-  for (uint32_t& end : ends) next += std::exchange(end, next);
-  for (uint32_t& position : positions) position = ends[position]++;
-  ChunkBuffer buffer;
-  const Chunk grouped = buffer.prepare(target.layout.columns, chunk.count);
-  for (size_t column = 0; column < chunk.columns.size(); ++column) {
-    const Column from = chunk.columns[column];
-    const Column to = grouped.columns[column];
-    for (size_t row = 0; row < chunk.count; ++row) to.set(positions[row], from[row]);
-  }
-  for (size_t partition = 0, begin = 0; partition < count(); begin = ends[partition++]) {
-    Chunk part{ends[partition] - begin, {}};
-    for (const Column& column : grouped.columns) part.columns.push_back(column.from(begin));
-    if (part.count > 0) deliver(partition, part);
-  }
-}
+void Partitions::send(Store& source, Read target) { send(first(), source, target, false); }
 
 void Partitions::exchange(const Exchange& exchange) {
-  const RunContext& context = first().context;
-  const ScheduledRelation& target = context.schedule.relations[exchange.target.relation];
-  if (target.placement.kind == Placement::Kind::Hashed)
-    prepare_owners(target.layout.columns[target.placement.column]);
-  // Every partition has all of a replicated source, and need only keep its own share.
-  const bool moves =
-      context.schedule.relations[exchange.source.relation].placement.kind != Placement::Kind::Replicated;
-  std::vector<Store*> targets;
-  targets.reserve(frames_.size());
-  for (Frame* frame : frames_) targets.push_back(&frame->store(exchange.target));
-  std::atomic<uint64_t> moved = 0;
   for (Frame* frame : frames_) {
-    for_each_chunk(frame->store(exchange.source).rows(), [&](const Chunk& chunk) {
-      context.environment.cancellation.throw_if_requested();
-      route(chunk, target, [&](size_t partition, const Chunk& part) {
-        const bool stays = partition == frame->partition;
-        if (stays || moves) targets[partition]->add(part);
-        if (!stays && moves) moved += part.count;
-      });
-    });
+    Store& source = frame->store(exchange.source);
+    if (scheduled(exchange.source.relation).placement.kind == Placement::Kind::Replicated) {
+      add_owned(*frame, source, exchange.target.relation, frame->store(exchange.target));
+    } else {
+      send(*frame, source, exchange.target, exchange.consumes);
+    }
+    if (exchange.consumes) source.clear();
   }
-  for (Store* store : targets) store->touch();
-  first().profile.rows_moved += moved;
 }
 
 void Partitions::keep_owned(RelationId relation) {
-  const RunContext& context = first().context;
-  const ScheduledRelation& scheduled = context.schedule.relations[relation];
-  prepare_owners(scheduled.layout.columns[scheduled.placement.column]);
   for (Frame* frame : frames_) {
-    std::unique_ptr<Store> owned = Store::create(context.environment, scheduled.layout);
-    for_each_chunk(frame->store({relation}).rows(), [&](const Chunk& chunk) {
-      route(chunk, scheduled, [&](size_t partition, const Chunk& part) {
-        if (partition == frame->partition) owned->add(part);
-      });
-    });
-    owned->touch();
+    std::unique_ptr<Store> owned = Store::create(frame->context.environment, scheduled(relation).layout);
+    add_owned(*frame, frame->store({relation}), relation, *owned);
     frame->slot({relation}) = std::move(owned);
+  }
+}
+
+/// Each value goes to its owner first, so that only one process passes it on to all.
+void Partitions::unite_values(std::vector<Word>& values, const ColumnLayout& column) {
+  if (cluster_.size() == 1) return;
+  Environment& environment = first().context.environment;
+  const ScheduledRelation by_value{.layout = flat_layout({{column.type, column.kind, {}}}),
+                                   .placement = {Placement::Kind::Hashed}};
+  for (const ScheduledRelation& target : {by_value, ScheduledRelation{.layout = by_value.layout}}) {
+    Shuffle shuffle(cluster_, environment, target.layout.columns);
+    std::vector<Word> received;
+    std::mutex mutex;
+    const auto put_piece = [&](size_t piece) {
+      ChunkBuffer buffer;
+      Chunk chunk = buffer.prepare(target.layout.columns, kChunkRows);
+      for (size_t next = piece * kChunkRows; next < values.size() && chunk.count < kChunkRows; ++next)
+        chunk.append_row(&values[next]);
+      router_.route(chunk, target, [&](uint32_t rank, const Chunk& part) { shuffle.put(rank, part); });
+    };
+    shuffle.run((values.size() + kChunkRows - 1) / kChunkRows, put_piece, [&](uint32_t, const Chunk& rows) {
+      const std::lock_guard lock(mutex);
+      for (size_t row = 0; row < rows.count; ++row) received.push_back(rows.columns.front()[row]);
+    });
+    first().profile.bytes_sent += shuffle.bytes_sent();
+    values = std::move(received);
+    sort_values(values, column, environment);
   }
 }
 

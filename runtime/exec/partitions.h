@@ -4,23 +4,25 @@
 #include <vector>
 
 #include "runtime/cluster/cluster.h"
-#include "runtime/exec/frame.h"
+#include "runtime/exec/router.h"
 
 namespace gyre {
 
-/// The frames that a schedule runs on together, and everything that passes between them. One machine is the
-/// case of one partition.
+/// The frames that a schedule runs on together, and everything that passes between them. They are all in this
+/// process, or one in each process of a cluster. One machine is the case of one partition.
 class Partitions {
  public:
-  /// Several processes have one frame each.
   explicit Partitions(std::vector<Frame*> frames, Cluster cluster = {})
-      : frames_(std::move(frames)), cluster_(cluster) {}
+      : frames_(std::move(frames)), cluster_(cluster), router_(first().context, count()) {}
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] Router& router() { return router_; }
 
+  /// Those of this process.
   [[nodiscard]] std::span<Frame* const> frames() const { return frames_; }
   [[nodiscard]] Frame& first() const { return *frames_.front(); }
-  [[nodiscard]] size_t count() const { return frames_.size(); }
+  /// Of all processes.
+  [[nodiscard]] uint32_t count() const { return static_cast<uint32_t>(frames_.size()) * cluster_.size(); }
 
   /// The sum of `measure` over all partitions.
   uint64_t sum(FunctionRef<uint64_t(Frame&)> measure) const;
@@ -33,24 +35,26 @@ class Partitions {
 
   void exchange(const Exchange& exchange);
 
-  /// Writes the partition that owns each of `count` codes of a column. It depends on the values alone.
-  void find_owners(const ColumnLayout& column, Column codes, size_t count, std::vector<uint32_t>& owners);
-
-  /// Must be called before `find_owners` is called from several threads.
-  void prepare_owners(const ColumnLayout& column);
+  /// Adds the rows of a store with the target's columns to the partitions that its placement names. Each
+  /// process passes its own share of the rows.
+  void send(Store& source, Read target);
 
   /// Drops the rows that other partitions own.
   void keep_owned(RelationId relation);
 
+  /// Turns each process's values for a dictionary into those of all, distinct and in order.
+  void unite_values(std::vector<Word>& values, const ColumnLayout& column);
+
  private:
-  uint32_t owner_of(const ColumnLayout& column, Word value) const;
-  /// Passes each partition's rows of the chunk to `deliver`.
-  void route(const Chunk& chunk, const ScheduledRelation& target,
-             FunctionRef<void(size_t, const Chunk&)> deliver);
+  [[nodiscard]] const ScheduledRelation& scheduled(RelationId relation) const {
+    return first().context.schedule.relations[relation];
+  }
+  void send(const Frame& sender, Store& source, Read target, bool consumes);
+  void add_owned(const Frame& frame, Store& source, RelationId placed, Store& target);
 
   std::vector<Frame*> frames_;
   Cluster cluster_;
-  boost::container::flat_map<DomainId, std::vector<uint32_t>> owners_by_id_;
+  Router router_;
 };
 
 }  // namespace gyre

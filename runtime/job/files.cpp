@@ -76,8 +76,9 @@ uint64_t output_size(const Schedule& schedule, const ScheduledOutput& output, Da
   return size.at(0);
 }
 
-Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context)
-    : schedule_(schedule), context_(context) {
+Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context,
+                 const Cluster& cluster)
+    : schedule_(schedule), context_(context), writes_(cluster.is_first()) {
   std::set<RelationId> redirected;
   std::map<std::filesystem::path, std::string> writers;
   for (const ScheduledOutput& output : schedule.outputs) {
@@ -91,6 +92,7 @@ Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io:
     } else if (redirected.insert(directive.relation).second) {
       for (; given != end; ++given) own.push_back(given->second);
     }
+    if (!writes_) continue;
     for (const io::Destination& destination : own) {
       io::check_writable(destination);
       claim_file(destination, schema.name, writers);
@@ -100,8 +102,13 @@ Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io:
 
 void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
   const Schema& schema = schedule_.relations[schedule_.outputs[output].directive.relation].schema;
-  for (const io::Destination& destination : destinations_[output])
-    io::write_rows(destination, schema, context_, rows);
+  for (const io::Destination& destination : destinations_[output]) {
+    if (writes_) {
+      io::write_rows(destination, schema, context_, rows);
+    } else if (std::vector<Word> none; rows.batches == io::BatchProducer::kUntilEmpty) {
+      rows.read(0, none);
+    }
+  }
 }
 
 void Outputs::write_held(Database& database) const {
@@ -109,7 +116,8 @@ void Outputs::write_held(Database& database) const {
     const ScheduledOutput& output = schedule_.outputs[number];
     const Schema& schema = schedule_.relations[output.directive.relation].schema;
     if (output.directive.size_only) {
-      io::print_size(schema, output_size(schedule_, output, database));
+      const uint64_t size = output_size(schedule_, output, database);
+      if (writes_) io::print_size(schema, size);
     } else if (!output.streamed) {
       write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
     }

@@ -33,10 +33,12 @@ BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io
 /// The size of the output's relation after a run, whether that is held or was only counted.
 uint64_t output_size(const Schedule& schedule, const ScheduledOutput& output, Database& database);
 
-/// A schedule's outputs, whose destinations are known to be writable.
+/// A schedule's outputs, whose destinations are known to be writable. Of several processes the first one
+/// writes them, and the others pass it their rows.
 class Outputs {
  public:
-  Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context);
+  Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context,
+          const Cluster& cluster = {});
 
   /// For `RunRequest::stream`.
   void write(uint32_t output, const io::BatchProducer& rows) const;
@@ -47,6 +49,7 @@ class Outputs {
  private:
   const Schedule& schedule_;
   const io::Context& context_;
+  bool writes_;
   std::vector<std::vector<io::Destination>> destinations_;
 };
 

@@ -4,6 +4,7 @@ The environment steers it:
   GYRE, GYRE_REFERENCE  the two programs
   GYRE_SEEDS            a seed, or FIRST-LAST
   GYRE_OPTIONS          further options for `gyre run`
+  GYRE_CLUSTER          if set, each program runs on 2 and 3 processes, with 1 and 2 threads in each
   GYRE_FAILURES         the folder that keeps failing cases
   GYRE_SHRINK           the most attempts to make a failing case smaller
   GYRE_MOST_FAILURES    the number of failing seeds at which it stops
@@ -16,6 +17,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -39,6 +41,10 @@ def configurations(seed: int) -> list[list[str]]:
     """Every strategy, thread count and partition count for each seed; their combinations vary with it."""
     random = Random(seed)
     strategies = ["", "--iteration bulk", "--iteration incremental", "--iteration microstep"]
+    if os.environ.get("GYRE_CLUSTER"):
+        random.shuffle(strategies)
+        return [["-j", count, *strategy.split(), "--processes", processes]
+                for strategy, (processes, count) in zip(strategies, product("23", "12"))]
     threads = random.sample(["1", "2", "8"], 3) + random.sample(["1", "2", "8"], 1)
     partitions = random.sample(["1", "1", "3"], 3) + random.sample(["1", "3"], 1)
     return [["-j", count, *strategy.split(), "--partitions", parts]

@@ -1,0 +1,21 @@
+// Starts the processes of `--processes` and `--hosts`, through mpirun.
+#pragma once
+
+#include "cli/command_line.h"
+
+namespace gyre::cli {
+
+/// How a process tells the launcher that the job has failed, and that the user has been told why.
+constexpr int kExplainedFailure = 99;
+
+/// The path of one of the modules in runtime/cluster/mpi. Throws Error if Gyre was built without them.
+std::string mpi_module(const std::string& file);
+
+/// Runs gyre with these arguments in each process, and waits for them all.
+ExitStatus launch(const CommandLine& line, const std::vector<std::string>& arguments);
+
+/// If the launcher started this process, turns its arguments back into the user's, and gives the threads that
+/// the hosts file has for it, or 0.
+std::optional<int> unwrap_arguments(std::vector<std::string>& arguments);
+
+}  // namespace gyre::cli

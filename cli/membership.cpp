@@ -1,0 +1,176 @@
+#include "cli/membership.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <oneapi/tbb/info.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <thread>
+
+#include "cli/launcher.h"
+#include "runtime/base/number_text.h"
+#include "runtime/cluster/bytes.h"
+
+namespace gyre::cli {
+namespace {
+
+constexpr int64_t kTicksPerSecond = 20;
+constexpr int64_t kTicksPerBeat = 10;
+constexpr Word kUsualPatienceSeconds = 20;
+constexpr int64_t kPatiencesToJoin = 3;
+
+std::optional<Word> number_in(const char* variable) {
+  const char* text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): before any thread starts.
+  return text != nullptr ? parse_numeric(text, Kind::Unsigned) : std::nullopt;
+}
+
+int64_t patience_in_ticks() {
+  const Word seconds = number_in("GYRE_SILENCE_SECONDS").value_or(kUsualPatienceSeconds);
+  return static_cast<int64_t>(std::clamp<Word>(seconds, 2, INT_MAX)) * kTicksPerSecond;
+}
+
+Transport* connect(const Cancellation& cancellation) {
+  // Open MPI's own plug-ins look for its symbols among the global ones.
+  void* module = dlopen(mpi_module("libgyre_mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* entry = module != nullptr ? dlsym(module, kConnectSymbol) : nullptr;
+  if (entry == nullptr) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the C library keeps the message for each thread.
+    throw Error(fmt::format("error: cannot load Open MPI (on Debian, install openmpi-bin): {}", dlerror()));
+  }
+  return reinterpret_cast<Connect*>(entry)(cancellation);
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+/// A collective: how many processes may run on just the cores that this one may.
+int sharers_of_cores(const Cluster& cluster) {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  std::string own = host_name();
+  put(own, cores);
+  return static_cast<int>(std::ranges::count(cluster.all_gather(own), own));
+}
+
+}  // namespace
+
+bool is_one_of_several() {
+  if (const std::optional<Word> size = number_in("OMPI_COMM_WORLD_SIZE")) return *size > 1;
+  return (number_in("PMIX_RANK") || number_in("PMI_RANK")) && number_in("SLURM_STEP_NUM_TASKS") > 1U;
+}
+
+Membership::Membership(bool launched, Cancellation& cancellation)
+    : launched_(launched), patience_(patience_in_ticks()), cancellation_(cancellation) {
+  std::thread([this] { watch(); }).detach();
+}
+
+void Membership::join(CommandLine& line) {
+  Transport* transport = connect(cancellation_);
+  const Cluster cluster(*transport);
+  Parcels hosts = cluster.all_gather(host_name());
+  const int sharers = sharers_of_cores(cluster);
+  {
+    const std::lock_guard lock(mutex_);
+    transport_ = transport;
+    hosts_ = hosts;
+    last_heard_.resize(cluster.size());
+    phase_ = Phase::Running;
+    ticks_ = 0;
+  }
+  if (line.processes > 0 && line.processes != cluster.size())
+    throw Error(fmt::format("error: --processes is {}, but {} were started", line.processes, cluster.size()));
+  if (line.options.optimizer.partitions > 1)
+    throw Error("error: --partitions is for one process; of several, each is a partition");
+  line.options.cluster = cluster;
+  line.options.optimizer.partitions = cluster.size();
+  if (line.threads == 0) line.threads = std::max(tbb::info::default_concurrency() / sharers, 1);
+  if (!line.limits_memory)
+    line.options.memory_limit.value() /=
+        static_cast<size_t>(std::ranges::count(hosts, hosts[cluster.rank()]));
+}
+
+void Membership::finish() {
+  Cluster(*transport_).barrier();
+  {
+    const std::lock_guard lock(mutex_);
+    phase_ = Phase::Leaving;
+    ticks_ = 0;
+  }
+  transport_->finish();
+}
+
+void Membership::fail(ExitStatus status, std::string message) {
+  std::unique_lock lock(mutex_);
+  if (phase_ != Phase::Running || transport_->rank() == 0)
+    end_job(verdict_.value_or(Verdict{status, std::move(message)}));
+  const std::string& host = hosts_[transport_->rank()];
+  if (!message.empty() && host != hosts_.front()) message += "\n  on the host " + host;
+  transport_->post(0, static_cast<char>(status) + message);
+  lock.unlock();
+  while (true) pause();
+}
+
+void Membership::end_job(const Verdict& verdict) const {
+  // mpirun interrupts the others when one process dies. Only the launcher knows whether the user did.
+  const bool is_for_launcher = launched_ && verdict.status == Interruption;
+  if (!verdict.message.empty() && !is_for_launcher) fmt::print(stderr, "{}\n", verdict.message);
+  std::fflush(nullptr);
+  const int status = launched_ && verdict.status == Failure ? kExplainedFailure : verdict.status;
+  if (phase_ == Phase::Running) transport_->abort(status);
+  std::_Exit(status);
+}
+
+void Membership::watch() {
+  while (true) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1000 / kTicksPerSecond));
+    const std::lock_guard lock(mutex_);
+    ++ticks_;
+    if (phase_ == Phase::Running) {
+      exchange_notes(ticks_ % kTicksPerBeat == 0);
+      check_silence();
+    } else if (cancellation_.requested()) {
+      end_job({Interruption});
+    } else if (ticks_ > patience_ * (phase_ == Phase::Joining ? kPatiencesToJoin : 1)) {
+      end_job({Failure, fmt::format("error: not all processes {} the job within {} s",
+                                    phase_ == Phase::Joining ? "joined" : "left", ticks_ / kTicksPerSecond)});
+    }
+  }
+}
+
+/// An empty note is a sign of life. Any other is a status and a message.
+void Membership::exchange_notes(bool beats) {
+  const uint32_t own = transport_->rank();
+  for (uint32_t rank = 0; beats && rank < hosts_.size(); ++rank) {
+    if ((rank == 0) != (own == 0)) transport_->post(rank, "");
+  }
+  while (const std::optional<Transport::Note> note = transport_->poll()) {
+    last_heard_[note->sender] = ticks_;
+    if (note->text.empty() || verdict_) continue;
+    verdict_ = {static_cast<ExitStatus>(static_cast<unsigned char>(note->text.front())),
+                note->text.substr(1)};
+    cancellation_.request();
+  }
+}
+
+void Membership::check_silence() {
+  constexpr int64_t kTurnTicks = 3 * kTicksPerSecond;
+  const uint32_t own = transport_->rank();
+  // The others take turns to notice that the first process is silent, so that only one says so.
+  const int64_t patience = patience_ + (own > 1 ? kTurnTicks : 0);
+  for (uint32_t rank = 0; rank < hosts_.size() && !verdict_; ++rank) {
+    if ((rank == 0) == (own == 0) || ticks_ - last_heard_[rank] <= patience) continue;
+    verdict_ = {Failure, fmt::format("error: process {} on {} has given no sign of life for {} s", rank,
+                                     hosts_[rank], patience / kTicksPerSecond)};
+    if (own != 0) end_job(*verdict_);
+    cancellation_.request();
+  }
+}
+
+}  // namespace gyre::cli

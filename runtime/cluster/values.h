@@ -1,0 +1,16 @@
+// Symbols and records by their contents, since handles mean nothing to another process.
+#pragma once
+
+#include "runtime/base/value_pool.h"
+#include "runtime/cluster/bytes.h"
+
+namespace gyre {
+
+/// Appends values of one type. A symbol or record that occurs several times, at any depth, is written once.
+void put_values(std::string& bytes, std::span<const Word> values, TypeId type, const TypeTable& types,
+                const ValuePool& pool);
+
+/// Reads what one call of `put_values` wrote, and interns it.
+std::vector<Word> take_values(ByteReader& reader, TypeId type, const TypeTable& types, ValuePool& pool);
+
+}  // namespace gyre

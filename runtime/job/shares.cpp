@@ -1,0 +1,78 @@
+#include "runtime/job/shares.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "runtime/exec/shuffle.h"
+#include "runtime/job/files.h"
+
+namespace gyre {
+namespace {
+
+/// The file's length, and a hash of stretches from all over it.
+std::string sample_of(const std::string& path) {
+  constexpr std::streamoff kStretches = 64;
+  constexpr std::streamoff kStretchBytes = 16 << 10;
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const std::streamoff length = std::max<std::streamoff>(file.tellg(), 0);
+  const std::streamoff bytes = std::min(length, kStretchBytes);
+  std::string sample(static_cast<size_t>(kStretches * bytes), '\0');
+  for (std::streamoff stretch = 0; stretch < kStretches; ++stretch)
+    file.seekg((length - bytes) * stretch / (kStretches - 1)).read(sample.data() + (stretch * bytes), bytes);
+  return fmt::format("{} {}", length, std::hash<std::string>{}(sample));
+}
+
+BaseRows deal_out(const io::Source& source, const Schema& schema, const io::Context& context,
+                  Database& database) {
+  const Cluster& cluster = database.cluster();
+  std::vector<ColumnLayout> columns;
+  for (const Attribute& column : schema.columns)
+    columns.push_back({column.type, context.types[column.type].kind});
+  Environment environment(context.pool, context.cancellation);
+  environment.types = context.types;
+  Shuffle shuffle(cluster, environment, columns);
+  BaseRowsBuilder share(database.memory(), columns.size());
+  const auto receive = [&](uint32_t, const Chunk& rows) {
+    std::vector<Word> words;
+    for (size_t row = 0; row < rows.count; ++row) {
+      for (const Column& column : rows.columns) words.push_back(column[row]);
+    }
+    share.add(words, rows.count);
+  };
+  std::mutex mutex;
+  uint32_t turn = 0;
+  const auto deal = [&](std::span<const Word> words, size_t count) {
+    ChunkBuffer buffer;
+    Chunk rows = buffer.prepare(columns, count);
+    while (rows.count < count) rows.append_row(words.data() + (rows.count * columns.size()));
+    const std::lock_guard lock(mutex);
+    context.cancellation.throw_if_requested();
+    shuffle.put(turn++ % cluster.size(), rows);
+    if (shuffle.is_full()) isolated([&] { shuffle.round(true, receive); });
+  };
+  if (cluster.is_first()) io::read_rows(source, schema, context, deal);
+  while (shuffle.round(false, receive)) {
+  }
+  return share.finish();
+}
+
+}  // namespace
+
+BaseRows read_share(const io::Source& source, const Schema& schema, const io::Context& context,
+                    Database& database) {
+  const Cluster& cluster = database.cluster();
+  if (cluster.size() == 1) return read_base_rows(source, schema, context, database.memory());
+  if (cluster.any(cluster.is_first() && !io::can_read_again(source)))
+    return deal_out(source, schema, context, database);
+  BaseRows rows =
+      read_base_rows(source, schema, context, database.memory(), {cluster.rank(), cluster.size()});
+  if (const std::optional<uint32_t> rank = cluster.dissenter(sample_of(source.path))) {
+    throw Error(
+        fmt::format("{}: error: process {} sees another file than process 0; every host needs the same one",
+                    source.path, *rank));
+  }
+  return rows;
+}
+
+}  // namespace gyre
