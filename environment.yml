@@ -25,6 +25,7 @@ dependencies:
   - re2
   - tbb-devel
   - utfcpp=3.2
+  - xxhash
   - zlib
   - zstd
   # The Python package and the tests

@@ -96,6 +96,18 @@ void add_limit_options(CLI::App& app, CommandLine& line) {
   app.add_option("--timeout", line.timeout, "Stop after this long")->type_name("SECONDS");
 }
 
+void add_checkpoint_options(CLI::App& app, JobOptions& job) {
+  CLI::Option* folder =
+      app.add_option("--job-dir", job.folder,
+                     "Keep checkpoints here; after a crash, the same command resumes")
+          ->type_name("DIR")
+          ->check([](const std::string& path) { return path.empty() ? "expected a folder" : ""; });
+  app.add_option("--checkpoint-interval", job.interval,
+                 "The time between checkpoints (default: as often as costs about 3%)")
+      ->type_name("SECONDS")
+      ->needs(folder);
+}
+
 void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   app.add_option("-F,--fact-dir", line.options.files.facts_folder, "Read .input relations from here")
       ->type_name("DIR");
@@ -206,6 +218,8 @@ void settle_limits(CommandLine& line) {
   constexpr size_t kMostMemory = size_t{1} << 62U;
   if (line.timeout && !(*line.timeout > 0))
     throw CLI::ValidationError("--timeout", "expected a number of seconds above 0");
+  if (!(line.options.job.interval.value_or(0) >= 0))
+    throw CLI::ValidationError("--checkpoint-interval", "expected a number of seconds, at least 0");
   line.limits_memory = line.options.memory_limit.has_value();
   const size_t bytes = line.limits_memory ? *line.options.memory_limit : allowed_memory();
   if (bytes < kLeastMemory)
@@ -267,6 +281,7 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   CLI::App& run =
       add_command("run", CommandLine::Command::Run, "Run a program; also plain `gyre PROGRAM.dl`");
   add_run_options(run, line, raw);
+  add_checkpoint_options(run, line.options.job);
   add_cluster_options(run, line);
   add_souffle_options(run, line, raw);
   add_program_options(

@@ -1,4 +1,4 @@
-gyre_library(gyre_driver PUBLIC gyre_lower gyre_optimizer gyre_codegen gyre_job)
+gyre_library(gyre_driver PUBLIC gyre_lower gyre_optimizer gyre_codegen gyre_job PRIVATE gyre_checkpoint gyre_syntax)
 
 # `gyre compile` copies the C interface into each header, and links each library against the runtime.
 set(interface_file ${PROJECT_SOURCE_DIR}/runtime/api/include/gyre/gyre.h)

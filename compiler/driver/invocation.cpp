@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "compiler/driver/definitions.h"
 #include "compiler/driver/input_sizes.h"
 #include "runtime/exec/cluster_profile.h"
 #include "runtime/job/shares.h"
@@ -96,8 +97,13 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
   apply_pragmas(checked.pragmas, options_);
   apply_file_options(options_.files, checked);
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
+  if (options_.job.folder) {
+    job_.emplace(options_.job,
+                 digest_of_program(checked.program, options_.front_end, options_.optimizer.wrap), pool_,
+                 options_.cluster, cancellation);
+  }
   const auto make_plan = [&](logical::Program program, const OptimizerOptions& optimizer) {
-    plan_ = optimize(std::move(program), pool_, optimizer);
+    plan_ = job_ ? job_->plan(program, optimizer) : optimize(std::move(program), pool_, optimizer);
     context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, notify});
   };
   require_same_job(checked.program, options_);
@@ -153,7 +159,9 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
     BaseRowsBuilder facts(database_.memory(), own.schema.columns.size());
     if (options_.cluster.is_first()) facts.add(own.facts.words, own.facts.count);
     base[relation] = facts.finish();
-    std::ranges::move(read_input(*declared, optional), std::back_inserter(base[relation]));
+    BaseRows input = read_input(*declared, optional);
+    if (job_) job_->add_input(*declared, input);
+    std::ranges::move(input, std::back_inserter(base[relation]));
   }
   return base;
 }
@@ -161,6 +169,7 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
 void Invocation::run(const std::function<void()>& before_output) {
   const Schedule& schedule = plan_->schedule;
   std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
+  if (job_) job_->set_parameters(parameters);
   Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
   const Outputs outputs(schedule, options_.files, *context_, options_.cluster);
   const Stopwatch loading;
@@ -180,13 +189,15 @@ void Invocation::run(const std::function<void()>& before_output) {
                      [&](uint32_t output, const io::BatchProducer& rows) {
                        before_output();
                        outputs.write(output, rows);
-                     }},
+                     },
+                 .checkpoints = job_ ? &job_->checkpoints() : nullptr},
                 profile_);
   const std::string warning = std::ranges::max(options_.cluster.all_gather(functions.warning().value_or("")));
   if (!warning.empty() && options_.warns) context_->notify(warning);
   before_output();
   const Stopwatch writing;
   outputs.write_held(database_);
+  if (job_) job_->finish(outputs.paths());
   profile_.seconds.write = writing.seconds();
   gather_profiles(profile_, database_.memory().peak(), options_.cluster);
 }

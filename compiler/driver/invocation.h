@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/jit.h"
+#include "compiler/driver/resumable_job.h"
 #include "compiler/lower/front_end.h"
 #include "optimizer/schedule/optimize.h"
 #include "runtime/job/files.h"
@@ -15,6 +16,7 @@ struct RunOptions {
   FileOptions files;
   ParameterSettings parameters;
   FunctorLibraries libraries;
+  JobOptions job;
   Cluster cluster;
   std::optional<size_t> memory_limit;
   bool warns = true;
@@ -60,6 +62,7 @@ class Invocation {
   Database database_;
   codegen::CodeCache code_;
   std::unique_ptr<Plan> plan_;
+  std::optional<ResumableJob> job_;
   std::optional<io::Context> context_;
   std::map<RelationId, BaseRows> read_ahead_;  ///< Inputs that were read to be measured.
   Profile profile_;

@@ -73,6 +73,7 @@ std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
   refuse_unsupported(program);
   auto plan = std::make_unique<Plan>(Rewritten(std::move(program), options.wrap), pool);
   rewrite(plan->rewritten, options);
+  if (options.observe) options.observe(plan->rewritten);
   const PlacementSetting setting{options.partitions,
                                  options.iteration.value_or(Strategy::Microstep) == Strategy::Microstep,
                                  options.placement};

@@ -1,6 +1,8 @@
 // From a logical program to a plan.
 #pragma once
 
+#include <functional>
+
 #include "optimizer/placement/options.h"
 #include "optimizer/plan/plan.h"
 #include "optimizer/properties/domains.h"
@@ -20,6 +22,8 @@ struct OptimizerOptions {
   /// Relations that are wanted whole, beyond those of the program's outputs.
   std::vector<RelationId> also_wanted;
   bool may_stream = true;  ///< An output may be written during the run, and then cannot be read after it.
+  /// Is shown the program when it has been rewritten, before placement changes it.
+  std::function<void(const Rewritten&)> observe;
 };
 
 /// Throws Error for a form that nothing can run.

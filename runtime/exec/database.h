@@ -22,6 +22,7 @@ struct RunRequest {
   bool records_supersteps = false;
   std::function<void(std::string_view)> notify = [](std::string_view) {};
   OutputStream stream;
+  Checkpoints* checkpoints = nullptr;  ///< Only without `retain`.
 };
 
 /// Holds relations between runs, by name. A run computes only the stages whose definition, base rows,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/exec/checkpoints.h"
+
 namespace gyre {
 namespace {
 
@@ -199,10 +201,15 @@ void DatabaseRun::hold(const Stage& stage) {
 }
 
 void DatabaseRun::evaluate(Executor& executor) {
+  Checkpoints* const checkpoints = request_.checkpoints;
+  if (checkpoints != nullptr) checkpoints->begin(executor.partitions(), request_.stream);
+  const auto runs = [&](const Stage& stage) {
+    return checkpoints == nullptr || checkpoints->computes(stage);
+  };
   IdVector<RelationId, const Stage*> last_use(schedule_.relations.size());
   for (const Stage& stage : schedule_.stages) {
     for (const RelationId relation : stage.writes) last_use[relation] = &stage;
-    if (actions_[stage.writes.front()] == Action::Skip) continue;
+    if (actions_[stage.writes.front()] == Action::Skip || !runs(stage)) continue;
     for (const RelationId relation : stage.reads) last_use[relation] = &stage;
   }
   for (const RelationId relation : request_.wanted) last_use[relation] = nullptr;
@@ -210,7 +217,8 @@ void DatabaseRun::evaluate(Executor& executor) {
     const Action action = actions_[stage.writes.front()];
     if (action != Action::Compute && action != Action::Resume) continue;
     executor.track_fresh_rows(action == Action::Resume);
-    executor.run(action == Action::Resume ? stage.resume.value() : stage.ops);
+    if (checkpoints != nullptr) checkpoints->before_stage(stage);
+    if (runs(stage)) executor.run(action == Action::Resume ? stage.resume.value() : stage.ops);
     hold(stage);
     if (request_.retain) continue;
     for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {
@@ -220,6 +228,8 @@ void DatabaseRun::evaluate(Executor& executor) {
         for (Frame& frame : frames_) *frame.relations[relation] = {};
       }
     }
+    if (checkpoints != nullptr)
+      checkpoints->after_stage([&](RelationId relation) { return held(relation) != nullptr; });
   }
 }
 
@@ -228,7 +238,7 @@ void DatabaseRun::run(Profile& profile) {
   frames.reserve(frames_.size());
   for (Frame& frame : frames_) frames.push_back(&frame);
   Partitions partitions(std::move(frames), database_.cluster_);
-  Executor executor(partitions, request_.stream);
+  Executor executor(partitions, request_.stream, request_.checkpoints);
   try {
     const Stopwatch encoding;
     do {

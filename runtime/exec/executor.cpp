@@ -157,7 +157,7 @@ void Executor::execute(const Loop& loop) {
 }
 
 void Executor::execute(const ForEach& each) {
-  for (Frame* frame : partitions_.frames()) run_for_each(*frame, each, stream_);
+  for (Frame* frame : partitions_.frames()) run_for_each(*frame, each, stream_, checkpoints_);
 }
 
 }  // namespace gyre

@@ -8,11 +8,16 @@ namespace gyre {
 /// Takes the rows of the schedule's output number `output` while they are being computed.
 using OutputStream = std::function<void(uint32_t output, const io::BatchProducer& rows)>;
 
+class Checkpoints;
+
 /// Runs the operators of a schedule on some partitions.
 class Executor {
  public:
-  Executor(Partitions& partitions, OutputStream stream)
-      : partitions_(partitions), context_(partitions.first().context), stream_(std::move(stream)) {}
+  Executor(Partitions& partitions, OutputStream stream, Checkpoints* checkpoints = nullptr)
+      : partitions_(partitions),
+        context_(partitions.first().context),
+        stream_(std::move(stream)),
+        checkpoints_(checkpoints) {}
 
   void run(const Ops& ops);
 
@@ -20,6 +25,7 @@ class Executor {
   void track_fresh_rows(bool track) { tracks_fresh_ = track; }
 
   [[nodiscard]] Partitions& partitions() const { return partitions_; }
+  [[nodiscard]] Checkpoints* checkpoints() const { return checkpoints_; }
 
   /// Brings the results that the task takes from its preludes up to date.
   void run_preludes(const Task& task);
@@ -46,6 +52,7 @@ class Executor {
   Partitions& partitions_;
   RunContext& context_;
   OutputStream stream_;
+  Checkpoints* checkpoints_;
   bool tracks_fresh_ = false;
   int open_loops_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/exec/checkpoints.h"
 #include "runtime/exec/encoder.h"
 #include "runtime/exec/results.h"
 
@@ -120,27 +121,42 @@ size_t append_streamed(Frame& frame, RelationId local, std::vector<Word>& words)
   return total;
 }
 
-}  // namespace
-
-void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream) {
+void run_units(Instances& instances, const ForEach& each, size_t first, size_t last,
+               const OutputStream& stream) {
   constexpr size_t kBatchesPerThread = 256;
   constexpr size_t kMostStreamedUnits = 16;
-  Instances instances(frame, each);
-  const size_t units = instances.units();
+  const size_t units = last - first;
   const size_t batch_units = (units / (kBatchesPerThread * thread_count())) + 1;
   if (!each.streamed) {
-    parallel_uneven(units, batch_units,
-                    [&](size_t begin, size_t end) { instances.run(begin, end, [](Frame&) {}); });
+    parallel_uneven(units, batch_units, [&](size_t begin, size_t end) {
+      instances.run(first + begin, first + end, [](Frame&) {});
+    });
+    return;
+  }
+  const size_t step = std::min(batch_units, kMostStreamedUnits);
+  stream(each.streams_to, {(units + step - 1) / step, [&](size_t batch, std::vector<Word>& words) {
+                             words.clear();
+                             size_t count = 0;
+                             const size_t begin = first + (batch * step);
+                             instances.run(begin, std::min(begin + step, last), [&](Frame& unit) {
+                               count += append_streamed(unit, *each.streamed, words);
+                             });
+                             return count;
+                           }});
+}
+
+}  // namespace
+
+void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream, Checkpoints* checkpoints) {
+  Instances instances(frame, each);
+  const auto run = [&](size_t begin, size_t end, const OutputStream& rows) {
+    frame.context.progress.units_done = begin;
+    run_units(instances, each, begin, end, rows);
+  };
+  if (checkpoints != nullptr) {
+    checkpoints->run_units(instances.units(), run);
   } else {
-    const size_t step = std::min(batch_units, kMostStreamedUnits);
-    stream(each.streams_to,
-           {(units + step - 1) / step, [&](size_t batch, std::vector<Word>& words) {
-              words.clear();
-              size_t count = 0;
-              instances.run(batch * step, std::min((batch + 1) * step, units),
-                            [&](Frame& unit) { count += append_streamed(unit, *each.streamed, words); });
-              return count;
-            }});
+    run(0, instances.units(), stream);
   }
   instances.finish();
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
+#include "runtime/exec/checkpoints.h"
 #include "runtime/exec/microsteps.h"
 #include "runtime/exec/task_run.h"
 
@@ -42,13 +44,18 @@ class LoopRun {
         loop_(loop),
         profile_(first_.profile.loops[loop.id]),
         is_recursion_(!loop.transitions.empty() && loop.transitions.front().kind == Transition::Kind::Merge),
-        uses_microsteps_(!loop.microsteps.empty()) {}
+        uses_microsteps_(!loop.microsteps.empty()) {
+    if (executor.checkpoints() != nullptr && executor.checkpoints()->covers(loop))
+      checkpoints_ = executor.checkpoints();
+  }
 
   void run() {
     const LoopClock clock(partitions_);
     const uint32_t enclosing = first_.is_unit ? 0 : context_.progress.loop.exchange(loop_.id.index);
     const std::vector<RelationId> marked = mark_dynamic();
-    while (!iterate()) {
+    std::optional<Position> resumed = checkpoints_ != nullptr ? checkpoints_->resume(loop_) : std::nullopt;
+    if (resumed) uses_microsteps_ = resumed->kind == Position::Kind::Microsteps;
+    while (!iterate(std::exchange(resumed, std::nullopt))) {
       uses_microsteps_ = false;
       for (const Transition& transition : loop_.transitions) clear_all_versions(transition.relation);
       if (loop_.outbox) clear_all_versions(*loop_.outbox);
@@ -66,14 +73,14 @@ class LoopRun {
 
  private:
   /// Returns false if microsteps gave up, so that the loop must start again without them.
-  bool iterate() {
-    executor_.run(loop_.seed);
+  bool iterate(std::optional<Position> resumed) {
     recorded_ = 0;
-    uint64_t working_set = is_recursion_ ? transition() : 0;
+    uint64_t working_set = resumed ? working_rows() : seed();
+    const uint64_t first = resumed ? resumed->done + 1 : 1;
     const uint64_t most = most_supersteps();
-    for (uint64_t superstep = 1; superstep <= most; ++superstep) {
+    for (uint64_t superstep = first; superstep <= most; ++superstep) {
       if (is_recursion_ && (working_set == 0 || reached_size_limit())) return true;
-      if (superstep == 1) executor_.run(loop_.constant_path);
+      if (superstep == first) executor_.run(loop_.constant_path);
       const std::optional<LoopClock> clock =
           context_.records_supersteps ? std::optional(LoopClock(partitions_)) : std::nullopt;
       const uint64_t moved_before = first_.profile.rows_moved;
@@ -87,7 +94,8 @@ class LoopRun {
       const bool holds = loop_.until && partitions_.sum([&](Frame& frame) {
         return frame.store({*loop_.until}).row_count();
       }) > 0;
-      const uint64_t changed = transition();
+      const uint64_t changed =
+          uses_microsteps_ && checkpoints_ != nullptr ? transition_after_pause() : transition();
       if (clock && (!uses_microsteps_ || loop_.outbox)) {
         profile_.add_superstep(recorded_++, {working_set, changed, first_.profile.rows_moved - moved_before,
                                              first_.profile.bytes_sent - sent_before, clock->seconds()});
@@ -95,6 +103,9 @@ class LoopRun {
       show_progress(superstep, changed);
       if (holds || (changed == 0 && loop_.ends_when_unchanged)) return true;
       working_set = changed;
+      if (checkpoints_ == nullptr) continue;
+      checkpoints_->after_superstep(
+          {uses_microsteps_ ? Position::Kind::Microsteps : Position::Kind::Supersteps, superstep});
     }
     if (loop_.until) {
       context_.notify(
@@ -102,6 +113,23 @@ class LoopRun {
                           fmt::format("the count of {} ended this loop before its .until held", most)));
     }
     return true;
+  }
+
+  /// Returns the size of the first working set.
+  uint64_t seed() {
+    executor_.run(loop_.seed);
+    return is_recursion_ ? transition() : 0;
+  }
+
+  uint64_t working_rows() {
+    uint64_t rows = 0;
+    for (const Transition& state : loop_.transitions) {
+      if (state.kind != Transition::Kind::Merge) continue;
+      rows += partitions_.total(state.relation, [&](Frame& frame) {
+        return frame.store({state.relation, Version::Working}).row_count();
+      });
+    }
+    return rows;
   }
 
   /// Returns the rows that the superstep starts from, if anyone will look.
@@ -129,7 +157,7 @@ class LoopRun {
       if (context_.records_supersteps && !loop_.outbox) profile_.add_superstep(recorded_++, round);
     };
     const auto gives_up = [&](Frame& frame) -> uint64_t {
-      return drain_microsteps(frame, partitions_, loop_, record) ? 0 : 1;
+      return drain_microsteps(frame, partitions_, loop_, record, checkpoints_) ? 0 : 1;
     };
     if (partitions_.sum(gives_up) > 0) return false;
     if (loop_.outbox) {
@@ -153,6 +181,20 @@ class LoopRun {
       if (!state.mirror) changed += rows;
     }
     return changed;
+  }
+
+  /// Rows that paused microsteps have yet to follow stay in the working set. Replicas may pause apart.
+  uint64_t transition_after_pause() {
+    const Read working{loop_.transitions.front().relation, Version::Working};
+    std::map<const Frame*, std::unique_ptr<Store>> unfollowed;
+    for (Frame* frame : partitions_.frames()) unfollowed[frame] = std::move(frame->slot(working));
+    transition();
+    return partitions_.sum([&](Frame& frame) {
+      Store& rows = frame.store(working);
+      rows.add_all(*unfollowed[&frame], rows.layout().all_columns());
+      rows.touch();
+      return rows.row_count();
+    });
   }
 
   static uint64_t replace(Frame& frame, const Transition& state) {
@@ -236,6 +278,7 @@ class LoopRun {
   LoopProfile& profile_;
   const bool is_recursion_;
   bool uses_microsteps_;
+  Checkpoints* checkpoints_ = nullptr;
   size_t recorded_ = 0;
 };
 

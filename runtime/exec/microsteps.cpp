@@ -28,9 +28,10 @@ void append_row(PackedRows& rows, const Chunk& chunk, size_t row) {
 
 class Microsteps {
  public:
-  Microsteps(Frame& frame, Partitions& partitions, const Loop& loop)
+  Microsteps(Frame& frame, Partitions& partitions, const Loop& loop, const Checkpoints* checkpoints)
       : frame_(frame),
         partitions_(partitions),
+        checkpoints_(checkpoints),
         relation_(loop.transitions.front().relation),
         scheduled_(frame.context.schedule.relations[relation_]),
         layout_(scheduled_.layout),
@@ -56,8 +57,10 @@ class Microsteps {
                  [&](const CodeRow& row) { pile_.add(row.data()); });
     PackedRows batch;
     size_t limit = 1;
-    for (uint64_t round = 1;
-         !gave_up_ && pile_.take(limit, [&](const Code* row) { return is_stale(row); }, batch); ++round) {
+    for (uint64_t round = 1; !gave_up_ && !paused_ &&
+                             pile_.take(
+                                 limit, [&](const Code* row) { return is_stale(row); }, batch);
+         ++round) {
       const Stopwatch stopwatch;
       const Counts before = counts_;
       run_round(std::exchange(batch, {}));
@@ -68,6 +71,7 @@ class Microsteps {
       if (expanded > 0) on_round({expanded, counts_.changed - before.changed, 0, 0, stopwatch.seconds()});
       if (!frame_.is_unit) frame_.context.progress.superstep.store(round, std::memory_order_relaxed);
     }
+    if (checkpoints_ != nullptr) leave_working_set();
     frame_.store({relation_}).touch();
     if (outbox_ != nullptr) outbox_->touch();
     return !gave_up_;
@@ -91,6 +95,15 @@ class Microsteps {
 
   [[nodiscard]] bool is_stale(const Code* row) const {
     return array_ != nullptr && array_->first_value(row[layout_.keys.front()]) != row[layout_.values.front()];
+  }
+
+  void leave_working_set() {
+    Store& working = frame_.store({relation_, Version::Working});
+    working.clear();
+    ChunkBuffer buffer;
+    Counts ignored;
+    pile_.take_all([&](const PackedRows& rows) { working.add(expand(rows, buffer, ignored)); });
+    working.touch();
   }
 
   void run_round(PackedRows batch) {
@@ -121,6 +134,11 @@ class Microsteps {
       }
       rows.swap(harvest.near);
       harvest.near.clear();
+      if (checkpoints_ != nullptr && checkpoints_->wants_boundary()) {
+        paused_ = true;
+        harvest.far.insert(harvest.far.end(), rows.begin(), rows.end());
+        rows.clear();
+      }
       if (rows.empty() || harvest.counts.expanded > kChunkRows) hand_in(harvest);
     }
   }
@@ -178,6 +196,7 @@ class Microsteps {
 
   Frame& frame_;
   Partitions& partitions_;
+  const Checkpoints* checkpoints_;
   const RelationId relation_;
   const ScheduledRelation& scheduled_;
   const RelationLayout& layout_;
@@ -194,6 +213,7 @@ class Microsteps {
   Code ceiling_ = 0;
   const bool spawns_;
   std::atomic<bool> gave_up_ = false;
+  std::atomic<bool> paused_ = false;
   tbb::task_group_context isolation_{tbb::task_group_context::isolated};
   tbb::task_group group_{isolation_};
 };
@@ -201,8 +221,8 @@ class Microsteps {
 }  // namespace
 
 bool drain_microsteps(Frame& frame, Partitions& partitions, const Loop& loop,
-                      FunctionRef<void(const SuperstepProfile&)> on_round) {
-  return Microsteps(frame, partitions, loop).drain(on_round);
+                      FunctionRef<void(const SuperstepProfile&)> on_round, const Checkpoints* checkpoints) {
+  return Microsteps(frame, partitions, loop, checkpoints).drain(on_round);
 }
 
 }  // namespace gyre

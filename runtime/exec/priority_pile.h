@@ -58,6 +58,11 @@ class PriorityPile {
     return true;
   }
 
+  /// Empties it, in no order. It may then have been given rows that are better than the floor.
+  void take_all(FunctionRef<void(const PackedRows&)> take_some) {
+    for (PackedRows& bucket : buckets_) take_some(std::exchange(bucket, {}));
+  }
+
   [[nodiscard]] Code floor() const { return floor_; }
   [[nodiscard]] Code ceiling() const { return ceiling_; }
 

@@ -174,6 +174,9 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
       expression);
 }
 
+Word Functions::next_unique() const { return state_->next_unique; }
+void Functions::set_next_unique(Word value) { state_->next_unique = value; }
+
 std::optional<std::string> Functions::warning() const {
   const std::optional<Word> pattern = state_->patterns.malformed();
   if (!pattern) return std::nullopt;

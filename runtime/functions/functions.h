@@ -39,6 +39,10 @@ class Functions {
   [[nodiscard]] std::string describe_failure(Operation operation, TypeId operand,
                                              std::span<const Word> operands) const;
 
+  /// The value that `autoinc` gives next.
+  [[nodiscard]] Word next_unique() const;
+  void set_next_unique(Word value);
+
   /// What the user should hear about the calls so far. Only for when none is under way.
   [[nodiscard]] std::optional<std::string> warning() const;
 

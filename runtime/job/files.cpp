@@ -111,6 +111,12 @@ void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
   }
 }
 
+std::vector<std::string> Outputs::paths() const {
+  std::vector<std::string> all;
+  for (const io::Destination& destination : std::views::join(destinations_)) all.push_back(destination.path);
+  return all;
+}
+
 void Outputs::write_held(Database& database) const {
   for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
     const ScheduledOutput& output = schedule_.outputs[number];

@@ -46,6 +46,8 @@ class Outputs {
   /// Writes all that were not streamed.
   void write_held(Database& database) const;
 
+  [[nodiscard]] std::vector<std::string> paths() const;
+
  private:
   const Schedule& schedule_;
   const io::Context& context_;

@@ -14,3 +14,4 @@ endfunction()
 
 gyre_fuzzer(fuzz_readers gyre_io)
 gyre_fuzzer(fuzz_front_end gyre_lower gyre_syntax)
+gyre_fuzzer(fuzz_checkpoint gyre_checkpoint_format)

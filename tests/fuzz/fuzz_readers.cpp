@@ -11,6 +11,7 @@
 #include "runtime/io/descriptor.h"
 #include "runtime/io/input.h"
 #include "runtime/io/output.h"
+#include "tests/fuzz/schemas.h"
 
 namespace gyre::io {
 namespace {
@@ -28,21 +29,6 @@ class MemoryFile {
  private:
   Descriptor file_{memfd_create("rows", 0)};
 };
-
-TypeTable all_types() {
-  TypeTable types = primitive_types();
-  types.add({Kind::Record, "List", false, {{"", {{"head", kSymbolType}, {"tail", TypeId{4}}}}}});
-  types.add(
-      {Kind::Record, "Tree", true, {{"Leaf", {}}, {"Node", {{"left", TypeId{5}}, {"size", kNumberType}}}}});
-  return types;
-}
-
-Schema schema_from(uint8_t choice) {
-  Schema schema{"r"};
-  for (uint32_t rest = choice; rest > 0; rest = (rest - 1) / 6)
-    schema.columns.push_back({std::string(1, "xyz"[schema.columns.size()]), TypeId{(rest - 1) % 6}});
-  return schema;
-}
 
 Source source_from(uint8_t format, uint8_t options, size_t arity) {
   Source source{static_cast<Source::Format>(format % 4)};
@@ -69,11 +55,11 @@ Rows read(const Source& source, const Schema& schema, const Context& context) {
 }
 
 void try_input(std::span<const uint8_t> bytes) {
-  static const TypeTable types = all_types();
+  static const TypeTable types = fuzz::all_types();
   ValuePool pool;
   const Cancellation cancellation;
   const Context context{types, pool, cancellation, [](std::string_view /*note*/) {}};
-  const Schema schema = schema_from(bytes[1]);
+  const Schema schema = fuzz::schema_from(bytes[1]);
   const MemoryFile input(bytes.subspan(3));
   const MemoryFile copy;
   Source source = source_from(bytes[0], bytes[2], schema.columns.size());

@@ -1,0 +1,144 @@
+#include "compiler/driver/definitions.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "compiler/syntax/standard_library.h"
+#include "optimizer/plan/program_text.h"
+#include "runtime/base/overloaded.h"
+#include "runtime/checkpoint/format/checksum.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+using checkpoint::digest;
+using checkpoint::Repetition;
+
+bool is_library(const SourceFile& file) {
+  const auto found = syntax::standard_library().find(file.name);
+  return found != syntax::standard_library().end() && found->second == file.text;
+}
+
+Repetition repetition_of(const Expression& expression, const TypeTable& types) {
+  const auto* call = std::get_if<Call>(&expression.node);
+  if (call == nullptr) return Repetition::Same;
+  const Operation* operation = std::get_if<Operation>(&call->function);
+  if (operation == nullptr || *operation == Operation::AutoIncrement) return Repetition::MayDiffer;
+  const bool shows_word = *operation == Operation::Ordinal || *operation == Operation::Reinterpret;
+  return shows_word && !is_numeric(types[call->operands.front().type].kind) ? Repetition::Ordinals
+                                                                            : Repetition::Same;
+}
+
+Repetition repetition_of(const Rule& rule, const TypeTable& types) {
+  Repetition worst = Repetition::Same;
+  for (const Literal& outermost : rule.body) {
+    for_each_literal(outermost, [&](const Literal& literal) {
+      const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+      if (aggregate != nullptr && counts_rows(aggregate->aggregator) &&
+          rule.variables[aggregate->result].type == kFloatType)
+        worst = Repetition::MayDiffer;
+    });
+  }
+  for_each_expression_of_rule(
+      rule, [&](const Expression& expression) { worst = std::max(worst, repetition_of(expression, types)); });
+  return worst;
+}
+
+class Definer {
+ public:
+  Definer(const Rewritten& rewritten, const std::string& library, const ValuePool& pool)
+      : rewritten_(rewritten),
+        program_(rewritten.program),
+        library_(library),
+        pool_(pool),
+        definitions_(program_.relations.size()) {}
+
+  checkpoint::Definitions define() {
+    for (const Stratum& stratum : program_.strata) {
+      match(
+          stratum, [&](const Group& group) { add(group, false); },
+          [&](const Block& block) {
+            for (const Group& group : block.groups) add(group, true);
+            // Its superstep is the same for any plan, and its first value no longer matters.
+            for (const BlockState& state : block.states)
+              definitions_[state.current].unfinished = definitions_[state.current].finished;
+          });
+    }
+    return std::move(definitions_);
+  }
+
+ private:
+  [[nodiscard]] bool is_helper(RelationId relation) const {
+    return rewritten_.name_of(relation).starts_with('#');
+  }
+
+  void add(const Group& group, bool in_block) {
+    std::string text = library_;
+    bool has_helpers = std::ranges::any_of(group.relations, [&](RelationId own) { return is_helper(own); });
+    const auto add_read = [&](RelationId read) {
+      text += definitions_[read].finished;
+      has_helpers |= is_helper(read);
+    };
+    checkpoint::Definition shared{.is_local = in_block};
+    for (const Rule& rule : group.rules) {
+      text += RulePrinter(program_, pool_, rule.variables).text(rule);
+      for_each_atom(rule, [&](const Atom& atom, bool) { add_read(atom.relation); });
+      shared.can_fail |= rewritten_.fallibility().anywhere_in(rule);
+      shared.repetition = std::max(shared.repetition, repetition_of(rule, program_.types));
+    }
+    const std::optional<uint32_t> decomposition = rewritten_.roles[group.relations.front()].decomposition;
+    if (decomposition) add_read(rewritten_.decompositions[*decomposition].units);
+    for (const RelationId relation : group.relations) {
+      checkpoint::Definition& own = definitions_[relation] = shared;
+      own.finished = is_helper(relation) ? digest(text) : library_;
+      own.unfinished = has_helpers ? digest(text) : library_;
+      own.is_local |= decomposition && has(rewritten_.decompositions[*decomposition].locals, relation);
+      if (!program_.relations[relation].choice_domains.empty())
+        own.repetition = std::max(own.repetition, Repetition::MayDiffer);
+    }
+  }
+
+  const Rewritten& rewritten_;
+  const Program& program_;
+  const std::string& library_;
+  const ValuePool& pool_;
+  checkpoint::Definitions definitions_;
+};
+
+}  // namespace
+
+std::string digest_of_program(const Program& program, const FrontEndOptions& options, bool wrap) {
+  std::string text = wrap ? "wrap\n" : "";
+  const auto add = [&](std::string_view kind, std::string_view item) {
+    text += fmt::format("{} {}\n", kind, digest(item));
+  };
+  for (const SourceFile& file : program.sources) {
+    if (!is_library(file)) add("file", file.text);
+  }
+  for (const std::string& macro : options.macros) add("macro", macro);
+  for (const auto& [key, value] : options.pragmas) add("pragma", fmt::format("{}:{}", key, value));
+  std::set<std::string> outputs;
+  for (const OutputDirective& output : program.outputs)
+    outputs.insert(program.relations[output.relation].schema.name);
+  for (const std::string& name : outputs) add("output", name);
+  return digest(text);
+}
+
+std::string digest_of_library(const Program& program, const ValuePool& pool) {
+  IdVector<FileId, uint8_t> from_library;
+  for (const SourceFile& file : program.sources) from_library.push_back(is_library(file) ? 1 : 0);
+  std::string text;
+  for_each_rule(program, [&](const Rule& rule) {
+    if (from_library[rule.span.file] != 0) text += RulePrinter(program, pool, rule.variables).text(rule);
+  });
+  return text.empty() ? "" : digest(text);
+}
+
+checkpoint::Definitions define_relations(const Rewritten& rewritten, const std::string& library,
+                                         const ValuePool& pool) {
+  return Definer(rewritten, library, pool).define();
+}
+
+}  // namespace gyre

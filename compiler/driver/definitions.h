@@ -1,0 +1,22 @@
+// What a checkpoint's rows mean, in terms that outlast the plan.
+#pragma once
+
+#include "compiler/lower/front_end.h"
+#include "optimizer/plan/rewritten.h"
+#include "runtime/checkpoint/roster.h"
+
+namespace gyre {
+
+/// A digest of the user's own files, the options that change their meaning, and the outputs' names.
+std::string digest_of_program(const logical::Program& program, const FrontEndOptions& options, bool wrap);
+
+/// A digest of the rules that the program takes from the standard library, which a later Gyre may change.
+/// Empty if there are none.
+std::string digest_of_library(const logical::Program& program, const ValuePool& pool);
+
+/// A declared relation is defined by the program and `library`. One that a rewrite added, or is computing by
+/// way of such a one, is defined by a digest of the rewritten rules.
+checkpoint::Definitions define_relations(const Rewritten& rewritten, const std::string& library,
+                                         const ValuePool& pool);
+
+}  // namespace gyre

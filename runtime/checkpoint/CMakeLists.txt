@@ -1,0 +1,2 @@
+add_subdirectory(format)
+gyre_library(gyre_checkpoint PUBLIC gyre_checkpoint_format gyre_exec)

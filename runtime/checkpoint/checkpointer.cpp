@@ -1,0 +1,219 @@
+#include "runtime/checkpoint/checkpointer.h"
+
+#include <fmt/core.h>
+
+#include "runtime/checkpoint/format/damaged.h"
+#include "runtime/checkpoint/loop_state.h"
+
+namespace gyre::checkpoint {
+namespace {
+
+/// Units run in waves, after each of which all threads wait. A wave grows until that costs little.
+size_t next_wave(size_t units, double seconds) {
+  constexpr size_t kLeastPerThread = 16;
+  constexpr double kShortSeconds = 0.5;
+  constexpr double kLongSeconds = 2;
+  const size_t least = kLeastPerThread * thread_count();
+  if (units < least || seconds < kShortSeconds) return 2 * units;
+  return seconds > kLongSeconds ? std::max(units / 2, least) : units;
+}
+
+std::string describe(const std::string& name, Position position) {
+  if (position.kind == Position::Kind::Microsteps) return "within the microsteps of " + name;
+  return fmt::format("after {} {} of {}", position.kind == Position::Kind::Units ? "part" : "superstep",
+                     position.done, name);
+}
+
+std::string some_of(const std::set<std::string>& names) {
+  return *names.begin() + (names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
+}
+
+}  // namespace
+
+Checkpointer::Checkpointer(Folder& folder, Identity identity, Roster roster,
+                           const std::vector<RelationId>& wanted, Pace pace)
+    : folder_(folder),
+      roster_(std::move(roster)),
+      manifest_(folder.found().value_or(Manifest{})),
+      starts_(plan_resumption(roster_, manifest_, wanted)),
+      pace_(pace) {
+  manifest_.identity = std::move(identity);
+  forget_outdated();
+}
+
+void Checkpointer::begin(Partitions& partitions, const OutputStream& stream) {
+  partitions_ = &partitions;
+  transfer_.emplace(partitions, folder_);
+  stream_ = stream;
+  partitions.first().context.functions.set_next_unique(manifest_.next_autoinc);
+  if (partitions.cluster().is_first()) announce();
+}
+
+void Checkpointer::announce() const {
+  if (!folder_.found()) return;
+  std::set<std::string> finished;
+  std::set<std::string> unused;
+  std::string place;
+  for (const auto& [name, entry] : folder_.found()->relations) {
+    if (!manifest_.relations.contains(name)) {
+      unused.insert(name);
+    } else if (entry.position) {
+      place = describe(name, *entry.position);
+    } else {
+      finished.insert(name);
+    }
+  }
+  if (place.empty() && !finished.empty()) place = "with the finished " + some_of(finished);
+  const auto& notify = partitions_->first().context.notify;
+  if (!place.empty()) notify(fmt::format("note: resuming from {} {}", folder_.path().string(), place));
+  if (!unused.empty()) {
+    notify(fmt::format("note: this run cannot use the saved rows of {}, and computes what it needs again",
+                       some_of(unused)));
+  }
+}
+
+void Checkpointer::before_stage(const Stage& stage) {
+  stage_ = &stage;
+  if (computes(stage)) return;
+  for (const RelationId relation : start_of(stage).restores) {
+    restore(relation);
+    replay(relation);
+  }
+}
+
+void Checkpointer::restore(RelationId relation) {
+  if (roster_.output_streamed_from(relation)) {
+    streamed_before_ = saved(relation).rows;
+  } else {
+    transfer_->restore(saved(relation).rows, {relation});
+  }
+}
+
+void Checkpointer::replay(RelationId relation) {
+  const std::optional<uint32_t> output = roster_.output_streamed_from(relation);
+  if (!output) return;
+  stream_(*output,
+          read_parts(folder_.path(), streamed_parts(), transfer_->row_type(roster_.columns(relation))));
+}
+
+Parts Checkpointer::streamed_parts() const {
+  Parts parts = streamed_before_;
+  if (streamed_) std::ranges::move(streamed_->parts(), std::back_inserter(parts));
+  return parts;
+}
+
+void Checkpointer::after_stage(FunctionRef<bool(RelationId)> is_held) {
+  for (const std::vector<RelationId>* relations : {&stage_->reads, &stage_->writes}) {
+    for (const RelationId relation : *relations) {
+      if (is_held(relation) && roster_.is_derived(relation)) {
+        held_.insert(relation);
+      } else {
+        held_.erase(relation);
+      }
+    }
+  }
+  save_if_due(std::nullopt);
+}
+
+bool Checkpointer::covers(const Loop& loop) const {
+  return &loop == outermost<Loop>(*stage_) && roster_.repetition(*stage_) != Repetition::Ordinals;
+}
+
+std::optional<Position> Checkpointer::resume(const Loop& loop) {
+  std::optional<Position> position;
+  for (const RelationId relation : start_of(*stage_).restores) {
+    restore_loop_state(*partitions_, *transfer_, loop, relation, saved(relation));
+    position = saved(relation).position;
+  }
+  if (position && loop.microsteps.empty()) position->kind = Position::Kind::Supersteps;
+  return position;
+}
+
+void Checkpointer::run_units(size_t units, UnitRunner run) {
+  const std::vector<RelationId> state = roster_.state(*stage_);
+  size_t done = 0;
+  for (const RelationId relation : start_of(*stage_).restores) {
+    restore(relation);
+    done = saved(relation).position.value().done;
+  }
+  if (done > units) report_damage(folder_.manifest_path(), "it has more parts than this job");
+  const OutputStream to_folder = [&](uint32_t output, const io::BatchProducer& rows) {
+    if (!streamed_)
+      streamed_.emplace(folder_.path(),
+                        transfer_->row_type(roster_.columns(roster_.schedule().outputs[output].needs)));
+    streamed_->append(rows);
+  };
+  for (size_t wave = thread_count(); done < units;) {
+    const Stopwatch stopwatch;
+    const size_t end = std::min(done + wave, units);
+    run(std::exchange(done, end), end, to_folder);
+    wave = next_wave(wave, stopwatch.seconds());
+    for (const RelationId relation : state) partitions_->first().store({relation}).touch();
+    save_if_due(Position{Position::Kind::Units, done});
+  }
+  for (const RelationId relation : state) replay(relation);
+}
+
+void Checkpointer::forget_outdated() {
+  std::map<std::string, SavedRelation> kept;
+  for (const RelationId relation : held_) {
+    const SavedRelation* entry = roster_.find(manifest_, relation);
+    if (entry != nullptr && !entry->position) kept.emplace(roster_.name(relation), *entry);
+  }
+  const StageStart* const first = stage_ != nullptr ? &start_of(*stage_) + 1 : starts_.data();
+  for (const StageStart& start : std::span(first, std::as_const(starts_).data() + starts_.size())) {
+    for (const RelationId relation : start.restores) kept.emplace(roster_.name(relation), saved(relation));
+  }
+  manifest_.relations = std::move(kept);
+}
+
+std::vector<Read> Checkpointer::unsaved(std::optional<Position> position) const {
+  std::vector<Read> sources;
+  std::set<std::string> names;
+  for (const RelationId relation : held_) {
+    const std::string& name = roster_.name(relation);
+    if (!manifest_.relations.contains(name) && names.insert(name).second) sources.push_back({relation});
+  }
+  if (!position) return sources;
+  const Loop* loop = outermost<Loop>(*stage_);
+  for (const RelationId relation : roster_.state(*stage_)) {
+    sources.push_back({relation});
+    if (loop != nullptr && has_working_set(*loop, relation)) sources.push_back({relation, Version::Working});
+  }
+  return sources;
+}
+
+Parts Checkpointer::write(Read source) {
+  if (!roster_.output_streamed_from(source.relation)) return transfer_->save(source);
+  if (streamed_) streamed_->sync();
+  return streamed_parts();
+}
+
+void Checkpointer::save_if_due(std::optional<Position> position) {
+  const Cluster& cluster = partitions_->cluster();
+  if (!cluster.any(pace_.is_due())) return;
+  forget_outdated();
+  const std::vector<Read> sources = unsaved(position);
+  if (sources.empty()) return;
+  uint64_t fields = 0;
+  for (const Read source : sources) fields += transfer_->fields(source);
+  pace_.expect(cluster.sum(fields) / cluster.size());
+  if (!cluster.any(pace_.is_due())) return;
+
+  const Stopwatch writing;
+  // Microsteps remember what they have sent to other partitions among their own rows.
+  if (position && position->kind == Position::Kind::Microsteps && outermost<Loop>(*stage_)->outbox)
+    partitions_->keep_owned(outermost<Loop>(*stage_)->transitions.front().relation);
+  for (const Read source : sources) {
+    const SavedRelation blank =
+        roster_.describe(source.relation, held_.contains(source.relation) ? std::nullopt : position);
+    SavedRelation& entry =
+        manifest_.relations.try_emplace(roster_.name(source.relation), blank).first->second;
+    (source.version == Version::Working ? entry.working_set : entry.rows) = write(source);
+  }
+  manifest_.next_autoinc = partitions_->first().context.functions.next_unique();
+  folder_.commit(manifest_);
+  pace_.wrote_in(writing.seconds());
+}
+
+}  // namespace gyre::checkpoint

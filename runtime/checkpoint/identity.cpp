@@ -1,0 +1,69 @@
+#include "runtime/checkpoint/identity.h"
+
+#include <fmt/core.h>
+
+#include "runtime/checkpoint/format/checksum.h"
+#include "runtime/functions/value_hash.h"
+
+namespace gyre::checkpoint {
+namespace {
+
+uint64_t sum_of_rows(const Chunk& words, const RowType& type) {
+  uint64_t sum = 0;
+  CodeRow row;
+  for (size_t position = 0; position < words.count; ++position) {
+    words.read_row(position, row);
+    for (size_t column = 0; column < row.size(); ++column) {
+      const TypeId own = type.columns[column].type;
+      if (!is_numeric(type.types[own].kind))
+        row[column] = hash_value(row[column], own, type.types, type.pool);
+    }
+    sum += checksum(bytes_of({row.data(), row.size()}));
+  }
+  return sum;
+}
+
+[[noreturn]] void refuse(const Folder& folder, const std::string& difference) {
+  throw Error(
+      fmt::format("error: the checkpoint in {0} is of {1}; give this run a --job-dir of its own, or remove "
+                  "{0} to start again",
+                  folder.path().string(), difference));
+}
+
+}  // namespace
+
+std::optional<std::string> digest_of_rows(const BaseRows& own, const RowType& type, const Cluster& cluster) {
+  std::atomic<uint64_t> sum = 0;
+  parallel_ranges(own.size(), 1, [&](size_t begin, size_t end) {
+    for (size_t batch = begin; batch < end; ++batch) sum += sum_of_rows(own[batch]->words.chunk, type);
+  });
+  const uint64_t rows = cluster.sum(row_count(own));
+  if (rows == 0) return std::nullopt;
+  return fmt::format("{} {}", rows, hexadecimal(cluster.sum(sum)));
+}
+
+void require_same_program(const Folder& folder, const Identity& identity) {
+  if (folder.found() && folder.found()->identity.program != identity.program)
+    refuse(folder, "another program (its text, macros, outputs or --overflow differ)");
+}
+
+/// One program has other parameters only with another version of the standard library.
+void require_same_parameters(const Folder& folder, const Identity& identity) {
+  if (!folder.found()) return;
+  for (const auto& [name, value] : folder.found()->identity.parameters) {
+    const auto own = identity.parameters.find(name);
+    if (own != identity.parameters.end() && own->second != value)
+      refuse(folder, fmt::format("other parameters ({} was {}, and is {})", name, value, own->second));
+  }
+}
+
+void require_same_inputs(const Folder& folder, const Identity& identity) {
+  if (!folder.found()) return;
+  const Identity::Named& saved = folder.found()->identity.inputs;
+  std::vector<std::pair<std::string, std::string>> different;
+  std::ranges::set_symmetric_difference(saved, identity.inputs, std::back_inserter(different));
+  if (!different.empty())
+    refuse(folder, fmt::format("other input (the rows of {} differ)", different.front().first));
+}
+
+}  // namespace gyre::checkpoint

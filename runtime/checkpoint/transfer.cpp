@@ -1,0 +1,99 @@
+#include "runtime/checkpoint/transfer.h"
+
+#include "runtime/checkpoint/format/damaged.h"
+
+namespace gyre::checkpoint {
+namespace {
+
+constexpr size_t kChunksPerBlock = 16;
+constexpr size_t kBlocksPerRound = 32;
+
+}  // namespace
+
+std::vector<Store*> Transfer::own_stores(Read source) const {
+  const bool replicated =
+      context_.schedule.relations[source.relation].placement.kind == Placement::Kind::Replicated;
+  std::vector<Store*> stores;
+  for (Frame* frame : partitions_.frames()) {
+    if (!replicated || frame->partition == 0) stores.push_back(&frame->store(source));
+  }
+  return stores;
+}
+
+uint64_t Transfer::fields(Read source) const {
+  uint64_t fields = 0;
+  for (Store* store : own_stores(source)) fields += store->row_count() * store->layout().arity();
+  return fields;
+}
+
+io::BatchProducer Transfer::values_of(Store& store) const {
+  RowSource rows = store.rows();
+  const size_t blocks = (rows.chunks + kChunksPerBlock - 1) / kChunksPerBlock;
+  return {blocks, [this, &columns = store.layout().columns, rows = std::move(rows)](
+                      size_t block, std::vector<Word>& words) {
+            context_.environment.cancellation.throw_if_requested();
+            ChunkBuffer buffer;
+            size_t count = 0;
+            for (size_t index = block * kChunksPerBlock;
+                 index < std::min((block + 1) * kChunksPerBlock, rows.chunks); ++index) {
+              const Chunk chunk = rows.read(index, buffer);
+              words.resize((count + chunk.count) * columns.size());
+              for (size_t column = 0; column < columns.size(); ++column) {
+                for (size_t row = 0; row < chunk.count; ++row)
+                  words[((count + row) * columns.size()) + column] =
+                      context_.environment.decode(columns[column], chunk.columns[column][row]);
+              }
+              count += chunk.count;
+            }
+            return count;
+          }};
+}
+
+Parts Transfer::save(Read source) const {
+  PartWriter writer(folder_.path(), row_type(context_.schedule.relations[source.relation].schema.columns));
+  for (Store* store : own_stores(source)) writer.append(values_of(*store));
+  writer.sync();
+  Parts all;
+  for (const std::string& text : partitions_.cluster().all_gather(parts_text(writer.parts())))
+    std::ranges::move(parse_parts(text), std::back_inserter(all));
+  return all;
+}
+
+void Transfer::add_values(std::span<const Word> words, size_t count, Store& store) const {
+  const std::vector<ColumnLayout>& columns = store.layout().columns;
+  ChunkBuffer buffer;
+  Chunk chunk = buffer.prepare(columns, count);
+  for (auto word = words.begin(); chunk.count < count; ++chunk.count) {
+    for (size_t column = 0; column < columns.size(); ++column) {
+      const Code code = context_.environment.encode(columns[column], *word++);
+      if (columns[column].domain && code == kNoId)
+        report_damage(folder_.manifest_path(), "it has a value that this job cannot have derived");
+      chunk.columns[column].set(chunk.count, code);
+    }
+  }
+  store.add(chunk);
+}
+
+void Transfer::restore(const Parts& parts, Read target) const {
+  const ScheduledRelation& relation = context_.schedule.relations[target.relation];
+  const io::BatchProducer blocks = read_parts(folder_.path(), parts, row_type(relation.schema.columns));
+  const Cluster& cluster = partitions_.cluster();
+  const size_t round = std::max(kBlocksPerRound, thread_count());
+  const size_t step = cluster.sum(round);
+  for (size_t first = 0; first < blocks.batches; first += step) {
+    FlatStore share(context_.environment, flat_layout(relation.layout.columns));
+    parallel_uneven(std::min(step, blocks.batches - first), 1, [&](size_t begin, size_t end) {
+      std::vector<Word> words;
+      for (size_t block = first + begin; block < first + end; ++block) {
+        context_.environment.cancellation.throw_if_requested();
+        if (block % cluster.size() != cluster.rank()) continue;
+        const size_t count = blocks.read(block, words);
+        add_values(words, count, share);
+      }
+    });
+    share.touch();
+    partitions_.send(share, target);
+  }
+}
+
+}  // namespace gyre::checkpoint

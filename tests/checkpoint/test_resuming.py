@@ -1,0 +1,114 @@
+"""Runs that are killed again and again still get on, and give the uninterrupted answer."""
+import itertools
+import re
+import shutil
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from tests.checkpoint.jobs import PROGRAMS, JobTest
+from tests.queries.harness import ROOT
+
+COMPONENTS = str(ROOT / "queries/connected_components.dl")
+PAGERANK = (str(ROOT / "queries/pagerank.dl"), "-p", "iterations=5")
+FARNESS = str(ROOT / "queries/workloads/farness.dl")
+ANY_PLAN = ["--partitions 3", "-j 1", "--partitions 2 --no-property-pass", "--iteration bulk"]
+UNUSED = "cannot use the saved rows"
+
+
+def program(name: str) -> str:
+    return str(PROGRAMS / f"{name}.dl")
+
+
+class ResumingTest(JobTest):
+    def relay(self, *words: str, plans: Sequence[str] = ANY_PLAN) -> str:
+        """Each run dies after one checkpoint, and the next has another plan. Returns all their messages."""
+        messages = ""
+        for plan in itertools.islice(itertools.cycle(plans), 100):
+            process = self.attempt(*words, *plan.split(), after_checkpoint=1)
+            messages += process.stderr
+            if process.returncode != -signal.SIGKILL:
+                break
+        self.assert_uninterrupted_answer(process, *words)
+        self.assertNotIn(UNUSED, messages)
+        return messages
+
+    def assert_resumed_each(self, messages: str, relation: str, least: int) -> None:
+        steps = [int(step) for step in re.findall(f"after superstep (\\d+) of .*{relation}", messages)]
+        self.assertEqual(steps, list(range(1, max(len(steps), least) + 1)), messages)
+
+    def test_recursion(self) -> None:
+        self.assert_resumed_each(self.relay(program("mutual")), "odd", 3)
+        self.assert_resumed_each(self.relay(program("leaking")), "seen", 8)
+
+    def test_values_that_are_built_at_run_time(self) -> None:
+        self.assert_resumed_each(self.relay(program("built"), plans=["--partitions 3 --iteration bulk", ""]), "route", 4)
+
+    def test_equivalence_choice_and_subsumption(self) -> None:
+        messages = self.relay(program("special"))
+        for relation in ("same", "parent", "cost"):
+            self.assert_resumed_each(messages, relation, 4)
+
+    def test_blocks(self) -> None:
+        self.assert_resumed_each(self.relay(*PAGERANK), "rank", 5)
+        messages = self.relay(program("messages"))
+        self.assert_resumed_each(messages, "message", 6)
+        self.assertIn("the count of 6 ended this loop", messages)
+
+    def test_autoinc_gives_no_number_twice(self) -> None:
+        self.assert_resumed_each(self.relay(program("numbered")), "later", 4)
+
+    def test_microsteps_pause(self) -> None:
+        for plans in (["-j 1"], ["-j 4", "--partitions 3"]):
+            self.assertGreater(self.relay(COMPONENTS, plans=plans).count("within the microsteps of component"), 2)
+
+    def test_supersteps_go_on_from_microsteps_only_if_nothing_can_fail(self) -> None:
+        self.write("p.dl", Path(COMPONENTS).read_text(encoding="utf-8").replace("component(y, l)", "component(y, l + 1)"))
+        for name, note in ((COMPONENTS, "resuming"), ("p.dl", UNUSED)):
+            self.crash(name, after_checkpoint=2)
+            process = self.attempt(name, "--iteration", "bulk")
+            self.assertIn(note, process.stderr)
+            self.assert_uninterrupted_answer(process, name)
+
+    def test_a_decomposed_fixpoint_keeps_its_finished_parts(self) -> None:
+        for name in (FARNESS, program("streamed")):
+            self.assertEqual(re.findall(r"after part (\d+)", self.relay(name, plans=["-j 1"]))[:4], ["1", "2", "3", "4"])
+
+    def test_a_fixpoint_that_was_begun_whole_stays_whole(self) -> None:
+        self.crash(FARNESS, "--partitions", "2", after_checkpoint=3)
+        self.assertIn("after superstep 3 of distance", self.relay(FARNESS, plans=["-j 1"]))
+
+    def test_partitions_begin_a_decomposed_fixpoint_again(self) -> None:
+        self.crash(FARNESS, "-j", "1", after_checkpoint=4)
+        process = self.attempt(FARNESS, "--partitions", "2")
+        self.assertIn(f"{UNUSED} of", process.stderr)
+        self.assert_uninterrupted_answer(process, FARNESS)
+
+    def test_ordinals_of_two_runs_never_meet(self) -> None:
+        self.crash(program("ordinals"), after_checkpoint=4)
+        process = self.attempt(program("ordinals"), "--partitions", "3")
+        self.assertIn(f"{UNUSED} of before,", process.stderr)
+        self.assert_uninterrupted_answer(process, program("ordinals"))
+
+    def test_a_crash_at_each_point_of_writing(self) -> None:
+        for sync in range(1, 16):
+            self.assertEqual(self.attempt(program("mutual"), "--partitions", "2", in_sync=sync).returncode, -signal.SIGKILL)
+            self.assert_uninterrupted_answer(self.attempt(program("mutual")), program("mutual"))
+
+    def test_many_blocks_of_rows(self) -> None:
+        self.write_edges([(vertex, vertex // 50) for vertex in range(2_200_000)])
+        self.crash(COMPONENTS, "--iteration", "incremental", after_checkpoint=1)
+        process = self.attempt(COMPONENTS, "--partitions", "2")
+        self.assertIn("after superstep 1 of component", process.stderr)
+        self.assertEqual(self.read("out/component.csv"), "".join(f"{vertex}\t0\n" for vertex in range(2_200_000)))
+
+    def test_checkpoints_of_format_1_still_resume(self) -> None:
+        """Never write these anew: they stand for what users have stored."""
+        stored = Path(__file__).with_name("format_1")
+        for name, place in (("recursion", "superstep 2 of route"), ("block", "superstep 2 of score")):
+            shutil.copytree(stored / name, self.checkpoint)
+            words = (str(stored / "program.dl"), "-F", str(stored))
+            process = self.attempt(*words)
+            self.assertIn(f"after {place}", process.stderr)
+            self.assertNotIn(UNUSED, process.stderr)
+            self.assert_uninterrupted_answer(process, *words)
