@@ -1,19 +1,13 @@
 #include "cli/launcher.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-#include <array>
-#include <csignal>
 #include <cstdlib>
 
 #include "cli/hosts.h"
+#include "cli/mpirun.h"
 #include "cli/signals.h"
 #include "compiler/driver/installation.h"
-#include "runtime/io/descriptor.h"
-#include "runtime/io/output_file.h"
 
 namespace gyre::cli {
 namespace {
@@ -23,9 +17,6 @@ using Strings = std::vector<std::string>;
 constexpr std::string_view kLaunched = "--launched";
 /// Goes before each of the user's arguments, so that mpirun takes none for its own.
 constexpr char kShield = '+';
-/// mpirun skips its cleaning up if it is told twice to stop. So only this signal reaches it, and not Ctrl-C.
-constexpr int kStopSignal = SIGHUP;
-constexpr int kNoMpirun = 127;
 
 void append(Strings& words, const Strings& more) { words.insert(words.end(), more.begin(), more.end()); }
 
@@ -35,6 +26,13 @@ Strings options_for_one_machine() {
           "pml",     "ob1",   "--mca", "btl",      "self,vader",
           "--mca",   "shmem", "sysv",  "--mca",    "btl_vader_single_copy_mechanism",
           "none"};
+}
+
+/// Only this machine needs to log in to the others. It and they notice within 30 s that they have lost each
+/// other.
+Strings options_for_hosts() {
+  return {"--mca", "plm_rsh_no_tree_spawn",   "1", "--mca", "oob_tcp_keepalive_time",   "20",
+          "--mca", "oob_tcp_keepalive_intvl", "2", "--mca", "oob_tcp_keepalive_probes", "5"};
 }
 
 /// mpirun closes other descriptors, such as those of a shell's `<(...)`.
@@ -50,11 +48,13 @@ Strings mpirun_command(const CommandLine& line, const Strings& arguments) {
   const bool is_local = line.hosts.empty();
   const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : read_hosts(line.hosts);
   Strings command{"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
-  append(command, is_local ? options_for_one_machine() : Strings{"--mca", "plm_rsh_no_tree_spawn", "1"});
+  append(command, is_local ? options_for_one_machine() : options_for_hosts());
   const size_t processes = line.processes > 0 ? line.processes : hosts.size();
   for (size_t position = 0; position < std::min(hosts.size(), processes); ++position) {
     if (position > 0) command.emplace_back(":");
     const size_t count = (processes + hosts.size() - 1 - position) / hosts.size();
+    if (std::getenv(kSilenceVariable) != nullptr)  // NOLINT(concurrency-mt-unsafe): there is one thread.
+      append(command, {"-x", kSilenceVariable});
     append(command, {"-n", std::to_string(count), "--host", hosts[position].name, "--wdir",
                      std::filesystem::current_path(), own_program(), std::string(kLaunched),
                      std::to_string(hosts[position].threads)});
@@ -63,84 +63,6 @@ Strings mpirun_command(const CommandLine& line, const Strings& arguments) {
   }
   return command;
 }
-
-/// An mpirun that does not outlive this process.
-class Mpirun {
- public:
-  /// `preloaded` is a library for it, or empty.
-  Mpirun(Strings command, const std::string& preloaded) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail();
-    output_ = io::Descriptor(ends[0]);
-    const io::Descriptor write_end(ends[1]);
-    // By descriptor, since LD_PRELOAD cannot hold a path with a space.
-    if (!preloaded.empty()) library_ = io::Descriptor(open(preloaded.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!preloaded.empty() && !library_.is_open()) fail();
-    const pid_t parent = getpid();
-    process_ = fork();
-    if (process_ < 0) fail();
-    if (process_ == 0) become_mpirun(command, parent, write_end);
-  }
-  Mpirun(const Mpirun&) = delete;
-  Mpirun& operator=(const Mpirun&) = delete;
-
-  ~Mpirun() {
-    if (process_ == 0) return;
-    kill(process_, kStopSignal);
-    for (std::array<char, PIPE_BUF> rest{}; read(output_.number(), rest.data(), rest.size()) > 0;) {
-    }
-    wait();
-  }
-
-  /// mpirun would ignore a failure to write its output.
-  void pass_output_on(const Cancellation& cancellation) const {
-    std::optional<io::OutputFile> output;
-    for (std::string bytes(size_t{64} << 10U, '\0');;) {
-      output_.wait_for(POLLIN, cancellation);
-      const ssize_t count = read(output_.number(), bytes.data(), bytes.size());
-      if (count == 0) return;
-      if (!output) output.emplace(std::string(io::kStandardStream), cancellation);
-      if (count > 0) output->write({bytes.data(), static_cast<size_t>(count)});
-    }
-  }
-
-  /// Returns its status as a shell would.
-  int wait() {
-    int status = 0;
-    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
-    }
-    process_ = 0;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  }
-
- private:
-  [[noreturn]] static void fail() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
-
-  [[noreturn]] void become_mpirun(Strings& command, pid_t parent, const io::Descriptor& output) const {
-    sigset_t blocked{};
-    for (const int signal : {SIGINT, SIGTERM}) sigaddset(&blocked, signal);
-    pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-    prctl(PR_SET_PDEATHSIG, kStopSignal);
-    dup2(output.number(), STDOUT_FILENO);
-    if (library_.is_open()) {
-      // NOLINTBEGIN(concurrency-mt-unsafe): the launcher has one thread.
-      const char* others = std::getenv("LD_PRELOAD");
-      const std::string all =
-          fmt::format("/proc/{}/fd/{} {}", parent, library_.number(), others ? others : "");
-      setenv("LD_PRELOAD", all.c_str(), 1);
-      // NOLINTEND(concurrency-mt-unsafe)
-    }
-    std::vector<char*> words;
-    for (std::string& word : command) words.push_back(word.data());
-    words.push_back(nullptr);
-    if (getppid() == parent) execvp(words.front(), words.data());
-    std::_Exit(kNoMpirun);
-  }
-
-  pid_t process_ = 0;
-  io::Descriptor output_;
-  io::Descriptor library_;
-};
 
 }  // namespace
 
@@ -159,16 +81,14 @@ ExitStatus launch(const CommandLine& line, const Strings& arguments) {
   const Cancellation& cancellation = cancel_on_signals();
   Mpirun mpirun(std::move(command), line.hosts.empty() ? loopback : "");
   try {
-    mpirun.pass_output_on(cancellation);
+    const std::optional<int> status = mpirun.follow(cancellation);
+    if (status.value_or(0) == 0) return status ? Success : Failure;
+    throw Error(fmt::format(
+        "error: a process of the job was killed or could not start (mpirun's status is {})", *status));
   } catch (const Interrupted&) {
     fmt::print(stderr, "interrupted\n");
     throw;
   }
-  const int status = mpirun.wait();
-  if (status == 0 || status == kExplainedFailure) return status == 0 ? Success : Failure;
-  if (status == kNoMpirun) throw Error("error: cannot run mpirun; install Open MPI (on Debian, openmpi-bin)");
-  throw Error(fmt::format("error: a process of the job was killed or could not start (mpirun's status is {})",
-                          status));
 }
 
 std::optional<int> unwrap_arguments(Strings& arguments) {

@@ -5,8 +5,8 @@
 
 namespace gyre::cli {
 
-/// How a process tells the launcher that the job has failed, and that the user has been told why.
-constexpr int kExplainedFailure = 99;
+/// Sets for how many seconds a process may give no sign of life.
+constexpr const char* kSilenceVariable = "GYRE_SILENCE_SECONDS";
 
 /// The path of one of the modules in runtime/cluster/mpi. Throws Error if Gyre was built without them.
 std::string mpi_module(const std::string& file);

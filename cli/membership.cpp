@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "cli/launcher.h"
+#include "cli/mpirun.h"
 #include "runtime/base/number_text.h"
 #include "runtime/cluster/bytes.h"
 
@@ -29,7 +30,7 @@ std::optional<Word> number_in(const char* variable) {
 }
 
 int64_t patience_in_ticks() {
-  const Word seconds = number_in("GYRE_SILENCE_SECONDS").value_or(kUsualPatienceSeconds);
+  const Word seconds = number_in(kSilenceVariable).value_or(kUsualPatienceSeconds);
   return static_cast<int64_t>(std::clamp<Word>(seconds, 2, INT_MAX)) * kTicksPerSecond;
 }
 
@@ -121,10 +122,10 @@ void Membership::end_job(const Verdict& verdict) const {
   // mpirun interrupts the others when one process dies. Only the launcher knows whether the user did.
   const bool is_for_launcher = launched_ && verdict.status == Interruption;
   if (!verdict.message.empty() && !is_for_launcher) fmt::print(stderr, "{}\n", verdict.message);
+  if (launched_ && verdict.status == Failure) fmt::print(stderr, "{}", kFailureMark);
   std::fflush(nullptr);
-  const int status = launched_ && verdict.status == Failure ? kExplainedFailure : verdict.status;
-  if (phase_ == Phase::Running) transport_->abort(status);
-  std::_Exit(status);
+  if (phase_ == Phase::Running) transport_->abort(verdict.status);
+  std::_Exit(verdict.status);
 }
 
 void Membership::watch() {

@@ -14,12 +14,13 @@ namespace {
 std::string sample_of(const std::string& path) {
   constexpr std::streamoff kStretches = 64;
   constexpr std::streamoff kStretchBytes = 16 << 10;
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
-  const std::streamoff length = std::max<std::streamoff>(file.tellg(), 0);
-  const std::streamoff bytes = std::min(length, kStretchBytes);
-  std::string sample(static_cast<size_t>(kStretches * bytes), '\0');
-  for (std::streamoff stretch = 0; stretch < kStretches; ++stretch)
-    file.seekg((length - bytes) * stretch / (kStretches - 1)).read(sample.data() + (stretch * bytes), bytes);
+  std::ifstream file(path, std::ios::binary);
+  const std::streamoff length = std::max<std::streamoff>(file.seekg(0, std::ios::end).tellg(), 0);
+  std::string sample(kStretches * kStretchBytes, '\0');
+  for (std::streamoff stretch = 0; stretch < kStretches; ++stretch) {
+    file.clear();
+    file.seekg(length * stretch / kStretches).read(sample.data() + (stretch * kStretchBytes), kStretchBytes);
+  }
   return fmt::format("{} {}", length, std::hash<std::string>{}(sample));
 }
 

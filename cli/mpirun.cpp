@@ -1,0 +1,152 @@
+#include "cli/mpirun.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <set>
+
+#include "runtime/exec/profile.h"
+#include "runtime/io/output_file.h"
+#include "runtime/io/rows.h"
+
+namespace gyre::cli {
+namespace {
+
+/// mpirun skips its cleaning up if it is told twice to stop. So only this signal reaches it, and not Ctrl-C.
+constexpr int kStopSignal = SIGHUP;
+/// It would wait for ever for a host that has gone.
+constexpr double kSecondsToStop = 5;
+constexpr int kNotFound = 127;
+
+[[noreturn]] void fail_to_start() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
+
+/// Closes the pipe at its end.
+void read_some(io::Descriptor& pipe, std::string& bytes) {
+  std::array<char, size_t{64} << 10U> buffer;  // NOLINT(*-member-init): filled before it is read.
+  const ssize_t count = read(pipe.number(), buffer.data(), buffer.size());
+  if (count > 0) bytes.append(buffer.data(), static_cast<size_t>(count));
+  if (count == 0) pipe = io::Descriptor();
+}
+
+/// The children of a killed process come to this one, and are killed in turn.
+void kill_with_descendants(pid_t process) {
+  const auto children = [] {
+    std::ifstream list(fmt::format("/proc/self/task/{}/children", getpid()));
+    return std::set<pid_t>(std::istream_iterator<pid_t>(list), {});
+  };
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  std::set<pid_t> spared = children();
+  spared.erase(process);
+  for (std::set<pid_t> doomed{process}; !doomed.empty();) {
+    for (const pid_t child : doomed) {
+      kill(child, SIGKILL);
+      waitpid(child, nullptr, 0);
+    }
+    doomed = children();
+    for (const pid_t child : spared) doomed.erase(child);
+  }
+}
+
+}  // namespace
+
+Mpirun::Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
+  read_end = io::Descriptor(ends[0]);
+  write_end = io::Descriptor(ends[1]);
+}
+
+Mpirun::Mpirun(std::vector<std::string> command, const std::string& preloaded) {
+  if (!preloaded.empty()) {
+    library_ = io::Descriptor(open(preloaded.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!library_.is_open()) fail_to_start();
+  }
+  const pid_t parent = getpid();
+  std::signal(SIGCHLD, SIG_DFL);
+  process_ = fork();
+  if (process_ < 0) fail_to_start();
+  if (process_ == 0) become_mpirun(command, parent);
+  for (Pipe* pipe : {&output_, &errors_}) pipe->write_end = io::Descriptor();
+}
+
+void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) const {
+  sigset_t blocked{};
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&blocked, signal);
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
+  prctl(PR_SET_PDEATHSIG, kStopSignal);
+  dup2(output_.write_end.number(), STDOUT_FILENO);
+  dup2(errors_.write_end.number(), STDERR_FILENO);
+  if (library_.is_open()) {
+    // By descriptor, since LD_PRELOAD cannot hold a path with a space.
+    // NOLINTBEGIN(concurrency-mt-unsafe): the launcher has one thread.
+    const char* others = std::getenv("LD_PRELOAD");
+    const std::string own = fmt::format("/proc/{}/fd/{} ", parent, library_.number());
+    setenv("LD_PRELOAD", (own + (others != nullptr ? others : "")).c_str(), 1);
+    // NOLINTEND(concurrency-mt-unsafe)
+  }
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  if (getppid() == parent) execvp(words.front(), words.data());
+  std::_Exit(kNotFound);
+}
+
+Mpirun::~Mpirun() {
+  if (has_ended()) return;
+  if (!is_aborting_) kill(process_, kStopSignal);
+  for (const Stopwatch waiting; !has_ended() && waiting.seconds() < kSecondsToStop;) read_pipes();
+  if (!has_ended()) kill_with_descendants(process_);
+}
+
+bool Mpirun::has_ended() {
+  if (int status = 0; !status_ && waitpid(process_, &status, WNOHANG) == process_)
+    status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return status_.has_value();
+}
+
+std::string Mpirun::read_pipes() {
+  std::array<pollfd, 2> pipes{
+      {{output_.read_end.number(), POLLIN, 0}, {errors_.read_end.number(), POLLIN, 0}}};
+  const bool is_ending = !output_.read_end.is_open() && !errors_.read_end.is_open();
+  poll(pipes.data(), pipes.size(), is_ending ? 1 : io::Descriptor::kPatienceMs);
+  std::string output;
+  if (pipes[0].revents != 0) read_some(output_.read_end, output);
+  if (pipes[1].revents != 0) read_some(errors_.read_end, messages_);
+  return output;
+}
+
+bool Mpirun::pass_messages_on() {
+  const size_t mark = messages_.find(kFailureMark);
+  const size_t length = std::min(mark, messages_.rfind('\n') + 1);
+  std::fwrite(messages_.data(), 1, length, stderr);
+  messages_.erase(0, length);
+  return mark == std::string::npos;
+}
+
+/// mpirun itself would ignore a failure to write the output.
+std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
+  std::optional<io::OutputFile> output;
+  for (bool is_drained = false; !is_drained;) {
+    cancellation.throw_if_requested();
+    const bool had_ended = has_ended();
+    const std::string bytes = read_pipes();
+    is_drained = had_ended && bytes.empty() && messages_.find('\n') == std::string::npos;
+    if (!output && !bytes.empty()) output.emplace(std::string(io::kStandardStream), cancellation);
+    if (output) output->write(bytes);
+    is_aborting_ = !pass_messages_on();
+    if (is_aborting_) return std::nullopt;
+  }
+  if (status_ == kNotFound)
+    throw Error("error: cannot run mpirun; install Open MPI (on Debian, openmpi-bin)");
+  return status_;
+}
+
+}  // namespace gyre::cli

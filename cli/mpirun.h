@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <vector>
+
+#include "runtime/io/descriptor.h"
+
+namespace gyre::cli {
+
+/// The line that a process adds to standard error once it has told the user why the job fails.
+constexpr std::string_view kFailureMark = "\x1e job failed\n";
+
+/// A running mpirun, which does not outlive this process.
+class Mpirun {
+ public:
+  /// `preloaded` is the path of a library for it, or empty.
+  Mpirun(std::vector<std::string> command, const std::string& preloaded);
+  Mpirun(const Mpirun&) = delete;
+  Mpirun& operator=(const Mpirun&) = delete;
+
+  /// Ends the job, and all that mpirun has started on this machine, within a few seconds.
+  ~Mpirun();
+
+  /// Passes the job's output and messages on until it ends. Gives mpirun's status as a shell would, or
+  /// nothing if a process has reported a failure. Throws Error if mpirun is missing or the output cannot be
+  /// written.
+  std::optional<int> follow(const Cancellation& cancellation);
+
+ private:
+  [[noreturn]] void become_mpirun(std::vector<std::string>& command, pid_t parent) const;
+  /// Waits a moment for the two pipes, and returns the output that has come.
+  std::string read_pipes();
+  /// Prints the whole lines that have come. Returns false at the failure mark.
+  bool pass_messages_on();
+  bool has_ended();
+
+  struct Pipe {
+    Pipe();
+    io::Descriptor read_end;
+    io::Descriptor write_end;
+  };
+
+  pid_t process_ = 0;
+  std::optional<int> status_;
+  bool is_aborting_ = false;
+  Pipe output_;
+  Pipe errors_;
+  std::string messages_;
+  io::Descriptor library_;
+};
+
+}  // namespace gyre::cli

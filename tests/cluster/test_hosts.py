@@ -1,0 +1,64 @@
+"""Jobs on three hosts that are network namespaces, by ssh."""
+import json
+import os
+import signal
+import subprocess
+
+from tests.cluster.jobs import COMPONENTS, PAGERANK, JobTest
+from tests.placement.test_partitions import SPARSE
+from tests.queries.harness import PATIENCE_SECONDS
+from tests.support.hosts import Network, hosts
+
+
+class HostsTest(JobTest):
+    network: Network
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.network = cls.enterClassContext(hosts(3))
+
+    def setUp(self) -> None:
+        super().setUp()
+        first, second, third = self.network.addresses
+        self.write("hosts", f"\ufeff# Saved on Windows\r\n{first} 2\r\n\r\n{second}\t1  # slow\r\n{third}")
+        self.write_edges(SPARSE)
+
+    def at_front(self, *words: str, status: int = 0) -> str:
+        job = subprocess.run(self.network.command(*words), cwd=self.folder, stdin=subprocess.DEVNULL,
+                             capture_output=True, encoding="utf-8", timeout=PATIENCE_SECONDS)
+        self.assertEqual(job.returncode, status, job.stderr)
+        return job.stderr
+
+    def test_components_and_pagerank(self) -> None:
+        for program, options in ((COMPONENTS, ["-M", "NAMED_VERTICES"]), (PAGERANK, [])):
+            self.gyre(program, *options, "-D", "one")
+            self.assertEqual(
+                self.at_front(self.binary, program, *options, "-D", "a b", "--hosts", "hosts", "--profile", "p.json"), "")
+            self.assertEqual([process["bytes_sent"] > 0 for process in json.loads(self.read("p.json"))["processes"]],
+                             [True] * 3)
+        self.assert_same_outputs("a b", "one")
+
+    def test_under_mpirun(self) -> None:
+        self.gyre(COMPONENTS, "-D", "one")
+        self.at_front("mpirun", "--allow-run-as-root", "--host", ",".join(self.network.addresses), self.binary,
+                      COMPONENTS, "-D", "many", "--profile", "p.json")
+        self.assertEqual(len(json.loads(self.read("p.json"))["processes"]), 3)
+        self.assert_same_outputs("many", "one")
+
+    def test_hosts_that_see_different_inputs(self) -> None:
+        self.write("p.dl", ".decl host(name: symbol) .output host")
+        messages = self.at_front(self.binary, "p.dl", "-i", "host=/proc/sys/kernel/hostname", "--no-header",
+                                 "--hosts", "hosts", status=1)
+        self.assertIn("sees another file", messages)
+
+    def test_a_killed_process(self) -> None:
+        job = self.start_endless("--hosts", "hosts", prefix=self.network.command())
+        self.assertEqual([len(host.processes("gyre")) for host in self.network.hosts.values()], [1, 1, 1])
+        os.kill(self.ranks()[1], signal.SIGKILL)
+        self.assertIn("error: a process of the job was killed", self.assert_ends(job, 1))
+
+    def test_a_host_that_is_cut_off(self) -> None:
+        network = self.enterContext(hosts(3))
+        job = self.start_endless("--hosts", "hosts", prefix=network.command(), silence=3)
+        network.cut_off(network.addresses[2])
+        self.assertIn("process 2 on host3 has given no sign of life", self.assert_ends(job, 1))
