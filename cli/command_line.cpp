@@ -21,6 +21,7 @@ struct RawOptions {
   Strings no_headers;
   Strings columns;
   std::string encoding;
+  std::string spaces;
   std::string iteration;
   std::string overflow;
   std::string format;
@@ -122,6 +123,8 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_list(app, "--columns", raw.columns, "RELATION=a,b", "Pick columns of an -i file by name or number");
   app.add_option("--encoding", raw.encoding, "The encoding of the -i files (default: UTF-8)")
       ->type_name("NAME");
+  app.add_option("--spaces", raw.spaces, "What happens to spaces around unquoted symbols in the -i files")
+      ->check(CLI::IsMember({"keep", "trim"}));
   add_list(app, "--output", raw.outputs, "RELATION=FILE",
            "Write a relation to this file, in the format of its extension");
 }
@@ -176,8 +179,10 @@ void add_cluster_options(CLI::App& app, CommandLine& line) {
 
 void read_inputs(const RawOptions& raw, FileOptions& files) {
   std::map<std::string, io::SavedFileOptions> by_relation;
+  io::SavedFileOptions common{.encoding = raw.encoding};
+  if (!raw.spaces.empty()) common.trim = raw.spaces == "trim";
   for (const std::string& input : raw.inputs)
-    by_relation[split_setting(input, "-i", "RELATION=FILE").first].encoding = raw.encoding;
+    by_relation[split_setting(input, "-i", "RELATION=FILE").first] = common;
   const auto options_of = [&](const std::string& relation,
                               const std::string& option) -> io::SavedFileOptions& {
     if (!by_relation.contains(relation))

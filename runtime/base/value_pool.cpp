@@ -80,6 +80,8 @@ class ValuePool::Interner {
     }
   }
 
+  bool has(std::string_view bytes, uint64_t hash) { return table_for(hash).find(bytes, hash) != nullptr; }
+
   [[nodiscard]] std::string_view at(Word number) const { return entries_[number]->bytes(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
 
@@ -153,6 +155,8 @@ Word ValuePool::intern_record(std::span<const Word> fields) {
   const std::string_view bytes(reinterpret_cast<const char*>(fields.data()), fields.size_bytes());
   return Word{1} + records_->intern(bytes, hash_of(bytes));
 }
+
+bool ValuePool::has_symbol(std::string_view text) const { return symbols_->has(text, hash_of(text)); }
 
 std::string_view ValuePool::symbol(Word handle) const { return symbols_->at(handle); }
 

@@ -26,6 +26,8 @@ class ValuePool {
   void intern_symbols(std::span<const std::string_view> texts, std::span<Word> handles);
   Word intern_record(std::span<const Word> fields);
 
+  [[nodiscard]] bool has_symbol(std::string_view text) const;
+
   /// The text is followed by a zero byte.
   [[nodiscard]] std::string_view symbol(Word handle) const;
   [[nodiscard]] std::span<const Word> record(Word handle) const;

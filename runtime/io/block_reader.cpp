@@ -16,6 +16,8 @@ constexpr size_t kBlockSize = size_t{256} << 10U;
 /// Room for a stream to finish a character, and for a last line feed.
 constexpr size_t kSlack = 64;
 
+constexpr size_t kTailSize = 4096;
+
 uint64_t count_lines(std::string_view text) {
   // Counting in bytes lets the compiler compare a whole vector at a time.
   constexpr size_t kRun = 128;
@@ -123,7 +125,9 @@ std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) 
   ahead_.reserve(std::max(block.size - length, kBlockSize + 1));
   ahead_.size = block.size - length;
   std::copy_n(block.bytes.get() + length, ahead_.size, ahead_.bytes.get());
-  return {block.bytes.get(), length};
+  const std::string_view text(block.bytes.get(), length);
+  if (length > 0) tail_ = text.substr(length > kTailSize ? text.find('\n', length - kTailSize) + 1 : 0);
+  return text;
 }
 
 void BlockReader::parse(const Dialect& dialect, Share share, const BlockParser& parser,

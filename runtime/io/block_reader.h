@@ -37,6 +37,10 @@ class BlockReader {
   void parse(const Dialect& dialect, Share share, const BlockParser& parser,
              const std::function<void(std::string_view block)>& inspect = {});
 
+  /// After `parse`: the last few whole lines of the text, and the count of all.
+  [[nodiscard]] std::string_view tail() const { return tail_; }
+  [[nodiscard]] uint64_t lines() const { return lines_; }
+
   /// Throws the fault that ended the text early, if `start` reaches that far.
   void throw_if_cut_short() const;
 
@@ -57,6 +61,7 @@ class BlockReader {
   std::unique_ptr<ByteStream> stream_;
   const Cancellation& cancellation_;
   Buffer ahead_;  ///< Read, and not yet in a block.
+  std::string tail_;
   bool ended_ = false;
   bool added_line_feed_ = false;  ///< The last line had none.
   bool returns_end_lines_ = false;

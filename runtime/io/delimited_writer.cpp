@@ -9,7 +9,7 @@
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 #include "runtime/io/byte_stream.h"
-#include "runtime/io/layout.h"
+#include "runtime/io/doubts.h"
 #include "runtime/io/writing.h"
 
 namespace gyre::io {
@@ -122,9 +122,9 @@ class DelimitedFormat : public TextFormat {
     return false;
   }
 
-  /// Whether `-i` could take the bare text for padding, a comment or a header.
+  /// Whether `-i` could take the bare text for padding, a comment, a header or a total.
   [[nodiscard]] bool misleads(std::string_view text, size_t column) const {
-    if (text.empty() || trim(text) != text || text.front() == '"') return true;
+    if (text.empty() || trim(text) != text || text.front() == '"' || labels_a_total(text)) return true;
     if (column == 0 &&
         (text.front() == '#' || text.front() == '%' || text.starts_with("//") || text.starts_with("sep=")))
       return true;

@@ -25,6 +25,7 @@ struct Source {
   std::optional<bool> header;
   std::vector<std::string> columns;  ///< For each declared column a name, or a number from 1; or empty.
   std::string encoding;              ///< A name that iconv knows; empty for UTF-8.
+  std::optional<bool> trim;          ///< Saved only: whether spaces around an unquoted symbol are dropped.
   std::string delimiter = "\t";      ///< Facts only.
   bool rfc4180 = false;              ///< Facts only.
   std::string table;                 ///< Sqlite only. Empty: the relation's name, or else the only table.
@@ -37,6 +38,7 @@ struct SavedFileOptions {
   std::optional<bool> header;        ///< `--header`, `--no-header`
   std::vector<std::string> columns;  ///< `--columns`, split at its commas.
   std::string encoding;              ///< `--encoding`
+  std::optional<bool> trim;          ///< `--spaces`
 };
 
 /// What `-i` says. The path `-` is standard input.

@@ -40,13 +40,9 @@ bool find_padding(const Reading& reading, const Picks& picks, Rows rows) {
     }
     return false;
   };
-  const auto first = std::ranges::find_if(rows, has_spaces);
-  if (first == rows.end()) return false;
-  const bool padded = std::ranges::all_of(rows, has_spaces);
-  reading.notify(
-      padded ? "every row has spaces around a symbol, so they are dropped; quotes would keep them"
-             : fmt::format("the spaces around a symbol, as on line {}, are kept as part of it", first->line));
-  return padded;
+  if (rows.empty() || !std::ranges::all_of(rows, has_spaces)) return false;
+  reading.notify("the rows have spaces around their symbols, which are dropped; `--spaces keep` keeps them");
+  return true;
 }
 
 /// In `New York Boston`, nothing says where one symbol ends.
@@ -131,7 +127,8 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   layout.loose_tabs =
       layout.dialect.delimiter == "\t" && (reading.numeric_columns() == table.width ||
                                            (!rows.empty() && rows.front().numeric_fields() == table.width));
-  layout.padded = find_padding(reading, layout.picks, rows);
+  layout.padded = reading.source.trim ? *reading.source.trim : find_padding(reading, layout.picks, rows);
+  layout.doubts_spaces = !reading.source.trim && !layout.padded;
   if (heading.rows > 0 && reading.numeric_columns() == 0 && table.width > 1)
     layout.header = sample.rows[heading.rows - 1].text;
   return layout;

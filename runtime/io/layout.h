@@ -20,6 +20,7 @@ struct Layout {
   bool numeric_start = false;       ///< No row can begin with a comment's marker.
   bool loose_tabs = false;          ///< A line of numbers may have spaces where the others have tabs.
   bool padded = false;              ///< Spaces around a symbol are not part of it.
+  bool doubts_spaces = false;       ///< They are, unless they turn out to be ambiguous.
   std::string header;               ///< The text of a header that would also pass for a row.
 };
 

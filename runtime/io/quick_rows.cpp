@@ -146,7 +146,10 @@ const char* QuickRows::read_other(Step step, const char* at, const char* end, Wo
   std::string_view text(at, after);
   if (text.empty() && layout_.dialect.delimiter.empty()) return nullptr;
   if (step.action == Action::Ignore) return after;
-  if (layout_.padded) text = trim(text);
+  if (trim(text).size() != text.size()) [[unlikely]] {
+    if (layout_.doubts_spaces) return nullptr;
+    if (layout_.padded) text = trim(text);
+  }
   if (bits >= 0x80 && find_invalid_utf8(text) != std::string_view::npos) return nullptr;
   rows.add_symbol(text, row + step.column);
   return after;

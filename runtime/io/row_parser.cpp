@@ -131,6 +131,8 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
     const std::string_view text = layout_.padded && !field.quoted ? trim(field.raw) : field.raw;
     const bool escaped = field.quoted && text.find('"') != kNone;
     const TypeId type = reading_.schema.columns[column].type;
+    if (layout_.doubts_spaces && reading_.kind(column) == Kind::Symbol && !field.quoted && trim(text) != text)
+      stray_spaces_.add(text);
     if (reading_.kind(column) == Kind::Symbol && !escaped && find_invalid_utf8(text) == kNone) {
       rows.add_symbol(text, row + column);
       continue;

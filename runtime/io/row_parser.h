@@ -1,6 +1,7 @@
 // Turns blocks of delimited text into rows.
 #pragma once
 
+#include "runtime/io/doubts.h"
 #include "runtime/io/quick_rows.h"
 
 namespace gyre::io {
@@ -12,6 +13,8 @@ class RowParser {
 
   /// A BlockParser that gives its rows to the reading's consumer.
   uint64_t parse(std::string_view block, std::vector<Word>& words) const;
+
+  [[nodiscard]] const StraySpaces& stray_spaces() const { return stray_spaces_; }
 
  private:
   void split(std::string_view text, Record& record) const;
@@ -26,6 +29,7 @@ class RowParser {
   const Reading& reading_;
   const Layout& layout_;
   QuickRows quick_;
+  mutable StraySpaces stray_spaces_;
 };
 
 }  // namespace gyre::io

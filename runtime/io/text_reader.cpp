@@ -49,6 +49,9 @@ void read_text(const Reading& reading) {
   blocks.skip(layout.start);
   blocks.parse(layout.dialect, reading.share,
                [&](std::string_view block, std::vector<Word>& words) { return parser.parse(block, words); });
+  if (!saved) return;
+  refuse_total_row(blocks.tail(), blocks.lines(), layout.dialect);
+  parser.stray_spaces().judge(reading);
 }
 
 }  // namespace gyre::io

@@ -86,6 +86,33 @@ TEST_CASE_FIXTURE(Files, "an ambiguous file is a question that names its answer"
   CHECK_HAS(saved_error("nn", "# ToNodeId\tFromNodeId\n1\t2\n"), "direction is ambiguous");
 }
 
+TEST_CASE_FIXTURE(Files,
+                  "stray spaces are noted anywhere in a file, and are a question if they set symbols apart") {
+  std::string text = "x,y\n";
+  for (int row = 0; row < 300; ++row) text += "Ann,Bo\n";
+  CHECK(saved("ss", text + "Cy ,\"Bo \"\n") == Rows{{"Ann", "Bo"}, {"Cy ", "Bo "}});
+  CHECK_HAS(notes, "as in \"Cy \", are kept");
+  for (const char* row : {"Ann, Bo\n", "Di , Di\n"})
+    CHECK_HAS(saved_error("ss", text + row), "`--spaces trim`");
+  CHECK(saved("ss", text + "Ann, Bo\n", {.trim = true}) == Rows{{"Ann", "Bo"}});
+  CHECK(saved("ss", "x,y\nAnn, Bo\n", {.trim = false}) == Rows{{"Ann", " Bo"}});
+}
+
+TEST_CASE_FIXTURE(Files, "a last row of sums is a question") {
+  const std::string text = "x,y,z\nAnn,Bo,1\nBo,Cy,2\n";
+  for (const char* total : {"Total,,3", "total:,,3\n,,\n\n", ",SUM,3\r\n# end\r\n"}) {
+    CAPTURE(std::string(total));
+    CHECK_HAS(saved_error("ssn", text + total), ":4: error: ");
+    CHECK_HAS(saved_error("ss", text + total), "the sum of the rows");
+  }
+  CHECK_HAS(saved_error("sn", "Ann,1\nGrand Total,1\n"), "the sum of the rows");
+  for (const char* row : {"\"Total\",,3", "Total,Ann,3", "Total,,3\nCy,Di,4"})
+    CHECK(saved("ssn", text + row).size() > 2);
+  const Rows rows{{"Shell", "1"}, {"Total", "1"}};
+  write("sn", destination_file(path("oil.csv")), rows);
+  CHECK(read("sn", saved_file(path("oil.csv"))) == rows);
+}
+
 TEST_CASE_FIXTURE(Files, "a damaged row is never a header, a title or a comment") {
   for (const char* row : {"1,x", "x,1", "1", "1,", ",2", "1O,2O", "NA,NA", "#N/A,2", "#REF!,#REF!", "1,2,3",
                           "1.5,2.5", "1;2"}) {

@@ -1,0 +1,32 @@
+// What only the whole of a saved file shows to be ambiguous.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "runtime/io/layout.h"
+
+namespace gyre::io {
+
+/// The unquoted symbols that have spaces around them, in a file where most have none.
+class StraySpaces {
+ public:
+  /// From any thread.
+  void add(std::string_view symbol);
+
+  /// The spaces are kept, with a note. Throws BadData if a symbol is also in use without them.
+  void judge(const Reading& reading) const;
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string, std::less<>> symbols_;
+};
+
+/// Whether a spreadsheet's row of sums could begin with this text.
+bool labels_a_total(std::string_view text);
+
+/// Throws BadData if the last row of `tail`, whose last line has the number `lines`, looks like a row of
+/// sums.
+void refuse_total_row(std::string_view tail, uint64_t lines, const Dialect& dialect);
+
+}  // namespace gyre::io
