@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/magic.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include <array>
 #include <climits>
 #include <cstdio>
-#include <random>
 
 #include "runtime/io/output.h"
 
@@ -59,9 +60,34 @@ bool is_standard_output(const std::string& path) {
           named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
 }
 
-fs::path scratch_name(const fs::path& target) {
-  std::random_device random;
-  return folder_of(target) / fmt::format(".gyre-{:08x}{:08x}", random(), random());
+bool names_file(const fs::path& name, const Descriptor& file) {
+  struct stat named{};
+  struct stat opened{};
+  return lstat(name.c_str(), &named) == 0 && fstat(file.number(), &opened) == 0 &&
+         named.st_ino == opened.st_ino;
+}
+
+/// A writer holds a lock on its file. So one that can be locked was left by a process that was killed.
+void remove_if_abandoned(const fs::path& name) {
+  const Descriptor file(open(name.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (file.is_open() && flock(file.number(), LOCK_EX | LOCK_NB) == 0 && names_file(name, file))
+    unlink(name.c_str());
+}
+
+/// The first hidden name for `target` that `create` takes, or else empty; it fails with EEXIST for one in
+/// use. The next writer tries the same names, and clears what this one leaves. Each host has its own, since
+/// locks need not reach other hosts.
+template <class Create>
+fs::path claim_scratch_name(const fs::path& target, Create create) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), HOST_NAME_MAX);
+  const size_t key = std::hash<std::string>{}(fmt::format("{}/{}", host.data(), target.filename().string()));
+  for (size_t attempt = 0;; ++attempt) {
+    fs::path name = folder_of(target) / fmt::format(".gyre-{:016x}-{}", key, attempt);
+    remove_if_abandoned(name);
+    if (create(name)) return name;
+    if (errno != EEXIST) return {};
+  }
 }
 
 }  // namespace
@@ -110,10 +136,16 @@ void OutputFile::open_replacement() {
   file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   // NFS and some others have no files without names, and it takes /proc to name one later.
   if (!file_.is_open() || access("/proc/self/fd", X_OK) != 0) {
-    const fs::path name = scratch_name(target_);
-    file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
-    if (!file_.is_open()) fail(path_);
-    scratch_ = name;
+    scratch_ = claim_scratch_name(target_, [&](const fs::path& name) {
+      file_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
+      if (!file_.is_open()) return false;
+      // Until it is locked, another writer may take it for abandoned.
+      const bool lost =
+          (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || !names_file(name, file_);
+      errno = EEXIST;
+      return !lost;
+    });
+    if (scratch_.empty()) fail(path_);
   }
   if (!replaces) return;
   // Only root may give a file away, and another group must not gain what the previous one had.
@@ -146,9 +178,9 @@ void OutputFile::commit() {
   if (scratch_.empty()) {
     if (link_as(target_)) return;
     // Linux cannot link over an existing file, so the finished one has another name for a moment.
-    const fs::path name = scratch_name(target_);
-    if (!link_as(name)) fail(path_);
-    scratch_ = name;
+    flock(file_.number(), LOCK_EX | LOCK_NB);
+    scratch_ = claim_scratch_name(target_, [&](const fs::path& name) { return link_as(name); });
+    if (scratch_.empty()) fail(path_);
   }
   if (std::rename(scratch_.c_str(), target_.c_str()) != 0) fail(path_);
   scratch_.clear();

@@ -1,14 +1,20 @@
 // However a write ends, there is the whole new file or the whole previous one, and nothing else.
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <oneapi/tbb/task_arena.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <thread>
 
-#include "runtime/io/descriptor.h"
+#include "runtime/io/output_file.h"
 #include "tests/io/files.h"
 
 namespace gyre::io {
@@ -83,6 +89,51 @@ TEST_CASE_FIXTURE(Faults, "a killed process leaves no trace") {
     waitpid(child, &status, 0);
     CHECK(WTERMSIG(status) == SIGKILL);
   });
+}
+
+/// Makes the calling thread's file systems look like NFS.
+void refuse_nameless_files() {
+  auto filter = std::to_array<sock_filter>({
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  });
+  const sock_fprog program{filter.size(), filter.data()};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+TEST_CASE_FIXTURE(Files, "where every file has a name, the next writer clears what a killed one left") {
+  put("out.csv", "previous\n");
+  const pid_t child = fork();
+  if (child == 0) {
+    refuse_nameless_files();
+    const OutputFile file(path("out.csv"), cancellation);
+    std::raise(SIGKILL);
+  }
+  waitpid(child, nullptr, 0);
+  CHECK(names().size() == 2);
+  CHECK(text_of("out.csv") == "previous\n");
+  write("n", destination_file(path("out.csv")), {{"1"}});
+  CHECK(names() == std::set<std::string>{"out.csv"});
+}
+
+TEST_CASE_FIXTURE(Files, "two writers of one file leave each other's scratch alone") {
+  std::thread([&] {
+    refuse_nameless_files();
+    OutputFile one(path("out"), cancellation);
+    OutputFile other(path("out"), cancellation);
+    one.write("one");
+    other.write("other");
+    one.commit();
+    CHECK(text_of("out") == "one");
+    other.commit();
+  }).join();
+  CHECK(text_of("out") == "other");
+  CHECK(names().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Files, "a link stays a link, and a file keeps its permissions") {
