@@ -48,6 +48,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {Substring, 3, 3, kSymbols},
     {Match, 2, 2, kSymbols, Kind::Number},
     {Contains, 2, 2, kSymbols, Kind::Number},
+    {Fail, 1, 1, kSymbols, Kind::Number},
     {Ordinal, 1, 1, kAnyKind, Kind::Number},
     {Hash, 1, 1, kAnyKind, Kind::Number},
     {AutoIncrement, 0, 0, kAnyKind, Kind::Number},

@@ -50,6 +50,8 @@ enum class Operation : uint8_t {
   Substring,
   Match,
   Contains,
+  /// One symbol: always an error, with that message.
+  Fail,
   // One operand of any type, giving a number.
   Ordinal,
   Hash,

@@ -133,6 +133,8 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
       return state_->patterns.matches(first, operands[1]);
     case Operation::Contains:
       return pool.symbol(operands[1]).find(pool.symbol(first)) != std::string_view::npos ? 1 : 0;
+    case Operation::Fail:
+      return std::nullopt;
     case Operation::Ordinal:
       return first;
     case Operation::Hash:
@@ -154,6 +156,7 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
       return quoted_excerpt(state_->pool.symbol(operands[index]));
     return literal_text(operands[index], operand, state_->types, state_->pool);
   };
+  if (operation == Operation::Fail) return std::string(state_->pool.symbol(operands[0]));
   const std::string_view name = spelling(operation);
   if (operation == Operation::Match)
     return fmt::format("cannot use the pattern in match({}, {}): {}", text(0), text(1),

@@ -118,6 +118,7 @@ std::optional<Word> Operations::power(Kind kind, Word base, Word exponent) const
 
 std::optional<Word> Operations::on_symbols(Operation operation, const Row& operands) {
   const std::string text(pool_.symbol(operands[0]));
+  if (operation == Fail) return std::nullopt;
   if (operation == Length) return text.size();
   if (operation == Contains) return pool_.symbol(operands[1]).find(text) != std::string_view::npos;
   if (operation == Match) return matches(text, std::string(pool_.symbol(operands[1])));
