@@ -60,7 +60,7 @@ void declare_blocks(const FlatProgram& flat, Context& context) {
     for (const ast::Literal& head : rule->heads) {
       if (!scope->block || head.stage == ast::Stage::Current) continue;
       advances[*scope->block] = true;
-      if (scope->overrides(head.text)) continue;
+      if (scope->overrides(head)) continue;
       if (const auto state = context.find_relation(*scope, {head.text, head.span})) {
         advance(*state, head, *scope->block, context);
       }

@@ -2,12 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compiler/check/components.h"
 #include "compiler/syntax/limits.h"
 #include "runtime/base/overloaded.h"
 
 namespace gyre::check {
 namespace {
+
+/// The relations that the blocks of a component advance.
+std::set<std::string> advanced_in(const ast::Body& component) {
+  std::set<std::string> names;
+  for_each_statement<ast::Iterate>(component, [&](const ast::Iterate& block) {
+    for_each_statement<ast::Rule>(*block.body, [&](const ast::Rule& rule) {
+      for (const ast::Literal& head : rule.heads) {
+        if (head.stage != ast::Stage::Current) names.insert(head.text);
+      }
+    });
+  });
+  return names;
+}
 
 class Instantiator {
  public:
@@ -89,6 +104,8 @@ class Instantiator {
     const Scope& scope = flat_.scopes.emplace_back(part);
     for_each_statement<ast::Override>(
         *component.body, [&](const auto& directive) { part.overridden.insert(directive.relation.text); });
+    std::ranges::set_intersection(part.overridden, advanced_in(*component.body),
+                                  std::inserter(part.advanced_anew, part.advanced_anew.end()));
     ++depth_;
     for (const ast::ComponentType& base : component.bases)
       add_component(base, *definition->enclosing, scope, part);

@@ -35,7 +35,7 @@ bool restates(const Literal& literal, const Literal& row) {
 void resolve_subsumption(const ast::Rule& rule, const ast::Literal& better, const Scope& scope,
                          Context& context, std::vector<Clause>& clauses) {
   const ast::Literal& worse = rule.heads.front();
-  if (scope.overrides(worse.text)) return;
+  if (scope.overrides(worse)) return;
   Resolver resolver(scope, context);
   const Body rows{head_atom(worse, scope, context, resolver), resolver.atom(better)};
   if (worse.text != better.text && rows[0].meaning != rows[1].meaning) {
@@ -74,7 +74,7 @@ void resolve_rule(const ast::Rule& rule, const Scope& scope, Context& context, s
   }
   Body heads;
   for (const ast::Literal& head : rule.heads) {
-    if (!scope.overrides(head.text)) {
+    if (!scope.overrides(head)) {
       heads.push_back(head_atom(head, scope, context, resolver));
     }
   }

@@ -16,7 +16,7 @@ namespace {
 /// False if it takes a clause: to compute it, to inline it, or to find out what is wrong with it.
 bool store_fact(const ast::Literal& fact, const Scope& scope, Context& context) {
   const auto id = context.relation_names.find(scope, fact.text);
-  if (scope.overrides(fact.text)) return true;
+  if (scope.overrides(fact)) return true;
   if (!id) return context.is_damaged(fact.text);
   const RelationInfo& info = context.relations[*id];
   if (info.broken) return true;

@@ -20,12 +20,14 @@ struct Scope {
   std::string instance;  ///< "a.b." in the instance `b` of the instance `a`.
   std::string prefix;    ///< Sets its declarations apart from all others: `instance`, and a mark in a block.
   std::map<std::string, std::string> type_arguments;
-  std::set<std::string> overridden;  ///< Relations whose rules here are replaced by a derived component's.
+  std::set<std::string> overridden;     ///< Relations whose rules here are replaced by a derived component's.
+  std::set<std::string> advanced_anew;  ///< Those of them that it also gives `next` or `update` rules.
   std::optional<BlockId> block;
 
   /// Whether the rules with this head are left out.
-  [[nodiscard]] bool overrides(const std::string& head) const {
-    return !overridden.empty() && overridden.contains(head.substr(0, head.find('.')));
+  [[nodiscard]] bool overrides(const ast::Literal& head) const {
+    const std::set<std::string>& replaced = head.stage == ast::Stage::Current ? overridden : advanced_anew;
+    return !replaced.empty() && replaced.contains(head.text.substr(0, head.text.find('.')));
   }
 
   /// What a type parameter stands for; any other name stands for itself.

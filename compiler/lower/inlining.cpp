@@ -131,10 +131,31 @@ class Inliner {
     return entry->second.needs_arguments || (!literal.negated && same_side) ? &entry->second : nullptr;
   }
 
+  /// Outside a block, a rule reads the final value of its states, which nothing inside can wait for.
+  void refuse_final_values(const Literal& call, const Definition& definition, const Clause& caller) const {
+    const RelationInfo& head = context_.relations[caller.head];
+    const std::optional<BlockId> block = head.block ? head.block : head.advanced_by;
+    if (!block || context_.relations[*call.relation()].block == block) return;
+    std::optional<RelationId> state;
+    for (const Clause& rule : definition.clauses) {
+      for_each_atom(rule, [&](const Literal& atom, bool /*in_aggregate*/) {
+        if (context_.relations[*atom.relation()].advanced_by == block) state = *atom.relation();
+      });
+    }
+    if (!state) return;
+    context_.diagnostics.error(
+        call.span,
+        fmt::format("'{0}' reads the final value of '{1}', but its block needs this rule first; declare "
+                    "'{0}' and its rules inside the block, to read the current value",
+                    context_.name_of(*call.relation()), context_.name_of(*state)));
+  }
+
   void expand(Clause clause, std::vector<Clause>& out) {
     for_each_atom(clause, [&](const Literal& atom, bool in_aggregate) {
-      const Definition* definition = in_aggregate ? definition_for(atom, clause) : nullptr;
+      const Definition* definition = definition_for(atom, clause);
       if (definition == nullptr || !definition->needs_arguments) return;
+      refuse_final_values(atom, *definition, clause);
+      if (!in_aggregate) return;
       context_.diagnostics.error(atom.span,
                                  fmt::format("'{}' is safe only when inlined, which an aggregate does not "
                                              "allow; collect the rows in another relation first",
