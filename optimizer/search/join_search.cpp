@@ -17,6 +17,9 @@ constexpr double kRangeLength = 100;
 constexpr double kCostAhead = 10;
 constexpr double kSameBucket = 2.5;
 constexpr double kOtherBucket = 25;
+/// With more literals than this to place, trying each one at each step would take minutes.
+constexpr size_t kLongBody = 64;
+constexpr size_t kCandidatesInLongBody = 3;
 
 class JoinSearch {
  public:
@@ -29,7 +32,7 @@ class JoinSearch {
         can_fail_(plan.rewritten.fallibility()) {
     double rows = 0;
     for (const Read read : task_.reads) rows += statistics.rows(read);
-    beam_width_ = rows < 256 ? 2 : query_.body.size() > 10 ? 8 : 24;
+    beam_width_ = rows < 256 || query_.body.size() > kLongBody ? 2 : query_.body.size() > 10 ? 8 : 24;
   }
 
   Join find() {
@@ -84,7 +87,9 @@ class JoinSearch {
   }
 
   void expand(const PartialJoin& join, ScopeNeeds needs, std::vector<PartialJoin>& options) {
-    for (const Literal* literal : join.open) {
+    size_t tried = 0;
+    for (const Literal* literal : candidates(join)) {
+      if (join.open.size() > kLongBody && tried == kCandidatesInLongBody) break;
       const Atom* atom = as_positive_atom(*literal);
       if (needs.may_drive && join.depth == 0 && paths_.forced_driver() != nullptr &&
           atom != paths_.forced_driver())
@@ -95,8 +100,23 @@ class JoinSearch {
       } else if (is_choice(*literal) && can_evaluate(*literal, join.bound)) {
         place(own.emplace_back(join), *literal);
       }
+      tried += own.empty() ? 0 : 1;
       std::ranges::move(own, std::back_inserter(options));
     }
+  }
+
+  /// In a long body only the first few are tried, so those that join with what is bound come first.
+  static Literals candidates(const PartialJoin& join) {
+    if (join.open.size() <= kLongBody) return join.open;
+    Literals joining;
+    Literals others;
+    for (const Literal* literal : join.open) {
+      bool joins = false;
+      for_each_occurrence(*literal, [&](VariableId variable) { joins |= join.bound.contains(variable); });
+      (joins ? joining : others).push_back(literal);
+    }
+    joining.insert(joining.end(), others.begin(), others.end());
+    return joining;
   }
 
   /// Whether its place in the order is worth searching for. An audit takes all that it can before its loops.
