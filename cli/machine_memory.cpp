@@ -25,17 +25,17 @@ size_t least_limit(const fs::path& root, fs::path group, const char* file) {
 
 }  // namespace
 
-size_t allowed_memory() {
+size_t allowed_memory(const fs::path& root) {
   struct sysinfo machine{};
   sysinfo(&machine);
   size_t bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
-  std::ifstream groups("/proc/self/cgroup");
+  std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const fs::path group = line.substr(line.find('/') + 1);
     if (line.starts_with("0::/")) {
-      bytes = std::min(bytes, least_limit("/sys/fs/cgroup", group, "memory.max"));
+      bytes = std::min(bytes, least_limit(root / "sys/fs/cgroup", group, "memory.max"));
     } else if (line.find(":memory:/") != std::string::npos) {
-      bytes = std::min(bytes, least_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+      bytes = std::min(bytes, least_limit(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
     }
   }
   return bytes - (bytes / 10);

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 
 namespace gyre::cli {
 
 /// What this process may take of the machine, or of its control group, with a margin for everything else.
-size_t allowed_memory();
+/// `root` holds /proc and /sys.
+size_t allowed_memory(const std::filesystem::path& root = "/");
 
 /// The bytes in memory that are the process's own, and not a mapped file's.
 size_t resident_memory();

@@ -122,13 +122,11 @@ ExitStatus Watch::explain_stop() {
 std::string Watch::progress_text() const {
   std::string text = fmt::format("{:.0f} s, {} MB", clock_.seconds(), resident_memory() >> 20U);
   if (progress_ == nullptr) return text + ", compiling";
-  if (const uint64_t units = progress_->units; units > 0)
-    text += fmt::format(", part {} of {}", progress_->units_done.load(), units);
-  if (const LoopId loop{progress_->loop}; loop.index < schedule_->loops.size()) {
+  if (const LoopId loop{progress_->loop}; loop.index < schedule_->loops.size() && progress_->units == 0) {
     text += fmt::format(", superstep {}, {} changed:", progress_->superstep + 1, progress_->changed.load());
-    for (const std::string& relation : schedule_->loops[loop].relations) text += ' ' + relation;
-  } else if (const TaskId task{progress_->task}; task.index < schedule_->tasks.size()) {
-    text += ", " + schedule_->tasks[task].rule;
+    for (const std::string& relation : written_relations(schedule_->loops[loop])) text += ' ' + relation;
+  } else if (const std::string place = describe_progress(*progress_, *schedule_); !place.empty()) {
+    text += ", " + place;
   }
   return text;
 }

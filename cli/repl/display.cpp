@@ -132,14 +132,14 @@ std::string profile_text(const Schedule& schedule, const Profile& profile, const
     uint64_t rows = 0;
     for (const SuperstepProfile& superstep : loop.supersteps) rows += superstep.working_set;
     add(loop.seconds,
-        fmt::format("{}: {}, {} in its working sets", listed(schedule.loops[id].relations),
+        fmt::format("{}: {}, {} in its working sets", listed(written_relations(schedule.loops[id])),
                     counted(loop.supersteps.size(), loop.ran_microsteps ? "round" : "superstep"),
                     counted(rows, "row")));
   }
   std::vector<RuleProfile> rules = rule_profiles(schedule, profile);
   rules.resize(std::min(rules.size(), kMostRules));
   if (!rules.empty()) text += palette.heading("slowest rules") + '\n';
-  for (const RuleProfile& rule : rules) add(rule.seconds, rule.task->rule);
+  for (const RuleProfile& rule : rules) add(rule.seconds, rule.task->written);
   return text;
 }
 

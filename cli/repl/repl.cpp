@@ -55,7 +55,7 @@ class Conversation {
       }
       say("");
       if (!interrupted) return;
-      pending_.clear();
+      drop_pending();
     }
   }
 
@@ -76,22 +76,42 @@ class Conversation {
   void take(const std::string& line) {
     if (pending_.empty() ? trim(line).starts_with(':') : Interpreter::is_command(line)) {
       give_up_pending();
+      last_.clear();
       attempt([&] { interpreter_.command(line); });
     } else if (pending_.empty() && trim(line).starts_with('#')) {
       fail("error: lines for the preprocessor work only in files; use :load, or .include");
     } else {
+      if (pending_.empty() && continues(last_, line)) {
+        pending_ = last_ + '\n';
+        extends_ = true;
+      }
       SplitText split = split_statements(pending_ + line + '\n');
       pending_ = std::move(split.incomplete);
       for (const std::string& statement : split.statements) {
         if (cancellation_.requested()) break;
-        attempt([&] { interpreter_.statement(statement); });
+        enter(statement);
       }
     }
   }
 
+  void enter(const std::string& statement) {
+    const bool extends = !accepted_.empty() && extends_;
+    if (!std::exchange(extends_, false)) accepted_.clear();
+    attempt([&] {
+      extends ? session_.extend(accepted_, statement) : interpreter_.statement(statement);
+      accepted_ = statement;
+    });
+    last_ = statement;
+  }
+
   void give_up_pending() {
     if (!pending_.empty()) fail("error: this statement is not finished: " + quoted_excerpt(trim(pending_)));
+    drop_pending();
+  }
+
+  void drop_pending() {
     pending_.clear();
+    extends_ = false;
   }
 
   void attempt(const std::function<void()>& work) {
@@ -125,6 +145,9 @@ class Conversation {
   Interpreter interpreter_;
   std::optional<Threads> threads_;
   std::string pending_;     ///< The lines of a statement that is not finished.
+  std::string last_;        ///< The statement before them.
+  std::string accepted_;    ///< As much of that as the session has taken.
+  bool extends_ = false;    ///< `pending_` begins with `last_`.
   size_t line_number_ = 0;  ///< In a pipe.
   bool failed_ = false;
 };

@@ -62,7 +62,11 @@ class ParameterDeclarer {
   std::optional<ParameterId> same_as(const ast::Name& name, const Scope& scope, const Parameter& inner) {
     const auto outer =
         context_.find(context_.parameter_names, scope, name, "parameter", ".param").value_or(std::nullopt);
-    if (!outer || context_.program.parameters[*outer].type == inner.type) return outer;
+    if (!outer) return outer;
+    if (Parameter& same = context_.program.parameters[*outer]; same.type == inner.type) {
+      same.aliases.push_back(inner.name);
+      return outer;
+    }
     context_.diagnostics.error(name.span,
                                fmt::format("'{}' has the type {}, and '${}' has another", inner.name,
                                            context_.program.types[inner.type].name, name.text));

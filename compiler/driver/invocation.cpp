@@ -141,11 +141,13 @@ BaseRows Invocation::read_input(RelationId declared, bool optional) {
   if (auto early = read_ahead_.extract(declared)) return std::move(early.mapped());
   const Schedule& schedule = plan_->schedule;
   BaseRows rows;
+  database_.progress().reading = declared.index;
   for (const io::Source& source : input_sources(schedule, declared, options_.files)) {
     if (optional && !std::filesystem::is_regular_file(source.path)) continue;
     std::ranges::move(read_share(source, schedule.relations[declared].schema, *context_, database_),
                       std::back_inserter(rows));
   }
+  database_.progress().reading = Progress::kNone;
   return rows;
 }
 

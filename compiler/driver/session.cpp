@@ -53,6 +53,13 @@ void Session::add(const std::string& statement) {
   state_.text.add(statement);
 }
 
+void Session::extend(const std::string& shorter, const std::string& statement) {
+  attempt([&] {
+    state_.text.remove(shorter);
+    add(statement);
+  });
+}
+
 void Session::retract(const std::string& statement) {
   attempt([&] {
     if (!state_.text.remove(statement)) {
@@ -135,7 +142,7 @@ void Session::require_declared_settings() {
   CheckedProgram with_files = check_program(state_.text.sources(true), state_.options.front_end, pool_);
   apply_file_options(options().files, with_files);
   for (const auto& setting : options().parameters) {
-    if (std::ranges::count(program().parameters, setting.first, &Parameter::name) == 0)
+    if (find_parameter(program().parameters, setting.first) == nullptr)
       throw Error(fmt::format("error: the program has no parameter '{}'", setting.first));
   }
 }
@@ -156,8 +163,8 @@ void Session::set_input(const std::string& relation, const std::string& path) {
 }
 
 void Session::set_parameter(const std::string& name, const std::string& value) {
-  const auto declared = std::ranges::find(program().parameters, name, &Parameter::name);
-  if (declared == program().parameters.end()) {
+  const Parameter* declared = find_parameter(program().parameters, name);
+  if (declared == nullptr) {
     notify_(fmt::format("note: the parameter '{}' is not declared yet; it will have this value once it is",
                         name));
   } else {

@@ -24,6 +24,8 @@ class Session {
 
   /// One declaration, fact, rule, block or component.
   void add(const std::string& statement);
+  /// Adds `statement` in place of `shorter`, which it begins with.
+  void extend(const std::string& shorter, const std::string& statement);
   void retract(const std::string& statement);
   void load(const std::string& path);
   void reload();

@@ -95,9 +95,10 @@ void lower_program(const check::FlatProgram& flat, check::Context& context) {
 CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOptions& options, ValuePool& pool) {
   CheckedProgram checked;
   Diagnostics diagnostics(checked.program.sources);
-  const ast::Program written = syntax::read_program(
+  ast::Program written = syntax::read_program(
       std::move(files), {options.include_folders, options.macros, options.preprocessor_cache},
       checked.program.sources, diagnostics);
+  checked.program.rule_texts = std::move(written.rule_texts);
   check::FlatProgram flat = check::instantiate(written.body, diagnostics);
   for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);

@@ -16,7 +16,7 @@ Json loop_json(const LoopInfo& loop, const LoopProfile& profile) {
                           {"rows_moved", superstep.rows_moved},
                           {"bytes_sent", superstep.bytes_sent}});
   }
-  return {{"relations", loop.relations},
+  return {{"relations", written_relations(loop)},
           {"position", loop.where.position},
           {"strategy", spelling(strategy_that_ran(loop, profile))},
           {"runs", profile.runs},
@@ -26,14 +26,15 @@ Json loop_json(const LoopInfo& loop, const LoopProfile& profile) {
 
 Json rule_json(const RuleProfile& rule) {
   Json plans = Json::array();
-  for (const PlanProfile* plan : rule.plans) {
-    plans.push_back({{"steps", plan->steps},
+  for (const auto& [task, plan] : rule.plans) {
+    plans.push_back({{"rewritten", task->rule},
+                     {"steps", plan->steps},
                      {"runs", plan->runs},
                      {"seconds", plan->seconds},
                      {"estimated_rows", plan->estimated_rows},
                      {"rows", plan->rows}});
   }
-  return {{"rule", rule.task->rule},
+  return {{"rule", rule.task->written},
           {"position", rule.task->where.position},
           {"seconds", rule.seconds},
           {"plans", std::move(plans)}};
@@ -67,14 +68,14 @@ std::string profile_json(const Schedule& schedule, const Profile& profile, size_
 
 std::vector<RuleProfile> rule_profiles(const Schedule& schedule, const Profile& profile) {
   std::vector<RuleProfile> rules;
-  std::map<std::pair<std::string_view, std::string_view>, size_t> positions;
+  std::map<std::string_view, size_t> positions;
   for (const TaskId id : profile.tasks.ids()) {
     const Task& task = schedule.tasks[id];
     for (const PlanProfile& plan : profile.tasks[id]) {
-      const auto [entry, is_new] = positions.try_emplace({task.where.position, task.rule}, rules.size());
+      const auto [entry, is_new] = positions.try_emplace(task.where.position, rules.size());
       if (is_new) rules.push_back({&task});
       rules[entry->second].seconds += plan.seconds;
-      rules[entry->second].plans.push_back(&plan);
+      rules[entry->second].plans.emplace_back(&task, &plan);
     }
   }
   std::ranges::sort(rules, std::greater{}, &RuleProfile::seconds);

@@ -12,11 +12,11 @@ namespace gyre {
 /// `peak_bytes` is that of the Memory that held the relations.
 std::string profile_json(const Schedule& schedule, const Profile& profile, size_t peak_bytes = 0);
 
-/// All that ran on behalf of one rule: its versions, each with the joins that it used.
+/// All that ran on behalf of one rule: its versions and helpers, each with the joins that it used.
 struct RuleProfile {
   const Task* task = nullptr;  ///< One of its versions.
   double seconds = 0;
-  std::vector<const PlanProfile*> plans;
+  std::vector<std::pair<const Task*, const PlanProfile*>> plans;
 };
 
 /// The rules that ran, slowest first.

@@ -95,7 +95,8 @@ std::string loops_section(const Schedule& schedule, const Profile& profile) {
     const LoopProfile& loop = profile.loops[id];
     if (loop.runs == 0) continue;
     std::string names;
-    for (const std::string& name : schedule.loops[id].relations) names += (names.empty() ? "" : ", ") + name;
+    for (const std::string& name : written_relations(schedule.loops[id]))
+      names += (names.empty() ? "" : ", ") + name;
     html += fmt::format("<h3>{}</h3>\n<p>{} iteration, {}{} <small>{}</small></p>\n", escaped(names),
                         spelling(strategy_that_ran(schedule.loops[id], loop)), time_text(loop.seconds),
                         loop.runs > 1 ? fmt::format(", summed over {} runs", loop.runs) : "",
@@ -112,10 +113,11 @@ std::string rules_table(const std::vector<RuleProfile>& rules) {
   for (const RuleProfile& rule : rules) {
     html += fmt::format(
         R"(<tr class="rule"><td><code><b>{}</b></code> <small>{}</small>{}<td><b>{}</b><td><td><td>)",
-        escaped(rule.task->rule), escaped(rule.task->where.position),
+        escaped(rule.task->written), escaped(rule.task->where.position),
         bar(rule.seconds, rules.front().seconds), time_text(rule.seconds));
-    for (const PlanProfile* plan : rule.plans) {
+    for (const auto& [task, plan] : rule.plans) {
       html += "\n<tr><td><pre>";
+      if (task->rule != task->written) html += "as " + escaped(task->rule) + '\n';
       for (const std::string& step : plan->steps) html += escaped(step) + '\n';
       html += fmt::format("</pre><td>{}<td>{}<td>{:.0f}<td>{}\n", time_text(plan->seconds), plan->runs,
                           plan->estimated_rows, plan->rows);

@@ -142,6 +142,7 @@ struct Body {
 
 struct Program {
   Body body;
+  RuleTexts rule_texts;
   /// The names in statements with syntax errors. They may have been declared there, so they are not missed.
   std::set<std::string, std::less<>> damaged_names;
 };

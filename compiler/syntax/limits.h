@@ -1,4 +1,4 @@
-// The limits on a program's shape. They bound the compiler's stack, time and memory; docs/language.md lists
+// The limits on a program's shape. They bound the compiler's stack, time and memory; docs/limits.md lists
 // them.
 #pragma once
 

@@ -29,6 +29,18 @@ void drop_byte_order_marks(std::string& text) {
   }
 }
 
+/// Blanks and comments become single spaces. A very long statement is cut.
+std::string one_line(std::span<const Token> tokens) {
+  constexpr size_t kLongest = 1000;
+  std::string text;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (text.size() > kLongest) return text + " ...";
+    if (at > 0 && !tokens[at - 1].touches(tokens[at])) text += ' ';
+    text += tokens[at].text;
+  }
+  return text;
+}
+
 class Reader {
  public:
   Reader(const SourceOptions& options, SourceFiles& files, Diagnostics& diagnostics)
@@ -51,6 +63,7 @@ class Reader {
     const FileId id = files_.add(std::move(file));
     by_name_[files_[id].name] = id;
     require_utf8(id);
+    files_[id].index_lines();
     return id;
   }
 
@@ -116,7 +129,8 @@ class Reader {
   void read_piece(std::span<const Token> piece) {
     while (!piece.empty()) {
       ParsedPiece parsed = parser_.parse(piece);
-      for (ast::Statement& statement : parsed.statements) add(statement, piece.front().span);
+      for (ast::Statement& statement : parsed.statements)
+        add(statement, piece.front().span, piece.subspan(parsed.clause_start));
       if (!parsed.error) return;
       const auto& [span, message, ran_out, resume_at] = *parsed.error;
       if (piece.size() > limits::kStatementTokens) diagnostics_.fatal(span, message);
@@ -139,7 +153,8 @@ class Reader {
 
   ast::Body& body() { return open_.empty() ? program_.body : *open_.back().body; }
 
-  void add(ast::Statement& statement, SourceSpan span) {
+  /// `clause` has the tokens of the statement if it is a rule or an `.until`.
+  void add(ast::Statement& statement, SourceSpan span, std::span<const Token> clause) {
     const auto store = [&] { body().statements.push_back(std::move(statement)); };
     const auto open = [&](ast::Body* inner) {
       if (open_.size() == limits::kComponentDepth) {
@@ -151,7 +166,14 @@ class Reader {
     match(
         statement,
         [&](ast::Rule& rule) {
-          if (!rule.is_fact() || !body().facts.try_add(rule.heads.front())) store();
+          if (rule.is_fact() && body().facts.try_add(rule.heads.front())) return;
+          const std::string text = one_line(clause);
+          for (const ast::Literal& head : rule.heads) program_.rule_texts[head.span] = text;
+          store();
+        },
+        [&](ast::Until& until) {
+          program_.rule_texts[until.span] = one_line(clause);
+          store();
         },
         [&](ast::Component& component) { open(component.body.get()); },
         [&](ast::Iterate& block) { open(block.body.get()); }, [&](ast::Close&) { close(span); },

@@ -1,5 +1,7 @@
 #include "compiler/syntax/statements.h"
 
+#include <algorithm>
+
 #include "compiler/syntax/parser.h"
 #include "compiler/syntax/pieces.h"
 
@@ -42,6 +44,18 @@ SplitText split_statements(std::string_view text) {
   }
   if (open_bodies > 0) split.incomplete.assign(start, text.end());
   return split;
+}
+
+bool continues(std::string_view declaration, std::string_view line) {
+  using enum syntax::TokenKind;
+  const std::string text = std::string(declaration) + '\n' + std::string(line);
+  syntax::Lexer lexer(text, {});
+  syntax::ParameterNames parameters;
+  syntax::Piece piece;
+  if (!syntax::PieceReader(lexer, parameters).next(piece) || !piece.front().is(Type, Decl)) return false;
+  const auto first = std::ranges::find_if(
+      piece, [&](const syntax::Token& token) { return token.text.data() > &text[declaration.size()]; });
+  return first != piece.end() && first->is(Bar, Qualifier, Keep, ChoiceDomain);
 }
 
 bool same_tokens(std::string_view left, std::string_view right) {

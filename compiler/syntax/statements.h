@@ -21,6 +21,9 @@ struct SplitText {
 
 SplitText split_statements(std::string_view text);
 
+/// Whether `line` goes on with a declaration that was already whole: with a `|`, or with a qualifier.
+bool continues(std::string_view declaration, std::string_view line);
+
 /// Whether two texts differ only in their blanks and comments.
 bool same_tokens(std::string_view left, std::string_view right);
 

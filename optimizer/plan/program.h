@@ -166,6 +166,7 @@ struct Unsupported {
 
 struct Program {
   SourceFiles sources;
+  RuleTexts rule_texts;
   TypeTable types = primitive_types();
   IdVector<RelationId, Relation> relations;
   IdVector<ParameterId, Parameter> parameters;

@@ -39,7 +39,8 @@ struct Rewritten {
 
   explicit Rewritten(logical::Program original, bool wraps);
 
-  /// Adds a relation without rules, whose name is unique and starts with '#' and `name`.
+  /// Adds a relation without rules, whose name is unique and starts with '#' and `name`. Messages take
+  /// the last word of `name` for the user's relation that it serves.
   RelationId add_relation(const std::string& name, std::vector<Attribute> columns, SourceSpan span);
 
   [[nodiscard]] bool has_base_rows(RelationId relation) const;

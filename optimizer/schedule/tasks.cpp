@@ -34,9 +34,12 @@ RuleTasks::RuleTasks(Plan& plan, const Rule& rule, LoopSetting setting)
 void RuleTasks::add_helpers(const std::vector<Literal>& scope, const Literals& guards,
                             const VariableSet& bound) {
   const Fallibility can_fail = plan_.rewritten.fallibility();
+  // In an order of evaluation, each literal's guards are found in one pass.
+  VariableSet everything = bound;
+  const Literals ordered = evaluable(pointers_to(scope), everything);
   for (const Literal& literal : scope) {
     if (!can_fail.anywhere_in(literal)) continue;
-    Literals others = pointers_to(scope);
+    Literals others = ordered;
     std::erase(others, &literal);
     VariableSet known = bound;
     Literals own_guards = evaluable(std::move(others), known);
@@ -72,7 +75,9 @@ TaskId RuleTasks::add_task(Sink sink, Query query) {
   query.replaced = setting_.replaced;
   query.expected_runs = setting_.expected_runs;
   query.indexed_later = setting_.indexed_later;
-  Task task{text_, where_, sink};
+  const RuleTexts& texts = plan_.program().rule_texts;
+  const auto written = texts.find(rule_.span);
+  Task task{text_, written != texts.end() ? written->second : where_.line(), where_, sink};
   for (const Literal* literal : query.body) {
     note_reads(*literal, query, task);
     if (const Atom* atom = as_positive_atom(*literal)) task.required.push_back(query.read_of(*atom));

@@ -39,6 +39,7 @@ struct Parameter {
   TypeId type;
   std::optional<Word> default_value;
   Excerpt where;
+  std::vector<std::string> aliases;  ///< Parameters of instances that `.init` made the same as this one.
 };
 
 /// A `.functor`: a C function in a shared library.

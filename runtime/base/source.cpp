@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "runtime/base/text.h"
+
 namespace gyre {
 namespace {
+
+constexpr uint32_t kLinesPerLandmark = 64;
 
 std::string_view line_of(std::string_view text, uint32_t line) {
   for (; line > 1; --line) {
@@ -18,6 +22,16 @@ std::string_view line_of(std::string_view text, uint32_t line) {
 
 }  // namespace
 
+void SourceFile::index_lines() {
+  landmarks.clear();
+  size_t lines = 0;
+  for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', end + 1)) {
+    if (++lines % kLinesPerLandmark == 0) landmarks.push_back(end + 1);
+  }
+}
+
+std::string Excerpt::line() const { return std::string(trim(line_of(quote, 2))); }
+
 Excerpt excerpt(const SourceFiles& files, SourceSpan span) {
   if (span.line == 0) return {};
   // A very long line is cut to the characters around the position.
@@ -26,7 +40,10 @@ Excerpt excerpt(const SourceFiles& files, SourceSpan span) {
   std::string shown;
   std::string marks;
   uint32_t column = 0;
-  for (const char byte : line_of(file.text, span.line)) {
+  const size_t passed = std::min<size_t>((span.line - 1) / kLinesPerLandmark, file.landmarks.size());
+  const std::string_view rest =
+      std::string_view(file.text).substr(passed == 0 ? 0 : file.landmarks[passed - 1]);
+  for (const char byte : line_of(rest, span.line - static_cast<uint32_t>(passed * kLinesPerLandmark))) {
     if (starts_character(byte)) ++column;
     if (column + kContext < span.column) continue;
     if (column > span.column + kContext) break;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/base/id.h"
 
@@ -17,6 +19,7 @@ struct SourceSpan {
   uint32_t line = 0;
   uint32_t column = 0;
   uint32_t length = 0;
+  friend auto operator<=>(const SourceSpan&, const SourceSpan&) = default;
 };
 
 /// Whether a byte of UTF-8 text takes a column.
@@ -25,14 +28,23 @@ constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(
 struct SourceFile {
   std::string name;
   std::string text;
+  std::vector<size_t> landmarks;  ///< Set by `index_lines`, so that an excerpt need not count from the top.
+
+  void index_lines();
 };
 
 using SourceFiles = IdVector<FileId, SourceFile>;
+
+/// Each rule and `.until` as it was written, on one line, by the span of each of its heads.
+using RuleTexts = std::map<SourceSpan, std::string>;
 
 /// A position with all that a message needs to show it, so that it outlives the program's text.
 struct Excerpt {
   std::string position;  ///< "file:line:column", or empty.
   std::string quote;     ///< The line and a caret below it, each after a line break; or empty.
+
+  /// The quoted line alone.
+  [[nodiscard]] std::string line() const;
 };
 
 Excerpt excerpt(const SourceFiles& files, SourceSpan span);

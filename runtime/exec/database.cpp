@@ -1,7 +1,5 @@
 #include "runtime/exec/database.h"
 
-#include <fmt/core.h>
-
 #include "runtime/exec/database_run.h"
 #include "runtime/exec/merged_rows.h"
 #include "runtime/exec/results.h"
@@ -45,23 +43,6 @@ std::map<std::string, RelationLayout> Database::layouts() const {
   std::map<std::string, RelationLayout> all;
   for (const auto& [name, held] : held_) all.emplace(name, held.layout);
   return all;
-}
-
-std::string describe_progress(const Progress& progress, const Schedule& schedule) {
-  std::string text;
-  const uint32_t loop = progress.loop;
-  const uint32_t task = progress.task;
-  if (loop < schedule.loops.size()) {
-    for (const std::string& name : schedule.loops[LoopId{loop}].relations)
-      text += (text.empty() ? "" : ", ") + name;
-    text += fmt::format(" still changing in superstep {}", progress.superstep + 1);
-  }
-  if (task < schedule.tasks.size()) {
-    const Task& running = schedule.tasks[TaskId{task}];
-    text += fmt::format("{}in the rule at {}: {}", text.empty() ? "" : ", ", running.where.position,
-                        running.rule);
-  }
-  return text;
 }
 
 }  // namespace gyre

@@ -50,7 +50,7 @@ class Database {
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   Memory& memory() { return environment_.memory; }
-  [[nodiscard]] const Progress& progress() const { return progress_; }
+  Progress& progress() { return progress_; }
 
  private:
   friend class DatabaseRun;
@@ -74,8 +74,5 @@ class Database {
   Progress progress_;
   std::map<std::string, Held> held_;
 };
-
-/// Where a run is or was stopped, in the user's terms; empty if nowhere in particular.
-std::string describe_progress(const Progress& progress, const Schedule& schedule);
 
 }  // namespace gyre

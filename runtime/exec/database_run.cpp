@@ -33,7 +33,7 @@ DatabaseRun::DatabaseRun(Database& database, RunRequest request)
     environment_.dictionaries.resize(schedule_.domains.size());
   for (uint32_t partition = 0; partition < request_.partitions / database.cluster_.size(); ++partition)
     frames_.emplace_back(context_, partition + database.cluster_.rank());
-  context_.progress.loop = context_.progress.task = Progress::kNone;
+  context_.progress.loop = context_.progress.task = context_.progress.writing = Progress::kNone;
   context_.progress.units = context_.progress.superstep = context_.progress.changed = 0;
 }
 

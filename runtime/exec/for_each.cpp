@@ -55,6 +55,7 @@ class Instances {
       frame->report(parent_.profile);
     }
     parent_.context.progress.units = 0;
+    parent_.context.progress.loop = enclosing_loop_;
   }
 
  private:
@@ -62,6 +63,7 @@ class Instances {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
       idle_.push_back(std::make_unique<Frame>(parent_, each_.locals));
+      idle_.back()->shows_progress = std::exchange(is_first_frame_, false);
       idle_.back()->serial = units_.size() >= 4 * thread_count();
     }
     std::unique_ptr<Frame> frame = std::move(idle_.back());
@@ -99,6 +101,8 @@ class Instances {
   Frame& parent_;
   const ForEach& each_;
   std::vector<Word> units_;
+  uint32_t enclosing_loop_ = parent_.context.progress.loop;
+  bool is_first_frame_ = true;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Frame>> idle_;
 };

@@ -104,7 +104,8 @@ class Frame final : public Statistics {
   Word partition = 0;
   double planning_runs = 0;  ///< Of the task that is being planned.
   bool is_unit = false;
-  bool serial = false;  ///< Other frames keep the threads busy.
+  bool shows_progress = true;  ///< Of the frames of a ForEach only one does, lest they contend.
+  bool serial = false;         ///< Other frames keep the threads busy.
   Profile profile;
 
  private:

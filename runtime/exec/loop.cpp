@@ -51,7 +51,8 @@ class LoopRun {
 
   void run() {
     const LoopClock clock(partitions_);
-    const uint32_t enclosing = first_.is_unit ? 0 : context_.progress.loop.exchange(loop_.id.index);
+    const uint32_t enclosing = first_.is_unit ? 0 : context_.progress.loop.load(std::memory_order_relaxed);
+    if (first_.shows_progress) context_.progress.loop.store(loop_.id.index, std::memory_order_relaxed);
     const std::vector<RelationId> marked = mark_dynamic();
     std::optional<Position> resumed = checkpoints_ != nullptr ? checkpoints_->resume(loop_) : std::nullopt;
     if (resumed) uses_microsteps_ = resumed->kind == Position::Kind::Microsteps;

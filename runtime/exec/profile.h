@@ -96,6 +96,14 @@ struct Progress {
   std::atomic<uint64_t> changed{0};  ///< By the last superstep.
   std::atomic<uint64_t> units{0};    ///< Of a ForEach; 0 outside one.
   std::atomic<uint64_t> units_done{0};
+  std::atomic<uint32_t> reading{kNone};  ///< A relation.
+  std::atomic<uint32_t> writing{kNone};
 };
+
+/// The relations that the loop computes, or that its helpers serve, by the names that the user gave them.
+std::vector<std::string> written_relations(const LoopInfo& loop);
+
+/// Where a run is or was stopped, in the user's terms; empty if nowhere in particular.
+std::string describe_progress(const Progress& progress, const Schedule& schedule);
 
 }  // namespace gyre

@@ -67,7 +67,7 @@ std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {
 
 TaskRun::TaskRun(Frame& frame, TaskId task)
     : frame_(frame), id_(task), task_(frame.context.schedule.tasks[task]), chosen_(choose()) {
-  if (!frame.is_unit) frame.context.progress.task.store(task.index, std::memory_order_relaxed);
+  if (frame.shows_progress) frame.context.progress.task.store(task.index, std::memory_order_relaxed);
   use_ = &frame.tasks[task].uses[chosen_.pipeline];
   code_ = use_->compiled;
   const bool hot = chosen_.estimate.cost > kHotCost || use_->profile.seconds > kHotSeconds;

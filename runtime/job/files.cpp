@@ -101,13 +101,25 @@ Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io:
 }
 
 void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
-  const Schema& schema = schedule_.relations[schedule_.outputs[output].directive.relation].schema;
   for (const io::Destination& destination : destinations_[output]) {
     if (writes_) {
-      io::write_rows(destination, schema, context_, rows);
+      write_to(destination, schedule_.outputs[output], rows);
     } else if (std::vector<Word> none; rows.batches == io::BatchProducer::kUntilEmpty) {
       rows.read(0, none);
     }
+  }
+}
+
+/// When a pipe's reader leaves, the other outputs are still due. But rows that were being computed, or sent
+/// by other processes, cannot be left half taken.
+void Outputs::write_to(const io::Destination& destination, const ScheduledOutput& output,
+                       const io::BatchProducer& rows) const {
+  try {
+    io::write_rows(destination, schedule_.relations[output.directive.relation].schema, context_, rows);
+  } catch (const io::ClosedPipe& closed) {
+    if (!output.streamed && rows.batches != io::BatchProducer::kUntilEmpty) return;
+    if (const auto all = paths(); std::ranges::count(all, destination.path) == std::ssize(all)) throw;
+    throw Error(std::string(closed.what()) + "; other outputs may not have been written");
   }
 }
 
@@ -121,13 +133,21 @@ void Outputs::write_held(Database& database) const {
   for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
     const ScheduledOutput& output = schedule_.outputs[number];
     const Schema& schema = schedule_.relations[output.directive.relation].schema;
-    if (output.directive.size_only) {
-      const uint64_t size = output_size(schedule_, output, database);
-      if (writes_) io::print_size(schema, size);
-    } else if (!output.streamed) {
-      write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
+    database.progress().writing = output.directive.relation.index;
+    try {
+      if (output.directive.size_only) {
+        const uint64_t size = output_size(schedule_, output, database);
+        if (writes_) io::print_size(schema, size);
+      } else if (!output.streamed) {
+        write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
+      }
+    } catch (const io::ClosedPipe&) {
+      if (!output.directive.size_only) throw;
+    } catch (const std::bad_alloc&) {
+      throw Error("error: out of memory while sorting and writing " + schema.name);
     }
   }
+  database.progress().writing = Progress::kNone;
 }
 
 }  // namespace gyre

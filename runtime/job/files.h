@@ -49,6 +49,9 @@ class Outputs {
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
+  void write_to(const io::Destination& destination, const ScheduledOutput& output,
+                const io::BatchProducer& rows) const;
+
   const Schedule& schedule_;
   const io::Context& context_;
   bool writes_;

@@ -7,10 +7,22 @@
 
 namespace gyre {
 
+const Parameter* find_parameter(const IdVector<ParameterId, Parameter>& parameters, const std::string& name) {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.name == name) return &parameter;
+    if (std::ranges::count(parameter.aliases, name) == 0) continue;
+    throw Error(
+        located_message(parameter.where, "error",
+                        fmt::format("'.init' made '{0}' the same parameter as '${1}'; set '{1}' instead",
+                                    name, parameter.name)));
+  }
+  return nullptr;
+}
+
 Word parse_parameter(const Schedule& schedule, const std::string& name, const std::string& text,
                      ValuePool& pool) {
-  const auto found = std::ranges::find(schedule.parameters, name, &Parameter::name);
-  if (found == schedule.parameters.end()) {
+  const Parameter* found = find_parameter(schedule.parameters, name);
+  if (found == nullptr) {
     std::string declared;
     for (const Parameter& parameter : schedule.parameters) {
       if (!parameter.name.starts_with('#')) declared += (declared.empty() ? "" : ", ") + parameter.name;

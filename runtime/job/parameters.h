@@ -11,6 +11,9 @@ namespace gyre {
 /// Values as text, by the parameter's name.
 using ParameterSettings = std::map<std::string, std::string>;
 
+/// Null for an unknown name. Throws Error for an alias, since setting that would change other instances too.
+const Parameter* find_parameter(const IdVector<ParameterId, Parameter>& parameters, const std::string& name);
+
 /// Throws Error for an unknown name, or a value of the wrong type.
 Word parse_parameter(const Schedule& schedule, const std::string& name, const std::string& text,
                      ValuePool& pool);

@@ -36,7 +36,8 @@ using Sink = std::variant<MergeSink, MicrostepSink, FoldSink, AuditSink>;
 
 /// One version of one rule, or a part of one.
 struct Task {
-  std::string rule;  ///< As the user would write it.
+  std::string rule;     ///< As it runs, after the optimizer's rewrites.
+  std::string written;  ///< The statement that it comes from, as the user wrote it.
   Excerpt where;
   Sink sink;
   std::vector<Read> reads;

@@ -1,1 +1,10 @@
 gyre_python_test(cli unittest tests.cli.test_reports tests.cli.test_commands tests.cli.test_stopping)
+gyre_python_test(limits unittest tests.cli.test_limits.OutputFaultsTest tests.cli.test_limits.SizesTest)
+# A sanitizer's own memory would count against the limit.
+if(NOT GYRE_SANITIZE)
+  gyre_python_test(million_facts unittest tests.cli.test_limits.MillionFactsTest)
+endif()
+
+gyre_test(machine_memory_test)
+target_sources(machine_memory_test PRIVATE ${PROJECT_SOURCE_DIR}/cli/machine_memory.cpp)
+target_include_directories(machine_memory_test PRIVATE ${PROJECT_SOURCE_DIR})

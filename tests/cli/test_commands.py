@@ -106,3 +106,7 @@ class CommandsTest(WorkspaceTest):
         self.write("p.dl", ".decl e, p(x: number, y: number) e(1, 2). e(2, 4). p(x, y) :- e(x, y).\n"
                            "p(x, z) :- p(x, y),\n  e(y, z), 10 / (z - 4) != 99.\n.printsize p")
         self.assertIn("in the rule at p.dl:2:1\n  p(x, z) :- p(x, y),", self.gyre("p.dl", status=1).stderr)
+
+    def test_a_parameter_that_stands_for_another_names_it(self) -> None:
+        self.write("p.dl", ".comp C { .param n: number }\n.param size: number = 1\n.init a = C(n = $size)")
+        self.assertIn("the same parameter as '$size'", self.gyre("p.dl", "-p", "a.n=2", status=1).stderr)

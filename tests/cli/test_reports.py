@@ -149,6 +149,14 @@ class ProfileTest(WorkspaceTest):
         self.assertEqual(rule["rule"], "path(x, z) :- path(x, y), path(y, z).")
         self.assertGreaterEqual(sum(plan["rows"] for plan in rule["plans"]), 6)
 
+    def test_rewritten_rules_appear_as_they_were_written(self) -> None:
+        rule = "path(x, z) :- path(x, y), (edge(y, z) ; edge(z, y))."
+        profile = self.profile(CLOSURE.replace("path(x, z) :- path(x, y), path(y, z).", rule.replace(":-", ":-\n ")))
+        self.assertEqual([loop["relations"] for loop in profile["loops"]], [["path"]])
+        [written] = [entry for entry in profile["rules"] if entry["position"] == "p.dl:6:1"]
+        self.assertEqual(written["rule"], rule)
+        self.assertIn("#path", written["plans"][0]["rewritten"])
+
     def test_the_strategy_is_the_one_that_ran(self) -> None:
         for strategy in ("bulk", "incremental", "microstep"):
             [loop] = self.profile(LABELS, "--iteration", strategy)["loops"]

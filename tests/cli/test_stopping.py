@@ -89,3 +89,19 @@ class StoppingTest(WorkspaceTest):
                 messages = self.gyre("p.dl", "--memory-limit", "400M", status=1).stderr
                 self.assertRegex(messages, r"error: out of memory.*grows still changing.*p\.dl:3:1")
                 self.assert_left_nothing()
+
+    def test_a_fixpoint_that_was_split_is_named_as_it_was_written(self) -> None:
+        rule = "far(s, w, d - 1) :- far(s, v, d), (edge(v, w) ; edge(w, v))."
+        self.write("p.dl", ".decl edge(from: number, to: number)\n.input edge\n"
+                           ".decl far(source: number, vertex: number, length: number) keep min(length)\n"
+                           f"far(s, s, 0) :- edge(s, _).\n{rule}\n.output far")
+        self.assertIn("for each row of", self.gyre("explain", "p.dl").stdout)
+        messages = self.gyre("p.dl", "--timeout", "2", status=1).stderr
+        self.assertIn(f"passed: far still changing, with 0 of 2 parts done, in the rule at p.dl:5:1: {rule}", messages)
+
+    def test_the_memory_limit_names_the_input(self) -> None:
+        self.write("p.dl", ".decl word(text: symbol)\n.input word\n.printsize word")
+        words = self.enterContext(subprocess.Popen(["seq", "-f", "%0999.0f", "2000000"], stdout=subprocess.PIPE))
+        process = subprocess.run([self.binary, "p.dl", "-i", "word=-", "--memory-limit", "400M"], cwd=self.folder,
+                                 stdin=words.stdout, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        self.assertRegex(process.stderr, "error: out of memory.* reading word")

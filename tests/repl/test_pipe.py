@@ -20,6 +20,12 @@ class PipeTest(FolderTest):
     def test_plain_gyre_is_the_prompt(self) -> None:
         self.assertEqual(gyre(self.folder, text=CHAIN + "?- path(1, x), x > 2.").stdout, "3\n4\n")
 
+    def test_a_declaration_goes_on_with_a_bar_or_a_qualifier(self) -> None:
+        text = ".type Shape = Dot {}\n  | Box {w: number}\n  | Ring {\nr: number}\n" \
+               ".decl best(s: Shape, n: number)\n  keep min(n)\nbest($Ring(1), 5). best($Ring(1), 2).\n" \
+               ".decl inline(n: number)\ninline(7).\n?- best(s, n), inline(m).\n"
+        self.assertEqual(self.converse(text), "$Ring(1)\t2\t7\n")
+
     def test_the_columns_of_a_query(self) -> None:
         for query, rows in {
             "path(y, x), x = 3": "1\t3\n2\t3\n",

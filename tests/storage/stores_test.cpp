@@ -137,6 +137,12 @@ TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the s
   }
 }
 
+TEST_CASE("a dictionary refuses more values than its ids can number") {
+  Memory memory;
+  CHECK_THROWS_WITH(Dictionary(memory, size_t{1} << 32U), doctest::Contains("4 billion distinct values"));
+  CHECK_THROWS_WITH(Dictionary(memory, 1).reserve(size_t{1} << 32U), doctest::Contains("4 billion"));
+}
+
 TEST_CASE("memory refuses what would pass its limit, and counts what is freed") {
   constexpr size_t kMegabyte = size_t{1} << 20U;
   Memory memory;
