@@ -25,6 +25,8 @@ struct Datum {
   std::optional<Word> constant;
   /// For a valid id that was read from a store: how many loops were open then.
   std::optional<uint32_t> depth;
+  /// For an id that a loop reads: what it will probably be some rounds later. Good only for prefetching.
+  std::optional<Value> ahead;
 };
 
 class Emitter {

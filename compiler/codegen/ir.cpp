@@ -150,6 +150,18 @@ Value Builder::compare_exchange(Value pointer, Value expected, Value stored, uns
   return widen(member(wrap(outcome), 0));
 }
 
+void Builder::atomic_or(Value pointer, Value bits) {
+  LLVMBuildAtomicRMW(builder_, LLVMAtomicRMWBinOpOr, pointer.ref, bits.ref, LLVMAtomicOrderingMonotonic, 0);
+}
+
+void Builder::prefetch(Value pointer) {
+  const auto option = [&](unsigned value) {
+    return wrap(LLVMConstInt(LLVMInt32TypeInContext(context_), value, 0));
+  };
+  // For reading, into every level of the data cache.
+  intrinsic("llvm.prefetch", {pointer, option(0), option(3), option(1)});
+}
+
 Variable Builder::variable(Operand initial) {
   LLVMTypeRef type = LLVMTypeOf(resolve(initial));
   const Variable local{this, at_start([&] { return LLVMBuildAlloca(builder_, type, ""); }), type};

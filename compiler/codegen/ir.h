@@ -97,6 +97,10 @@ class Builder {
   Value exchange(Value pointer, Operand stored, unsigned bytes, LLVMAtomicOrdering ordering);
   Value compare_exchange(Value pointer, Value expected, Value stored, unsigned bytes);
 
+  void atomic_or(Value pointer, Value bits);
+  /// A hint, which is harmless for any address.
+  void prefetch(Value pointer);
+
   /// Set to `initial` here.
   Variable variable(Operand initial);
   /// Stack memory with these words in it.

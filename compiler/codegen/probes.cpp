@@ -21,6 +21,7 @@ class IndexRange {
       codes[column_at(position)] = known_code(out, *probe.atom, layout_, column_at(position));
     }
     find_group();
+    if (probe.merges) advance_cursor(codes[column_at(0)]);
     for (size_t position = 1; position < probe.known; ++position)
       narrow_to(position, codes[column_at(position)]);
     if (probe.lower != nullptr) apply_bound(*probe.lower, false);
@@ -54,7 +55,44 @@ class IndexRange {
     return low.get();
   }
 
+  /// The code of a row that a loop over this group, and then over the next ones, will soon come to.
+  Value code_ahead(Value row, size_t position) { return code_at(row + look_ahead_, position); }
+
  private:
+  /// Doubles its steps from `begin`, so that its cost is the logarithm of the distance that it goes.
+  template <class Predicate>
+  Value gallop(const Predicate& is_before) {
+    const ir::Variable passed = ir_.variable(begin);
+    const ir::Variable step = ir_.variable(1);
+    Block test = ir_.block();
+    Block done = ir_.block();
+    ir_.jump_and_enter(test);
+    const Value next = passed.get() + step.get();
+    ir_.leave_if(next > end, done);
+    ir_.leave_if(!is_before(next - 1), done);
+    passed.set(next);
+    step.set(step.get() << 1);
+    ir_.jump(test);
+    ir_.enter(done);
+    const Value all_begin = std::exchange(begin, passed.get());
+    const Value all_end = std::exchange(end, ir_.select(next > end, end, next - 1));
+    const Value point = partition_point(is_before);
+    begin = all_begin;
+    end = all_end;
+    return point;
+  }
+
+  /// Goes on from where the last key was found. A key that comes out of order only costs a longer search.
+  void advance_cursor(Value key) {
+    const ir::Variable last_key = ir_.at_start([&] { return ir_.variable(0); });
+    const ir::Variable cursor = ir_.at_start([&] { return ir_.variable(0); });
+    begin = ir_.select(key < last_key.get(), 0, cursor.get());
+    begin = gallop([&](Value row) { return code_at(row, 0) < key; });
+    last_key.set(key);
+    cursor.set(begin);
+    end = gallop([&](Value row) { return code_at(row, 0) <= key; });
+  }
+
   void find_group() {
     const Resource index = resource::Index{probe_.read, probe_.key};
     const ir::Variable number = ir_.variable(probe_.key.grouped ? codes[column_at(0)] : ir_.value(0));
@@ -66,8 +104,17 @@ class IndexRange {
     } else if (probe_.key.grouped) {
       look_up();
     }
-    const Value group =
-        ir_.at(out_.view_pointer(index, offsetof(IndexView, groups)), number.get() * sizeof(IndexGroup));
+    const auto group_at = [&](Value position) {
+      return ir_.at(out_.view_pointer(index, offsetof(IndexView, groups)), position * sizeof(IndexGroup));
+    };
+    if (probe_.key.grouped) {
+      if (const std::optional<Value> ahead =
+              id_ahead(out_, probe_.atom->terms[column_at(0)], layout_.columns[column_at(0)]))
+        ir_.prefetch(group_at(*ahead));
+    }
+    const Value group = group_at(number.get());
+    look_ahead_ = ir_.select(
+        equal(ir_.load(ir_.at(group, offsetof(IndexGroup, capacity)), sizeof(uint32_t)), 0), kLookAhead, 0);
     rows = ir_.load_pointer(ir_.at(group, offsetof(IndexGroup, rows)));
     begin = ir_.value(0);
     end = ir_.load(ir_.at(group, offsetof(IndexGroup, count)), sizeof(uint32_t));
@@ -112,6 +159,7 @@ class IndexRange {
   const Probe& probe_;
   RelationLayout layout_;
   IndexRowFormat format_;
+  Value look_ahead_;
 
  public:
   Codes codes;  ///< By column.
@@ -145,7 +193,7 @@ void emit_probe(Emitter& out, const Probe& probe) {
     }
     for (size_t position = probe.known; position < probe.distinct; ++position) {
       bind_column(out, *probe.atom, range.layout(), range.column_at(position),
-                  range.codes[range.column_at(position)]);
+                  range.codes[range.column_at(position)], range.code_ahead(row, position));
     }
   }
   if (probe.then_lookup) look_up_values(out, *probe.atom, probe.read, range.codes);

@@ -7,6 +7,8 @@ using logical::is_wildcard;
 
 namespace {
 
+constexpr uint64_t kDriverLookAhead = 8;
+
 void look_up_in_array(Emitter& out, const Atom& atom, Read read, const RelationLayout& layout, Value key) {
   ir::Builder& ir = out.ir;
   const ArraySlotFormat format(layout);
@@ -16,6 +18,11 @@ void look_up_in_array(Emitter& out, const Atom& atom, Read read, const RelationL
   };
   if (std::ranges::all_of(layout.values, [&](uint32_t column) { return is_wildcard(atom.terms[column]); }))
     return reject_if_absent();
+  if (!layout.keys.empty()) {
+    if (const std::optional<Value> ahead =
+            id_ahead(out, atom.terms[layout.keys.front()], layout.columns[layout.keys.front()]))
+      ir.prefetch(value_address(out, read, format, *ahead, 0));
+  }
   const Value first = load_value(0);
   ir.when(equal(first, 0), Odds::Rare, reject_if_absent);
   for (size_t value = 0; value < layout.values.size(); ++value) {
@@ -60,9 +67,18 @@ Value value_address(Emitter& out, Read read, const ArraySlotFormat& format, Valu
                    (key * format.slot_bytes) + (value * format.value_bytes));
 }
 
-void bind_column(Emitter& out, const Atom& atom, const RelationLayout& layout, uint32_t column, Value code) {
-  bind_or_test(out, atom.terms[column], from_code(out, code, layout.columns[column]),
-               layout.columns[column].kind);
+void bind_column(Emitter& out, const Atom& atom, const RelationLayout& layout, uint32_t column, Value code,
+                 std::optional<Value> ahead) {
+  Datum datum = from_code(out, code, layout.columns[column]);
+  datum.ahead = ahead;
+  bind_or_test(out, atom.terms[column], datum, layout.columns[column].kind);
+}
+
+std::optional<Value> id_ahead(Emitter& out, const logical::Term& term, const ColumnLayout& column) {
+  const logical::VariableId* variable = logical::as_variable(term);
+  const std::optional<Datum> datum = variable != nullptr ? out.variables[*variable] : std::nullopt;
+  return datum && column.domain && datum->domain == column.domain && datum->depth == out.depth ? datum->ahead
+                                                                                               : std::nullopt;
 }
 
 Value known_code(Emitter& out, const Atom& atom, const RelationLayout& layout, uint32_t column) {
@@ -74,18 +90,20 @@ void emit_drive(Emitter& out, const physical::Drive& drive, const std::function<
   ir::Builder& ir = out.ir;
   const RelationLayout layout = out.plan.layout_of(drive.driver.read);
   out.pipeline.driver = drive.driver;
-  const Columns& key = drive.driver.index.columns;
-  const Columns columns = key.empty() ? layout.all_columns() : Columns{key.front()};
+  const Columns columns =
+      drive.driver.has_keys_only() ? Columns{drive.driver.index.columns.front()} : layout.all_columns();
   out.driver_row = out.open_loop(out.morsel_word(offsetof(Morsel, begin)),
                                  out.morsel_word(offsetof(Morsel, end)), on_next);
+  const Value later = out.driver_row + kDriverLookAhead;
+  const Value row_ahead = ir.select(later < out.morsel_word(offsetof(Morsel, end)), later, out.driver_row);
   for (size_t position = 0; position < columns.size(); ++position) {
     if (is_wildcard(drive.atom->terms[columns[position]])) continue;
     const unsigned bytes = bytes_of(layout.columns[columns[position]]);
     const Value codes = ir.at_start([&] {
       return ir.load_pointer(ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
     });
-    bind_column(out, *drive.atom, layout, columns[position],
-                ir.load(ir.at(codes, out.driver_row * bytes), bytes));
+    const auto code_at = [&](Value row) { return ir.load(ir.at(codes, row * bytes), bytes); };
+    bind_column(out, *drive.atom, layout, columns[position], code_at(out.driver_row), code_at(row_ahead));
   }
 }
 

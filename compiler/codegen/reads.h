@@ -16,7 +16,10 @@ void look_up_values(Emitter& out, const logical::Atom& atom, Read read, Codes co
 
 /// Binds or tests the atom's term for a column with its code.
 void bind_column(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, uint32_t column,
-                 Value code);
+                 Value code, std::optional<Value> ahead = {});
+
+/// What the term's id will soon be, if the innermost loop binds it to ids of this column's dictionary.
+std::optional<Value> id_ahead(Emitter& out, const logical::Term& term, const ColumnLayout& column);
 
 /// The code of a term that is known. Rejects the binding if no row can have it.
 Value known_code(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, uint32_t column);

@@ -58,16 +58,34 @@ void RowSink::append() {
 }
 
 void RowSink::mark_present(Value key) {
+  const auto address = [&](size_t level, unsigned shift) {
+    return ir_.at(out_.view_pointer(resource::Store{target_}, offsetof(ArrayView, present) + level),
+                  key >> shift);
+  };
   ir_.store(flag_address(out_, target_, key), 1, 1, kRelaxed);
-  const Value summaries = out_.view_pointer(resource::Store{target_},
-                                            offsetof(ArrayView, present) + offsetof(FlagsView, summary));
-  const Value summary = ir_.at(summaries, key >> kSummaryShift);
+  const Value summary = address(offsetof(FlagsView, summary), kSummaryShift);
   // Reading first keeps the cache line shared among the threads.
-  ir_.when(equal(ir_.load(summary, 1, kRelaxed), 0), Odds::Even, [&] { ir_.store(summary, 1, 1, kRelaxed); });
+  ir_.when(equal(ir_.load(summary, 1, kRelaxed), 0), Odds::Rare, [&] {
+    ir_.store(summary, 1, 1, kRelaxed);
+    ir_.store(address(offsetof(FlagsView, regions), kRegionShift), 1, 1, kRelaxed);
+  });
+}
+
+void RowSink::prefetch_slot() {
+  const uint32_t key = layout_.keys.front();
+  const logical::VariableId* variable = logical::as_variable(out_.query.rule->arguments[key]);
+  const std::optional<Value> ahead =
+      variable != nullptr ? id_ahead(out_, *variable, layout_.columns[key]) : std::nullopt;
+  // Most rows get no further than the solution set.
+  const Read first_read =
+      layout_.merge == Merge::Least || layout_.merge == Merge::Greatest ? solution_ : target_;
+  if (ahead) ir_.prefetch(value_address(out_, first_read, ArraySlotFormat(layout_), *ahead, 0));
 }
 
 void RowSink::merge_into_array() {
   const Value key = layout_.keys.empty() ? ir_.value(0) : codes_[layout_.keys.front()];
+  if (!layout_.keys.empty() && !layout_.values.empty()) prefetch_slot();
+  if (layout_.merge == Merge::Union) return unite_in_array(key);
   if (layout_.merge != Merge::Same) {
     Block changed = ir_.block();
     keep_best_in_array(key, changed);
@@ -83,6 +101,23 @@ void RowSink::merge_into_array() {
     ir_.store(value_address(out_, target_, format, key, value), codes_[layout_.values[value]],
               format.value_bytes, kRelaxed);
   }
+  mark_present(key);
+}
+
+/// A thread that is alone tests nothing, since the tests would be mispredicted. Advancing drops the old bits.
+void RowSink::unite_in_array(Value key) {
+  const ArraySlotFormat format(layout_);
+  const Value bits = codes_[layout_.values.front()];
+  const Value address = value_address(out_, target_, format, key, 0);
+  const Value held = ir_.load(address, sizeof(Word), kRelaxed);
+  ir_.when(differs(out_.morsel_word(offsetof(Morsel, alone)), 0), Odds::Even, [&] {
+    ir_.store(address, held | bits);
+    mark_present(key);
+    out_.reject_if(ir_.truth(true));
+  });
+  const Value known = held | ir_.load(value_address(out_, solution_, format, key, 0));
+  out_.reject_if(equal(known | bits, known));
+  ir_.atomic_or(address, bits);
   mark_present(key);
 }
 
@@ -165,7 +200,10 @@ void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
   TableAccess table(out_, layout_);
   table.set_key(codes_, bucket_id, out_.carried_mask);
   const ir::Variable mask = ir_.variable(table.mask());
+  const auto held_bits = [&](Value entry) { return table.load_column(entry, layout_.values.front()); };
+  const auto united = [&](Value entry) { return held_bits(entry) | codes_[layout_.values.front()]; };
   const auto reject_if_held = [&](Value entry) {
+    if (layout_.merge == Merge::Union) return out_.reject_if(equal(united(entry), held_bits(entry)));
     if (!layout_.values.empty()) return reject_unless_better(table, entry);
     mask.set(mask.get() & (table.load_mask(entry) ^ ~Word{0}));
     out_.reject_if(equal(mask.get(), 0));
@@ -187,13 +225,19 @@ void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
   const ir::Variable entry = ir_.variable(bucket.entries);
   const Value found = table.find(bucket, absent, entry);
   reject_if_held(found);
-  ir_.store(found, table.load_mask(found) | mask.get(), sizeof(Cell));
-  ir_.jump(changed);
+  if (layout_.merge == Merge::Union) {
+    ir_.store(ir_.at(found, table.format().offsets[layout_.values.front()] * sizeof(Cell)), united(found));
+    ir_.jump(out_.reject);
+  } else {
+    ir_.store(found, table.load_mask(found) | mask.get(), sizeof(Cell));
+    ir_.jump(changed);
+  }
 
   ir_.enter(absent);
-  const Value room = ir_.load(ir_.at(address, offsetof(Bucket, room)), sizeof(uint32_t));
+  const Value room_address = ir_.at(bucket.entries, -sizeof(Cell));
+  const Value room = ir_.load(room_address, sizeof(Cell));
   ir_.leave_if(equal(room, 0), full, Odds::Rare);
-  ir_.store(ir_.at(address, offsetof(Bucket, room)), room - 1, sizeof(uint32_t));
+  ir_.store(room_address, room - 1, sizeof(Cell));
   ir_.store(entry.get(), mask.get(), sizeof(Cell));
   table.store_columns(entry.get(), table.format().stored_keys);
   ir_.jump(changed);

@@ -23,7 +23,10 @@ class RowSink {
   void append();
   void merge_into_array();
   void keep_best_in_array(Value key, Block changed);
+
   void mark_present(Value key);
+  void prefetch_slot();
+  void unite_in_array(Value key);
   void merge_into_table(std::optional<Datum> bucket_id);
   void reject_unless_better(TableAccess& table, Value entry);
   void lock(Value bucket);

@@ -30,9 +30,10 @@ Value TableAccess::bucket_address(Read read) {
 
 BucketFields TableAccess::load_bucket(Value address) {
   ir::Builder& ir = out_.ir;
-  return {ir.load_pointer(ir.at(address, offsetof(Bucket, entries))),
-          ir.value(1) << ir.load(ir.at(address, offsetof(Bucket, bits)), 1),
-          differs(ir.load(ir.at(address, offsetof(Bucket, direct)), 1), 0)};
+  const Value word = ir.load(address);
+  const Value shape = word >> Bucket::kAddressBits;
+  return {ir.to_pointer(word & ((Word{1} << Bucket::kAddressBits) - 1)), ir.value(1) << (shape & 63),
+          differs(shape & Bucket::kDirect, 0)};
 }
 
 Value TableAccess::find(Read read, Block absent) {

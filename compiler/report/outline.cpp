@@ -39,6 +39,11 @@ class Outliner {
 
   Outline outline() {
     Outline whole{.rewrites = plan_.rewritten.notes};
+    if (!schedule_.survey.ops.empty()) {
+      whole.operators.push_back({.kind = "survey",
+                                 .text = "beforehand, list the values that rules compute, to give them ids",
+                                 .children = nodes(schedule_.survey.ops)});
+    }
     for (const Stage& stage : schedule_.stages)
       std::ranges::move(nodes(stage.ops), std::back_inserter(whole.operators));
     const bool partitioned = std::ranges::any_of(schedule_.relations, [](const ScheduledRelation& relation) {
@@ -92,6 +97,7 @@ class Outliner {
                           names(layout.keys));
     if (layout.bucket) text += ", a bucket for each " + names({*layout.bucket});
     if (layout.block) text += ", bit masks of " + names({*layout.block});
+    if (layout.merge == Merge::Union) return text + ", unites the bits of " + names(layout.values);
     if (layout.merge != Merge::Same) {
       text += fmt::format(", keeps the {} ({})", layout.merge == Merge::Least ? "least" : "greatest",
                           names(layout.values));
@@ -133,7 +139,9 @@ class Outliner {
   OutlineNode node(const Seed& seed) {
     const RelationId relation = seed.target.relation;
     const std::optional<RelationId> declared = schedule_.relations[relation].base_of;
-    const auto measured = base_.find(relation);
+    const auto& copies = schedule_.survey.copies;
+    const auto copied = std::ranges::find(copies, relation, [](const auto& copy) { return copy.second; });
+    const auto measured = base_.find(copied != copies.end() ? copied->first : relation);
     const bool is_assumed = measured == base_.end() && declared &&
                             std::ranges::count(schedule_.inputs, *declared, &InputDirective::relation) > 0;
     RelationSize size;
@@ -322,10 +330,23 @@ class Outliner {
     add_section(own, "constant_path", "constant path", std::move(constant));
     add_section(own, "microsteps", "dynamic path, a row at a time and best first", std::move(microsteps));
     add_section(own, "dynamic_path",
-                loop.microsteps.empty() ? "dynamic path, in each superstep"
-                                        : "dynamic path, if the run falls back on supersteps",
+                info.strategy != Strategy::Microstep ? "dynamic path, in each superstep"
+                                                     : "dynamic path, if the run falls back on supersteps",
                 std::move(dynamic));
     return own;
+  }
+
+  Nodes lane_nodes(const ForEach& each) {
+    const Lanes& lanes = *each.lanes;
+    Nodes all{transfer("assign", "give each a lane in " + name(lanes.assigned), each.units, lanes.assigned,
+                       &lanes, {0, 0})};
+    std::ranges::move(nodes(lanes.fixpoint), std::back_inserter(all));
+    for (const Lanes::Spread& spread : lanes.spreads) {
+      all.push_back(transfer("spread",
+                             fmt::format("spread {} into {}", name(spread.masks), name(spread.slice)),
+                             spread.masks, spread.slice, &spread, all_columns(spread.slice)));
+    }
+    return all;
   }
 
   OutlineNode node(const ForEach& each) {
@@ -338,7 +359,9 @@ class Outliner {
                     {"held for one at a time: " + listed(locals)}};
     if (each.streamed) own.details.push_back(name(*each.streamed) + " is written as it is derived");
     each_ = &each;
-    own.children = nodes(each.body);
+    if (each.lanes)
+      add_section(own, "lanes", "for up to 64 at once, each in a bit of a mask", lane_nodes(each));
+    std::ranges::move(nodes(each.body), std::back_inserter(own.children));
     each_ = nullptr;
     return own;
   }

@@ -122,6 +122,15 @@ bool is_impure(const Expression& expression) {
   return found;
 }
 
+bool calls_functor(const Rule& rule) {
+  bool found = false;
+  for_each_expression_of_rule(rule, [&](const Expression& expression) {
+    const auto* call = std::get_if<Call>(&expression.node);
+    found |= call != nullptr && std::holds_alternative<FunctorId>(call->function);
+  });
+  return found;
+}
+
 bool is_impure(const Rule& rule) {
   bool found = false;
   for_each_expression_of_rule(rule, [&](const Expression& part) { found |= is_autoinc(part); });

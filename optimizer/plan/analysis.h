@@ -55,6 +55,9 @@ inline bool counts_rows(Aggregator aggregator) {
 bool is_impure(const Expression& expression);
 bool is_impure(const Rule& rule);
 
+/// A user's function may give another value each time.
+bool calls_functor(const Rule& rule);
+
 /// Which operations can stop a run.
 class Fallibility {
  public:

@@ -16,6 +16,7 @@ struct Role {
   /// It has no rules: a union-find derives its rows (leader, element) from this relation's pairs.
   std::optional<RelationId> classes_of;
   std::optional<uint32_t> decomposition;  ///< Its group runs once for each unit of that decomposition.
+  bool holds_lanes = false;               ///< Its kept column is a mask of units, which merges by union.
   /// Its one rule aggregates, in each partition, the bindings in which that partition owns this variable.
   std::optional<logical::VariableId> partial_by;
 };
@@ -26,6 +27,8 @@ struct Decomposition {
   std::vector<RelationId> locals;  ///< Start empty for each unit. The other relations collect for all units.
   std::optional<RelationId> streamed;
   uint32_t streams_to = 0;
+  /// Without its operators. The runtime fills the relations that it names; their rules only describe that.
+  std::optional<Lanes> lanes;
 };
 
 struct Rewritten {

@@ -56,6 +56,8 @@ class StepPrinter {
     const Driver& driver = drive.driver;
     const std::string atom = atom_text(*drive.atom, driver.read);
     switch (driver.kind) {
+      case Driver::Kind::IndexRows:
+        return fmt::format("scan {} in {}", atom, index_text(driver.read, driver.index));
       case Driver::Kind::IndexKeys:
         return fmt::format("scan the keys of {} in {}", atom, index_text(driver.read, driver.index));
       case Driver::Kind::BucketKeys:
@@ -78,8 +80,8 @@ class StepPrinter {
   }
 
   [[nodiscard]] std::string text(const Probe& probe, const Step& /*step*/) const {
-    std::string line =
-        fmt::format("join {} by {}", atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
+    std::string line = fmt::format("{} {} by {}", probe.merges ? "merge-join" : "join",
+                                   atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
     if (probe.lower != nullptr) line += " from " + printer_.text(*probe.lower);
     if (probe.upper != nullptr) line += " up to " + printer_.text(*probe.upper);
     return line;

@@ -39,6 +39,8 @@ struct Probe {
   /// Inclusive bounds on the column after the known ones. They only narrow the search: tests follow.
   const logical::Expression* lower = nullptr;
   const logical::Expression* upper = nullptr;
+  /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
+  bool merges = false;
   bool then_lookup = false;  ///< The index has only the key columns; the values come from the store.
 };
 

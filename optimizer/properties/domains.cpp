@@ -16,8 +16,8 @@ const Call* as_selection(const Expression& expression) {
 /// Nodes are the columns of all relations, and after them the variables of all rules.
 class DomainInference {
  public:
-  DomainInference(const Rewritten& rewritten, const HeldLayouts& held)
-      : rewritten_(rewritten), program_(rewritten.program) {
+  DomainInference(const Rewritten& rewritten, const HeldLayouts& held, RuleSet surveyable)
+      : rewritten_(rewritten), program_(rewritten.program), surveyable_(std::move(surveyable)) {
     for (const RelationId relation : program_.relations.ids()) add_columns(relation, held);
     for (const auto& [name, layout] : held) {
       for (const ColumnLayout& column : layout.columns) {
@@ -32,16 +32,19 @@ class DomainInference {
       if (const auto* block = std::get_if<Block>(&stratum))
         states_.insert(states_.end(), block->states.begin(), block->states.end());
     }
-    for_each_state_column([&](size_t current, size_t successor) { unite(current, successor); });
+    for_each_state_column([&](size_t current, size_t successor) {
+      unite(current, successor);
+      nodes_[current].loop_key = true;
+    });
     for_each_group(program_, [&](const Group& group) {
       for (const RelationId relation : group.relations) mark_own_keys(relation, group);
       for (const Rule& rule : group.rules) link(rule);
     });
     for (size_t column = 0; column < columns_; ++column) nodes_[column].encoded &= nodes_[find(column)].keyed;
-    while (drop_open_columns()) {
+    while (drop_open_columns() || drop_useless_surveys()) {
     }
     number_domains();
-    for_each_rule(program_, [&](const Rule& rule) { collect_constants(rule); });
+    for_each_rule(program_, [&](const Rule& rule) { collect_needs(rule); });
     return std::move(result_);
   }
 
@@ -51,6 +54,8 @@ class DomainInference {
     std::optional<DomainId> domain;  ///< Of the class, at its root.
     bool keyed = false;              ///< Likewise.
     bool encoded = false;            ///< Of the column.
+    bool loop_key = false;           ///< Likewise.
+    bool surveys = true;             ///< Of the class.
   };
 
   [[nodiscard]] size_t node_of(RelationId relation, size_t column) const {
@@ -112,6 +117,7 @@ class DomainInference {
       const bool is_key =
           declared.keep ? !contains(declared.keep->columns, column) : group.recursive || is_derived_set;
       nodes_[find(node_of(relation, column))].keyed |= is_key;
+      nodes_[node_of(relation, column)].loop_key |= is_key && group.recursive;
     }
   }
 
@@ -201,7 +207,9 @@ class DomainInference {
       for (size_t column = 0; column < rule.arguments.size(); ++column) {
         const size_t node = node_of(rule.head, column);
         Domain ignored;
-        if (nodes_[node].encoded && !is_closed(rule.arguments[column], rule.body, find(node), ignored))
+        const bool is_surveyed = nodes_[find(node)].surveys && surveyable_.contains(&rule);
+        if (nodes_[node].encoded && !is_surveyed &&
+            !is_closed(rule.arguments[column], rule.body, find(node), ignored))
           drop(node);
       }
     });
@@ -210,6 +218,18 @@ class DomainInference {
       drop(current);
       drop(successor);
     });
+    return dropped;
+  }
+
+  bool drop_useless_surveys() {
+    std::vector<bool> serves_loop(nodes_.size());
+    for (size_t column = 0; column < columns_; ++column) {
+      if (nodes_[column].encoded && nodes_[column].loop_key) serves_loop[find(column)] = true;
+    }
+    bool dropped = false;
+    for (size_t column = 0; column < columns_; ++column) {
+      if (!serves_loop[find(column)]) dropped |= std::exchange(nodes_[find(column)].surveys, false);
+    }
     return dropped;
   }
 
@@ -224,17 +244,18 @@ class DomainInference {
     }
   }
 
-  void collect_constants(const Rule& rule) {
-    for (size_t column = 0; column < rule.arguments.size(); ++column) {
-      if (const std::optional<DomainId> domain = result_.columns[rule.head][column].domain) {
-        is_closed(rule.arguments[column], rule.body, find(node_of(rule.head, column)),
-                  result_.domains[*domain]);
-      }
+  void collect_needs(const Rule& rule) {
+    for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
+      const std::optional<DomainId> domain = result_.columns[rule.head][column].domain;
+      if (domain && !is_closed(rule.arguments[column], rule.body, find(node_of(rule.head, column)),
+                               result_.domains[*domain]))
+        result_.computed.push_back({&rule, column});
     }
   }
 
   const Rewritten& rewritten_;
   const Program& program_;
+  RuleSet surveyable_;
   std::vector<Node> nodes_;
   size_t columns_ = 0;
   IdVector<RelationId, size_t> first_node_;
@@ -245,8 +266,8 @@ class DomainInference {
 
 }  // namespace
 
-Domains infer_domains(const Rewritten& rewritten, const HeldLayouts& held) {
-  return DomainInference(rewritten, held).infer();
+Domains infer_domains(const Rewritten& rewritten, const HeldLayouts& held, RuleSet surveyable) {
+  return DomainInference(rewritten, held, std::move(surveyable)).infer();
 }
 
 }  // namespace gyre

@@ -6,20 +6,6 @@ namespace gyre {
 
 using namespace logical;
 
-namespace {
-
-/// A user's function may give another value each time.
-bool calls_functor(const Rule& rule) {
-  bool found = false;
-  for_each_expression_of_rule(rule, [&](const Expression& expression) {
-    const auto* call = std::get_if<Call>(&expression.node);
-    found |= call != nullptr && std::holds_alternative<FunctorId>(call->function);
-  });
-  return found;
-}
-
-}  // namespace
-
 Keys::Keys(const Rewritten& rewritten)
     : rewritten_(rewritten), inferred_(rewritten.program.relations.size()) {
   for (const Stratum& stratum : rewritten.program.strata)

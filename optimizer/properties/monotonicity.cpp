@@ -163,6 +163,7 @@ std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Gr
     if (!declared.choice_domains.empty()) return fmt::format("{} has a choice-domain", declared.schema.name);
     if (declared.size_limit) return fmt::format("{} has a .limitsize", declared.schema.name);
     if (rewritten.roles[relation].lists_subsumed) return "it drops rows by subsumption";
+    if (rewritten.roles[relation].holds_lanes) return "many units share each superstep";
     if (rewritten.roles[relation].classes_of) return "it merges the classes of an eqrel";
   }
   for (const Rule& rule : group.rules) {

@@ -11,16 +11,18 @@ using namespace logical;
 struct ColumnUses {
   std::vector<int> passes;  ///< From an atom to the head and nowhere else.
   std::vector<int> joins;
+  std::vector<bool> tags;  ///< Rules name constants there, so it has few values, and some are frequent.
 };
 
 ColumnUses find_uses(RelationId relation, const Group& group, size_t arity) {
-  ColumnUses uses{std::vector<int>(arity), std::vector<int>(arity)};
+  ColumnUses uses{std::vector<int>(arity), std::vector<int>(arity), std::vector<bool>(arity)};
   for (const Rule& rule : group.rules) {
     const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule);
     const VariableSet head = head_variables(rule);
     for_each_atom(rule, [&](const Atom& atom, bool) {
       for (size_t column = 0; atom.relation == relation && column < arity; ++column) {
         const VariableId* variable = as_variable(atom.terms[column]);
+        if (std::holds_alternative<Constant>(atom.terms[column])) uses.tags[column] = true;
         if (variable == nullptr) continue;
         ++(occurrences[*variable] == 2 && head.contains(*variable) ? uses.passes : uses.joins)[column];
       }
@@ -35,14 +37,15 @@ void shape_table(RelationLayout& layout, const ColumnUses& uses) {
   layout.storage = Storage::Table;
   const auto score = [&](uint32_t column) { return uses.joins[column] - uses.passes[column]; };
   for (const uint32_t column : layout.keys) {
-    if (layout.keys.size() > 1 && layout.columns[column].domain &&
+    if (layout.keys.size() > 1 && layout.columns[column].domain && !uses.tags[column] &&
         (!layout.bucket || score(column) > score(*layout.bucket))) {
       layout.bucket = column;
     }
   }
   for (const uint32_t column : layout.keys) {
     if (!layout.values.empty() || column == layout.bucket || layout.columns[column].wide()) continue;
-    if (!layout.block || score(column) <= score(*layout.block)) layout.block = column;
+    const auto rank = [&](uint32_t own) { return std::pair<bool, int>(uses.tags[own], score(own)); };
+    if (!layout.block || rank(column) <= rank(*layout.block)) layout.block = column;
   }
 }
 
@@ -77,6 +80,7 @@ IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, 
       RelationLayout& layout = layouts[relation];
       if (declared.keep) {
         layout.merge = declared.keep->greatest ? Merge::Greatest : Merge::Least;
+        if (rewritten.roles[relation].holds_lanes) layout.merge = Merge::Union;
         set_values(layout, declared.keep->columns);
       }
       const auto may_repeat = [&](const Rule& rule) { return !keys.derives_few_repeats(rule); };

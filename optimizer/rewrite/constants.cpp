@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optimizer/rewrite/demand.h"
 #include "optimizer/rewrite/factoring.h"
 #include "optimizer/rewrite/pivots.h"
 
@@ -138,20 +139,24 @@ void slice(Rewritten& rewritten, std::vector<Group>& groups, const Pivots& pivot
   for_each_rule(rewritten.program, [&](Rule& rule) { slices.read(rule); });
 }
 
-/// Lets the group start only from the values. Returns the group that lists them.
-Group filter_seeds(Rewritten& rewritten, Group& group, const Pivots& pivots, const Asked& questions) {
+/// Lets the group derive only rows with the asked values, and with those that they lead to. Returns the group
+/// that lists them.
+Group restrict_to_demand(Rewritten& rewritten, Group& group, Demand demand, const Asked& questions) {
+  const Pivots& pivots = demand.columns;
   const RelationId first = group.relations.front();
   const Relation declared = rewritten.program.relations[first];
   const RelationId asked = rewritten.add_relation("asked of " + declared.schema.name,
                                                   {declared.schema.columns[pivots.at(first)]}, declared.span);
   for (Rule& rule : group.rules) {
-    if (reads_any(rule, group.relations)) continue;
+    if (demand.rules.empty() && reads_any(rule, group.relations)) continue;
     const Expression& own = rule.arguments[pivots.at(rule.head)];
     const VariableId variable = add_variable(rule, own.type);
     rule.body.push_back(equality(variable_expression(rule, variable), own));
     rule.body.push_back({Atom{asked, {variable}}, rule.span});
   }
-  Group listing{{asked}, {}};
+  Group listing{{asked}, std::move(demand.rules)};
+  listing.recursive = !listing.rules.empty();
+  for (Rule& rule : listing.rules) rule.head = std::get<Atom>(rule.body.front().node).relation = asked;
   for (const Expression& value : questions.values)
     listing.rules.push_back({asked, {value}, {}, {}, value.span});
   for (const RelationId list : questions.lists) {
@@ -167,22 +172,24 @@ bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const Rela
   auto& group = std::get<Group>(program.strata[stratum]);
   const RelationId first = group.relations.front();
   std::optional<Pivots> pivots = find_pivots(program, group, column);
+  std::optional<Demand> demand = pivots ? Demand{*pivots, {}} : find_demand(program, group, column);
   const bool passes_through = pivots.has_value();
-  if (!passes_through && !can_factor(rewritten, group, column)) return false;
-  if (!passes_through) pivots = {{first, column}};
+  if (!passes_through) pivots = demand ? demand->columns : Pivots{{first, column}};
   const std::optional<Asked> asked = Questions(program, *pivots, lists).of_readers(group);
+  if (!asked) return false;
   // A search from each of very many values could cost far more than the whole relation.
-  if (!asked || (!passes_through && !asked->lists.empty())) return false;
+  const bool factors = !passes_through && asked->lists.empty() && can_factor(rewritten, group, column);
+  if (!factors && !demand) return false;
   const Values& values = asked->values;
-  const bool is_single = values.size() == 1 && asked->lists.empty();
+  const bool is_single = values.size() == 1 && asked->lists.empty() && (passes_through || factors);
   rewritten.notes.push_back(fmt::format("{} is computed only for the values that its readers have in {}",
                                         rewritten.name_of(first),
                                         program.relations[first].schema.columns[column].name));
   std::vector<Group> groups{std::exchange(group, {})};
-  if (!passes_through) {
+  if (factors) {
     groups = factor(rewritten, std::move(groups.front()), *pivots, values);
   } else if (!is_single) {
-    Group listing = filter_seeds(rewritten, groups.front(), *pivots, *asked);
+    Group listing = restrict_to_demand(rewritten, groups.front(), std::move(*demand), *asked);
     groups.insert(groups.begin(), std::move(listing));
   }
   if (is_single) slice(rewritten, groups, *pivots, values.front());

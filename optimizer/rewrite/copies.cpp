@@ -38,7 +38,10 @@ class CopyRemoval {
         program_(rewritten.program),
         wanted_(wanted),
         pinned_(block_relations(program_)) {
-    for (const Decomposition& decomposition : rewritten.decompositions) pinned_.insert(decomposition.units);
+    for (const Decomposition& decomposition : rewritten.decompositions) {
+      pinned_.insert(decomposition.units);
+      if (decomposition.lanes) pinned_.insert(decomposition.locals.begin(), decomposition.locals.end());
+    }
   }
 
   void remove() {

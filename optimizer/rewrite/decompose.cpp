@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/rewrite/lanes.h"
 #include "optimizer/rewrite/unit_readers.h"
 
 namespace gyre {
@@ -48,8 +48,9 @@ class Decomposer {
         rewritten_.roles[relation].decomposition = static_cast<uint32_t>(rewritten_.decompositions.size());
     }
     rewritten_.decompositions.push_back(decomposition_);
-    rewritten_.notes.push_back(fmt::format("{} is computed for one {} at a time, and never held whole{}",
-                                           rewritten_.name_of(whole_), pivot_.name,
+    rewritten_.notes.push_back(fmt::format("{} is computed for {} {} at a time, and never held whole{}",
+                                           rewritten_.name_of(whole_),
+                                           decomposition_.lanes ? "up to 64 values of" : "one", pivot_.name,
                                            decomposition_.streamed ? "; its rows stream to the output" : ""));
     std::vector<Stratum> added(seeds_.begin(), seeds_.end());
     added.emplace_back(std::move(units_));
@@ -83,6 +84,9 @@ class Decomposer {
   }
 
   void add_fixpoint(Group group) {
+    for (const RelationId relation : group.relations) decomposition_.locals.push_back(slices_.of(relation));
+    std::optional<LaneRewrite> lanes = LaneRewrite::of(rewritten_, group, pivots_);
+    if (lanes) lanes->declare(decomposition_.locals, decomposition_.units);
     for (Rule& rule : group.rules) {
       const uint32_t pivot = pivots_.at(rule.head);
       if (!reads_any(rule, group.relations)) {
@@ -93,11 +97,14 @@ class Decomposer {
         add_units(rule, rule.body.front(), *as_variable(rule.arguments[pivot]));
       }
       const Expression value = slices_.derive(rule);
-      if (!is_unused(value, rule)) bind_to_unit(rule, *as_variable(value));
+      if (lanes) {
+        lanes->rewrite(rule, value);
+      } else if (!is_unused(value, rule)) {
+        bind_to_unit(rule, *as_variable(value));
+      }
     }
-    for (RelationId& relation : group.relations) relation = slices_.of(relation);
-    decomposition_.locals = group.relations;
-    inside_.push_back(std::move(group));
+    group.relations = decomposition_.locals;
+    inside_ = lanes ? lanes->finish(std::move(group.rules), decomposition_) : std::vector{std::move(group)};
   }
 
   void run_inside(Rule rule, VariableId unit) {

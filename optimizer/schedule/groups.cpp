@@ -137,10 +137,14 @@ void GroupScheduler::choose_strategy(Loop& loop) {
     info.reason = "it cannot run as microsteps: " + *obstacle;
   } else {
     info.reason = "it qualifies for microsteps: it is monotone, and its rules work on one row at a time";
-    if (layout.storage != Storage::Array && !options_.iteration)
+    if (layout.storage != Storage::Array && !options_.iteration) {
+      has_microsteps_ = layout.merge != Merge::Same && options_.partitions == 1;
       info.reason += "; but supersteps fill a hash table faster";
+      if (has_microsteps_) info.reason += ", until they improve the same keys again and again";
+    }
     if (layout.storage == Storage::Array && !options_.iteration) info.strategy = Strategy::Microstep;
   }
+  has_microsteps_ |= info.strategy == Strategy::Microstep;
   loop.id = plan_.schedule.loops.add(std::move(info));
 }
 
@@ -173,8 +177,7 @@ void GroupScheduler::add_versions(size_t rule, Strategy strategy, Loop& loop) {
     plan_.schedule.tasks[version].covered_by = earlier;
     loop.step.push_back({Run{version}});
     if (!has(earlier, atom->relation)) earlier.push_back(atom->relation);
-    if (strategy == Strategy::Microstep)
-      loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head}, atom));
+    if (has_microsteps_) loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head}, atom));
   }
 }
 

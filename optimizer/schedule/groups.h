@@ -34,6 +34,7 @@ class GroupScheduler {
   const OptimizerOptions& options_;
   std::vector<RuleTasks> tasks_;
   std::optional<Loop> loop_;
+  bool has_microsteps_ = false;
 };
 
 inline void append(Ops& ops, Ops more) { std::ranges::move(more, std::back_inserter(ops)); }

@@ -7,9 +7,11 @@
 #include "optimizer/rewrite/copies.h"
 #include "optimizer/rewrite/dead_rules.h"
 #include "optimizer/rewrite/decompose.h"
+#include "optimizer/rewrite/linearize.h"
 #include "optimizer/rewrite/normalize.h"
 #include "optimizer/rewrite/special_relations.h"
 #include "optimizer/rewrite/subqueries.h"
+#include "optimizer/rewrite/survey.h"
 #include "optimizer/schedule/stages.h"
 #include "runtime/base/error.h"
 
@@ -27,6 +29,7 @@ void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   const RelationSet wanted = wanted_relations(rewritten, options.also_wanted);
   if (options.exposes_relations || wanted.empty()) return;
   remove_dead_rules(rewritten, wanted);
+  linearize_closures(rewritten);
   remove_copies(rewritten, wanted);
   push_constants(rewritten, wanted);
   normalize_all();
@@ -38,10 +41,13 @@ void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   remove_copies(rewritten, wanted_relations(rewritten, options.also_wanted));
 }
 
-void lay_out(Plan& plan, const HeldLayouts& held) {
+void lay_out(Plan& plan, const OptimizerOptions& options) {
   const logical::Program& program = plan.program();
   Schedule& schedule = plan.schedule;
-  Domains domains = infer_domains(plan.rewritten, held);
+  const bool may_survey = !options.exposes_relations && options.partitions == 1;
+  Domains domains =
+      infer_domains(plan.rewritten, options.held, may_survey ? surveyable_rules(plan.rewritten) : RuleSet());
+  schedule.survey = add_survey(plan.rewritten, domains);
   const IdVector<RelationId, RelationLayout> layouts = choose_layouts(plan.rewritten, domains);
   for (const RelationId id : program.relations.ids()) {
     const logical::Relation& relation = program.relations[id];
@@ -85,7 +91,7 @@ std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
   schedule.inputs = plan->program().inputs;
   schedule.outputs = plan->rewritten.outputs;
   schedule.wrap = options.wrap;
-  lay_out(*plan, options.held);
+  lay_out(*plan, options);
   schedule_stages(*plan, options);
   if (options.partitions > 1) add_exchanges(*plan, setting);
   return plan;

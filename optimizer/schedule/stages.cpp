@@ -39,6 +39,8 @@ class StageScheduler {
       if (!decomposed_.empty() && part != decomposition_of(*decomposed_.front())) add_decomposition();
       if (group == nullptr) {
         add_block(std::get<Block>(stratum));
+      } else if (has(plan_.schedule.survey.relations, group->relations.front())) {
+        append(plan_.schedule.survey.ops, GroupScheduler(plan_, *group, options_, {}).compute());
       } else if (part) {
         decomposed_.push_back(group);
       } else if (std::ranges::any_of(group->relations,
@@ -183,11 +185,16 @@ class StageScheduler {
   void add_decomposition() {
     const Groups groups = std::exchange(decomposed_, {});
     const Decomposition& decomposition = rewritten_.decompositions[decomposition_of(*groups.front()).value()];
-    ForEach each{
-        decomposition.units, decomposition.locals, {}, decomposition.streamed, decomposition.streams_to};
+    ForEach each{decomposition.units,    decomposition.locals,     {},
+                 decomposition.streamed, decomposition.streams_to, decomposition.lanes};
     for (const Group* group : groups) {
-      if (has(each.locals, group->relations.front())) clear(*group, each.body);
-      append(each.body, GroupScheduler(plan_, *group, options_, {{}, each.locals, kExpectedUnits}).compute());
+      const RelationId relation = group->relations.front();
+      const bool is_local = has(each.locals, relation);
+      const bool holds_lanes = rewritten_.roles[relation].holds_lanes;
+      if (each.lanes && is_local && !holds_lanes) continue;
+      Ops& ops = holds_lanes ? each.lanes->fixpoint : each.body;
+      if (is_local) clear(*group, ops);
+      append(ops, GroupScheduler(plan_, *group, options_, {{}, each.locals, kExpectedUnits}).compute());
     }
     Stage stage = describe(groups);
     if (!has(stage.reads, each.units)) stage.reads.push_back(each.units);

@@ -14,6 +14,8 @@ constexpr double kArrayLookup = 1.5;
 constexpr double kTableLookup = 9;
 constexpr double kDirectProbe = 4;
 constexpr double kHashedProbe = 10;
+constexpr double kUncachedHashedProbe = 40;
+constexpr double kMergeProbe = 6;
 constexpr double kBinarySearch = 14;
 constexpr double kIndexRow = 0.7;
 constexpr double kBucketRow = 1.5;
@@ -21,6 +23,9 @@ constexpr double kDrivenRow = 2.5;
 constexpr double kDrivenTableRow = 7;
 
 constexpr double kFree = 1e9;
+
+/// A hash table of more keys than this is not in the cache.
+constexpr double kCachedKeys = 30'000;
 
 /// A mask carries several rows for the price of one.
 constexpr double kShareOfMasks = 0.25;
@@ -77,28 +82,36 @@ CostTerm AccessPaths::cost_of(const PartialJoin& join, const View& atom, const C
   if (cost.index_lasts && !has(query_.live, atom.read.relation)) cost.index_uses = query_.expected_runs;
   for (const uint32_t column : known) {
     const VariableId* variable = as_variable(atom.atom->terms[column]);
-    cost.bound.push_back({column, variable != nullptr ? join.bindings[*variable].source : std::nullopt});
+    JoinColumn& bound = cost.bound.emplace_back(JoinColumn{column});
+    if (variable != nullptr) bound.source = join.bindings[*variable].source;
+    if (const auto* constant = std::get_if<Constant>(&atom.atom->terms[column]))
+      bound.constant = constant->value;
   }
   return cost;
 }
 
+bool AccessPaths::is_live(const View& atom) const {
+  return atom.read.version == Version::Solution && has(query_.live, atom.read.relation);
+}
+
 /// Kept values change under an index, so a live relation's has only the key.
 Columns AccessPaths::indexable_columns(const View& atom) const {
-  const bool is_live = atom.read.version == Version::Solution && has(query_.live, atom.read.relation);
-  return is_live && atom.layout.merge != Merge::Same ? atom.layout.keys : atom.layout.all_columns();
+  return is_live(atom) && atom.layout.merge != Merge::Same ? atom.layout.keys : atom.layout.all_columns();
 }
 
 /// An index that starts with the `known` columns and then `next`. If `exact`, no wildcard comes before a
-/// named column. One that exists or is already paid for is preferred.
+/// named column. If `sorted`, it has no groups, and the first known column leads. One that exists or is
+/// already paid for is preferred.
 IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Columns known,
-                                   std::optional<uint32_t> next, bool exact) const {
+                                   std::optional<uint32_t> next, bool exact, bool sorted) const {
   const Columns all = indexable_columns(atom);
-  const bool grouped = !known.empty();
+  const bool grouped = !known.empty() && !sorted;
   const auto is_ignored = [&](uint32_t column) { return contains(atom.ignored, column); };
   const auto suits = [&](const IndexKey& key) {
     if (key.grouped != grouped || key.columns.size() != all.size() || !includes(all, key.columns))
       return false;
     if (!std::is_permutation(known.begin(), known.end(), key.columns.begin())) return false;
+    if (sorted && key.columns.front() != known.front()) return false;
     if (next && key.columns[known.size()] != *next) return false;
     return !exact || std::ranges::is_partitioned(key.columns, std::not_fn(is_ignored));
   };
@@ -109,7 +122,7 @@ IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Co
     if (suits(built)) return built;
   }
   // The first column is found without a search, so it should leave few rows.
-  if (known.size() > 1) {
+  if (known.size() > 1 && !sorted) {
     const auto spread = [&](uint32_t column) { return statistics_.distinct(atom.read, column); };
     const auto best = std::ranges::max_element(known, {}, spread);
     if (spread(*best) > 4 * spread(known.front())) std::rotate(known.begin(), best, best + 1);
@@ -124,11 +137,39 @@ IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Co
   return key;
 }
 
-AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
+/// A known column whose values come in order. Ids need no merging, and a growing relation would have to be
+/// moved in every superstep to stay sorted.
+std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, const View& atom) const {
+  for (const uint32_t column : atom.known) {
+    const VariableId* variable = as_variable(atom.atom->terms[column]);
+    if (variable != nullptr && *variable == join.sorted_by && !atom.layout.columns[column].domain &&
+        !is_live(atom))
+      return column;
+  }
+  return std::nullopt;
+}
+
+AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom,
+                                              ScopeNeeds needs) const {
+  Path hashed = probe(join, atom, needs);
+  const std::optional<uint32_t> column = merged_column(join, atom);
+  if (!column) return hashed;
+  Path merged = probe(join, atom, needs, column);
+  const auto total = [&](const Path& path) {
+    PartialJoin trial{.estimate = join.estimate, .paid_indexes = join.paid_indexes};
+    trial.charge(path.cost, statistics_);
+    return trial.estimate.total();
+  };
+  return total(merged) < total(hashed) ? merged : hashed;
+}
+
+AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, ScopeNeeds needs,
+                                     std::optional<uint32_t> merged) const {
   const Columns indexable = indexable_columns(atom);
   Columns known = atom.known;
   std::erase_if(known, [&](uint32_t column) { return !contains(indexable, column); });
-  Probe probe{atom.atom, atom.read};
+  if (merged) std::iter_swap(known.begin(), std::ranges::find(known, *merged));
+  Probe probe{.atom = atom.atom, .read = atom.read, .merges = merged.has_value()};
   std::optional<uint32_t> ranged;
   for (const uint32_t column : atom.free) {
     if (ranged || !contains(indexable, column) || !is_numeric(atom.layout.columns[column].kind)) continue;
@@ -140,7 +181,7 @@ AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, 
       indexable.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
   probe.key = atom.known.empty() && atom.free.empty()
                   ? IndexKey{{}, false}
-                  : choose_index(join, atom, known, ranged, needs.distinct);
+                  : choose_index(join, atom, known, ranged, needs.distinct, probe.merges);
   probe.known = static_cast<uint32_t>(known.size());
   probe.distinct = static_cast<uint32_t>(probe.key.columns.size());
   while (!probe.then_lookup && probe.distinct > probe.known &&
@@ -150,8 +191,12 @@ AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, 
   CostTerm cost = cost_of(join, atom, known);
   cost.index = probe.key;
   cost.per_match = kIndexRow + (probe.then_lookup ? kTableLookup : 0);
-  cost.per_input =
-      known.empty() || atom.layout.columns[probe.key.columns.front()].domain ? kDirectProbe : kHashedProbe;
+  cost.per_input = probe.merges ? kMergeProbe : kDirectProbe;
+  if (probe.key.grouped && !atom.layout.columns[probe.key.columns.front()].domain) {
+    cost.per_input = statistics_.distinct(atom.read, probe.key.columns.front()) > kCachedKeys
+                         ? kUncachedHashedProbe
+                         : kHashedProbe;
+  }
   if (known.size() > 1 || ranged) cost.per_input += kBinarySearch;
   if (probe.lower != nullptr && probe.upper != nullptr) {
     cost.per_match *= cost.selectivity = 0.02;
@@ -208,7 +253,7 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
     path.cost.per_input = atom.layout.storage == Storage::Array ? kArrayLookup : kTableLookup;
   } else {
     std::optional<Path> scan = atom.known.size() == 1 ? scan_bucket(join, atom, {}) : std::nullopt;
-    path = scan ? std::move(*scan) : probe(join, atom, {});
+    path = scan ? std::move(*scan) : cheapest_probe(join, atom, {});
   }
   path.cost.most_matches = 1;
   if (!by_key || negated) path.step = {Exists{{std::move(path.step)}, negated}, &literal};
@@ -232,22 +277,43 @@ Driver::Kind AccessPaths::row_driver_kind(const PartialJoin& join, const View& a
   return may_repeat ? Driver::Kind::Rows : Driver::Kind::DistinctRows;
 }
 
+void AccessPaths::add_row_driver(const PartialJoin& join, const View& atom, Driver driver,
+                                 std::vector<PartialJoin>& options) const {
+  CostTerm all_rows = cost_of(join, atom, {});
+  all_rows.per_match = atom.layout.storage == Storage::Table ? kDrivenTableRow : kDrivenRow;
+  PartialJoin& option = options.emplace_back(join);
+  if (driver.kind == Driver::Kind::IndexRows) {
+    all_rows.index = driver.index;
+    option.sorted_by = atom.variable(driver.index.columns.front());
+  } else if (driver.kind != Driver::Kind::Rows && atom.layout.storage == Storage::Flat &&
+             statistics_.indexes(atom.read).empty()) {
+    all_rows.index = IndexKey{atom.layout.all_columns(), atom.layout.columns.front().domain.has_value()};
+  }
+  CostTerm cost = cost_of(join, atom, atom.known);
+  cost.nested = {all_rows};
+  if (all_rows.index) option.paid_indexes.push_back({atom.read, *all_rows.index});
+  option.close(atom.literal);
+  take(option, atom, {{Drive{atom.atom, std::move(driver)}, atom.literal}, std::move(cost)}, atom.free);
+}
+
 void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                               std::vector<PartialJoin>& options) const {
   if (!needs.distinct || atom.rows_stay_distinct()) {
-    const Driver driver{row_driver_kind(join, atom, needs), atom.read, {}};
-    CostTerm all_rows = cost_of(join, atom, {});
-    all_rows.per_match = atom.layout.storage == Storage::Table ? kDrivenTableRow : kDrivenRow;
-    if (driver.kind != Driver::Kind::Rows && atom.layout.storage == Storage::Flat &&
-        statistics_.indexes(atom.read).empty()) {
-      all_rows.index = IndexKey{atom.layout.all_columns(), atom.layout.columns.front().domain.has_value()};
+    add_row_driver(join, atom, {row_driver_kind(join, atom, needs), atom.read, {}}, options);
+    // An interesting order: by a column without ids that another atom joins on.
+    for (const uint32_t column : atom.free) {
+      const auto joins = [&](const Literal* other) {
+        return other != atom.literal && !std::holds_alternative<Comparison>(other->node) &&
+               variables_of(*other).contains(atom.variable(column));
+      };
+      if (atom.atom == forced_driver_ || needs.ordered || is_live(atom) ||
+          atom.layout.columns[column].domain || std::ranges::none_of(join.open, joins))
+        continue;
+      add_row_driver(
+          join, atom,
+          {Driver::Kind::IndexRows, atom.read, choose_index(join, atom, {column}, std::nullopt, false, true)},
+          options);
     }
-    CostTerm cost = cost_of(join, atom, atom.known);
-    cost.nested = {all_rows};
-    PartialJoin& option = options.emplace_back(join);
-    if (all_rows.index) option.paid_indexes.push_back({atom.read, *all_rows.index});
-    option.close(atom.literal);
-    take(option, atom, {{Drive{atom.atom, driver}, atom.literal}, std::move(cost)}, atom.free);
   }
   if (atom.atom == forced_driver_ || needs.ordered || !atom.known.empty() ||
       atom.layout.storage == Storage::Array)
@@ -264,6 +330,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
       cost.index = driver.index = choose_index(join, atom, {column}, std::nullopt, needs.distinct);
     }
     PartialJoin& option = options.emplace_back(join);
+    if (driver.kind == Driver::Kind::IndexKeys) option.sorted_by = atom.variable(column);
     if (atom.free.size() == 1) option.close(atom.literal);
     take(option, atom, {{Drive{atom.atom, driver}, atom.literal}, std::move(cost)}, {column});
   }
@@ -317,9 +384,9 @@ void AccessPaths::add_loops(const PartialJoin& join, const Literal& literal, Sco
     option.close(&literal);
     take(option, atom, std::move(path), atom.free);
   };
-  const Path probed = probe(join, atom, needs);
+  const Path probed = cheapest_probe(join, atom, needs);
   add(probed);
-  add_intersections(join, atom, probed, options);
+  if (!std::get<Probe>(probed.step.node).merges) add_intersections(join, atom, probed, options);
   if (std::optional<Path> scan = scan_bucket(join, atom, needs)) add(std::move(*scan));
 }
 

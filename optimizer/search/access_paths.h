@@ -45,15 +45,21 @@ class AccessPaths {
   [[nodiscard]] View view(const PartialJoin& join, const logical::Literal& literal) const;
   [[nodiscard]] CostTerm cost_of(const PartialJoin& join, const View& atom, const Columns& known) const;
 
+  [[nodiscard]] bool is_live(const View& atom) const;
   [[nodiscard]] Columns indexable_columns(const View& atom) const;
   [[nodiscard]] IndexKey choose_index(const PartialJoin& join, const View& atom, Columns known,
-                                      std::optional<uint32_t> next, bool exact) const;
-  [[nodiscard]] Path probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
+                                      std::optional<uint32_t> next, bool exact, bool sorted = false) const;
+  [[nodiscard]] std::optional<uint32_t> merged_column(const PartialJoin& join, const View& atom) const;
+  [[nodiscard]] Path probe(const PartialJoin& join, const View& atom, ScopeNeeds needs,
+                           std::optional<uint32_t> merged = {}) const;
+  [[nodiscard]] Path cheapest_probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
   [[nodiscard]] std::optional<Path> scan_bucket(const PartialJoin& join, const View& atom,
                                                 ScopeNeeds needs) const;
   [[nodiscard]] bool carries_set(const View& atom) const;
   [[nodiscard]] Driver::Kind row_driver_kind(const PartialJoin& join, const View& atom,
                                              ScopeNeeds needs) const;
+  void add_row_driver(const PartialJoin& join, const View& atom, Driver driver,
+                      std::vector<PartialJoin>& options) const;
   void add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                    std::vector<PartialJoin>& options) const;
   void add_intersections(const PartialJoin& join, const View& atom, const Path& scanned,

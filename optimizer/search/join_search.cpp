@@ -255,7 +255,7 @@ class JoinSearch {
     for (size_t position = 0; position < end; ++position) {
       const Step& step = steps[position];
       const auto* drive = std::get_if<Drive>(&step.node);
-      const bool keys_only = drive != nullptr && !drive->driver.index.columns.empty();
+      const bool keys_only = drive != nullptr && drive->driver.has_keys_only();
       const VariableSet binds =
           keys_only
               ? VariableSet{std::get<VariableId>(drive->atom->terms[drive->driver.index.columns.front()])}

@@ -19,6 +19,8 @@ struct PartialJoin {
   physical::Join join;
   Estimate estimate;
   std::vector<resource::Index> paid_indexes;
+  /// The driver gives this variable its values in order.
+  std::optional<logical::VariableId> sorted_by;
   uint32_t depth = 0;
   bool intersects = false;
   bool has_failed = false;  ///< In an audit: past the step that must fail.

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "runtime/exec/checkpoints.h"
+#include "runtime/exec/survey.h"
 
 namespace gyre {
 namespace {
@@ -134,8 +135,23 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) 
   return true;
 }
 
+bool DatabaseRun::needs_survey() const {
+  const auto is_surveyed = [&](const ColumnLayout& column) {
+    return column.domain && schedule_.domains[*column.domain].surveyed;
+  };
+  for (const RelationId relation : schedule_.relations.ids()) {
+    const bool runs = actions_[relation] == Action::Compute || actions_[relation] == Action::Resume;
+    if (runs && std::ranges::any_of(schedule_.relations[relation].layout.columns, is_surveyed)) return true;
+  }
+  return false;
+}
+
 bool DatabaseRun::encode_base_rows(Partitions& partitions) {
   Encoder encoder(environment_, schedule_.domains.size());
+  IdVector<DomainId, BaseRows> surveyed;
+  if (needs_survey()) surveyed = run_survey(context_, request_.base);
+  for (const DomainId domain : surveyed.ids())
+    encoder.collect(surveyed[domain], flat_layout({{.domain = domain}}));
   for (const RelationId relation : schedule_.relations.ids())
     encoder.collect(rows_to_seed(relation), schedule_.relations[relation].layout);
   if (!extend_dictionaries(encoder, partitions)) return false;

@@ -23,6 +23,7 @@ class DatabaseRun {
   [[nodiscard]] Database::Held* held(RelationId relation) const;
   [[nodiscard]] Action action_for(const Stage& stage) const;
   void decide();
+  [[nodiscard]] bool needs_survey() const;
   /// Returns false if a dictionary is full, after forgetting the relations that use it.
   bool encode_base_rows(Partitions& partitions);
   bool extend_dictionaries(Encoder& encoder, Partitions& partitions);

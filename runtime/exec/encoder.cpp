@@ -3,7 +3,6 @@
 #include <oneapi/tbb/parallel_sort.h>
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "runtime/storage/sort.h"
 
@@ -18,6 +17,18 @@ void sort_symbols(std::vector<Word>& handles, const Environment& environment) {
   for (const Word handle : handles) texts.emplace_back(environment.pool.symbol(handle), handle);
   tbb::parallel_sort(texts, [](const auto& left, const auto& right) { return left.first < right.first; });
   for (size_t position = 0; position < handles.size(); ++position) handles[position] = texts[position].second;
+}
+
+void add_missing(Column words, size_t count, Dictionary& dictionary, Environment& environment) {
+  std::vector<Cell> ids(count);
+  dictionary.find_all(words, count, ids.data());
+  std::vector<Word> missing;
+  for (size_t row = 0; row < count; ++row) {
+    if (ids[row] == kNoId) missing.push_back(words[row]);
+  }
+  missing.resize(sort_distinct(reinterpret_cast<Cell*>(missing.data()), missing.size(), 2, environment));
+  dictionary.reserve(dictionary.size() + missing.size());
+  dictionary.append(missing);
 }
 
 }  // namespace
@@ -71,17 +82,20 @@ std::vector<Word> Encoder::distinct_by_flags(const DomainValues& domain) {
 }
 
 std::vector<Word> Encoder::distinct_by_hashing(const DomainValues& domain) {
-  std::vector<boost::unordered_flat_set<Word>> found(thread_count());
+  std::vector<std::optional<Dictionary>> found(thread_count());
   parallel_ranges(domain.pieces.size(), serial_below(domain.pieces.size(), domain.count),
                   [&](size_t begin, size_t end) {
-                    boost::unordered_flat_set<Word>& own = found[thread_index()];
+                    std::optional<Dictionary>& own = found[thread_index()];
+                    if (!own) own.emplace(environment_.memory, 0);
                     for (const Piece& piece : std::span(domain.pieces).subspan(begin, end - begin)) {
                       environment_.cancellation.throw_if_requested();
-                      for (size_t row = 0; row < piece.count; ++row) own.insert(piece.words[row]);
+                      isolated([&] { add_missing(piece.words, piece.count, *own, environment_); });
                     }
                   });
   std::vector<Word> words;
-  for (const boost::unordered_flat_set<Word>& own : found) words.insert(words.end(), own.begin(), own.end());
+  for (const std::optional<Dictionary>& own : found) {
+    for (size_t id = 0; own && id < own->size(); ++id) words.push_back(own->value(id));
+  }
   return words;
 }
 
@@ -129,8 +143,7 @@ void Encoder::encode_column(Column from, Column to, size_t count, const ColumnLa
   } else if (const Cell* ids = domains_[*layout.domain].ids.data()) {
     for (size_t row = 0; row < count; ++row) to.cells[row] = ids[from.cells[row]];
   } else {
-    const Dictionary& dictionary = *environment_.dictionaries[*layout.domain];
-    for (size_t row = 0; row < count; ++row) to.cells[row] = static_cast<Cell>(dictionary.find(from[row]));
+    environment_.dictionaries[*layout.domain]->find_all(from, count, to.cells);
   }
 }
 

@@ -90,6 +90,7 @@ uint64_t Executor::advance(RelationId relation) {
     frame.store({relation, Version::Working}).clear();
     frame.store({relation}).absorb(pending, false);
     std::swap(frame.slot({relation, Version::Pending}), frame.slot({relation, Version::Working}));
+    if (observer_) observer_(relation);
     if (tracks_fresh_) {
       Store& fresh = frame.store({relation, Version::Fresh});
       fresh.add_all(pending, scheduled.layout.all_columns());

@@ -24,6 +24,9 @@ class Executor {
   /// From now on, rows that change a solution set are also kept as its Fresh version.
   void track_fresh_rows(bool track) { tracks_fresh_ = track; }
 
+  /// From now on, `observer` is told of each relation that has a new working set.
+  void observe_advances(std::function<void(RelationId)> observer) { observer_ = std::move(observer); }
+
   [[nodiscard]] Partitions& partitions() const { return partitions_; }
   [[nodiscard]] Checkpoints* checkpoints() const { return checkpoints_; }
 
@@ -53,6 +56,7 @@ class Executor {
   RunContext& context_;
   OutputStream stream_;
   Checkpoints* checkpoints_;
+  std::function<void(RelationId)> observer_;
   bool tracks_fresh_ = false;
   int open_loops_ = 0;
 };

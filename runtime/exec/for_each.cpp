@@ -4,10 +4,26 @@
 
 #include "runtime/exec/checkpoints.h"
 #include "runtime/exec/encoder.h"
+#include "runtime/exec/lane_batch.h"
 #include "runtime/exec/results.h"
 
 namespace gyre {
 namespace {
+
+/// How many rows the units of one batch of lanes may have between them. Streamed rows wait as whole words,
+/// and several batches at a time.
+constexpr size_t kMostBatchRows = size_t{1} << 25U;
+constexpr size_t kMostStreamedBatchRows = size_t{1} << 21U;
+
+/// What one thread needs to run units.
+struct Instance {
+  Instance(const Frame& parent, const ForEach& each) : frame(parent, each.locals) {
+    if (each.lanes) batch.emplace(frame, *each.lanes);
+  }
+
+  Frame frame;
+  std::optional<LaneBatch> batch;
+};
 
 class Instances {
  public:
@@ -19,56 +35,83 @@ class Instances {
                  [&](const CodeRow& row) { units_.push_back(environment.decode(column, row.front())); });
     sort_values(units_, column, environment);
     // Frames create their stores on demand, which several of them must not do for one relation.
-    for_each_shared(each.body, [&](Read read, bool) { parent.store(read); });
+    size_t largest_input = 0;
+    for_each_shared(
+        [&](Read read, bool) { largest_input = std::max(largest_input, parent.store(read).row_count()); });
+    if (each.lanes) lanes_ = count_lanes(largest_input);
     parent.context.progress.units_done = 0;
     parent.context.progress.units = units_.size();
   }
 
   [[nodiscard]] size_t units() const { return units_.size(); }
 
+  /// How many units run at once on one frame.
+  [[nodiscard]] size_t lanes() const { return lanes_; }
+
   /// Runs units [begin, end), and passes the frame to `consume` after each.
   void run(size_t begin, size_t end, FunctionRef<void(Frame&)> consume) {
-    std::unique_ptr<Frame> frame = borrow();
-    Partitions alone({frame.get()});
+    std::unique_ptr<Instance> instance = borrow();
+    Frame& frame = instance->frame;
+    Partitions alone({&frame});
     Executor executor(alone, {});
     isolated([&] {
       for (size_t unit = begin; unit < end; ++unit) {
-        frame->unit = units_[unit];
+        if (std::optional<LaneBatch>& batch = instance->batch) {
+          const size_t lane = (unit - begin) % lanes_;
+          if (lane == 0)
+            batch->compute(std::span(units_).subspan(unit, std::min(lanes_, end - unit)), executor);
+          batch->spread(lane);
+        }
+        frame.unit = units_[unit];
         executor.run(each_.body);
-        consume(*frame);
+        consume(frame);
       }
     });
     parent_.context.progress.units_done += end - begin;
     const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(frame));
+    idle_.push_back(std::move(instance));
   }
 
   /// The frames ran side by side, so each counts for its share of the time.
   void finish() {
-    for_each_shared(each_.body, [&](Read read, bool written) {
+    for_each_shared([&](Read read, bool written) {
       if (written) parent_.store(read).touch();
     });
     const auto frames = static_cast<double>(idle_.size());
-    for (const std::unique_ptr<Frame>& frame : idle_) {
-      frame->profile.seconds.codegen /= frames;
-      for (LoopProfile& loop : frame->profile.loops) loop.seconds /= frames;
-      frame->report(parent_.profile);
+    for (const std::unique_ptr<Instance>& instance : idle_) {
+      Frame& frame = instance->frame;
+      frame.profile.seconds.codegen /= frames;
+      for (LoopProfile& loop : frame.profile.loops) loop.seconds /= frames;
+      frame.report(parent_.profile);
     }
     parent_.context.progress.units = 0;
     parent_.context.progress.loop = enclosing_loop_;
   }
 
  private:
-  std::unique_ptr<Frame> borrow() {
+  /// A unit has at most a row for each id. Without ids, the largest input is the best guess.
+  [[nodiscard]] size_t count_lanes(size_t largest_input) const {
+    const RunContext& context = parent_.context;
+    size_t unit_rows = 1;
+    for (const Lanes::Spread& spread : each_.lanes->spreads) {
+      const std::optional<DomainId> ids =
+          context.schedule.relations[spread.masks].layout.columns.front().domain;
+      unit_rows += ids ? context.environment.dictionaries[*ids]->size() : largest_input;
+    }
+    return std::clamp<size_t>((each_.streamed ? kMostStreamedBatchRows : kMostBatchRows) / unit_rows, 1,
+                              LaneBatch::kMostLanes);
+  }
+
+  std::unique_ptr<Instance> borrow() {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
-      idle_.push_back(std::make_unique<Frame>(parent_, each_.locals));
-      idle_.back()->shows_progress = std::exchange(is_first_frame_, false);
-      idle_.back()->serial = units_.size() >= 4 * thread_count();
+      idle_.push_back(std::make_unique<Instance>(parent_, each_));
+      idle_.back()->frame.serial = units_.size() >= (each_.lanes ? lanes_ : 4) * thread_count();
+idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
     }
-    std::unique_ptr<Frame> frame = std::move(idle_.back());
+    std::unique_ptr<Instance> instance = std::move(idle_.back());
     idle_.pop_back();
-    return frame;
+    return instance;
   }
 
   using SharedVisitor = FunctionRef<void(Read, bool written)>;
@@ -98,13 +141,19 @@ class Instances {
     }
   }
 
+  void for_each_shared(SharedVisitor visit) const {
+    if (each_.lanes) for_each_shared(each_.lanes->fixpoint, visit);
+    for_each_shared(each_.body, visit);
+  }
+
   Frame& parent_;
   const ForEach& each_;
   std::vector<Word> units_;
   uint32_t enclosing_loop_ = parent_.context.progress.loop;
   bool is_first_frame_ = true;
+  size_t lanes_ = 1;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Frame>> idle_;
+  std::vector<std::unique_ptr<Instance>> idle_;
 };
 
 /// Appends the rows of a local in order, each after the unit.
@@ -130,21 +179,21 @@ void run_units(Instances& instances, const ForEach& each, size_t first, size_t l
   constexpr size_t kBatchesPerThread = 256;
   constexpr size_t kMostStreamedUnits = 16;
   const size_t units = last - first;
-  const size_t batch_units = (units / (kBatchesPerThread * thread_count())) + 1;
+  const size_t lanes = instances.lanes();
+  size_t step = lanes * ((units / (lanes * kBatchesPerThread * thread_count())) + 1);
+  if (each.streamed) step = std::min(step, each.lanes ? lanes : kMostStreamedUnits);
+  const size_t batches = (units + step - 1) / step;
+  const auto run_batch = [&](size_t batch, FunctionRef<void(Frame&)> consume) {
+    instances.run(first + (batch * step), std::min(first + ((batch + 1) * step), last), consume);
+  };
   if (!each.streamed) {
-    parallel_uneven(units, batch_units, [&](size_t begin, size_t end) {
-      instances.run(first + begin, first + end, [](Frame&) {});
-    });
+    parallel_uneven(batches, 1, [&](size_t batch, size_t) { run_batch(batch, [](Frame&) {}); });
     return;
   }
-  const size_t step = std::min(batch_units, kMostStreamedUnits);
-  stream(each.streams_to, {(units + step - 1) / step, [&](size_t batch, std::vector<Word>& words) {
+  stream(each.streams_to, {batches, [&](size_t batch, std::vector<Word>& words) {
                              words.clear();
                              size_t count = 0;
-                             const size_t begin = first + (batch * step);
-                             instances.run(begin, std::min(begin + step, last), [&](Frame& unit) {
-                               count += append_streamed(unit, *each.streamed, words);
-                             });
+                             run_batch(batch, [&](Frame& unit) { count += append_streamed(unit, *each.streamed, words); });
                              return count;
                            }});
 }

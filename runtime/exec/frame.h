@@ -86,6 +86,9 @@ class Frame final : public Statistics {
 
   double rows(Read read) override { return static_cast<double>(store(read).row_count()); }
   double distinct(Read read, uint32_t column) override { return store(read).distinct_values(column); }
+  double share(Read read, uint32_t column, Word value) override {
+    return store(read).share_of(column, value);
+  }
   std::vector<IndexKey> indexes(Read read) override { return store(read).index_keys(); }
 
   double runs() override { return planning_runs; }

@@ -44,7 +44,9 @@ class LoopRun {
         loop_(loop),
         profile_(first_.profile.loops[loop.id]),
         is_recursion_(!loop.transitions.empty() && loop.transitions.front().kind == Transition::Kind::Merge),
-        uses_microsteps_(!loop.microsteps.empty()) {
+        uses_microsteps_(!loop.microsteps.empty() &&
+                         context_.schedule.loops[loop.id].strategy == Strategy::Microstep),
+        may_hand_over_(!loop.microsteps.empty() && !uses_microsteps_) {
     if (executor.checkpoints() != nullptr && executor.checkpoints()->covers(loop))
       checkpoints_ = executor.checkpoints();
   }
@@ -57,7 +59,7 @@ class LoopRun {
     std::optional<Position> resumed = checkpoints_ != nullptr ? checkpoints_->resume(loop_) : std::nullopt;
     if (resumed) uses_microsteps_ = resumed->kind == Position::Kind::Microsteps;
     while (!iterate(std::exchange(resumed, std::nullopt))) {
-      uses_microsteps_ = false;
+      uses_microsteps_ = may_hand_over_ = false;
       for (const Transition& transition : loop_.transitions) clear_all_versions(transition.relation);
       if (loop_.outbox) clear_all_versions(*loop_.outbox);
       if (profile_.runs == 0) profile_.supersteps.clear();
@@ -104,9 +106,11 @@ class LoopRun {
       show_progress(superstep, changed);
       if (holds || (changed == 0 && loop_.ends_when_unchanged)) return true;
       working_set = changed;
-      if (checkpoints_ == nullptr) continue;
+      if (checkpoints_ != nullptr) {
       checkpoints_->after_superstep(
           {uses_microsteps_ ? Position::Kind::Microsteps : Position::Kind::Supersteps, superstep});
+}
+      if (may_hand_over_ && !uses_microsteps_) uses_microsteps_ = keys_keep_changing(changed);
     }
     if (loop_.until) {
       context_.notify(
@@ -143,6 +147,14 @@ class LoopRun {
                                 [&](Frame& frame) { return frame.store({state.relation}).size(); });
     }
     return rows;
+  }
+
+  /// Taking the best row first changes most keys once, which by now makes up for its higher cost per row.
+  bool keys_keep_changing(uint64_t changed) {
+    constexpr uint64_t kChangesPerKey = 5;
+    changes_ += changed;
+    return changes_ >
+           kChunkRows + (kChangesPerKey * first_.store({loop_.transitions.front().relation}).row_count());
   }
 
   bool run_microsteps() {
@@ -279,6 +291,8 @@ class LoopRun {
   LoopProfile& profile_;
   const bool is_recursion_;
   bool uses_microsteps_;
+  bool may_hand_over_;
+  uint64_t changes_ = 0;
   Checkpoints* checkpoints_ = nullptr;
   size_t recorded_ = 0;
 };

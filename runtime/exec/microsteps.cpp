@@ -63,11 +63,15 @@ class Microsteps {
          ++round) {
       const Stopwatch stopwatch;
       const Counts before = counts_;
+      const size_t taken = batch.size() / arity_;
       run_round(std::exchange(batch, {}));
       const uint64_t expanded = counts_.expanded - before.expanded;
-      const bool wasteful = 8 * (counts_.reopened - before.reopened) > expanded;
-      if (array_ != nullptr)
-        limit = wasteful ? std::max<size_t>(limit / 2, 1) : std::min(2 * limit, size_t{1} << 20U);
+      // A table does not know which keys were expanded before, but a round that runs far has too wide a
+      // range.
+      const bool wasteful =
+          array_ != nullptr ? 8 * (counts_.reopened - before.reopened) > expanded : expanded > 2 * taken;
+      limit = wasteful ? std::max<size_t>(limit / 2, 1)
+                       : std::min(2 * limit, array_ != nullptr ? size_t{1} << 20U : kChunkRows);
       if (expanded > 0) on_round({expanded, counts_.changed - before.changed, 0, 0, stopwatch.seconds()});
       if (!frame_.is_unit) frame_.context.progress.superstep.store(round, std::memory_order_relaxed);
     }

@@ -190,6 +190,8 @@ RowSource TaskRun::driver_rows() {
         return store.distinct_rows();
       case Driver::Kind::SortedRows:
         return store.sorted_rows();
+      case Driver::Kind::IndexRows:
+        return store.rows_of(store.index(driver->index));
       case Driver::Kind::IndexKeys:
         return store.index(driver->index).keys();
       case Driver::Kind::BucketKeys:
@@ -212,6 +214,7 @@ void TaskRun::run_morsel(const Chunk& rows, Share share, ChunkSink sink, Accumul
   worker.end = share.end;
   worker.part = share.part;
   worker.parts = share.parts;
+  worker.alone = frame_.serial || thread_count() == 1 ? 1 : 0;
   if (share.parts == 1) worker.split_above = split_above_;
   code.function(&worker);
   worker.finish();

@@ -14,8 +14,6 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 /// Eight digits, the first in the lowest byte, as a number: neighbours are joined into pairs, fours and
 /// eight.
 uint64_t join_digits(uint64_t digits) {
@@ -24,32 +22,37 @@ uint64_t join_digits(uint64_t digits) {
   return (digits * ((uint64_t{10000} << 32U) + 1)) >> 32U;
 }
 
-/// The rest of a number that has eight digits or more. Null if it may reach 2^63.
-const char* read_more_digits(const char* at, Word& value) {
-  constexpr Word kSafe = (kSignBit / 10) - 1;
-  Word sum = value;
-  for (; is_digit(*at); ++at) {
-    if (sum > kSafe) return nullptr;
-    sum = (sum * 10) + static_cast<Word>(*at - '0');
-  }
-  value = sum;
-  return at;
-}
-
-/// Reads eight bytes at once, so that the number's length costs no branch. Null if there is no digit.
-inline const char* read_digits(const char* at, Word& value) {
+/// Reads eight bytes at once, so that the number's length costs no branch. Returns that length.
+inline unsigned read_up_to_eight(const char* at, Word& value) {
   uint64_t bytes = 0;
   std::memcpy(&bytes, at, sizeof bytes);
   const uint64_t digits = bytes ^ (kEachByte * '0');
   const uint64_t others = ((digits + (kEachByte * (0x80 - 10))) | digits) & (kEachByte * 0x80);
-  if (others == 0) [[unlikely]] {
-    value = join_digits(digits);
-    return read_more_digits(at + sizeof bytes, value);
-  }
   const auto length = static_cast<unsigned>(std::countr_zero(others)) / 8;
+  value = length == 0 ? 0 : join_digits(digits << (64 - (8 * length)));
+  return length;
+}
+
+/// The rest of a number that has eight digits or more. Null if it reaches 2^63.
+const char* read_more_digits(const char* at, Word& value) {
+  constexpr std::array<Word, 9> kPowers{1,       10,        100,        1'000,      10'000,
+                                        100'000, 1'000'000, 10'000'000, 100'000'000};
+  for (unsigned length = 8; length == 8; at += length) {
+    Word part = 0;
+    length = read_up_to_eight(at, part);
+    if (__builtin_mul_overflow(value, kPowers[length], &value) || value >= kSignBit) return nullptr;
+    value += part;
+  }
+  return value < kSignBit ? at : nullptr;
+}
+
+/// Null if there is no digit.
+inline const char* read_digits(const char* at, Word& value) {
+  const unsigned length = read_up_to_eight(at, value);
   if (length == 0) [[unlikely]]
     return nullptr;
-  value = join_digits(digits << (64 - (8 * length)));
+  if (length == 8) [[unlikely]]
+    return read_more_digits(at + length, value);
   return at + length;
 }
 

@@ -13,6 +13,10 @@ double matches_per_input(const CostTerm& term, Read read, Statistics& statistics
   double matches = statistics.rows(read);
   std::vector<double> divisors;
   for (const JoinColumn& join : term.bound) {
+    if (join.constant) {
+      matches *= statistics.share(read, join.column, *join.constant);
+      continue;
+    }
     const double offered = join.source ? statistics.distinct(join.source->read, join.source->column) : 1;
     divisors.push_back(std::max({statistics.distinct(read, join.column), offered, 1.0}));
   }

@@ -15,6 +15,10 @@ class Statistics {
   virtual ~Statistics() = default;
   virtual double rows(Read read) = 0;
   virtual double distinct(Read read, uint32_t column) = 0;
+  /// The share of the rows that have this value in the column.
+  virtual double share(Read read, uint32_t column, Word /*value*/) {
+    return 1 / std::max(distinct(read, column), 1.0);
+  }
   /// Those that cost nothing more to use.
   virtual std::vector<IndexKey> indexes(Read read) = 0;
   /// How often the task has run already, which is the best guess at how often it will.
@@ -30,6 +34,7 @@ struct ColumnOf {
 struct JoinColumn {
   uint32_t column = 0;
   std::optional<ColumnOf> source;
+  std::optional<Word> constant;
 };
 
 /// One step. Costs are roughly in nanoseconds.

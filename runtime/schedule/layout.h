@@ -46,6 +46,7 @@ enum class Merge : uint8_t {
   Same,  ///< Nothing: the key determines the row.
   Least,
   Greatest,
+  Union,  ///< The one value column is a bit mask, and gains the row's bits. Only those count as changed.
 };
 
 struct RelationLayout {

@@ -54,6 +54,7 @@ struct Morsel {
   uint64_t part = 0;
   uint64_t parts = 1;
   uint64_t split_above = ~uint64_t{0};
+  uint64_t alone = 0;  ///< No other thread runs this task.
   const void* cancelled = nullptr;
   uint64_t stopped = 0;
   const RuntimeCalls* calls = nullptr;
@@ -108,12 +109,15 @@ struct Driver {
     Rows,          ///< Perhaps with repeats.
     DistinctRows,  ///< In any order.
     SortedRows,    ///< Distinct, in an order and in chunks that depend on the rows alone.
+    IndexRows,     ///< Distinct, in the order of `index`, which has all columns.
     IndexKeys,     ///< One column: the first of `index`.
     BucketKeys,    ///< One column: the table's bucket column.
   };
   Kind kind = Kind::Rows;
   Read read;
   IndexKey index;
+
+  [[nodiscard]] bool has_keys_only() const { return kind == Kind::IndexKeys || kind == Kind::BucketKeys; }
 };
 
 /// An operation that can fail.

@@ -1,6 +1,7 @@
 // What the runtime executes: plain data, with no rules and no code in it. Code is asked of a PipelineSource.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -127,13 +128,33 @@ struct Loop {
   Ops constant_path;  ///< Runs once, before the first step.
   Ops step;
   std::vector<Transition> transitions;
-  /// If not empty, these tasks replace the supersteps, which remain as the fallback.
+  /// If not empty, these tasks replace the supersteps, which remain as the fallback. Under the incremental
+  /// strategy they take over only once supersteps have improved the same keys many times.
   std::vector<TaskId> microsteps;
   /// Collects what microsteps derive for other partitions, to be exchanged once no local work is left.
   std::optional<RelationId> outbox;
   std::optional<RelationId> count;
   std::optional<RelationId> until;
   bool ends_when_unchanged = true;
+};
+
+/// Computes the fixpoints of many units at once, each in one bit of a mask: its lane.
+struct Lanes {
+  /// `masks` has rows (key, lanes). Before a unit's body runs, `slice` gets the keys that have its lane.
+  struct Spread {
+    RelationId masks;
+    RelationId slice;
+  };
+  /// The value that a slice keeps for a key: `first`, plus `step` for each superstep until it was reached.
+  struct Levels {
+    Word first = 0;
+    Word step = 0;
+  };
+
+  RelationId assigned;  ///< Has a row (unit, lane) for each unit of the batch.
+  Ops fixpoint;
+  std::vector<Spread> spreads;
+  std::optional<Levels> levels;
 };
 
 /// Runs `body` once for each row of the one-column relation `units`, in parallel, each time with empty
@@ -145,6 +166,7 @@ struct ForEach {
   /// A local whose rows are the output `streams_to`, in order, so that they are written and never held.
   std::optional<RelationId> streamed;
   uint32_t streams_to = 0;
+  std::optional<Lanes> lanes;
 };
 
 struct Op {
@@ -185,6 +207,15 @@ struct Stage {
 struct Domain {
   std::vector<Word> constants;
   std::vector<ParameterId> parameters;
+  std::optional<RelationId> surveyed;  ///< A relation of the survey, with one column.
+};
+
+/// Lists the values that rules will compute for columns of ids. It runs before any dictionary is built, on
+/// relations of its own, which have no ids and belong to no stage.
+struct Survey {
+  std::vector<RelationId> relations;
+  std::map<RelationId, RelationId> copies;  ///< By original, whose base rows a copy starts from.
+  Ops ops;
 };
 
 struct ScheduledOutput {
@@ -203,6 +234,7 @@ struct Schedule {
   IdVector<DomainId, Domain> domains;
   IdVector<TaskId, Task> tasks;
   IdVector<LoopId, LoopInfo> loops;
+  Survey survey;
   std::vector<Stage> stages;
   std::vector<InputDirective> inputs;
   std::vector<ScheduledOutput> outputs;

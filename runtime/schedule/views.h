@@ -32,6 +32,9 @@ struct IndexGroup {
   uint32_t capacity = 0;  ///< 0 while the rows lie in the index's own buffer.
 };
 
+/// How many rows past its end an index's own buffer can be read, to find what to prefetch.
+constexpr uint64_t kLookAhead = 24;
+
 struct IndexView {
   IndexGroup* groups = nullptr;
   uint64_t group_count = 0;
@@ -53,11 +56,14 @@ struct IndexRowFormat {
 };
 
 constexpr unsigned kSummaryShift = 8;
+constexpr unsigned kRegionShift = 14;
 
-/// A byte per key, and a summary byte per 2^kSummaryShift keys, so that few keys are found quickly.
+/// A byte per key, a summary byte per 2^kSummaryShift keys, and a region byte per 2^kRegionShift keys, so
+/// that few keys are found quickly.
 struct FlagsView {
   uint8_t* flags = nullptr;
   uint8_t* summary = nullptr;
+  uint8_t* regions = nullptr;
 };
 
 struct ArrayView {
@@ -85,13 +91,32 @@ constexpr unsigned kBlockShift = 5;
 constexpr Code kBlockSize = Code{1} << kBlockShift;
 constexpr unsigned kShardShift = 56;
 
-/// A linearly probed table of 2^bits entries, which always has an empty one unless it is `direct`.
+/// A linearly probed table of 2^bits entries, which always has an empty one unless it is direct. The cell
+/// before the entries says how many more fit. A table has a bucket for every id, so this is a single word.
 struct Bucket {
-  Cell* entries = nullptr;
-  uint32_t room = 0;  ///< How many more entries fit before it must grow.
-  uint8_t bits = 0;
-  uint8_t direct = 0;  ///< The block number is the slot: the bucket has become a bitmap.
+  static constexpr unsigned kAddressBits = 48;
+  /// Beside the bits in `shape`. The block number is the slot: the bucket has become a bitmap.
+  static constexpr uint8_t kDirect = 0x80;
+
+  uint32_t low_address = 0;
+  uint16_t high_address = 0;
+  uint8_t shape = 0;
   uint8_t lock = 0;
+
+  [[nodiscard]] Cell* entries() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<Cell*>((uintptr_t{high_address} << 32U) | low_address);
+  }
+  [[nodiscard]] Cell& room() const { return entries()[-1]; }
+  [[nodiscard]] unsigned bits() const { return shape & (kDirect - 1U); }
+  [[nodiscard]] bool direct() const { return (shape & kDirect) != 0; }
+
+  /// Leaves the lock alone: other threads are watching it.
+  void point_to(const Cell* table, unsigned table_shape) {
+    low_address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(table));
+    high_address = static_cast<uint16_t>(reinterpret_cast<uintptr_t>(table) >> 32U);
+    shape = static_cast<uint8_t>(table_shape);
+  }
 };
 
 struct TableView {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr size_t kSerialPages = 64;
 
+using PageKeys = std::array<Cell, Flags::kPageSize>;
+
 size_t capacity_of(const Environment& environment, const RelationLayout& layout) {
   if (layout.keys.empty()) return 1;
   return environment.dictionaries[layout.columns[layout.keys.front()].domain.value()]->capacity();
@@ -86,6 +88,10 @@ bool ArrayStore::merge(const Code* row) {
     write();
     return present_.claim(key);
   }
+  if (layout_.merge == Merge::Union) {
+    present_.set(key);
+    return (offered(0) & ~std::atomic_ref(slots_[key]).fetch_or(offered(0), std::memory_order_relaxed)) != 0;
+  }
   if (values == 1 && environment_.ordered(layout_.columns[layout_.values.front()])) {
     const bool raised = raise_to(key, offered(0));
     return present_.claim(key) || raised;
@@ -104,6 +110,19 @@ void ArrayStore::add(const Chunk& chunk) {
   }
 }
 
+void ArrayStore::add_new(const Chunk& chunk) {
+  if (layout_.keys.empty() || format_.value_bytes != sizeof(Word)) return add(chunk);
+  const std::span keys(chunk.columns[layout_.keys.front()].cells, chunk.count);
+  for (const Cell key : keys) present_.set(key);
+  const size_t values = layout_.values.size();
+  const Code flip = format_.flip;
+  for (size_t value = 0; value < values; ++value) {
+    const Column codes = chunk.columns[layout_.values[value]];
+    Word* slots = slots_.data() + value;
+    for (size_t row = 0; row < keys.size(); ++row) slots[keys[row] * values] = codes[row] ^ flip;
+  }
+}
+
 const std::vector<uint32_t>& ArrayStore::pages() {
   const std::lock_guard lock(mutex_);
   if (pages_stamp_ != stamp()) present_.list_pages(pages_);
@@ -117,20 +136,47 @@ size_t ArrayStore::count_rows() {
   return count;
 }
 
+void ArrayStore::clear_page(uint32_t page) {
+  constexpr size_t kFewKeys = 8;
+  if (format_.slot_bytes > 0 && present_.count_page(page) <= kFewKeys) {
+    PageKeys keys;  // NOLINT(*-member-init): filled before it is read.
+    for (const Cell key : std::span(keys.data(), present_.list_page(page, keys.data()))) {
+      for (size_t value = 0; value < layout_.values.size(); ++value) store(key, value, 0);
+    }
+  } else {
+    const size_t first = page * Flags::kPageSize;
+    std::memset(reinterpret_cast<char*>(slots_.data()) + (first * format_.slot_bytes), 0,
+                std::min(Flags::kPageSize, capacity_ - first) * format_.slot_bytes);
+  }
+  present_.clear_page(page);
+}
+
 void ArrayStore::drop_rows() {
   const std::vector<uint32_t>& used = pages();
   parallel_ranges(used.size(), 16 * kSerialPages, [&](size_t begin, size_t end) {
-    for (const uint32_t page : std::span(used).subspan(begin, end - begin)) {
-      const size_t first = page * Flags::kPageSize;
-      std::memset(reinterpret_cast<char*>(slots_.data()) + (first * format_.slot_bytes), 0,
-                  std::min(Flags::kPageSize, capacity_ - first) * format_.slot_bytes);
-      present_.clear_page(page);
-    }
+    for (const uint32_t page : std::span(used).subspan(begin, end - begin)) clear_page(page);
   });
 }
 
+size_t ArrayStore::unite_page(ArrayStore& added, uint32_t page) {
+  PageKeys keys;  // NOLINT(*-member-init): filled before it is read.
+  Word* held = slots_.data();
+  Word* offered = added.slots_.data();
+  uint8_t* stays = added.present_.view().flags;
+  size_t gained = 0;
+  for (const Cell key : std::span(keys.data(), added.present_.list_page(page, keys.data()))) {
+    gained += held[key] == 0 ? 1 : 0;
+    offered[key] &= ~held[key];
+    held[key] |= offered[key];
+    stays[key] = offered[key] != 0 ? 1 : 0;
+    present_.set(key);
+  }
+  return gained;
+}
+
 size_t ArrayStore::merge_page(ArrayStore& added, uint32_t page, bool overwrite) {
-  std::array<Cell, Flags::kPageSize> keys;  // NOLINT(*-member-init): filled before it is read.
+  if (layout_.merge == Merge::Union) return unite_page(added, page);
+  PageKeys keys;  // NOLINT(*-member-init): filled before it is read.
   const size_t values = layout_.values.size();
   size_t gained = 0;
   for (const Cell key : std::span(keys.data(), added.present_.list_page(page, keys.data()))) {

@@ -11,6 +11,7 @@ class ArrayStore final : public Store {
   ArrayStore(Environment& environment, const RelationLayout& layout);
 
   void add(const Chunk& chunk) override;
+  void add_new(const Chunk& chunk) override;
 
   /// Merges in one row, from any thread, and returns whether it changed the store.
   bool merge(const Code* row);
@@ -32,6 +33,8 @@ class ArrayStore final : public Store {
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
   size_t merge_page(ArrayStore& added, uint32_t page, bool overwrite);
+  size_t unite_page(ArrayStore& added, uint32_t page);
+  void clear_page(uint32_t page);
 
   [[nodiscard]] Code load(Code key, size_t value) const;
   void store(Code key, size_t value, Code stored);

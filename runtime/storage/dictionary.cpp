@@ -25,6 +25,9 @@ Dictionary::Dictionary(Memory& memory, size_t capacity)
 void Dictionary::append(std::span<const Word> words) {
   parallel_ranges(words.size(), size_t{1} << 14U, [&](size_t begin, size_t end) {
     for (size_t position = begin; position < end; ++position) {
+      constexpr size_t kAhead = 16;
+      if (position + kAhead < end)
+        __builtin_prefetch(&slots_[mix(0, words[position + kAhead], true) & view_.mask]);
       const size_t id = size_ + position;
       values_[id] = words[position];
       for (uint64_t slot = mix(0, words[position], true);; ++slot) {
@@ -38,6 +41,18 @@ void Dictionary::append(std::span<const Word> words) {
     }
   });
   size_ += words.size();
+}
+
+void Dictionary::find_all(Column words, size_t count, Cell* ids) const {
+  constexpr size_t kAhead = 16;
+  const auto home = [&](size_t row) { return &slots_[mix(0, words[row], true) & view_.mask]; };
+  for (size_t row = 0; row < count; ++row) {
+    if (row + (2 * kAhead) < count) {
+      __builtin_prefetch(home(row + (2 * kAhead)));
+      __builtin_prefetch(values_.data() + std::max<Cell>(*home(row + kAhead), 1) - 1);
+    }
+    ids[row] = static_cast<Cell>(find(words[row]));
+  }
 }
 
 void Dictionary::reserve(size_t capacity) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "runtime/schedule/views.h"
+#include "runtime/storage/chunk.h"
 #include "runtime/storage/memory.h"
 
 namespace gyre {
@@ -27,6 +28,9 @@ class Dictionary {
       if (values_[entry - 1] == word) return entry - 1;
     }
   }
+
+  /// Finds many words, faster than one by one since their cache misses overlap. Absent ones get `kNoId`.
+  void find_all(Column words, size_t count, Cell* ids) const;
 
   [[nodiscard]] Word value(Code id) const { return values_[id]; }
   [[nodiscard]] size_t size() const { return size_; }

@@ -22,11 +22,16 @@ uint64_t bits_at(const uint8_t* flags) {
 
 }  // namespace
 
-void Flags::list_pages(std::vector<uint32_t>& pages) const {
+void Flags::list_pages(std::vector<uint32_t>& pages) {
+  static_assert(kRegionPages == 64);
   pages.clear();
-  for (size_t first = 0; first < summary_.size(); first += 8) {
-    for (uint64_t eight = eight_at(&summary_[first]); eight != 0; eight &= eight - 1) {
-      pages.push_back(static_cast<uint32_t>(first + (std::countr_zero(eight) / 8)));
+  for (size_t first = 0; first < regions_.size(); first += 8) {
+    for (uint64_t eight = eight_at(&regions_[first]); eight != 0; eight &= eight - 1) {
+      const size_t region = first + (std::countr_zero(eight) / 8);
+      uint64_t bits = bits_at(&summary_[region * kRegionPages]);
+      if (bits == 0) regions_[region] = 0;
+      for (; bits != 0; bits &= bits - 1)
+        pages.push_back(static_cast<uint32_t>((region * kRegionPages) + std::countr_zero(bits)));
     }
   }
 }

@@ -14,7 +14,8 @@ class Flags {
   static constexpr size_t kPageSize = size_t{1} << kSummaryShift;
 
   Flags(Memory& memory, size_t capacity)
-      : summary_(memory, (((capacity / kPageSize) + 8) / 8) * 8),
+      : regions_(memory, (((capacity >> kRegionShift) + 8) / 8) * 8),
+        summary_(memory, ((capacity >> kRegionShift) + 1) * kRegionPages),
         flags_(memory, ((capacity / kPageSize) + 1) * kPageSize) {}
 
   [[nodiscard]] bool test(size_t key) const {
@@ -24,7 +25,9 @@ class Flags {
   void set(size_t key) {
     std::atomic_ref(flags_[key]).store(1, std::memory_order_relaxed);
     const std::atomic_ref summary(summary_[key >> kSummaryShift]);
-    if (summary.load(std::memory_order_relaxed) == 0) summary.store(1, std::memory_order_relaxed);
+    if (summary.load(std::memory_order_relaxed) != 0) return;
+    summary.store(1, std::memory_order_relaxed);
+    std::atomic_ref(regions_[key >> kRegionShift]).store(1, std::memory_order_relaxed);
   }
 
   /// Sets the flag, and tells one caller that it was the first.
@@ -36,8 +39,8 @@ class Flags {
 
   void reset(size_t key) { flags_[key] = 0; }
 
-  /// The pages of `kPageSize` keys that may hold any, in order.
-  void list_pages(std::vector<uint32_t>& pages) const;
+  /// The pages of `kPageSize` keys that may hold any, in order. No other thread may use the set meanwhile.
+  void list_pages(std::vector<uint32_t>& pages);
 
   /// Writes the page's keys in order, to room for `kPageSize`, and returns their count.
   size_t list_page(uint32_t page, Cell* keys) const;
@@ -45,9 +48,12 @@ class Flags {
   [[nodiscard]] size_t count_page(uint32_t page) const;
   void clear_page(uint32_t page);
 
-  [[nodiscard]] FlagsView view() const { return {flags_.data(), summary_.data()}; }
+  [[nodiscard]] FlagsView view() const { return {flags_.data(), summary_.data(), regions_.data()}; }
 
  private:
+  static constexpr size_t kRegionPages = size_t{1} << (kRegionShift - kSummaryShift);
+
+  Buffer<uint8_t> regions_;
   Buffer<uint8_t> summary_;
   Buffer<uint8_t> flags_;
 };

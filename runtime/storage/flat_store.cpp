@@ -1,24 +1,51 @@
 #include "runtime/storage/flat_store.h"
 
 namespace gyre {
+namespace {
+
+void append(const Chunk& from, Chunk& to) {
+  for (size_t column = 0; column < from.columns.size(); ++column)
+    std::memcpy(to.columns[column].from(to.count).cells, from.columns[column].cells,
+                from.columns[column].bytes(from.count));
+  to.count += from.count;
+}
+
+}  // namespace
 
 FlatStore::FlatStore(Environment& environment, const RelationLayout& layout)
     : Store(environment, layout), slabs_(environment.memory), segments_(std::make_shared<Segments>()) {}
 
-void FlatStore::add(const Chunk& chunk) {
-  if (chunk.count == 0) return;
-  Segment segment{{chunk.count, {}}, {}};
+Segment FlatStore::allocate_like(const Chunk& chunk, size_t rows) {
+  Segment segment;
   for (const Column& column : chunk.columns) {
-    void* copy = segment.owners.emplace_back(slabs_.allocate(column.bytes(chunk.count))).get();
-    std::memcpy(copy, column.cells, column.bytes(chunk.count));
-    segment.chunk.columns.push_back({static_cast<Cell*>(copy), column.wide});
+    void* cells = segment.owners.emplace_back(slabs_.allocate(column.bytes(rows))).get();
+    segment.chunk.columns.push_back({static_cast<Cell*>(cells), column.wide});
   }
-  add(std::move(segment));
+  return segment;
+}
+
+/// A segment costs as much as some dozens of rows, so small chunks share one.
+void FlatStore::add(const Chunk& chunk) {
+  constexpr size_t kSharedRows = 128;
+  if (chunk.count == 0) return;
+  if (chunk.count > kSharedRows / 4) {
+    Segment segment = allocate_like(chunk, chunk.count);
+    append(chunk, segment.chunk);
+    return add(std::move(segment));
+  }
+  const std::lock_guard lock(segments_mutex_);
+  if (chunk.count > tail_room_) {
+    segments_->push_back(allocate_like(chunk, kSharedRows));
+    tail_room_ = kSharedRows;
+  }
+  append(chunk, segments_->back().chunk);
+  tail_room_ -= chunk.count;
 }
 
 void FlatStore::add(Segment segment) {
   const std::lock_guard lock(segments_mutex_);
   segments_->push_back(std::move(segment));
+  tail_room_ = 0;
 }
 
 void FlatStore::add_all(Store& source, const Columns& columns) {
@@ -96,6 +123,7 @@ size_t FlatStore::count_rows() {
 void FlatStore::drop_rows() {
   full_ = nullptr;
   segments_ = std::make_shared<Segments>();
+  tail_room_ = 0;
   slabs_.reset();
 }
 

@@ -37,6 +37,8 @@ class FlatStore final : public Store {
   void on_full_index(const Index& index) override;
   void before_dropping_indexes() override;
 
+  /// Empty, with memory for `rows` rows.
+  Segment allocate_like(const Chunk& chunk, size_t rows);
   const Index& full_index();
   /// Null once an index has replaced them.
   std::shared_ptr<const Segments> unindexed_segments();
@@ -45,6 +47,7 @@ class FlatStore final : public Store {
   std::mutex segments_mutex_;
   /// Readers share it, so that it outlives being replaced by an index while they read.
   std::shared_ptr<Segments> segments_;
+  size_t tail_room_ = 0;  ///< How many more rows the last segment has memory for.
   const Index* full_ = nullptr;
 };
 

@@ -181,7 +181,7 @@ void Index::build_direct(const RowSource& rows) {
   IdPartition partition(rows, key_.columns.front(), ids, environment_.cancellation);
   const unsigned shift = partition.shift();
   const size_t count = partition.start(partition.parts());
-  rows_ = Buffer<Cell>(memory, count * width);
+  rows_ = Buffer<Cell>(memory, (count + kLookAhead) * width);
   const Buffer<uint16_t> low_ids(memory, count);
   partition.for_each_chunk([&](const Chunk& chunk, size_t* cursors) {
     std::vector<Cell> packed;
@@ -220,7 +220,7 @@ void Index::build_by_sorting(const RowSource& rows) {
   Memory& memory = environment_.memory;
   const size_t width = format_.cells;
   const size_t stride = width + (key_.grouped ? columns_.front().cells() : 0);
-  Buffer<Cell> packed(memory, rows.rows * stride);
+  Buffer<Cell> packed(memory, (rows.rows + kLookAhead) * stride);
   std::atomic<size_t> filled = 0;
   for_each_chunk(rows, [&](const Chunk& chunk) {
     environment_.cancellation.throw_if_requested();
@@ -233,7 +233,7 @@ void Index::build_by_sorting(const RowSource& rows) {
     groups_[0] = {rows_.data(), group_size(count), 0};
     return;
   }
-  rows_ = Buffer<Cell>(memory, count * width);
+  rows_ = Buffer<Cell>(memory, (count + kLookAhead) * width);
   std::vector<Code> keys;
   std::vector<size_t> starts;
   with_width(width, [&, wide = columns_.front().wide()](auto cells) {

@@ -10,6 +10,17 @@
 #include "runtime/storage/table_store.h"
 
 namespace gyre {
+namespace {
+
+constexpr size_t kSampleRows = size_t{1} << 15U;
+
+void for_each_sampled_chunk(const RowSource& source, FunctionRef<void(const Chunk&)> visit) {
+  const size_t stride = (source.rows / kSampleRows) + 1;
+  ChunkBuffer buffer;
+  for (size_t index = 0; index < source.chunks; index += stride) visit(source.read(index, buffer));
+}
+
+}  // namespace
 
 std::unique_ptr<Store> Store::create(Environment& environment, const RelationLayout& layout) {
   if (layout.storage == Storage::Array) return std::make_unique<ArrayStore>(environment, layout);
@@ -122,24 +133,37 @@ double Store::distinct_values(uint32_t column) {
     if (index->key().grouped && index->key().columns.front() == column)
       return static_cast<double>(index->key_count());
   }
-  DistinctEstimate& known = distinct_[column];
-  if (rows > 2 * known.rows || 2 * rows < known.rows) known = {measure_distinct(column), rows};
-  return std::min(known.values, static_cast<double>(rows));
+  Measurement& known = distinct_[column];
+  if (known.is_stale(rows)) known = {measure_distinct(column), rows};
+  return std::min(known.value, static_cast<double>(rows));
+}
+
+double Store::share_of(uint32_t column, Word value) {
+  const size_t count = row_count();
+  const std::lock_guard lock(mutex_);
+  Measurement& known = shares_[{column, value}];
+  if (known.value > 0 && !known.is_stale(count)) return known.value;
+  const Code code = environment_.encode(layout_.columns[column], value);
+  double sampled = 0;
+  double found = 0;
+  for_each_sampled_chunk(rows(), [&](const Chunk& chunk) {
+    for (size_t row = 0; row < chunk.count; ++row) found += chunk.columns[column][row] == code ? 1 : 0;
+    sampled += static_cast<double>(chunk.count);
+  });
+  // A value that the sample missed is taken to be an average one, or else as rare as missing it suggests.
+  known = {found > 0 ? found / sampled : 1 / std::max({distinct_values(column), sampled, 1.0}), count};
+  return known.value;
 }
 
 /// Linear counting over a sample of the chunks. The more the sample's values come back, the less the rest
 /// adds; a value that only fills a run, as in a sorted column, does not come back.
 double Store::measure_distinct(uint32_t column) {
-  constexpr size_t kSampleRows = size_t{1} << 15U;
   const RowSource source = rows();
-  const size_t stride = (source.rows / kSampleRows) + 1;
   std::vector<bool> seen(std::bit_ceil(4 * std::min(source.rows, kSampleRows)));
   double sampled = 0;
   double runs = 0;
   double set = 0;
-  ChunkBuffer buffer;
-  for (size_t index = 0; index < source.chunks; index += stride) {
-    const Chunk chunk = source.read(index, buffer);
+  for_each_sampled_chunk(source, [&](const Chunk& chunk) {
     for (size_t row = 0; row < chunk.count; ++row) {
       const Column& codes = chunk.columns[column];
       if (row > 0 && codes[row] == codes[row - 1]) continue;
@@ -149,7 +173,7 @@ double Store::measure_distinct(uint32_t column) {
       bit = true;
     }
     sampled += static_cast<double>(chunk.count);
-  }
+  });
   if (sampled == 0) return 1;
   const auto bits = static_cast<double>(seen.size());
   const double found = std::min(-bits * std::log1p(-std::min(set, bits - 1) / bits), sampled);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -22,6 +23,9 @@ class Store {
 
   /// Merges the rows in by the relation's rule.
   virtual void add(const Chunk& chunk) = 0;
+
+  /// The same for rows whose keys are distinct and not yet held, while no other thread writes.
+  virtual void add_new(const Chunk& chunk) { add(chunk); }
 
   /// Adds the rows of `source`; column `i` takes its `columns[i]`.
   virtual void add_all(Store& source, const Columns& columns);
@@ -51,11 +55,16 @@ class Store {
   virtual size_t count_held(const Chunk& chunk) = 0;
 
   const Index& index(const IndexKey& key);
+  /// The rows of an index that has all columns, with those back in the relation's order.
+  [[nodiscard]] RowSource rows_of(const Index& full) const;
   [[nodiscard]] bool has_index(const IndexKey& key);
   std::vector<IndexKey> index_keys();
 
   /// An estimate, which is revised when the store's size has doubled or halved.
   double distinct_values(uint32_t column);
+
+  /// The share of the rows that have this value. Likewise an estimate, and never 0.
+  double share_of(uint32_t column, Word value);
 
   /// The ArrayView or TableView.
   virtual const void* view() { return nullptr; }
@@ -77,9 +86,6 @@ class Store {
   /// Called before the indexes are dropped because more rows were written.
   virtual void before_dropping_indexes() {}
 
-  /// An index's rows with the columns back in the relation's order.
-  [[nodiscard]] RowSource rows_of(const Index& full) const;
-
   Environment& environment_;
   const RelationLayout layout_;
   /// Guards what is computed on demand while the store is being read.
@@ -92,13 +98,16 @@ class Store {
 
   static constexpr size_t kUncounted = ~size_t{0};
 
-  struct DistinctEstimate {
-    double values = 0;
+  struct Measurement {
+    double value = 0;
     size_t rows = 0;
+
+    [[nodiscard]] bool is_stale(size_t now) const { return now > 2 * rows || 2 * now < rows; }
   };
 
   std::vector<std::unique_ptr<Index>> indexes_;
-  std::vector<DistinctEstimate> distinct_;
+  std::vector<Measurement> distinct_;
+  std::map<std::pair<uint32_t, Word>, Measurement> shares_;
   std::atomic<size_t> row_count_ = 0;
   uint64_t stamp_ = 0;
 };

@@ -18,7 +18,14 @@ size_t bucket_count(const Environment& environment, const RelationLayout& layout
 }
 
 /// Small tables fill further: they are most of the memory, and their clusters stay short.
-size_t most_entries(size_t slots) { return slots <= 256 ? slots * 3 / 4 : slots * 5 / 8; }
+size_t most_entries(size_t slots) { return slots <= 64 ? slots * 7 / 8 : slots * 3 / 4; }
+
+/// The room, and a cell that keeps the entries aligned.
+constexpr size_t kHeaderCells = 2;
+
+size_t bytes_for(size_t slots, const TableEntryFormat& format) {
+  return (kHeaderCells + (slots * format.cells)) * sizeof(Cell);
+}
 
 }  // namespace
 
@@ -49,7 +56,7 @@ uint64_t TableStore::hash(const Cell* entry) const {
 }
 
 Cell* TableStore::find(const Bucket& bucket, const Cell* entry) const {
-  if (bucket.direct != 0) return entry_at(bucket, entry[1]);
+  if (bucket.direct()) return entry_at(bucket, entry[1]);
   const size_t mask = slots_of(bucket) - 1;
   const size_t key_cells = format_.key_cells;
   for (uint64_t slot = key_cells == 1 ? mix(0, entry[1], false) : hash(entry);; ++slot) {
@@ -62,40 +69,33 @@ Cell* TableStore::find(const Bucket& bucket, const Cell* entry) const {
 }
 
 void TableStore::release(Bucket& bucket) {
-  if (bucket.entries == nullptr) return;
-  environment_.memory.deallocate(bucket.entries, slots_of(bucket) * format_.cells * sizeof(Cell));
-  bucket.entries = nullptr;
-  bucket.room = 0;
-  bucket.bits = 0;
-  bucket.direct = 0;
+  if (bucket.entries() == nullptr) return;
+  environment_.memory.deallocate(bucket.entries() - kHeaderCells, bytes_for(slots_of(bucket), format_));
+  bucket.point_to(nullptr, 0);
 }
 
 void TableStore::rebuild(Bucket& bucket, unsigned bits) {
   if (bits >= 32) throw Error("error: more than 2 billion rows of a relation share one value of a column");
   const size_t slots = size_t{1} << bits;
   Bucket rebuilt;
-  rebuilt.entries = static_cast<Cell*>(environment_.memory.allocate(slots * format_.cells * sizeof(Cell)));
-  rebuilt.bits = static_cast<uint8_t>(bits);
-  rebuilt.direct = slots >= blocks_ ? 1 : 0;
-  rebuilt.room = static_cast<uint32_t>(rebuilt.direct != 0 ? kNoId : most_entries(slots));
+  rebuilt.point_to(static_cast<Cell*>(environment_.memory.allocate(bytes_for(slots, format_))) + kHeaderCells,
+                   slots >= blocks_ ? bits | Bucket::kDirect : bits);
+  size_t room = rebuilt.direct() ? kNoId : most_entries(slots);
   for (size_t slot = 0, end = slots_of(bucket); slot < end; ++slot) {
     const Cell* entry = entry_at(bucket, slot);
     if (entry[0] == 0) continue;
     Cell* moved = find(rebuilt, entry);
     for (size_t cell = 0; cell < format_.cells; ++cell) moved[cell] = entry[cell];
-    --rebuilt.room;
+    --room;
   }
+  rebuilt.room() = static_cast<Cell>(room);
   release(bucket);
-  // The lock is left alone: other threads are watching it.
-  bucket.entries = rebuilt.entries;
-  bucket.room = rebuilt.room;
-  bucket.bits = rebuilt.bits;
-  bucket.direct = rebuilt.direct;
+  bucket.point_to(rebuilt.entries(), rebuilt.shape);
 }
 
 void TableStore::grow(Bucket& bucket) {
   used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-  unsigned bits = bucket.entries == nullptr ? 1 : bucket.bits + 1U;
+  unsigned bits = bucket.entries() == nullptr ? 1 : bucket.bits() + 1U;
   // A bitmap of twice the size is worth it: it never collides or grows again.
   if ((size_t{2} << bits) >= blocks_) bits = static_cast<unsigned>(std::bit_width(blocks_ - 1));
   rebuild(bucket, bits);
@@ -111,8 +111,8 @@ bool TableStore::beats(const Cell* offered, const Cell* held, bool overwrite) co
   return false;
 }
 
-Cell TableStore::merge_entry(Bucket& bucket, const Cell* entry, bool overwrite, size_t& gained) {
-  if (bucket.entries == nullptr) grow(bucket);
+Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained) {
+  if (bucket.entries() == nullptr) grow(bucket);
   Cell* held = find(bucket, entry);
   if (held[0] != 0 && layout_.values.empty()) {
     const Cell added = entry[0] & ~held[0];
@@ -120,13 +120,21 @@ Cell TableStore::merge_entry(Bucket& bucket, const Cell* entry, bool overwrite, 
     gained += static_cast<size_t>(std::popcount(added));
     return added;
   }
+  if (held[0] != 0 && layout_.merge == Merge::Union) {
+    const size_t offset = format_.offsets[layout_.values.front()];
+    const Code bits = load_code(held + offset, true);
+    const Code added = load_code(entry + offset, true) & ~bits;
+    store_code(held + offset, true, bits | added);
+    store_code(entry + offset, true, added);
+    return added != 0 ? 1 : 0;
+  }
   if (held[0] != 0 && !beats(entry, held, overwrite)) return 0;
   if (held[0] == 0) {
-    if (bucket.room == 0) {
+    if (bucket.room() == 0) {
       grow(bucket);
       held = find(bucket, entry);
     }
-    --bucket.room;
+    --bucket.room();
     gained += static_cast<size_t>(std::popcount(entry[0]));
   }
   for (size_t cell = 0; cell < format_.cells; ++cell) held[cell] = entry[cell];
@@ -163,7 +171,7 @@ size_t TableStore::count_held(const Chunk& chunk) {
   size_t count = 0;
   for (size_t row = 0; row < chunk.count; ++row) {
     const Bucket& bucket = to_entry(chunk, row, entry);
-    if (bucket.entries == nullptr) continue;
+    if (bucket.entries() == nullptr) continue;
     const Cell* held = find(bucket, entry.data());
     count += (held[0] & entry[0]) != 0 && !beats(entry.data(), held, true) ? 1 : 0;
   }
@@ -220,9 +228,9 @@ size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner
   size_t gained = 0;
   size_t kept = 0;
   bool dropped = false;
-  if (bucket.entries == nullptr || added.bits > bucket.bits) {
+  if (bucket.entries() == nullptr || added.bits() > bucket.bits()) {
     used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-    rebuild(bucket, added.bits);
+    rebuild(bucket, added.bits());
   }
   for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
     Cell* entry = entry_at(added, slot);
@@ -236,7 +244,7 @@ size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner
     release(added);
   } else if (dropped) {
     // An emptied entry would end the probes that pass through it.
-    rebuild(added, added.bits);
+    rebuild(added, added.bits());
   }
   return gained;
 }

@@ -42,17 +42,18 @@ class TableStore final : public Store {
   size_t merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner, bool overwrite);
 
   static size_t slots_of(const Bucket& bucket) {
-    return bucket.entries == nullptr ? 0 : size_t{1} << bucket.bits;
+    return bucket.entries() == nullptr ? 0 : size_t{1} << bucket.bits();
   }
   [[nodiscard]] Cell* entry_at(const Bucket& bucket, size_t slot) const {
-    return bucket.entries + (slot * format_.cells);
+    return bucket.entries() + (slot * format_.cells);
   }
   [[nodiscard]] uint64_t hash(const Cell* entry) const;
   /// The entry with this one's key, or the empty one where it would go.
   [[nodiscard]] Cell* find(const Bucket& bucket, const Cell* entry) const;
   [[nodiscard]] bool beats(const Cell* offered, const Cell* held, bool overwrite) const;
   /// Returns the bits of the entry's mask that changed the bucket, and counts new rows into `gained`.
-  Cell merge_entry(Bucket& bucket, const Cell* entry, bool overwrite, size_t& gained);
+  /// A union leaves in the entry only the bits that were new.
+  Cell merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained);
   Bucket& to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
   void rebuild(Bucket& bucket, unsigned bits);
   void release(Bucket& bucket);
