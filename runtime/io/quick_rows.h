@@ -16,7 +16,7 @@ struct PendingRows {
   std::vector<Word*> symbol_places;
 
   void add_symbol(std::string_view text, Word* place) {
-    symbols.push_back(text);
+    symbols.emplace_back(text.data(), text.size());
     symbol_places.push_back(place);
   }
 };

@@ -29,6 +29,11 @@ uint64_t RowParser::parse(std::string_view block, std::vector<Word>& words) cons
   const size_t most = std::min(reading_.batch_rows(), block.size());
   if (words.size() < most * reading_.arity()) words.resize(most * reading_.arity());
   PendingRows rows{words.data()};
+  for (size_t column = 0; column < reading_.arity(); ++column) {
+    if (reading_.kind(column) != Kind::Symbol) continue;
+    rows.symbols.reserve(rows.symbols.capacity() + most);
+    rows.symbol_places.reserve(rows.symbols.capacity());
+  }
   Record record;
   uint64_t lines = 0;
   const char* const end = block.data() + block.size();

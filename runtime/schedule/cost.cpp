@@ -6,7 +6,8 @@
 namespace gyre {
 namespace {
 
-constexpr double kIndexCostPerRow = 10;
+/// Pairs are sorted by counting alone. Wider rows are packed and compared too.
+double index_cost_per_row(const IndexKey& key) { return key.columns.size() <= 2 ? 10 : 10 * static_cast<double>(key.columns.size()); }
 
 /// Columns are rarely independent, so each further one divides by less than its own distinct count.
 double matches_per_input(const CostTerm& term, Read read, Statistics& statistics) {
@@ -46,7 +47,7 @@ Estimate extend(Estimate before, const CostTerm& term, Statistics& statistics) {
     const std::vector<IndexKey> built = statistics.indexes(*term.read);
     if (std::find(built.begin(), built.end(), *term.index) == built.end()) {
       const double uses = std::max(term.index_uses, term.index_lasts ? statistics.runs() / 8 : 1);
-      after.setup += statistics.rows(*term.read) * kIndexCostPerRow / uses;
+      after.setup += statistics.rows(*term.read) * index_cost_per_row(*term.index) / uses;
     }
   }
   return after;

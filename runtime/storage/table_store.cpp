@@ -27,6 +27,39 @@ size_t bytes_for(size_t slots, const TableEntryFormat& format) {
   return (kHeaderCells + (slots * format.cells)) * sizeof(Cell);
 }
 
+struct FoundEntry {
+  const Cell* cells = nullptr;
+  Cell bucket = 0;
+  Cell rows = 0;
+};
+
+/// So many rows are written for each entry without asking how many it has. The next entry overwrites the rest.
+constexpr size_t kSpilledRows = 4;
+
+template <class CodeOf>
+void repeat_codes(std::span<const FoundEntry> entries, Column out, const CodeOf& code_of) {
+  for (const FoundEntry& entry : entries) {
+    const Code code = code_of(entry);
+    for (size_t row = 0; row < kSpilledRows; ++row) out.set(row, code);
+    for (size_t row = kSpilledRows; row < entry.rows; ++row) out.set(row, code);
+    out = out.from(entry.rows);
+  }
+}
+
+void expand_blocks(std::span<const FoundEntry> entries, size_t offset, Cell* out) {
+  for (const FoundEntry& entry : entries) {
+    const Cell first = entry.cells[offset] << kBlockShift;
+    Cell mask = entry.cells[0];
+    const auto write = [&](size_t row) {
+      out[row] = first + static_cast<Cell>(std::countr_zero(mask));
+      mask &= mask - 1;
+    };
+    for (size_t row = 0; row < kSpilledRows; ++row) write(row);
+    for (size_t row = kSpilledRows; mask != 0; ++row) write(row);
+    out += entry.rows;
+  }
+}
+
 }  // namespace
 
 TableStore::TableStore(Environment& environment, const RelationLayout& layout)
@@ -268,30 +301,35 @@ size_t TableStore::merge_from(Store& added, bool overwrite) {
   return gained;
 }
 
+/// Each pass is a short loop with few branches, since which slots and bits are in use cannot be predicted.
 Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
-  const auto keys =
-      std::span(used_list_).subspan(stretch.first_bucket, stretch.end_bucket - stretch.first_bucket);
+  thread_local std::vector<FoundEntry> found;
+  size_t entries = 0;
   size_t rows = 0;
-  for (const Cell key : keys) rows += count_slots(buckets_[key], stretch.first_slot, stretch.end_slot);
-  Chunk chunk = buffer.prepare(layout_.columns, rows);
-  for (const Cell key : keys) {
-    const Bucket& bucket = buckets_[key];
-    for (size_t slot = stretch.first_slot, end = std::min(stretch.end_slot, slots_of(bucket)); slot < end;
-         ++slot) {
+  for (const Cell key : std::span(used_list_).subspan(stretch.first_bucket, stretch.end_bucket - stretch.first_bucket)) {
+    const Bucket bucket = buckets_[key];
+    const size_t end = std::min(stretch.end_slot, slots_of(bucket));
+    if (found.size() < entries + end - stretch.first_slot) found.resize(entries + end - stretch.first_slot);
+    FoundEntry* list = found.data();
+    for (size_t slot = stretch.first_slot; slot < end; ++slot) {
       const Cell* entry = entry_at(bucket, slot);
-      if (entry[0] == 0) continue;
-      const size_t first = chunk.count;
-      chunk.count += static_cast<size_t>(std::popcount(entry[0]));
-      for (uint32_t column = 0; column < layout_.arity(); ++column) {
-        const Column out = chunk.columns[column];
-        const Code code =
-            column == layout_.bucket ? key : load_code(entry + format_.offsets[column], out.wide);
-        const bool block = column == layout_.block;
-        size_t row = first;
-        for (Cell mask = entry[0]; mask != 0; mask &= mask - 1) {
-          out.set(row++, block ? (code * kBlockSize) + static_cast<Code>(std::countr_zero(mask)) : code);
-        }
-      }
+      list[entries] = {entry, key};
+      entries += entry[0] != 0 ? 1 : 0;
+    }
+  }
+  const std::span used(found.data(), entries);
+  for (FoundEntry& entry : used) rows += entry.rows = static_cast<Cell>(std::popcount(entry.cells[0]));
+  Chunk chunk = buffer.prepare(layout_.columns, rows + kSpilledRows);
+  chunk.count = rows;
+  for (uint32_t column = 0; column < layout_.arity(); ++column) {
+    const Column out = chunk.columns[column];
+    const size_t offset = format_.offsets[column];
+    if (column == layout_.block) {
+      expand_blocks(used, offset, out.cells);
+    } else if (column == layout_.bucket) {
+      repeat_codes(used, out, [](const FoundEntry& entry) -> Code { return entry.bucket; });
+    } else {
+      repeat_codes(used, out, [=](const FoundEntry& entry) { return load_code(entry.cells + offset, out.wide); });
     }
   }
   return chunk;

@@ -14,6 +14,10 @@ STREAMS = "stream to the output"
 CONSTANTS = "only for the values"
 DETACHED = "shares no variable"
 PROJECTED = "projected first"
+LANES = "up to 64 values"
+LINEAR = "one step at a time"
+SURVEY = "list the values that rules compute"
+MERGES = "merge-join"
 
 INPUTS = """.param start: V = FIRST
 .decl e(a: V, b: V) .input e
@@ -96,14 +100,61 @@ class RewritesTest(unittest.TestCase):
         self.check(PATH + RIGHT + query + "s(FIRST).", CONSTANTS)
         self.check(PATH + BOTH + query + "s(FIRST). s(SECOND).", CONSTANTS)
         self.check(PATH + LEFT + query + ".input s", CONSTANTS)
-        self.check(PATH + RIGHT + query + ".input s", without=[CONSTANTS])
+        self.check(PATH + RIGHT + query + ".input s", CONSTANTS)
         self.check(PATH + LEFT + query + "s(FIRST). .iterate 1 { next s(y) :- s(x), e(x, y). }", without=[CONSTANTS])
 
     def test_constants_that_cannot_be_pushed(self) -> None:
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v) ; p(v, v).", without=[CONSTANTS])
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v). .printsize p", without=[CONSTANTS])
         self.check(WEIGHTED + ONE + "r(v) :- d(_, v, 3).", without=[CONSTANTS])
-        self.check(PATH + "p(x, z) :- f(x, y), p(y, z), x != z.\n" + ONE + "r(v) :- p(FIRST, v).", without=[CONSTANTS])
+        self.check(PATH + "p(x, z) :- p(x, y), p(y, z), x != z.\n" + ONE + "r(v) :- p(FIRST, v).", without=[CONSTANTS])
+
+    def test_constants_that_lead_to_others(self) -> None:
+        query = ONE + "r(v) :- p(FIRST, v)."
+        self.check(PATH + "p(x, z) :- f(x, y), p(y, z), x != z.\n" + query, CONSTANTS)
+        self.check(PATH + "p(l, r) :- f(l, a), p(a, b), f(r, b).\n" + query, CONSTANTS)
+        self.check(PATH + ".decl q(a: V, b: V) q(r, l) :- f(l, a), p(a, r). p(l, r) :- e(l, a), q(b, a), e(b, r)."
+                   + query, CONSTANTS)
+        self.check(WEIGHTED + PER_VERTEX + "r(s, n) :- d(s, FIRST, n).", CONSTANTS)
+
+    def test_linear_closures(self) -> None:
+        self.check(PATH + BOTH + ".output p", LINEAR, UNITS)
+        self.check("e(x, z) :- e(y, z), e(x, y). .output e", LINEAR)
+        self.check("w(x, z, c) :- w(x, y, c), w(y, z, c). .output w", LINEAR)
+        for rule in ["w(x, z, c) :- w(x, y, c), w(y, z, _).", "w(z, x, c) :- w(x, y, c), w(y, z, c).",
+                     "w(x, z, c) :- w(x, y, c), w(z, y, c).", "w(x, z, c) :- w(x, x, c), w(x, z, c)."]:
+            self.check(rule + ".output w", without=[LINEAR])
+        self.check(PATH + BOTH + LEFT + ".output p", without=[LINEAR])
+
+    def test_lanes(self) -> None:
+        hops = ".decl d(s: V, v: V, n: number) keep min(n) .output d d(x, y, 1) :- e(x, y).\n"
+        self.check(PATH + LEFT + ".output p", LANES)
+        self.check(DISTANCE + ".output d", LANES)
+        self.check(hops + "d(s, y, m) :- d(s, x, n), f(x, y), m = 2 + n, m < 8, n != 3.", LANES)
+        self.check(""".decl p(s: V, n: number) .output p p(s, c) :- w(s, _, c).
+                      p(s, (n * 3 + c) % 17) :- p(s, n), w(_, FIRST, c).""", LANES)
+        self.check(PATH + "p(x, z) :- p(x, y), f(y, z), x != z. .output p", UNITS, without=[LANES])
+        self.check(WEIGHTED + ".output d", UNITS, without=[LANES])
+        self.check(DISTANCE + "d(x, y, 2) :- f(x, y). .output d", UNITS, without=[LANES])
+        self.check(DISTANCE + "d(s, y, n + 2) :- d(s, x, n), f(x, y). .output d", UNITS, without=[LANES])
+        self.check(hops + "d(s, y, n + 1) :- d(s, x, n), w(x, y, c), 9 / (n + c) > 0.", UNITS, without=[LANES])
+
+    def test_survey_of_computed_values(self) -> None:
+        links = ".decl l(a: number, b: number) l(c * 3, strlen(to_string(x)) + c) :- w(x, _, c).\n"
+        walk = NUMBER + "r(3). r(y) :- r(x), l(x, y).\n"
+        self.check(links + walk, SURVEY)
+        self.check(links + walk + ".decl m(n: number) m(n + 1) :- n = count : e(_, _). r(n % 7) :- m(n).", SURVEY)
+        self.check(links + NUMBER + "r(y) :- l(x, _), l(y, x).", without=[SURVEY])
+        self.check(links + walk + "r(x + 1) :- r(x), x < 5.", without=[SURVEY])
+        self.check(PATH + LEFT + links + walk + "l(n, 3) :- n = count : p(_, _).", without=[SURVEY])
+
+    def test_merge_joins(self) -> None:
+        sides = """.decl a(k: number, v: V) a(c * 5, x) :- w(x, _, c).
+                   .decl b(v: V, k: number) b(y, c * c) :- w(_, y, c).\n"""
+        self.check(sides + NUMBER + "r(n) :- n = count : { a(k, x), b(y, k), x != y }.", MERGES)
+        self.check(sides + PER_VERTEX + "r(x, n) :- a(k, x), n = count : b(_, k).", MERGES)
+        self.check(sides + ONE + "r(x) :- a(k, x), !b(_, k).", MERGES)
+        self.check(ONE + "r(x) :- e(x, y), f(y, _).", without=[MERGES])
 
     def test_readers_of_one_unit(self) -> None:
         for group in [DISTANCE, WEIGHTED]:
@@ -122,7 +173,7 @@ class RewritesTest(unittest.TestCase):
     def test_closures_in_units(self) -> None:
         self.check(PATH + LEFT + ".output p", UNITS, STREAMS)
         self.check(PATH + RIGHT + ".printsize p", UNITS)
-        self.check(PATH + BOTH + ".printsize p", without=[UNITS])
+        self.check(PATH + BOTH + LEFT + ".printsize p", without=[UNITS])
 
     def test_units_that_copy_a_relation(self) -> None:
         self.check(".decl s(v: V) s(FIRST). s(SECOND). .decl p(a: V, b: V) p(x, x) :- s(x)." + LEFT + ".output p",

@@ -28,6 +28,8 @@ def generate(seed: int) -> Case:
     graph(b, *[b.payload()][:b.pick(0, 0, 1)])
     for _ in range(b.pick(0, 1, 1, 2, 3)):
         given(b, *(b.any_sort() for _ in range(b.pick(0, 1, 1, 2, 2, 2, 3, 3, 4, 5))))
+    if b.chance(0.2):
+        strata.computed_graph(b)
     # The reference evaluator is too slow for results that grow with the square of the vertices.
     closure = 0 if b.large and not b.clustered else 1
     dense = closure * (0.3 if b.wide and not b.clustered else 1)
@@ -35,6 +37,7 @@ def generate(seed: int) -> Case:
         strata.plain: 10, strata.copy: 1, strata.cyclic_join: 2, strata.inequality_join: 1,
         strata.rounded_sum: 0.4, strata.witness: 0.3, hazards.failing_rows: 2.5, hazards.failing_constant: 0.5,
         recursion.free_recursion: 4 * dense, recursion.reachability: 3, recursion.chain_grammar: 4 * closure,
+        recursion.searches: 3 * closure, recursion.transitive: closure,
         recursion.best_paths: 7, recursion.all_pairs: dense, recursion.counting: 1,
         recursion.equivalence: 0 if b.large else 1, recursion.subsumption: 0 if b.wide else 1,
         blocks.free_block: 3, blocks.page_rank: 1.2, blocks.messages: 1, blocks.peeling: 0.7,

@@ -3,7 +3,7 @@ from tests.random.bodies import narrowing, random_rule
 from tests.random.builder import Builder, Relation
 from tests.random.data import existing, fill, graph
 from tests.random.sorts import EXACT, HUGE, LIST, SMALL, SYMBOL, UNSIGNED, WEIGHT, Sort
-from tests.random.strata import consume, declare_any
+from tests.random.strata import consume, declare_any, summary
 
 # The sorts of a cost `c` and an edge's `w`, their combination, and the guards that make the loop end.
 CostStep = tuple[Sort, Sort, str, list[str]]
@@ -133,6 +133,41 @@ def best_paths(b: Builder) -> None:
     if b.chance(0.2):
         leak_costs(b, paths, current, len(names))
     consume(b, paths)
+
+
+def searches(b: Builder) -> None:
+    """A search from each of many vertices that counts its steps or not, perhaps along two graphs in turn."""
+    counts = b.chance(0.7)
+    group = [b.declare_keep("hops", [b.vertex] * 2, [SMALL], "min") if counts else b.declare("seen", [b.vertex] * 2)
+             for _ in range(b.pick(1, 1, 1, 2))]
+    first, step = b.pick("0", "1", "3"), b.pick("1", "1", "2", "0")
+    b.rule(group[0]("s", "s", *[first] * counts), sources(b, "s"))
+    if b.chance(0.3):
+        b.rule(group[-1]("s", "y", *[b.pick(first, first, "2")] * counts), graph(b)("s", "y"))
+    for position, relation in enumerate(group * b.pick(1, 1, 2)):
+        body = [group[position % len(group) - 1]("s", "x", *"c" * counts), graph(b)(*b.pick("xy", "xy", "yx"))]
+        body += narrowing(b, x=b.vertex, y=b.vertex, **({"c": SMALL} if counts else {}))
+        value = b.pick(f"c + {step}", f"c + {step}", f"{step} + c", "c + 1")
+        if counts and b.chance(0.3):
+            b.rule(relation("s", "y", "d"), f"d = {value}", *body, *[f"d < {b.pick(3, 6)}"] * b.pick(0, 1))
+        else:
+            b.rule(relation("s", "y", *[value] * counts), *body)
+    for relation in group:
+        summary(b, relation)
+        b.publish(relation, shown=0.3)
+
+
+def transitive(b: Builder) -> None:
+    """A closure that joins two paths, perhaps with the same label."""
+    labels = [b.any_sort()][:b.pick(0, 0, 1)]
+    path = b.declare("closure", [b.vertex, b.vertex, *labels])
+    if b.chance(0.3):
+        fill(b, path, 0.7)
+    else:
+        b.rule(path("x", "y", *"l"[:len(labels)]), graph(b, *labels)("x", "y", *"l"[:len(labels)]))
+    own, other = "l"[:len(labels)], b.pick("l", "l", "l", "_")[:len(labels)]
+    b.rule(path(*b.pick("xz", "xz", "xz", "zx"), *own), path("x", "y", *own), path("y", "z", *other))
+    consume(b, path)
 
 
 def leak_costs(b: Builder, paths: Relation, current: str, vertex_column: int) -> None:

@@ -45,6 +45,16 @@ def copy(b: Builder) -> None:
     b.publish(target, shown=0.5)
 
 
+def computed_graph(b: Builder) -> None:
+    """Edges between vertices that no input need have."""
+    moved = {"number": "{} / 2", "unsigned": "{} / 2u", "symbol": 'cat({}, "a")'}.get(b.vertex.type, "{}")
+    source, edge = graph(b), b.declare("computed", [b.vertex, b.vertex])
+    b.rule(edge(moved.format("x"), b.pick("y", moved.format("y"))), source("x", "y"), *narrowing(b, x=b.vertex))
+    if b.chance(0.5):
+        b.rule(edge("x", moved.format("z")), source("x", "y"), graph(b)("y", "z"))
+    b.publish(edge, shown=0.2)
+
+
 def cyclic_join(b: Builder) -> None:
     names = "abcd"[:b.pick(3, 3, 3, 4)]
     pairs = list(zip(names, names[1:] + names[0]))
