@@ -55,7 +55,7 @@ void expand_blocks(std::span<const FoundEntry> entries, size_t offset, Cell* out
       mask &= mask - 1;
     };
     for (size_t row = 0; row < kSpilledRows; ++row) write(row);
-    for (size_t row = kSpilledRows; mask != 0; ++row) write(row);
+    for (size_t row = kSpilledRows; row < entry.rows; ++row) write(row);
     out += entry.rows;
   }
 }

@@ -146,7 +146,7 @@ class RewritesTest(unittest.TestCase):
         self.check(links + walk + ".decl m(n: number) m(n + 1) :- n = count : e(_, _). r(n % 7) :- m(n).", SURVEY)
         self.check(links + NUMBER + "r(y) :- l(x, _), l(y, x).", without=[SURVEY])
         self.check(links + walk + "r(x + 1) :- r(x), x < 5.", without=[SURVEY])
-        self.check(PATH + LEFT + links + walk + "l(n, 3) :- n = count : p(_, _).", without=[SURVEY])
+        self.check(PATH + LEFT + links + walk + "l(3, n) :- n = count : p(_, _).", without=[SURVEY])
 
     def test_merge_joins(self) -> None:
         sides = """.decl a(k: number, v: V) a(c * 5, x) :- w(x, _, c).
