@@ -27,13 +27,22 @@ size_t bytes_for(size_t slots, const TableEntryFormat& format) {
   return (kHeaderCells + (slots * format.cells)) * sizeof(Cell);
 }
 
+/// Buckets lie anywhere in memory. The processor finds the rest of a long one by itself.
+void prefetch_entries(const Bucket& bucket, const TableEntryFormat& format) {
+  constexpr size_t kLineCells = 64 / sizeof(Cell);
+  const size_t cells = std::min(size_t{format.cells} << bucket.bits(), 8 * kLineCells);
+  for (size_t cell = 0; bucket.entries() != nullptr && cell < cells; cell += kLineCells)
+    __builtin_prefetch(bucket.entries() + cell);
+}
+
 struct FoundEntry {
   const Cell* cells = nullptr;
   Cell bucket = 0;
   Cell rows = 0;
 };
 
-/// So many rows are written for each entry without asking how many it has. The next entry overwrites the rest.
+/// So many rows are written for each entry without asking how many it has. The next entry overwrites the
+/// rest.
 constexpr size_t kSpilledRows = 4;
 
 template <class CodeOf>
@@ -292,8 +301,12 @@ size_t TableStore::merge_from(Store& added, bool overwrite) {
   std::atomic<size_t> gained = 0;
   parallel_ranges(used.size(), slots <= kChunkRows ? used.size() : 4, [&](size_t begin, size_t end) {
     size_t count = 0;
-    for (const Cell bucket : std::span(used).subspan(begin, end - begin)) {
+    for (size_t position = begin; position < end; ++position) {
       environment_.cancellation.throw_if_requested();
+      const Cell bucket = used[position];
+      const Cell later = used[std::min(position + 2, end - 1)];
+      prefetch_entries(buckets_[later], format_);
+      prefetch_entries(other.buckets_[later], format_);
       count += merge_bucket(buckets_[bucket], other.buckets_[bucket], other, overwrite);
     }
     gained += count;
@@ -306,8 +319,11 @@ Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
   thread_local std::vector<FoundEntry> found;
   size_t entries = 0;
   size_t rows = 0;
-  for (const Cell key : std::span(used_list_).subspan(stretch.first_bucket, stretch.end_bucket - stretch.first_bucket)) {
-    const Bucket bucket = buckets_[key];
+  for (size_t position = stretch.first_bucket; position < stretch.end_bucket; ++position) {
+    constexpr size_t kAhead = 4;
+    const Cell key = used_list_[position];
+    const Bucket& bucket = buckets_[key];
+    prefetch_entries(buckets_[used_list_[std::min(position + kAhead, stretch.end_bucket - 1)]], format_);
     const size_t end = std::min(stretch.end_slot, slots_of(bucket));
     if (found.size() < entries + end - stretch.first_slot) found.resize(entries + end - stretch.first_slot);
     FoundEntry* list = found.data();
@@ -329,7 +345,8 @@ Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
     } else if (column == layout_.bucket) {
       repeat_codes(used, out, [](const FoundEntry& entry) -> Code { return entry.bucket; });
     } else {
-      repeat_codes(used, out, [=](const FoundEntry& entry) { return load_code(entry.cells + offset, out.wide); });
+      repeat_codes(used, out,
+                   [=](const FoundEntry& entry) { return load_code(entry.cells + offset, out.wide); });
     }
   }
   return chunk;

@@ -149,8 +149,8 @@ class RewritesTest(unittest.TestCase):
         self.check(PATH + LEFT + links + walk + "l(3, n) :- n = count : p(_, _).", without=[SURVEY])
 
     def test_merge_joins(self) -> None:
-        sides = """.decl a(k: number, v: V) a(c * 5, x) :- w(x, _, c).
-                   .decl b(v: V, k: number) b(y, c * c) :- w(_, y, c).\n"""
+        sides = """.decl a(k: number, v: V) a(c * 50 + i, x) :- w(x, _, c), i = range(0, 40).
+                   .decl b(v: V, k: number) b(y, c * i) :- w(_, y, c), i = range(0, 40).\n"""
         self.check(sides + NUMBER + "r(n) :- n = count : { a(k, x), b(y, k), x != y }.", MERGES)
         self.check(sides + PER_VERTEX + "r(x, n) :- a(k, x), n = count : b(_, k).", MERGES)
         self.check(sides + ONE + "r(x) :- a(k, x), !b(_, k).", MERGES)
