@@ -10,6 +10,6 @@ add_dependencies(gyre gyre_runtime)
 if(TARGET gyre_mpi)
   add_dependencies(gyre gyre_mpi gyre_loopback)
 endif()
-target_link_options(gyre PRIVATE LINKER:--gc-sections)
+target_link_options(gyre PRIVATE LINKER:--gc-sections,--as-needed)
 
 gyre_subdirectories()

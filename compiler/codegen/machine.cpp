@@ -3,7 +3,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 
 #include <array>
 #include <mutex>
@@ -11,14 +10,11 @@
 #include <stdexcept>
 
 #include "compiler/codegen/ir.h"
+#include "compiler/codegen/passes.h"
 #include "runtime/base/error.h"
 
 namespace gyre::codegen {
 namespace {
-
-/// Pipelines are emitted with their invariants already hoisted. More passes than these were no faster.
-constexpr const char* kPasses =
-    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
 
@@ -76,11 +72,7 @@ std::string compile_object(ir::Module& module, MachineOptions options) {
   const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout(
       LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData);
   LLVMSetModuleDataLayout(module.get(), layout.get());
-  if (options.optimize) {
-    const std::unique_ptr<LLVMOpaquePassBuilderOptions, void (*)(LLVMPassBuilderOptionsRef)> defaults(
-        LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-    throw_if_failed(LLVMRunPasses(module.get(), kPasses, machine, defaults.get()));
-  }
+  if (options.optimize) simplify(module);
   LLVMMemoryBufferRef buffer = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &buffer) != 0) {
     throw Error("error: cannot generate code: " + take(message));
