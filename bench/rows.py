@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import answers, programs
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
-from bench.workspace import Workspace, number_after
+from bench.workspace import Workspace, number_after, profiled_supersteps
 
 Contenders = Callable[[Workspace], list[Contender]]
 
@@ -66,8 +66,9 @@ def with_reference(text: str, w: Workspace) -> list[Contender]:
 
 
 def tokens(w: Workspace) -> list[Contender]:
-    return [w.gyre(programs.read("tokens"), w.generated("grid", side), printed_numbers,
-                   name=f"Gyre, {side} by {side}", loop=True) for side in (1000, 100)]
+    return [replace(w.gyre(programs.read("tokens"), w.generated("grid", side), printed_numbers,
+                           name=f"Gyre, {side} by {side}", loop=True), loop_seconds=profiled_supersteps)
+            for side in (1000, 100)]
 
 
 def prompt(label: str, w: Workspace) -> list[Contender]:
@@ -216,6 +217,8 @@ def all_rows() -> list[Row]:
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
     rows += [triangles_variant("symbols"), triangles_variant("sparse")]
     rows += [
+        Row("closure-nonlinear", partial(variant, "closure", programs.read("closure").replace(
+            "path(x, y), edge(y, z)", "path(x, y), path(y, z)"), WORKLOADS["closure"][0])),
         Row("closure-wide", partial(with_souffle, programs.read("labelled_closure"),
                                     lambda w: w.generated("uniform", 1200, 8, columns="label from weight to"))),
         Row("ontology", partial(with_souffle, programs.read("ontology"),

@@ -22,6 +22,12 @@ def profiled_loops(run: Run) -> float:
     return float(sum(loop["seconds"] for loop in json.loads((run.folder / "profile.json").read_text())["loops"]))
 
 
+def profiled_supersteps(run: Run) -> float:
+    """Leaves out computing the loops' first values."""
+    loops = json.loads((run.folder / "profile.json").read_text())["loops"]
+    return float(sum(superstep["seconds"] for loop in loops for superstep in loop["supersteps"]))
+
+
 @dataclass(frozen=True)
 class Workspace:
     folder: Path

@@ -96,7 +96,8 @@ class Body(Scope):
             (SMALL, f"{b.pick(-3, 4)}, {small}, {self.leaf(SMALL)}"),
             (UNSIGNED, f"{self.leaf(UNSIGNED)} % 5u, 2u"), (EXACT, f"{exact}, 1.5, {b.pick(0.75, -0.5)}"),
             (HUGE, "9223372036854775803, 9223372036854775807, 3"))
-        variable = self.leaf(sort) if self.fitting(sort) and b.chance(0.2) else self.bind(sort, computed=True)
+        bound = [variable.name for variable in self.fitting(sort)]
+        variable = b.pick(*bound) if bound and b.chance(0.2) else self.bind(sort, computed=True)
         self.literals.append(f"{variable} = range({bounds})")
 
     def aggregate(self) -> None:
