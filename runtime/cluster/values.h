@@ -8,7 +8,7 @@ namespace gyre {
 
 /// Appends values of one type. A symbol or record that occurs several times, at any depth, is written once.
 void put_values(std::string& bytes, std::span<const Word> values, TypeId type, const TypeTable& types,
-                const ValuePool& pool);
+                ValuePool& pool);
 
 /// Reads what one call of `put_values` wrote, and interns it.
 std::vector<Word> take_values(ByteReader& reader, TypeId type, const TypeTable& types, ValuePool& pool);
