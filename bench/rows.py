@@ -200,6 +200,26 @@ def compilation(name: str, w: Workspace) -> list[Contender]:
     return [w.compilation(programs.read(name)), replace(w.compilation(""), name="an empty program")]
 
 
+def with_checkpoints(plain: Callable[[Workspace], Contender], options: list[str], w: Workspace) -> list[Contender]:
+    without = replace(plain(w), name="Gyre, no checkpoints")
+    return [replace(without, name="Gyre", words=[*without.words, "--job-dir", "job", *options]), without]
+
+
+def checkpoint_rows() -> list[Row]:
+    def long_page_rank(w: Workspace) -> Contender:
+        short = on_kronecker(page_rank, w)
+        return replace(short, words=[*short.words, "-p", "iterations=200"])
+
+    def written_closure(w: Workspace) -> Contender:
+        return w.gyre(programs.read("closure").replace(".printsize", ".output"), w.snap("Wiki-Vote"), None)
+
+    always = ["--checkpoint-interval", "0"]
+    return [Row("checkpoints-pagerank", partial(with_checkpoints, long_page_rank, []), speedup=1 / 1.05),
+            Row("checkpoints-every-superstep", partial(with_checkpoints, partial(on_kronecker, page_rank), always)),
+            Row("checkpoints-components", partial(with_checkpoints, partial(on_kronecker, components), [])),
+            Row("checkpoints-streamed", partial(with_checkpoints, written_closure, []))]
+
+
 def compiled_rows() -> list[Row]:
     kronecker = partial(Workspace.generated, shape="kronecker", size=20)
     pairs = {name: partial(compiled_and_jit, name, facts, printed_numbers, {})
@@ -234,4 +254,4 @@ def all_rows() -> list[Row]:
                  Row(f"library-{name}", partial(library_and_stand_alone, name, query), speedup=1 / 1.1)]
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
-    return rows + compiled_rows()
+    return rows + compiled_rows() + checkpoint_rows()
