@@ -103,7 +103,7 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
                  options_.cluster, cancellation);
   }
   const auto make_plan = [&](logical::Program program, const OptimizerOptions& optimizer) {
-    plan_ = job_ ? job_->plan(program, optimizer) : optimize(std::move(program), pool_, optimizer);
+    plan_ = job_ ? job_->plan(std::move(program), optimizer) : optimize(std::move(program), pool_, optimizer);
     context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, notify});
   };
   require_same_job(checked.program, options_);
@@ -171,7 +171,7 @@ IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
 void Invocation::run(const std::function<void()>& before_output) {
   const Schedule& schedule = plan_->schedule;
   std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
-  if (job_) job_->set_parameters(parameters);
+  if (job_) job_->set_parameters(parameters, options_.libraries);
   Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
   const Outputs outputs(schedule, options_.files, *context_, options_.cluster);
   const Stopwatch loading;

@@ -1,26 +1,30 @@
 #include "compiler/driver/resumable_job.h"
 
+#include <fcntl.h>
+
 #include "compiler/driver/definitions.h"
 #include "runtime/base/value_text.h"
 #include "runtime/checkpoint/checkpointer.h"
+#include "runtime/checkpoint/format/checksum.h"
 #include "runtime/checkpoint/identity.h"
+#include "runtime/functions/user_functors.h"
 #include "runtime/job/files.h"
 
 namespace gyre {
 namespace {
 
-/// The declared relations that were saved whole, and that the schedule would never hold.
-std::vector<RelationId> saved_but_unplanned(const checkpoint::Manifest& manifest,
-                                            const logical::Program& declared, const Schedule& schedule) {
-  const std::vector<RelationId> planned = dependencies(schedule, output_relations(schedule));
-  std::vector<RelationId> missing;
-  for (const RelationId relation : declared.relations.ids()) {
-    const auto saved = manifest.relations.find(declared.relations[relation].schema.name);
-    if (saved == manifest.relations.end() || std::ranges::binary_search(planned, relation)) continue;
-    const std::optional<Position>& position = saved->second.position;
-    if (!position || position->kind != Position::Kind::Units) missing.push_back(relation);
+/// A digest of each functor's library, as the first process has it.
+checkpoint::Identity::Named digest_functors(const Schedule& schedule, const FunctorLibraries& libraries,
+                                            ValuePool& pool, const Cluster& cluster) {
+  const UserFunctors functors(schedule.types, pool, schedule.functors, libraries);
+  checkpoint::Identity::Named by_file;
+  checkpoint::Identity::Named by_functor;
+  for (const FunctorId functor : schedule.functors.ids()) {
+    const auto [library, is_new] = by_file.try_emplace(functors.library_file(functor));
+    if (is_new) library->second = checkpoint::digest(checkpoint::File(library->first, O_RDONLY).read_all());
+    by_functor[schedule.functors[functor].name] = cluster.from_first(library->second);
   }
-  return missing;
+  return by_functor;
 }
 
 }  // namespace
@@ -48,22 +52,21 @@ ResumableJob::ResumableJob(const JobOptions& options, std::string program, Value
 
 ResumableJob::~ResumableJob() = default;
 
-std::unique_ptr<Plan> ResumableJob::plan(const logical::Program& program, OptimizerOptions options) {
+std::unique_ptr<Plan> ResumableJob::plan(logical::Program program, OptimizerOptions options) {
   const std::string library = digest_of_library(program, state_->pool);
+  options.keeps_names = true;
   options.observe = [&](const Rewritten& rewritten) {
     state_->definitions = define_relations(rewritten, library, state_->pool);
   };
-  std::unique_ptr<Plan> plan = optimize(program, state_->pool, options);
-  if (const std::optional<checkpoint::Manifest>& manifest = state_->folder.found();
-      manifest && !plan->rewritten.decompositions.empty()) {
-    options.also_wanted = saved_but_unplanned(*manifest, program, plan->schedule);
-    if (!options.also_wanted.empty()) plan = optimize(program, state_->pool, options);
+  if (const std::optional<checkpoint::Manifest>& manifest = state_->folder.found()) {
+    for (const auto& [name, saved] : manifest->relations) options.undivided.insert(name);
   }
+  std::unique_ptr<Plan> plan = optimize(std::move(program), state_->pool, options);
   state_->schedule = &plan->schedule;
   return plan;
 }
 
-void ResumableJob::set_parameters(const std::vector<Word>& values) {
+void ResumableJob::set_parameters(const std::vector<Word>& values, const FunctorLibraries& libraries) {
   const Schedule& schedule = *state_->schedule;
   for (const ParameterId id : schedule.parameters.ids()) {
     const Parameter& parameter = schedule.parameters[id];
@@ -71,6 +74,7 @@ void ResumableJob::set_parameters(const std::vector<Word>& values) {
       state_->identity.parameters[parameter.name] =
           literal_text(values[id.index], parameter.type, schedule.types, state_->pool);
   }
+  state_->identity.functors = digest_functors(schedule, libraries, state_->pool, state_->cluster);
   require_same_parameters(state_->folder, state_->identity);
 }
 

@@ -23,10 +23,10 @@ class ResumableJob {
                const Cancellation& cancellation);
   ~ResumableJob();
 
-  /// As `optimize`, but the plan holds the relations that the checkpoint has whole. The last plan counts.
-  std::unique_ptr<Plan> plan(const logical::Program& program, OptimizerOptions options);
+  /// As `optimize`, but it decomposes no fixpoint that the checkpoint has whole. The last plan counts.
+  std::unique_ptr<Plan> plan(logical::Program program, OptimizerOptions options);
 
-  void set_parameters(const std::vector<Word>& values);
+  void set_parameters(const std::vector<Word>& values, const FunctorLibraries& libraries);
 
   /// The rows that this process has read from the relation's files.
   void add_input(RelationId declared, const BaseRows& rows);

@@ -18,6 +18,14 @@
 namespace gyre {
 namespace {
 
+std::vector<RelationId> held_whole(const Rewritten& rewritten, const OptimizerOptions& options) {
+  std::vector<RelationId> whole = options.also_wanted;
+  for (const RelationId relation : rewritten.program.relations.ids()) {
+    if (options.undivided.contains(rewritten.name_of(relation))) whole.push_back(relation);
+  }
+  return whole;
+}
+
 void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   logical::Program& program = rewritten.program;
   const auto normalize_all = [&] {
@@ -36,9 +44,13 @@ void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   extract_subqueries(rewritten);
   normalize_all();
   if (!options.iteration && options.partitions == 1)
-    decompose_fixpoints(rewritten, options.also_wanted, options.may_stream && !options.resumable);
+    decompose_fixpoints(rewritten, held_whole(rewritten, options), options.may_stream && !options.resumable);
   normalize_all();
-  remove_copies(rewritten, wanted_relations(rewritten, options.also_wanted));
+  RelationSet named = wanted_relations(rewritten, options.also_wanted);
+  for (const RelationId relation : program.relations.ids()) {
+    if (options.keeps_names && !rewritten.name_of(relation).starts_with('#')) named.insert(relation);
+  }
+  remove_copies(rewritten, named);
 }
 
 void lay_out(Plan& plan, const OptimizerOptions& options) {

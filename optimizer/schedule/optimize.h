@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "optimizer/placement/options.h"
 #include "optimizer/plan/plan.h"
@@ -21,7 +22,10 @@ struct OptimizerOptions {
   HeldLayouts held;
   /// Relations that are wanted whole, beyond those of the program's outputs.
   std::vector<RelationId> also_wanted;
-  bool may_stream = true;  ///< An output may be written during the run, and then cannot be read after it.
+  /// By name: relations whose fixpoints are not decomposed.
+  std::set<std::string> undivided;
+  bool keeps_names = false;  ///< A rewrite's result has the name of the declared relation that copies it.
+  bool may_stream = true;    ///< An output may be written during the run, and then cannot be read after it.
   /// Is shown the program when it has been rewritten, before placement changes it.
   std::function<void(const Rewritten&)> observe;
 };

@@ -54,8 +54,9 @@ void Checkpointer::announce() const {
   std::set<std::string> finished;
   std::set<std::string> unused;
   std::string place;
-  for (const auto& [name, entry] : folder_.found()->relations) {
-    if (!manifest_.relations.contains(name)) {
+  for (const auto& [saved_name, entry] : folder_.found()->relations) {
+    const std::string name = written_relations({{saved_name}}).front();
+    if (!manifest_.relations.contains(saved_name)) {
       unused.insert(name);
     } else if (entry.position) {
       place = describe(name, *entry.position);

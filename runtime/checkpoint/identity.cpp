@@ -23,6 +23,12 @@ uint64_t sum_of_rows(const Chunk& words, const RowType& type) {
   return sum;
 }
 
+std::optional<std::string> first_difference(const Identity::Named& left, const Identity::Named& right) {
+  std::vector<std::pair<std::string, std::string>> different;
+  std::ranges::set_symmetric_difference(left, right, std::back_inserter(different));
+  return different.empty() ? std::nullopt : std::optional(different.front().first);
+}
+
 [[noreturn]] void refuse(const Folder& folder, const std::string& difference) {
   throw Error(
       fmt::format("error: the checkpoint in {0} is of {1}; give this run a --job-dir of its own, or remove "
@@ -55,15 +61,16 @@ void require_same_parameters(const Folder& folder, const Identity& identity) {
     if (own != identity.parameters.end() && own->second != value)
       refuse(folder, fmt::format("other parameters ({} was {}, and is {})", name, value, own->second));
   }
+  if (const std::optional<std::string> name =
+          first_difference(folder.found()->identity.functors, identity.functors))
+    refuse(folder, fmt::format("another program (the library of the functor {} differs)", *name));
 }
 
 void require_same_inputs(const Folder& folder, const Identity& identity) {
   if (!folder.found()) return;
-  const Identity::Named& saved = folder.found()->identity.inputs;
-  std::vector<std::pair<std::string, std::string>> different;
-  std::ranges::set_symmetric_difference(saved, identity.inputs, std::back_inserter(different));
-  if (!different.empty())
-    refuse(folder, fmt::format("other input (the rows of {} differ)", different.front().first));
+  if (const std::optional<std::string> name =
+          first_difference(folder.found()->identity.inputs, identity.inputs))
+    refuse(folder, fmt::format("other input (the rows of {} differ)", *name));
 }
 
 }  // namespace gyre::checkpoint

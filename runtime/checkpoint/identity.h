@@ -10,7 +10,7 @@ namespace gyre::checkpoint {
 /// Nothing if there are none.
 std::optional<std::string> digest_of_rows(const BaseRows& own, const RowType& type, const Cluster& cluster);
 
-/// Each throws Error if the folder has a checkpoint that differs in this.
+/// Each throws Error if the folder has a checkpoint that differs in this. Functors count as parameters.
 void require_same_program(const Folder& folder, const Identity& identity);
 void require_same_parameters(const Folder& folder, const Identity& identity);
 void require_same_inputs(const Folder& folder, const Identity& identity);

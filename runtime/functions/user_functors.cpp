@@ -98,6 +98,12 @@ UserFunctors::UserFunctors(const TypeTable& types, ValuePool& pool,
 
 UserFunctors::~UserFunctors() = default;
 
+std::string UserFunctors::library_file(FunctorId functor) const {
+  Dl_info place{};
+  if (dladdr(callables_[functor]->address, &place) == 0) callables_[functor]->fail("is in no library's file");
+  return place.dli_fname;
+}
+
 Word UserFunctors::call(FunctorId functor, std::span<const Word> operands) {
   constexpr size_t kUsualCount = 8;
   Callable& callable = *callables_[functor];

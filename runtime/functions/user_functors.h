@@ -16,6 +16,8 @@ class UserFunctors {
 
   Word call(FunctorId functor, std::span<const Word> operands);
 
+  [[nodiscard]] std::string library_file(FunctorId functor) const;
+
  private:
   struct Callable;
   ValuePool& pool_;

@@ -1,7 +1,9 @@
 """What a job's folder refuses, and what it leaves alone."""
 import resource
+import shutil
 import subprocess
 import time
+from pathlib import Path
 
 from tests.checkpoint.crashing import JOB
 from tests.checkpoint.jobs import EDGES, JobTest
@@ -137,3 +139,14 @@ class FolderTest(JobTest):
         first.terminate()
         self.assertEqual(first.wait(), 130)
         self.assertIn("other input", self.gyre(*words, "-i", "edge=-", piped="1 2\n", status=1).stderr)
+
+    def test_another_library_of_functors_is_refused(self) -> None:
+        shutil.rmtree(self.checkpoint)
+        library = Path(self.binary).parent / "tests/functions/libsample_functors.so"
+        shutil.copy(library, self.folder / "libfunctors.so")
+        self.write("p.dl", ".functor least(): number\n" + PROGRAM.replace("h + STEP", "max(h + 1, @least())"))
+        self.crash(*RUN, after_checkpoint=2)
+        (self.folder / "libfunctors.so").write_bytes(library.read_bytes() + b"rebuilt")
+        self.assert_refused("the library of the functor least differs")
+        shutil.copy(library, self.folder / "libfunctors.so")
+        self.assert_resumes()

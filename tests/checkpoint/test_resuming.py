@@ -1,42 +1,16 @@
 """Runs that are killed again and again still get on, and give the uninterrupted answer."""
-import itertools
 import re
 import shutil
 import signal
-from collections.abc import Sequence
 from pathlib import Path
 
-from tests.checkpoint.jobs import PROGRAMS, JobTest
+from tests.checkpoint.jobs import COMPONENTS, PAGERANK, UNUSED, JobTest, program
 from tests.queries.harness import ROOT
 
-COMPONENTS = str(ROOT / "queries/connected_components.dl")
-PAGERANK = (str(ROOT / "queries/pagerank.dl"), "-p", "iterations=5")
 FARNESS = str(ROOT / "queries/workloads/farness.dl")
-ANY_PLAN = ["--partitions 3", "-j 1", "--partitions 2 --no-property-pass", "--iteration bulk"]
-UNUSED = "cannot use the saved rows"
-
-
-def program(name: str) -> str:
-    return str(PROGRAMS / f"{name}.dl")
 
 
 class ResumingTest(JobTest):
-    def relay(self, *words: str, plans: Sequence[str] = ANY_PLAN) -> str:
-        """Each run dies after one checkpoint, and the next has another plan. Returns all their messages."""
-        messages = ""
-        for plan in itertools.islice(itertools.cycle(plans), 100):
-            process = self.attempt(*words, *plan.split(), after_checkpoint=1)
-            messages += process.stderr
-            if process.returncode != -signal.SIGKILL:
-                break
-        self.assert_uninterrupted_answer(process, *words)
-        self.assertNotIn(UNUSED, messages)
-        return messages
-
-    def assert_resumed_each(self, messages: str, relation: str, least: int) -> None:
-        steps = [int(step) for step in re.findall(f"after superstep (\\d+) of .*{relation}", messages)]
-        self.assertEqual(steps, list(range(1, max(len(steps), least) + 1)), messages)
-
     def test_recursion(self) -> None:
         self.assert_resumed_each(self.relay(program("mutual")), "odd", 3)
         self.assert_resumed_each(self.relay(program("leaking")), "seen", 8)
@@ -77,6 +51,17 @@ class ResumingTest(JobTest):
     def test_a_fixpoint_that_was_begun_whole_stays_whole(self) -> None:
         self.crash(FARNESS, "--partitions", "2", after_checkpoint=3)
         self.assertIn("after superstep 3 of distance", self.relay(FARNESS, plans=["-j 1"]))
+
+    def test_a_fixpoint_that_is_restricted_to_some_values_stays_so(self) -> None:
+        self.crash(program("asked"), "--partitions", "2", after_checkpoint=3)
+        self.assertIn("after superstep 2 of distance", self.relay(program("asked"), plans=["-j 1"]))
+
+    def test_what_a_decomposed_fixpoint_gave_serves_any_plan(self) -> None:
+        for first, second in ("12", "21"):
+            for _ in range(100):
+                if "of score" in self.attempt(program("reduced"), "--partitions", first, after_checkpoint=1).stderr:
+                    break
+            self.assertIn("after superstep 2 of score", self.relay(program("reduced"), plans=[f"--partitions {second}"]))
 
     def test_partitions_begin_a_decomposed_fixpoint_again(self) -> None:
         self.crash(FARNESS, "-j", "1", after_checkpoint=4)

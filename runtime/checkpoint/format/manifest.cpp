@@ -69,6 +69,7 @@ Manifest manifest_of(const json& root) {
   Manifest manifest;
   root.at("program").get_to(manifest.identity.program);
   root.at("parameters").get_to(manifest.identity.parameters);
+  manifest.identity.functors = root.value("functors", Identity::Named());
   root.at("inputs").get_to(manifest.identity.inputs);
   manifest.next_autoinc = count_of(root.at("next_autoinc"));
   for (const auto& [name, entry] : root.at("relations").get_ref<const json::object_t&>())
@@ -81,11 +82,9 @@ Manifest manifest_of(const json& root) {
 std::string manifest_text(const Manifest& manifest) {
   json relations = json::object();
   for (const auto& [name, saved] : manifest.relations) relations[name] = json_of(saved);
-  const json root{{"program", manifest.identity.program},
-                  {"parameters", manifest.identity.parameters},
-                  {"inputs", manifest.identity.inputs},
-                  {"next_autoinc", manifest.next_autoinc},
-                  {"relations", std::move(relations)}};
+  const json root{{"program", manifest.identity.program},   {"parameters", manifest.identity.parameters},
+                  {"functors", manifest.identity.functors}, {"inputs", manifest.identity.inputs},
+                  {"next_autoinc", manifest.next_autoinc},  {"relations", std::move(relations)}};
   const std::string body = root.dump(1, ' ', false, json::error_handler_t::replace) + '\n';
   return first_line(body) + body;
 }

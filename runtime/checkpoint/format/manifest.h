@@ -14,6 +14,7 @@ struct Identity {
 
   std::string program;  ///< A digest.
   Named parameters;     ///< Their values, as literals.
+  Named functors;       ///< A digest of each one's library.
   Named inputs;         ///< A digest of the rows, for each relation that got any from a file.
 };
 
