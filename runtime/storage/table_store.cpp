@@ -20,13 +20,6 @@ size_t bucket_count(const Environment& environment, const RelationLayout& layout
 /// Small tables fill further: they are most of the memory, and their clusters stay short.
 size_t most_entries(size_t slots) { return slots <= 64 ? slots * 7 / 8 : slots * 3 / 4; }
 
-/// The room, and a cell that keeps the entries aligned.
-constexpr size_t kHeaderCells = 2;
-
-size_t bytes_for(size_t slots, const TableEntryFormat& format) {
-  return (kHeaderCells + (slots * format.cells)) * sizeof(Cell);
-}
-
 /// Buckets lie anywhere in memory. The processor finds the rest of a long one by itself.
 void prefetch_entries(const Bucket& bucket, const TableEntryFormat& format) {
   constexpr size_t kLineCells = 64 / sizeof(Cell);
@@ -74,6 +67,7 @@ void expand_blocks(std::span<const FoundEntry> entries, size_t offset, Cell* out
 TableStore::TableStore(Environment& environment, const RelationLayout& layout)
     : Store(environment, layout),
       format_(layout),
+      pool_(environment.memory, format_.cells),
       buckets_(environment.memory, bucket_count(environment, layout)),
       used_(environment.memory, buckets_.size()),
       view_{buckets_.data(), this} {
@@ -85,7 +79,7 @@ TableStore::TableStore(Environment& environment, const RelationLayout& layout)
 
 TableStore::~TableStore() {
   used_stamp_ = 0;
-  for (const Cell bucket : used_buckets()) release(buckets_[bucket]);
+  for (const Cell bucket : used_buckets()) forget(buckets_[bucket]);
 }
 
 uint64_t TableStore::hash(const Cell* entry) const {
@@ -112,7 +106,12 @@ Cell* TableStore::find(const Bucket& bucket, const Cell* entry) const {
 
 void TableStore::release(Bucket& bucket) {
   if (bucket.entries() == nullptr) return;
-  environment_.memory.deallocate(bucket.entries() - kHeaderCells, bytes_for(slots_of(bucket), format_));
+  pool_.release(bucket.entries(), bucket.bits());
+  bucket.point_to(nullptr, 0);
+}
+
+void TableStore::forget(Bucket& bucket) {
+  if (!BucketPool::pooled(bucket.bits())) release(bucket);
   bucket.point_to(nullptr, 0);
 }
 
@@ -120,8 +119,7 @@ void TableStore::rebuild(Bucket& bucket, unsigned bits) {
   if (bits >= 32) throw Error("error: more than 2 billion rows of a relation share one value of a column");
   const size_t slots = size_t{1} << bits;
   Bucket rebuilt;
-  rebuilt.point_to(static_cast<Cell*>(environment_.memory.allocate(bytes_for(slots, format_))) + kHeaderCells,
-                   slots >= blocks_ ? bits | Bucket::kDirect : bits);
+  rebuilt.point_to(pool_.allocate(bits), slots >= blocks_ ? bits | Bucket::kDirect : bits);
   size_t room = rebuilt.direct() ? kNoId : most_entries(slots);
   for (size_t slot = 0, end = slots_of(bucket); slot < end; ++slot) {
     const Cell* entry = entry_at(bucket, slot);
@@ -135,12 +133,31 @@ void TableStore::rebuild(Bucket& bucket, unsigned bits) {
   bucket.point_to(rebuilt.entries(), rebuilt.shape);
 }
 
+unsigned TableStore::bits_for(size_t entries) const {
+  unsigned bits = 1;
+  while (most_entries(size_t{1} << bits) < entries) ++bits;
+  // A bitmap of twice the size is worth it: it never collides or grows again.
+  return (size_t{2} << bits) >= blocks_ ? static_cast<unsigned>(std::bit_width(blocks_ - 1)) : bits;
+}
+
 void TableStore::grow(Bucket& bucket) {
   used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-  unsigned bits = bucket.entries() == nullptr ? 1 : bucket.bits() + 1U;
-  // A bitmap of twice the size is worth it: it never collides or grows again.
-  if ((size_t{2} << bits) >= blocks_) bits = static_cast<unsigned>(std::bit_width(blocks_ - 1));
-  rebuild(bucket, bits);
+  rebuild(bucket, bits_for(most_entries(slots_of(bucket)) + 1));
+}
+
+void TableStore::reserve(Bucket& bucket, const Bucket& added) {
+  const bool is_new = bucket.entries() == nullptr;
+  const size_t room = is_new ? 0 : bucket.room();
+  const size_t offered = added.direct() ? slots_of(added) : most_entries(slots_of(added)) - added.room();
+  if (bucket.direct() || offered <= room) return;
+  size_t absent = 0;
+  for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
+    const Cell* entry = entry_at(added, slot);
+    absent += entry[0] != 0 && (is_new || *find(bucket, entry) == 0) ? 1 : 0;
+  }
+  if (absent <= room) return;
+  used_.set(static_cast<size_t>(&bucket - buckets_.data()));
+  rebuild(bucket, bits_for(most_entries(slots_of(bucket)) - room + absent));
 }
 
 bool TableStore::beats(const Cell* offered, const Cell* held, bool overwrite) const {
@@ -259,8 +276,9 @@ size_t TableStore::count_rows() {
 void TableStore::drop_rows() {
   const std::vector<Cell>& used = used_buckets();
   parallel_ranges(used.size(), kChunkRows, [&](size_t begin, size_t end) {
-    for (size_t position = begin; position < end; ++position) release(buckets_[used[position]]);
+    for (size_t position = begin; position < end; ++position) forget(buckets_[used[position]]);
   });
+  pool_.clear();
   std::vector<uint32_t> pages;
   used_.list_pages(pages);
   for (const uint32_t page : pages) used_.clear_page(page);
@@ -270,10 +288,7 @@ size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner
   size_t gained = 0;
   size_t kept = 0;
   bool dropped = false;
-  if (bucket.entries() == nullptr || added.bits() > bucket.bits()) {
-    used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-    rebuild(bucket, added.bits());
-  }
+  reserve(bucket, added);
   for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
     Cell* entry = entry_at(added, slot);
     if (entry[0] == 0) continue;
@@ -283,10 +298,10 @@ size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner
   }
   if (kept == 0) {
     owner.used_.reset(static_cast<size_t>(&added - owner.buckets_.data()));
-    release(added);
+    owner.release(added);
   } else if (dropped) {
     // An emptied entry would end the probes that pass through it.
-    rebuild(added, added.bits());
+    owner.rebuild(added, added.bits());
   }
   return gained;
 }

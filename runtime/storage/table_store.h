@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/storage/bucket_pool.h"
 #include "runtime/storage/flags.h"
 #include "runtime/storage/store.h"
 
@@ -57,6 +58,11 @@ class TableStore final : public Store {
   Bucket& to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
   void rebuild(Bucket& bucket, unsigned bits);
   void release(Bucket& bucket);
+  /// Empties the bucket, and leaves pooled memory to be freed with the pool.
+  void forget(Bucket& bucket);
+  /// Makes room for all of `added` at once.
+  void reserve(Bucket& bucket, const Bucket& added);
+  [[nodiscard]] unsigned bits_for(size_t entries) const;
   [[nodiscard]] size_t count_slots(const Bucket& bucket, size_t first, size_t end) const;
 
   const std::vector<Cell>& used_buckets();
@@ -64,6 +70,7 @@ class TableStore final : public Store {
 
   const TableEntryFormat format_;
   size_t blocks_ = ~size_t{0};  ///< How many keys a bucket can have, if it can become a bitmap.
+  BucketPool pool_;
   Buffer<Bucket> buckets_;
   Flags used_;
   TableView view_;
