@@ -6,6 +6,7 @@
 
 #include "compiler/syntax/standard_library.h"
 #include "optimizer/plan/program_text.h"
+#include "optimizer/plan/repetition.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/checkpoint/format/checksum.h"
 
@@ -21,29 +22,10 @@ bool is_library(const SourceFile& file) {
   return found != syntax::standard_library().end() && found->second == file.text;
 }
 
-Repetition repetition_of(const Expression& expression, const TypeTable& types) {
-  const auto* call = std::get_if<Call>(&expression.node);
-  if (call == nullptr) return Repetition::Same;
-  const Operation* operation = std::get_if<Operation>(&call->function);
-  if (operation == nullptr || *operation == Operation::AutoIncrement) return Repetition::MayDiffer;
-  const bool shows_word = *operation == Operation::Ordinal || *operation == Operation::Reinterpret;
-  return shows_word && !is_numeric(types[call->operands.front().type].kind) ? Repetition::Ordinals
-                                                                            : Repetition::Same;
-}
-
-Repetition repetition_of(const Rule& rule, const TypeTable& types) {
-  Repetition worst = Repetition::Same;
-  for (const Literal& outermost : rule.body) {
-    for_each_literal(outermost, [&](const Literal& literal) {
-      const auto* aggregate = std::get_if<Aggregate>(&literal.node);
-      if (aggregate != nullptr && counts_rows(aggregate->aggregator) &&
-          rule.variables[aggregate->result].type == kFloatType)
-        worst = Repetition::MayDiffer;
-    });
-  }
-  for_each_expression_of_rule(
-      rule, [&](const Expression& expression) { worst = std::max(worst, repetition_of(expression, types)); });
-  return worst;
+Repetition repetition_of(const Rule& rule) {
+  if (takes_ordinals(rule)) return Repetition::Ordinals;
+  return is_impure(rule) || calls_functor(rule) || adds_floats(rule) ? Repetition::MayDiffer
+                                                                     : Repetition::Same;
 }
 
 class Definer {
@@ -86,7 +68,7 @@ class Definer {
       text += RulePrinter(program_, pool_, rule.variables).text(rule);
       for_each_atom(rule, [&](const Atom& atom, bool) { add_read(atom.relation); });
       shared.can_fail |= rewritten_.fallibility().anywhere_in(rule);
-      shared.repetition = std::max(shared.repetition, repetition_of(rule, program_.types));
+      shared.repetition = std::max(shared.repetition, repetition_of(rule));
     }
     const std::optional<uint32_t> decomposition = rewritten_.roles[group.relations.front()].decomposition;
     if (decomposition) add_read(rewritten_.decompositions[*decomposition].units);

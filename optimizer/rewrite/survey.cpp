@@ -1,5 +1,6 @@
 #include "optimizer/rewrite/survey.h"
 
+#include "optimizer/plan/repetition.h"
 #include "optimizer/rewrite/usage.h"
 
 namespace gyre {
@@ -10,17 +11,10 @@ using namespace logical;
 /// Without ids, a larger join could cost more than the ids save.
 constexpr size_t kMostJoinedAtoms = 2;
 
-/// A float sum could round differently where its rows are in another order.
+/// A resumed run's survey must also list the values that an earlier run has saved.
 bool is_repeatable(const Rule& rule, const Rewritten& rewritten) {
-  bool repeats = !is_impure(rule) && !calls_functor(rule);
+  bool repeats = !is_impure(rule) && !calls_functor(rule) && !adds_floats(rule) && !takes_ordinals(rule);
   for_each_expression_of_rule(rule, [&](const Expression& part) { repeats &= !rewritten.is_context(part); });
-  for (const Literal& outermost : rule.body) {
-    for_each_literal(outermost, [&](const Literal& literal) {
-      const auto* fold = std::get_if<Aggregate>(&literal.node);
-      repeats &= fold == nullptr || !counts_rows(fold->aggregator) || !fold->value ||
-                 fold->value->type != kFloatType;
-    });
-  }
   return repeats;
 }
 

@@ -8,14 +8,14 @@
 namespace gyre::checkpoint {
 namespace {
 
-/// Units run in waves, after each of which all threads wait. A wave grows until that costs little.
-size_t next_wave(size_t units, double seconds) {
+/// Batches of units run in waves, after each of which all threads wait. A wave grows until that costs little.
+size_t next_wave(size_t batches, double seconds) {
   constexpr size_t kLeastPerThread = 16;
   constexpr double kShortSeconds = 0.5;
   constexpr double kLongSeconds = 2;
   const size_t least = kLeastPerThread * thread_count();
-  if (units < least || seconds < kShortSeconds) return 2 * units;
-  return seconds > kLongSeconds ? std::max(units / 2, least) : units;
+  if (batches < least || seconds < kShortSeconds) return 2 * batches;
+  return seconds > kLongSeconds ? std::max(batches / 2, least) : batches;
 }
 
 std::string describe(const std::string& name, Position position) {
@@ -130,7 +130,7 @@ std::optional<Position> Checkpointer::resume(const Loop& loop) {
   return position;
 }
 
-void Checkpointer::run_units(size_t units, UnitRunner run) {
+void Checkpointer::run_units(size_t units, size_t lanes, UnitRunner run) {
   const std::vector<RelationId> state = roster_.state(*stage_);
   size_t done = 0;
   for (const RelationId relation : start_of(*stage_).restores) {
@@ -146,7 +146,7 @@ void Checkpointer::run_units(size_t units, UnitRunner run) {
   };
   for (size_t wave = thread_count(); done < units;) {
     const Stopwatch stopwatch;
-    const size_t end = std::min(done + wave, units);
+    const size_t end = std::min(done + (wave * lanes), units);
     run(std::exchange(done, end), end, to_folder);
     wave = next_wave(wave, stopwatch.seconds());
     for (const RelationId relation : state) partitions_->first().store({relation}).touch();

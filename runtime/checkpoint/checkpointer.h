@@ -23,7 +23,7 @@ class Checkpointer final : public Checkpoints {
   std::optional<Position> resume(const Loop& loop) override;
   [[nodiscard]] bool wants_boundary() const override { return pace_.is_due(); }
   void after_superstep(Position position) override { save_if_due(position); }
-  void run_units(size_t units, UnitRunner run) override;
+  void run_units(size_t units, size_t lanes, UnitRunner run) override;
 
  private:
   [[nodiscard]] const StageStart& start_of(const Stage& stage) const {

@@ -8,18 +8,20 @@
 namespace gyre::checkpoint {
 namespace {
 
-uint64_t sum_of_rows(const Chunk& words, const RowType& type) {
-  uint64_t sum = 0;
-  CodeRow row;
-  for (size_t position = 0; position < words.count; ++position) {
-    words.read_row(position, row);
-    for (size_t column = 0; column < row.size(); ++column) {
-      const TypeId own = type.columns[column].type;
-      if (!is_numeric(type.types[own].kind))
-        row[column] = hash_value(row[column], own, type.types, type.pool);
-    }
-    sum += checksum(bytes_of({row.data(), row.size()}));
+uint64_t sum_of_rows(const Chunk& batch, const RowType& type, std::vector<Word>& words) {
+  const size_t arity = type.columns.size();
+  words.resize(batch.count * arity);
+  for (size_t column = 0; column < arity; ++column) {
+    const Column values = batch.columns[column];
+    const TypeId own = type.columns[column].type;
+    const bool has_handles = !is_numeric(type.types[own].kind);
+    for (size_t row = 0; row < batch.count; ++row)
+      words[(row * arity) + column] =
+          has_handles ? hash_value(values[row], own, type.types, type.pool) : values[row];
   }
+  uint64_t sum = 0;
+  for (size_t row = 0; row < batch.count; ++row)
+    sum += checksum(bytes_of(std::span(words).subspan(row * arity, arity)));
   return sum;
 }
 
@@ -41,7 +43,8 @@ std::optional<std::string> first_difference(const Identity::Named& left, const I
 std::optional<std::string> digest_of_rows(const BaseRows& own, const RowType& type, const Cluster& cluster) {
   std::atomic<uint64_t> sum = 0;
   parallel_ranges(own.size(), 1, [&](size_t begin, size_t end) {
-    for (size_t batch = begin; batch < end; ++batch) sum += sum_of_rows(own[batch]->words.chunk, type);
+    std::vector<Word> words;
+    for (size_t batch = begin; batch < end; ++batch) sum += sum_of_rows(own[batch]->words.chunk, type, words);
   });
   const uint64_t rows = cluster.sum(row_count(own));
   if (rows == 0) return std::nullopt;

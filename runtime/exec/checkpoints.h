@@ -40,8 +40,8 @@ class Checkpoints {
   /// The loop will go on, and has no pending rows.
   virtual void after_superstep(Position position) = 0;
 
-  /// Runs the units that are not done yet, and streams the rows of all.
-  virtual void run_units(size_t units, UnitRunner run) = 0;
+  /// Runs the units that are not done yet, and streams the rows of all. A thread runs `lanes` at once.
+  virtual void run_units(size_t units, size_t lanes, UnitRunner run) = 0;
 };
 
 }  // namespace gyre

@@ -207,7 +207,7 @@ void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream,
     run_units(instances, each, begin, end, rows);
   };
   if (checkpoints != nullptr) {
-    checkpoints->run_units(instances.units(), run);
+    checkpoints->run_units(instances.units(), instances.lanes(), run);
   } else {
     run(0, instances.units(), stream);
   }

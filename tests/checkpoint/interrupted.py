@@ -26,9 +26,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for crashes in range(CRASHES + 1):
             sync = random.randint(1, 40) if crashes < CRASHES else 0
-            process = subprocess.run(
-                [binary, *words, "--partitions", random.choice("1123"), "--job-dir", folder, "--checkpoint-interval", "0"],
-                env=crashing(binary, in_sync=sync), capture_output=True)
+            options = ["--partitions", random.choice("1123"), "--job-dir", folder, "--checkpoint-interval", "0"]
+            process = subprocess.run([binary, *words, *options], env=crashing(binary, in_sync=sync),
+                                     capture_output=True)
             if process.returncode != -signal.SIGKILL:
                 break
     sys.stdout.buffer.write(process.stdout)

@@ -28,8 +28,8 @@ WIDTH = 1000
 
 def workers(process: int) -> list[int]:
     """The processes that compute: the leaves of the tree that a run has started."""
-    children = [int(child) for path in Path(f"/proc/{process}/task").glob("*/children") for child in path.read_text().split()]
-    return [leaf for child in children for leaf in workers(child)] or [process]
+    lists = [path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children")]
+    return [leaf for child in " ".join(lists).split() for leaf in workers(int(child))] or [process]
 
 
 class KillsTest(JobTest):
@@ -62,7 +62,8 @@ class KillsTest(JobTest):
     def test_kills(self) -> None:
         random = Random(0)
         self.write_edges([(0, vertex) for vertex in range(WIDTH)] + [
-            (vertex, (vertex // WIDTH + 1) * WIDTH + random.randrange(WIDTH)) for vertex in range(LAYERS * WIDTH) for _ in range(3)])
+            (vertex, (vertex // WIDTH + 1) * WIDTH + random.randrange(WIDTH))
+            for vertex in range(LAYERS * WIDTH) for _ in range(3)])
         counts: Counter[str] = Counter()
         for trial in range(int(os.environ.get("GYRE_KILLS", "20"))):
             words = QUERIES[trial % len(QUERIES)]

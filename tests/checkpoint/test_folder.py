@@ -36,7 +36,7 @@ class FolderTest(JobTest):
 
     def named_files(self) -> dict[str, bytes]:
         stored = self.stored()
-        return {name: data for name, data in stored.items() if name == "manifest" or name.encode() in stored["manifest"]}
+        return {name: data for name, data in stored.items() if name.encode() in b"manifest" + stored["manifest"]}
 
     def assert_refused(self, cause: str, *options: str) -> None:
         before = self.stored()
@@ -69,7 +69,7 @@ class FolderTest(JobTest):
         self.write("blocked.txt", "3\n")
         self.assert_refused("the rows of blocked differ", "-i", "blocked=blocked.txt")
         swapped = [(EDGES[0][0], EDGES[5][1]), *EDGES[1:5], (EDGES[5][0], EDGES[0][1]), *EDGES[6:]]
-        for edges in ([], EDGES[1:], swapped):
+        for edges in (EDGES[1:], swapped, EDGES[:0]):
             self.write_edges(edges)
             self.assert_refused("the rows of edge differ")
 
@@ -81,7 +81,8 @@ class FolderTest(JobTest):
         files = self.named_files()
         self.assertEqual(len(files), 3)
         for name, data in files.items():
-            flipped = [data[:at] + bytes([data[at] ^ 1]) + data[at + 1:] for at in (0, 8, 20, len(data) // 2, len(data) - 1)]
+            places = (0, 8, 20, len(data) // 2, len(data) - 1)
+            flipped = [data[:at] + bytes([data[at] ^ 1]) + data[at + 1:] for at in places]
             others = [other for other in files.values() if other != data]
             for damaged in (b"", data[:-1], bytes(len(data)), *flipped, *others):
                 (self.checkpoint / name).write_bytes(damaged)
@@ -112,7 +113,8 @@ class FolderTest(JobTest):
         for name in names:
             self.write(name, "mine")
         self.assertEqual(self.attempt(*RUN).returncode, 0)
-        self.assertEqual({path for path in self.folder.glob("job/**/*") if path.is_file()}, {self.folder / name for name in names})
+        self.assertEqual({path for path in self.folder.glob("job/**/*") if path.is_file()},
+                         {self.folder / name for name in names})
         self.assertEqual({self.read(name) for name in names}, {"mine"})
         self.assertNotIn("resuming", self.attempt(*RUN).stderr)
 

@@ -1,13 +1,13 @@
 """Runs that are killed again and again still get on, and give the uninterrupted answer."""
 import re
 import shutil
-import signal
 from pathlib import Path
 
-from tests.checkpoint.jobs import COMPONENTS, PAGERANK, UNUSED, JobTest, program
+from tests.checkpoint.jobs import COMPONENTS, PAGERANK, UNUSED, JobTest, program, was_killed
 from tests.queries.harness import ROOT
 
 FARNESS = str(ROOT / "queries/workloads/farness.dl")
+WIDE = [(vertex, vertex // 2) for vertex in range(300)]  # More units than run at once.
 
 
 class ResumingTest(JobTest):
@@ -16,7 +16,8 @@ class ResumingTest(JobTest):
         self.assert_resumed_each(self.relay(program("leaking")), "seen", 8)
 
     def test_values_that_are_built_at_run_time(self) -> None:
-        self.assert_resumed_each(self.relay(program("built"), plans=["--partitions 3 --iteration bulk", ""]), "route", 4)
+        messages = self.relay(program("built"), plans=["--partitions 3 --iteration bulk", ""])
+        self.assert_resumed_each(messages, "route", 4)
 
     def test_equivalence_choice_and_subsumption(self) -> None:
         messages = self.relay(program("special"))
@@ -37,7 +38,8 @@ class ResumingTest(JobTest):
             self.assertGreater(self.relay(COMPONENTS, plans=plans).count("within the microsteps of component"), 2)
 
     def test_supersteps_go_on_from_microsteps_only_if_nothing_can_fail(self) -> None:
-        self.write("p.dl", Path(COMPONENTS).read_text(encoding="utf-8").replace("component(y, l)", "component(y, l + 1)"))
+        text = Path(COMPONENTS).read_text(encoding="utf-8")
+        self.write("p.dl", text.replace("component(y, l)", "component(y, l + 1)"))
         for name, note in ((COMPONENTS, "resuming"), ("p.dl", UNUSED)):
             self.crash(name, after_checkpoint=2)
             process = self.attempt(name, "--iteration", "bulk")
@@ -45,8 +47,11 @@ class ResumingTest(JobTest):
             self.assert_uninterrupted_answer(process, name)
 
     def test_a_decomposed_fixpoint_keeps_its_finished_parts(self) -> None:
+        self.write_edges(WIDE)
         for name in (FARNESS, program("streamed")):
-            self.assertEqual(re.findall(r"after part (\d+)", self.relay(name, plans=["-j 1"]))[:4], ["1", "2", "3", "4"])
+            done = [int(parts) for parts in re.findall(r"after part (\d+)", self.relay(name, plans=["-j 1"]))]
+            self.assertEqual(done, sorted(set(done)))
+            self.assertGreater(len(done), 2)
 
     def test_a_fixpoint_that_was_begun_whole_stays_whole(self) -> None:
         self.crash(FARNESS, "--partitions", "2", after_checkpoint=3)
@@ -57,13 +62,15 @@ class ResumingTest(JobTest):
         self.assertIn("after superstep 2 of distance", self.relay(program("asked"), plans=["-j 1"]))
 
     def test_what_a_decomposed_fixpoint_gave_serves_any_plan(self) -> None:
-        for first, second in ("12", "21"):
+        for first, second in (("1", "2"), ("2", "1")):
             for _ in range(100):
                 if "of score" in self.attempt(program("reduced"), "--partitions", first, after_checkpoint=1).stderr:
                     break
-            self.assertIn("after superstep 2 of score", self.relay(program("reduced"), plans=[f"--partitions {second}"]))
+            messages = self.relay(program("reduced"), plans=[f"--partitions {second}"])
+            self.assertIn("after superstep 2 of score", messages)
 
     def test_partitions_begin_a_decomposed_fixpoint_again(self) -> None:
+        self.write_edges(WIDE)
         self.crash(FARNESS, "-j", "1", after_checkpoint=4)
         process = self.attempt(FARNESS, "--partitions", "2")
         self.assertIn(f"{UNUSED} of", process.stderr)
@@ -77,7 +84,7 @@ class ResumingTest(JobTest):
 
     def test_a_crash_at_each_point_of_writing(self) -> None:
         for sync in range(1, 16):
-            self.assertEqual(self.attempt(program("mutual"), "--partitions", "2", in_sync=sync).returncode, -signal.SIGKILL)
+            self.assertTrue(was_killed(self.attempt(program("mutual"), "--partitions", "2", in_sync=sync)))
             self.assert_uninterrupted_answer(self.attempt(program("mutual")), program("mutual"))
 
     def test_many_blocks_of_rows(self) -> None:
