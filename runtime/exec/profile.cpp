@@ -8,8 +8,9 @@ namespace gyre {
 namespace {
 
 /// A helper's name ends with that of the relation that it serves, and perhaps a number: "#part of path 2". So
-/// does "next rank". A local that shares its name with another relation is "name#2".
+/// does "next rank". A slice goes on: "#path for one from". A local that shares its name is "name#2".
 std::string_view written_name(std::string_view name) {
+  name = name.substr(0, name.find(" for one "));
   name = name.substr(0, name.find(' ', name.find_last_not_of(" 0123456789")));
   name.remove_prefix(name.rfind(' ') + 1);
   if (name.starts_with('#')) name.remove_prefix(1);
