@@ -121,7 +121,7 @@ class PartSorter {
   template <class Width>
   void presort(PartRows& from, PartRows& to, size_t count, Width width, size_t groups) {
     constexpr unsigned kMostDigitBits = 11;
-    if (width == 0 || count < std::max<size_t>(3 * groups, 1024)) return;
+    if (width == 0 || count < std::max<size_t>(6 * groups, 1024)) return;
     Cell varying = 0;
     for (size_t row = 0; row < count; ++row)
       varying |= from.rows[(row * width) + width - 1] ^ from.rows[width - 1];

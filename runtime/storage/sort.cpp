@@ -57,11 +57,19 @@ void radix_sort(Cell* rows, size_t count, Width width, size_t cells, Cell* scrat
   }
 }
 
+/// How many of the first rows are distinct and in order. There is at least one.
+template <class Width>
+size_t count_ascending(const Cell* rows, size_t count, Width width) {
+  size_t row = 1;
+  while (row < count && std::is_lt(compare_rows(rows + ((row - 1) * width), rows + (row * width), width)))
+    ++row;
+  return row;
+}
+
 template <class Width>
 size_t sort_distinct_of_width(Cell* rows, size_t count, Width width) {
   const auto at = [=](size_t row) { return rows + (row * width); };
-  size_t ascending = 1;
-  while (ascending < count && std::is_lt(compare_rows(at(ascending - 1), at(ascending), width))) ++ascending;
+  size_t ascending = count_ascending(rows, count, width);
   size_t sorted = ascending;
   while (sorted < count && std::is_lteq(compare_rows(at(sorted - 1), at(sorted), width))) ++sorted;
   if (sorted < count) {
@@ -160,6 +168,8 @@ size_t sort_distinct_in_parts(Cell* rows, size_t count, size_t width, Environmen
 size_t sort_distinct(Cell* rows, size_t count, size_t width, Environment& environment) {
   if (width == 0) return std::min<size_t>(count, 1);
   if (count <= kSplitAbove) return sort_distinct_serially(rows, count, width);
+  if (with_width(width, [&](auto cells) { return count_ascending(rows, count, cells); }) == count)
+    return count;
   return sort_distinct_in_parts(rows, count, width, environment);
 }
 
