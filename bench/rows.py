@@ -208,13 +208,13 @@ def with_checkpoints(plain: Callable[[Workspace], Contender], options: list[str]
 def checkpoint_rows() -> list[Row]:
     def long_page_rank(w: Workspace) -> Contender:
         short = on_kronecker(page_rank, w)
-        return replace(short, words=[*short.words, "-p", "iterations=200"])
+        return replace(short, words=[*short.words, "-p", "iterations=1000", "-p", "damping=0.99"])
 
     def written_closure(w: Workspace) -> Contender:
         return w.gyre(programs.read("closure").replace(".printsize", ".output"), w.snap("Wiki-Vote"), None)
 
     always = ["--checkpoint-interval", "0"]
-    return [Row("checkpoints-pagerank", partial(with_checkpoints, long_page_rank, []), speedup=1 / 1.05),
+    return [Row("checkpoints-pagerank", partial(with_checkpoints, long_page_rank, [])),
             Row("checkpoints-every-superstep", partial(with_checkpoints, partial(on_kronecker, page_rank), always)),
             Row("checkpoints-components", partial(with_checkpoints, partial(on_kronecker, components), [])),
             Row("checkpoints-streamed", partial(with_checkpoints, written_closure, []))]

@@ -77,36 +77,23 @@ void Checkpointer::before_stage(const Stage& stage) {
   stage_ = &stage;
   if (computes(stage)) return;
   for (const RelationId relation : start_of(stage).restores) {
-    restore(relation);
-    replay(relation);
+    if (const std::optional<uint32_t> output = roster_.output_streamed_from(relation)) {
+      stream_(*output, open_spool(relation, saved(relation).rows).rows());
+    } else {
+      transfer_->restore(saved(relation).rows, {relation});
+    }
   }
 }
 
-void Checkpointer::restore(RelationId relation) {
-  if (roster_.output_streamed_from(relation)) {
-    streamed_before_ = saved(relation).rows;
-  } else {
-    transfer_->restore(saved(relation).rows, {relation});
-  }
-}
-
-void Checkpointer::replay(RelationId relation) {
-  const std::optional<uint32_t> output = roster_.output_streamed_from(relation);
-  if (!output) return;
-  stream_(*output,
-          read_parts(folder_.path(), streamed_parts(), transfer_->row_type(roster_.columns(relation))));
-}
-
-Parts Checkpointer::streamed_parts() const {
-  Parts parts = streamed_before_;
-  if (streamed_) std::ranges::move(streamed_->parts(), std::back_inserter(parts));
-  return parts;
+Spool& Checkpointer::open_spool(RelationId streamed, Parts saved) {
+  return spool_.emplace(folder_.path(), transfer_->row_type(roster_.columns(streamed)), std::move(saved));
 }
 
 void Checkpointer::after_stage(FunctionRef<bool(RelationId)> is_held) {
   for (const std::vector<RelationId>* relations : {&stage_->reads, &stage_->writes}) {
     for (const RelationId relation : *relations) {
-      if (is_held(relation) && roster_.is_derived(relation)) {
+      if (is_held(relation) && roster_.is_derived(relation) &&
+          (spool_ || !roster_.output_streamed_from(relation))) {
         held_.insert(relation);
       } else {
         held_.erase(relation);
@@ -130,29 +117,40 @@ std::optional<Position> Checkpointer::resume(const Loop& loop) {
   return position;
 }
 
-void Checkpointer::run_units(size_t units, size_t lanes, UnitRunner run) {
-  const std::vector<RelationId> state = roster_.state(*stage_);
+size_t Checkpointer::restore_units() {
+  const std::optional<RelationId> streamed = outermost<ForEach>(*stage_)->streamed;
+  if (streamed) open_spool(*streamed, {});
   size_t done = 0;
   for (const RelationId relation : start_of(*stage_).restores) {
-    restore(relation);
+    if (relation == streamed) {
+      open_spool(relation, saved(relation).rows);
+    } else {
+      transfer_->restore(saved(relation).rows, {relation});
+    }
     done = saved(relation).position.value().done;
   }
+  return done;
+}
+
+void Checkpointer::run_units(size_t units, size_t lanes, UnitRunner run) {
+  const ForEach& each = *outermost<ForEach>(*stage_);
+  size_t done = restore_units();
   if (done > units) report_damage(folder_.manifest_path(), "it has more parts than this job");
-  const OutputStream to_folder = [&](uint32_t output, const io::BatchProducer& rows) {
-    if (!streamed_)
-      streamed_.emplace(folder_.path(),
-                        transfer_->row_type(roster_.columns(roster_.schedule().outputs[output].needs)));
-    streamed_->append(rows);
-  };
   for (size_t wave = thread_count(); done < units;) {
+    if (each.streamed && pace_.is_adaptive() && !spool_->pays()) {
+      run(done, units,
+          [&](uint32_t output, const io::BatchProducer& rest) { stream_(output, spool_->rows(rest)); });
+      return spool_.reset();
+    }
     const Stopwatch stopwatch;
     const size_t end = std::min(done + (wave * lanes), units);
-    run(std::exchange(done, end), end, to_folder);
+    run(done, end, [&](uint32_t, const io::BatchProducer& rows) { spool_->append(rows); });
+    done = end;
     wave = next_wave(wave, stopwatch.seconds());
-    for (const RelationId relation : state) partitions_->first().store({relation}).touch();
+    for (const RelationId relation : roster_.state(*stage_)) partitions_->first().store({relation}).touch();
     save_if_due(Position{Position::Kind::Units, done});
   }
-  for (const RelationId relation : state) replay(relation);
+  if (each.streamed) stream_(each.streams_to, spool_->rows());
 }
 
 void Checkpointer::forget_outdated() {
@@ -184,12 +182,6 @@ std::vector<Read> Checkpointer::unsaved(std::optional<Position> position) const 
   return sources;
 }
 
-Parts Checkpointer::write(Read source) {
-  if (!roster_.output_streamed_from(source.relation)) return transfer_->save(source);
-  if (streamed_) streamed_->sync();
-  return streamed_parts();
-}
-
 void Checkpointer::save_if_due(std::optional<Position> position) {
   const Cluster& cluster = partitions_->cluster();
   if (!cluster.any(pace_.is_due())) return;
@@ -210,7 +202,8 @@ void Checkpointer::save_if_due(std::optional<Position> position) {
         roster_.describe(source.relation, held_.contains(source.relation) ? std::nullopt : position);
     SavedRelation& entry =
         manifest_.relations.try_emplace(roster_.name(source.relation), blank).first->second;
-    (source.version == Version::Working ? entry.working_set : entry.rows) = write(source);
+    (source.version == Version::Working ? entry.working_set : entry.rows) =
+        roster_.output_streamed_from(source.relation) ? spool_->sync() : transfer_->save(source);
   }
   manifest_.next_autoinc = partitions_->first().context.functions.next_unique();
   folder_.commit(manifest_);

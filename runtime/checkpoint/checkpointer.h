@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/pace.h"
 #include "runtime/checkpoint/resumption.h"
+#include "runtime/checkpoint/spool.h"
 #include "runtime/checkpoint/transfer.h"
 #include "runtime/exec/checkpoints.h"
 
@@ -33,16 +34,15 @@ class Checkpointer final : public Checkpoints {
     return manifest_.relations.at(roster_.name(relation));
   }
   void announce() const;
-  void restore(RelationId relation);
-  /// Passes its rows to their output, if it is streamed.
-  void replay(RelationId relation);
-  [[nodiscard]] Parts streamed_parts() const;
+  Spool& open_spool(RelationId streamed, Parts saved);
+  /// Returns how many units are done.
+  size_t restore_units();
 
   /// Keeps the entries of the finished relations that are held, and those that later stages will restore.
   void forget_outdated();
   /// The stores that a checkpoint would have to write now.
   [[nodiscard]] std::vector<Read> unsaved(std::optional<Position> position) const;
-  [[nodiscard]] Parts write(Read source);
+
   void save_if_due(std::optional<Position> position);
 
   Folder& folder_;
@@ -55,9 +55,7 @@ class Checkpointer final : public Checkpoints {
   OutputStream stream_;
   const Stage* stage_ = nullptr;
   std::set<RelationId> held_;
-  /// A streamed output is never in memory, so its rows go to the folder, and from there to the output.
-  Parts streamed_before_;
-  std::optional<PartWriter> streamed_;
+  std::optional<Spool> spool_;  ///< Absent where the streamed rows are not kept.
 };
 
 }  // namespace gyre::checkpoint

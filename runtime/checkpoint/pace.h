@@ -13,6 +13,7 @@ class Pace {
  public:
   explicit Pace(std::optional<double> interval) : interval_(interval) { expect(0); }
 
+  [[nodiscard]] bool is_adaptive() const { return !interval_; }
   [[nodiscard]] bool is_due() const { return since_last_.seconds() >= wait_; }
 
   /// Says how many fields this process would write now, which may put the checkpoint off.

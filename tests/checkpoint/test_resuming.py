@@ -53,6 +53,14 @@ class ResumingTest(JobTest):
             self.assertEqual(done, sorted(set(done)))
             self.assertGreater(len(done), 2)
 
+    def test_streamed_rows_that_are_cheap_follow_those_that_were_saved(self) -> None:
+        self.write_edges([edge for vertex in range(1, 1500) for edge in ((vertex, 0), (0, -vertex))])
+        self.crash(program("streamed"), "-j", "1", after_checkpoint=3)
+        self.assertIn("after part", self.gyre(program("streamed"), "--job-dir", "job", "-D", "out").stderr)
+        self.gyre(program("streamed"))
+        for name in ("path.csv", "crowd.csv"):
+            self.assertTrue(self.read(f"out/{name}") == self.read(name), name)
+
     def test_a_fixpoint_that_was_begun_whole_stays_whole(self) -> None:
         self.crash(FARNESS, "--partitions", "2", after_checkpoint=3)
         self.assertIn("after superstep 3 of distance", self.relay(FARNESS, plans=["-j 1"]))
