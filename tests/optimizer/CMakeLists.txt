@@ -1,1 +1,2 @@
 gyre_python_test(rewrites unittest tests.optimizer.test_rewrites)
+gyre_python_test(strategies unittest tests.optimizer.test_strategies)

@@ -17,7 +17,6 @@ PROJECTED = "projected first"
 LANES = "up to 64 values"
 LINEAR = "one step at a time"
 SURVEY = "list the values that rules compute"
-MERGES = "merge-join"
 
 INPUTS = """.param start: V = FIRST
 .decl e(a: V, b: V) .input e
@@ -147,14 +146,6 @@ class RewritesTest(unittest.TestCase):
         self.check(links + NUMBER + "r(y) :- l(x, _), l(y, x).", without=[SURVEY])
         self.check(links + walk + "r(x + 1) :- r(x), x < 5.", without=[SURVEY])
         self.check(PATH + LEFT + links + walk + "l(3, n) :- n = count : p(_, _).", without=[SURVEY])
-
-    def test_merge_joins(self) -> None:
-        sides = """.decl a(k: number, v: V) a(c * 50 + i, x) :- w(x, _, c), i = range(0, 40).
-                   .decl b(v: V, k: number) b(y, c * i) :- w(_, y, c), i = range(0, 40).\n"""
-        self.check(sides + NUMBER + "r(n) :- n = count : { a(k, x), b(y, k), x != y }.", MERGES)
-        self.check(sides + PER_VERTEX + "r(x, n) :- a(k, x), n = count : b(_, k).", MERGES)
-        self.check(sides + ONE + "r(x) :- a(k, x), !b(_, k).", MERGES)
-        self.check(ONE + "r(x) :- e(x, y), f(y, _).", without=[MERGES])
 
     def test_readers_of_one_unit(self) -> None:
         for group in [DISTANCE, WEIGHTED]:

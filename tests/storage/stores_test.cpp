@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <random>
 
@@ -134,6 +135,35 @@ TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the s
     CHECK(listed(solution->sorted_rows()) == after);
     CHECK(solution->size() == after.size());
     CHECK(listed(pending->sorted_rows()) == changed);
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "absorbing masks unites them, and leaves the bits that were new") {
+  using Masks = std::map<Code, Code>;
+  const auto as_rows = [](const Masks& masks) {
+    Rows rows;
+    for (const auto& [key, bits] : masks) {
+      if (bits != 0) rows.push_back({key, bits});
+    }
+    return rows;
+  };
+  for (const RelationLayout& layout : {RelationLayout{{kId, kWide}, Storage::Array, Merge::Union, {0}, {1}},
+                                       RelationLayout{{kWide, kWide}, Storage::Table, Merge::Union, {0}, {1}}}) {
+    const std::unique_ptr<Store> solution = store_of(layout, {});
+    Masks held;
+    for (const size_t count : {2000, 20'000}) {
+      Rows added = draw(layout, count);
+      Masks gained;
+      for (Row& row : added) {
+        row[1] = Code{1} << (row[1] % 64);
+        gained[row[0]] |= row[1] & ~held[row[0]];
+        held[row[0]] |= row[1];
+      }
+      const std::unique_ptr<Store> pending = store_of(layout, added);
+      solution->absorb(*pending, false);
+      CHECK(listed(solution->sorted_rows()) == as_rows(held));
+      CHECK(listed(pending->sorted_rows()) == as_rows(gained));
+    }
   }
 }
 

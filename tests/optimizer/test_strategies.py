@@ -1,0 +1,60 @@
+"""Strategies that only data of some size brings about keep the reference evaluator's answers."""
+import json
+import unittest
+from dataclasses import replace
+from random import Random
+
+from tests.random.case import Case, Statement
+from tests.random.judge import Verdict, engine_command, judge, reference_command, run
+
+MAZE = """.decl cell(x: number, y: number, cost: number) .input cell
+.decl best(x: number, y: number, label: number) keep min(label) .output best
+best(x, y, cost) :- cell(x, y, cost).
+best(a, b, l) :- best(x, y, l), (a = x + 1, b = y ; a = x, b = y + 1), cell(a, b, _).
+"""
+SEARCHES = """.decl edge(from: number, to: number) .input edge
+.decl hops(source: number, vertex: number, n: number) keep min(n) .output hops
+hops(s, s, 0) :- edge(s, _).
+hops(s, y, n + 1) :- hops(s, x, n), edge(x, y).
+.decl total(source: number, n: number) .output total
+total(s, t) :- edge(s, _), t = sum n : hops(s, _, n).
+"""
+SIDES = """.decl given(x: number, y: number, v: number) .input given
+.decl a(k: number, v: number) a(x * 3, v) :- given(x, _, v).
+.decl b(v: number, k: number) b(v, y * 2) :- given(_, y, v).
+.decl r(v: number, n: number) .output r
+"""
+
+
+class StrategiesTest(unittest.TestCase):
+    def profile(self, program, inputs):
+        case = Case([Statement(program)], inputs)
+        expected = run(case, reference_command(case, steps=200_000_000))
+        self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
+        for options in (["-j", "1"], ["-j", "3"]):
+            outcome = run(case, engine_command(case, [*options, "--profile", "facts/profile.csv"]))
+            results = dict(outcome.results)
+            profile = json.loads("\n".join(results.pop("profile.csv")))
+            self.assertIsNone(judge(replace(outcome, results=results), expected, options))
+        return profile
+
+    def test_a_table_hands_over_to_microsteps_when_its_keys_keep_changing(self):
+        rising = [f"{x}\t{y}\t{x + y}" for x in range(24) for y in range(24)]
+        falling = [f"{x}\t{y}\t{-x - y}" for x in range(24) for y in range(24)]
+        self.assertEqual(self.profile(MAZE, {"cell": rising})["loops"][0]["strategy"], "microstep")
+        self.assertEqual(self.profile(MAZE, {"cell": falling})["loops"][0]["strategy"], "incremental")
+
+    def test_more_units_than_lanes(self):
+        random = Random(1)
+        for units in (1, 64, 65, 200):
+            with self.subTest(units=units):
+                edges = [f"{source}\t{random.randrange(units + 20)}" for source in range(units) for _ in range(2)]
+                self.assertEqual(self.profile(SEARCHES, {"edge": edges})["loops"][0]["strategy"], "incremental")
+
+    def test_joins_and_aggregates_on_computed_columns_merge(self):
+        random = Random(2)
+        rows = ["\t".join(str(random.randint(-900, 900)) for _ in range(3)) for _ in range(800)]
+        for rule in ["r(0, n) :- n = sum v * w : { a(k, v), b(w, k) }.", "r(v, n) :- a(k, v), n = count : b(_, k).",
+                     "r(v, k) :- a(k, v), !b(_, k).", "r(v, w) :- a(k, v), b(w, k), w < v."]:
+            with self.subTest(rule=rule):
+                self.assertIn("merge-join", json.dumps(self.profile(SIDES + rule, {"given": rows})["rules"]))
