@@ -66,7 +66,11 @@ void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
     return;
   }
   const bool writes_profile = !line.profile.empty() && line.options.cluster.is_first();
-  if (writes_profile) io::OutputFile::check(line.profile);
+  if (writes_profile) {
+    // It may lie in the output folder, which the run creates.
+    const std::string& folder = line.options.files.output_folder;
+    io::check_writable({.path = line.profile, .folder = line.profile.starts_with(folder) ? folder : ""});
+  }
   invocation.run([&] { watch.make_way_for_results(); });
   if (writes_profile) write_file(line.profile, profile_text(line, invocation), cancellation);
   if (!line.verbose) return;

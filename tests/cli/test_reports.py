@@ -136,6 +136,11 @@ class ProfileTest(WorkspaceTest):
         self.gyre("p.dl", "--profile", "profile.json", *options)
         return json.loads(self.read("profile.json"))
 
+    def test_profile_in_an_output_folder_that_the_run_creates(self) -> None:
+        self.profile(CLOSURE)
+        self.gyre("p.dl", "-D", "new", "--profile", "new/profile.json")
+        self.assertEqual(len(json.loads(self.read("new/profile.json"))["loops"]), 1)
+
     def test_supersteps_and_rules(self) -> None:
         profile = self.profile(CLOSURE)
         self.assertEqual(list(profile["seconds"]),
