@@ -4,6 +4,7 @@ project(Gyre VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A Datalog compiler and r
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(GyreTargets)
+set(GYRE_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes, within the prefix")
 
 find_package(Boost 1.81 REQUIRED COMPONENTS container)
 find_package(fmt REQUIRED)

@@ -28,7 +28,10 @@ dependencies:
   - xxhash
   - zlib
   - zstd
-  # The Python package and the tests
+  # The Python package, the farm and the tests
+  - cryptography
+  - distributed
   - doctest
   - numpy
   - python=3.12
+  - tqdm

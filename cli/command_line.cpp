@@ -129,9 +129,13 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
            "Write a relation to this file, in the format of its extension");
 }
 
-void add_engine_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+void add_thread_option(CLI::App& app, RawOptions& raw) {
   app.add_option("-j,--jobs", raw.threads, "Threads (default: the cores that this process may use)")
       ->type_name("N");
+}
+
+void add_engine_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  add_thread_option(app, raw);
   app.add_option("--iteration", raw.iteration, "Force how recursion runs")
       ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
   app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
@@ -175,6 +179,38 @@ void add_cluster_options(CLI::App& app, CommandLine& line) {
   app.add_option("--hosts", line.hosts, "Run on these machines, by ssh; a line is HOST [THREADS]")
       ->type_name("FILE")
       ->excludes("--partitions");
+}
+
+void add_farm_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  FarmOptions& farm = line.farm;
+  app.add_option("--each", farm.each, "The relation whose rows are the units of work")
+      ->required()
+      ->type_name("RELATION");
+  add_run_options(app, line, raw);
+  for (const char* of_a_run : {"--partitions", "--no-property-pass", "--profile"})
+    app.remove_option(app.get_option(of_a_run));
+  app.get_option("--jobs")->description("Threads of each worker (default: its share of the cores)");
+  app.add_option("--processes", farm.processes, "Start N workers on this machine (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(uint32_t{0}, kMostPartitions));
+  app.add_option("--hosts", line.hosts,
+                 "Start a worker on each of these machines, by ssh; a line is HOST [THREADS]")
+      ->type_name("FILE")
+      ->excludes("--processes");
+  app.add_option("--listen", farm.listen, "Let workers join from other machines, at this address of this one")
+      ->type_name("ADDRESS");
+  app.add_option("--job-dir", farm.job_folder, "Keep finished batches here; the same command resumes")
+      ->type_name("DIR");
+  app.add_flag("-v,--verbose", line.verbose, "Print how the program is divided, and each finished batch");
+  app.add_option("--hand-over", farm.hand_over)->group("");
+}
+
+void add_worker_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
+  app.remove_option(app.get_option("PROGRAM.dl"));
+  app.add_option("JOB_DIR", line.farm.job_folder, "The farm's --job-dir")->required()->type_name("");
+  add_thread_option(app, raw);
+  add_limit_options(app, line);
+  app.remove_option(app.get_option("--timeout"));
 }
 
 void read_inputs(const RawOptions& raw, FileOptions& files) {
@@ -305,6 +341,11 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   add_run_options(repl, line, raw);
   repl.get_option("PROGRAM.dl")->required(false);
   for (const char* of_one_run : {"--profile", "--timeout"}) repl.remove_option(repl.get_option(of_one_run));
+
+  add_farm_options(
+      add_command("farm", CommandLine::Command::Farm, "Spread independent units of work over workers"), line,
+      raw);
+  add_worker_options(add_command("worker", CommandLine::Command::Worker, "Join a running farm"), line, raw);
 
   if (arguments.empty()) arguments.emplace_back("repl");
   const auto is_command = [&](const CLI::App* command) { return command->get_name() == arguments.front(); };

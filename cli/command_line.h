@@ -9,13 +9,22 @@ namespace gyre::cli {
 
 enum ExitStatus : int { Success = 0, Failure = 1, WrongUsage = 2, Interruption = 130 };
 
+struct FarmOptions {
+  std::string each;
+  uint32_t processes = 1;
+  std::string job_folder;
+  std::string listen;
+  std::optional<int> hand_over;  ///< A socket to a caller that takes the batches' rows.
+};
+
 struct CommandLine {
-  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl };
+  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl, Farm, Worker };
 
   Command command = Command::Run;
   std::string program;
   RunOptions options;
   CompileOptions compile;
+  FarmOptions farm;
   int threads = 0;             ///< 0 is all that this process may use.
   uint32_t processes = 0;      ///< 0 if not given.
   std::string hosts;           ///< The hosts file, or empty.

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "cli/command_line.h"
+#include "cli/farm.h"
 #include "cli/launcher.h"
 #include "cli/repl/repl.h"
 #include "cli/signals.h"
@@ -103,12 +104,15 @@ ExitStatus run(const CommandLine& line) {
 }
 
 ExitStatus execute(const CommandLine& line) {
+  if (line.command == CommandLine::Command::Worker) become_worker(line);
   const int threads = line.threads > 0 ? line.threads : tbb::info::default_concurrency();
   if (line.command == CommandLine::Command::Repl)
     return repl::converse(line.program, line.options, threads, cancel_on_signals()) ? Success : Failure;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
-  return tbb::task_arena(threads).execute(
-      [&] { return line.command == CommandLine::Command::Compile ? compile(line) : run(line); });
+  return tbb::task_arena(threads).execute([&] {
+    if (line.command == CommandLine::Command::Farm) return run_farm(line);
+    return line.command == CommandLine::Command::Compile ? compile(line) : run(line);
+  });
 }
 
 ExitStatus start(std::vector<std::string> arguments) {

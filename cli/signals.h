@@ -8,4 +8,7 @@ namespace gyre::cli {
 /// error of the write and not the end of the process.
 Cancellation& cancel_on_signals();
 
+/// Has that cancellation requested when the time has passed.
+void cancel_after(double seconds);
+
 }  // namespace gyre::cli

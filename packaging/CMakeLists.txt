@@ -3,7 +3,6 @@ include(CMakePackageConfigHelpers)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Gyre)
 set(data_folder ${CMAKE_INSTALL_DATADIR}/gyre)
-set(GYRE_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes, within the prefix")
 
 # Dependencies outside the system's folders, as in a conda environment, are found where they were.
 set_target_properties(gyre gyre_runtime PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -39,6 +38,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "mcpp, gcc | c-compiler, libc6-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-numpy, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openssh-client, python3-cryptography, python3-distributed, python3-numpy, python3-tqdm")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
 include(CPack)

@@ -84,6 +84,15 @@ void refuse_foreign_header(const fs::path& header) {
 
 }  // namespace
 
+std::string library_bytes(const Plan& plan, FunctorLibraries functors, const CompileOptions& target,
+                          const Cancellation& cancellation) {
+  const fs::path path = target.library;
+  for (std::string& folder : functors.folders) folder = fs::absolute(folder);
+  const codegen::LibraryOptions code{entry_name(library_name(path)), std::move(functors),
+                                     target.for_this_cpu};
+  return link_library(codegen::library_objects(plan, code, cancellation), path.filename(), cancellation);
+}
+
 void compile_library(const std::string& program, RunOptions options, const CompileOptions& target,
                      const Cancellation& cancellation, std::function<void(std::string_view)> notify) {
   const fs::path library_path = target.library;
@@ -96,12 +105,8 @@ void compile_library(const std::string& program, RunOptions options, const Compi
   options.optimizer.may_stream = false;
   const Invocation invocation(program, std::move(options), cancellation, std::move(notify));
   const Plan& plan = invocation.plan();
-  codegen::LibraryOptions code{entry_name(name), invocation.options().libraries, target.for_this_cpu};
-  for (std::string& folder : code.functors.folders) folder = fs::absolute(folder);
-
-  library.write(link_library(codegen::library_objects(plan, code, cancellation), library_path.filename(),
-                             cancellation));
-  header.write(header_text(plan.schedule, code.entry));
+  library.write(library_bytes(plan, invocation.options().libraries, target, cancellation));
+  header.write(header_text(plan.schedule, entry_name(name)));
   library.commit();
   header.commit();
 }

@@ -10,6 +10,10 @@ struct CompileOptions {
   bool for_this_cpu = false;
 };
 
+/// The library's file. The plan must stream no output.
+std::string library_bytes(const Plan& plan, FunctorLibraries functors, const CompileOptions& target,
+                          const Cancellation& cancellation);
+
 /// Writes `libNAME.so` and `NAME.h` beside it, each whole or not at all. It uses the threads of the caller's
 /// task arena.
 void compile_library(const std::string& program, RunOptions options, const CompileOptions& target,

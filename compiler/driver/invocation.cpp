@@ -57,24 +57,24 @@ void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOp
   }
 }
 
+RelationId global_relation(const CheckedProgram& checked, const std::string& name, std::string_view option) {
+  const RelationId relation = relation_named(checked.program, name, option);
+  if (is_local(checked.program, relation))
+    throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
+  if (logical::has(checked.inlined, relation))
+    throw Error(fmt::format("error: '{}' is inline, so it has no file; remove 'inline'", name));
+  return relation;
+}
+
 void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
   logical::Program& program = checked.program;
-  const auto global_relation = [&](const std::string& name, std::string_view option) {
-    const RelationId relation = relation_named(program, name, option);
-    if (is_local(program, relation))
-      throw Error(fmt::format("error: {} names '{}', which is local to an .iterate block", option, name));
-    if (logical::has(checked.inlined, relation)) {
-      throw Error(fmt::format("error: '{}' is inline, so it has no file; remove 'inline'", name));
-    }
-    return relation;
-  };
   for (const auto& entry : options.inputs) {
-    const RelationId relation = global_relation(entry.first, "-i");
+    const RelationId relation = global_relation(checked, entry.first, "-i");
     if (std::ranges::count(program.inputs, relation, &InputDirective::relation) == 0)
       program.inputs.push_back({relation});
   }
   for (const auto& entry : options.outputs) {
-    const RelationId relation = global_relation(entry.first, "--output");
+    const RelationId relation = global_relation(checked, entry.first, "--output");
     const auto writes_it = [&](const OutputDirective& output) {
       return output.relation == relation && !output.size_only;
     };
@@ -84,18 +84,24 @@ void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
   }
 }
 
+CheckedProgram check_with_options(const std::string& path, RunOptions& options, ValuePool& pool,
+                                  const std::function<void(std::string_view)>& notify) {
+  CheckedProgram checked = check_program({read_source_file(path)}, options.front_end, pool);
+  for (const std::string& warning : checked.warnings) {
+    if (options.warns) notify(warning);
+  }
+  apply_pragmas(checked.pragmas, options);
+  apply_file_options(options.files, checked);
+  return checked;
+}
+
 Invocation::Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
                        std::function<void(std::string_view)> notify)
     : options_(std::move(options)), database_(pool_, cancellation, options_.cluster) {
   const Stopwatch parsing;
-  CheckedProgram checked = check_program({read_source_file(path)}, options_.front_end, pool_);
+  CheckedProgram checked = check_with_options(path, options_, pool_, notify);
   profile_.seconds.parse = parsing.seconds();
-  for (const std::string& warning : checked.warnings) {
-    if (options_.warns) notify(warning);
-  }
   const Stopwatch optimizing;
-  apply_pragmas(checked.pragmas, options_);
-  apply_file_options(options_.files, checked);
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
   if (options_.job.folder) {
     job_.emplace(options_.job,

@@ -29,6 +29,13 @@ void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOp
 /// `-i` and `--output` also work for a relation that has no directive.
 void apply_file_options(const FileOptions& options, CheckedProgram& checked);
 
+/// Checks the program's file, and applies its pragmas and the file options. `notify` takes the warnings.
+CheckedProgram check_with_options(const std::string& path, RunOptions& options, ValuePool& pool,
+                                  const std::function<void(std::string_view)>& notify);
+
+/// The relation that an option names. Throws Error unless it is declared, outside blocks and not inline.
+RelationId global_relation(const CheckedProgram& checked, const std::string& name, std::string_view option);
+
 /// Whether the relation belongs to an `.iterate` block.
 bool is_local(const logical::Program& program, RelationId relation);
 

@@ -11,9 +11,7 @@
 #include "runtime/job/files.h"
 
 namespace gyre {
-namespace {
 
-/// A digest of each functor's library, as the first process has it.
 checkpoint::Identity::Named digest_functors(const Schedule& schedule, const FunctorLibraries& libraries,
                                             ValuePool& pool, const Cluster& cluster) {
   const UserFunctors functors(schedule.types, pool, schedule.functors, libraries);
@@ -26,8 +24,6 @@ checkpoint::Identity::Named digest_functors(const Schedule& schedule, const Func
   }
   return by_functor;
 }
-
-}  // namespace
 
 struct ResumableJob::State {
   checkpoint::Folder folder;

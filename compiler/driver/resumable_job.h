@@ -14,6 +14,11 @@ struct JobOptions {
   std::optional<double> interval;     ///< `--checkpoint-interval`
 };
 
+/// By each functor's name, a digest of its library as the first process has it.
+std::map<std::string, std::string> digest_functors(const Schedule& schedule,
+                                                   const FunctorLibraries& libraries, ValuePool& pool,
+                                                   const Cluster& cluster);
+
 /// Its members are called in this order, by every process. Each throws Error as soon as it can tell that the
 /// folder's checkpoint is of another job.
 class ResumableJob {

@@ -21,6 +21,10 @@ class Keys {
   /// can then be appended without looking for repeats.
   [[nodiscard]] bool derives_few_repeats(const logical::Rule& rule) const;
 
+  /// The variables that have one value in the rule's bindings, once those of `known` have.
+  [[nodiscard]] logical::VariableSet determined_by(logical::VariableSet known,
+                                                   const logical::Rule& rule) const;
+
  private:
   struct Inferred {
     bool single_row = false;
@@ -30,8 +34,7 @@ class Keys {
 
   void infer(const logical::Group& group);
   void infer(const logical::Block& block);
-  [[nodiscard]] logical::VariableSet determined_by(logical::VariableSet known,
-                                                   const logical::Rule& rule) const;
+
   [[nodiscard]] bool is_determined(const logical::Atom& atom, const logical::VariableSet& known) const;
 
   const Rewritten& rewritten_;

@@ -29,30 +29,30 @@ class FileOptions(Structure):
     _fields_ = [("header", c_int), ("columns", POINTER(c_char_p)), ("column_count", c_size_t), ("encoding", c_char_p)]
 
 
-def _status(*arguments: Any) -> Any:
+def status_function(*arguments: Any) -> Any:
     return CFUNCTYPE(c_int, c_void_p, *arguments)
 
 
 class Api(Structure):
     _fields_ = [
-        ("create", _status(c_uint32, POINTER(c_void_p))),
+        ("create", status_function(c_uint32, POINTER(c_void_p))),
         ("destroy", CFUNCTYPE(None, c_void_p)),
         ("error", CFUNCTYPE(c_char_p, c_void_p)),
         ("notes", CFUNCTYPE(c_char_p, c_void_p)),
         ("relation", CFUNCTYPE(POINTER(Relation), c_void_p, c_size_t)),
         ("parameter", CFUNCTYPE(POINTER(Attribute), c_void_p, c_size_t)),
-        ("set_parameter", _status(c_char_p, c_char_p)),
-        ("set_threads", _status(c_size_t)),
-        ("set_memory_limit", _status(c_uint64)),
-        ("insert", _status(c_char_p, POINTER(c_void_p), c_size_t, c_size_t)),
-        ("insert_file", _status(c_char_p, c_char_p, POINTER(FileOptions))),
-        ("insert_folder", _status(c_char_p)),
-        ("run", _status()),
+        ("set_parameter", status_function(c_char_p, c_char_p)),
+        ("set_threads", status_function(c_size_t)),
+        ("set_memory_limit", status_function(c_uint64)),
+        ("insert", status_function(c_char_p, POINTER(c_void_p), c_size_t, c_size_t)),
+        ("insert_file", status_function(c_char_p, c_char_p, POINTER(FileOptions))),
+        ("insert_folder", status_function(c_char_p)),
+        ("run", status_function()),
         ("cancel", CFUNCTYPE(None, c_void_p)),
-        ("size", _status(c_char_p, POINTER(c_uint64))),
-        ("read", _status(c_char_p, c_uint64, POINTER(c_void_p), c_size_t, c_size_t, POINTER(c_size_t))),
-        ("write_file", _status(c_char_p, c_char_p)),
-        ("write_folder", _status(c_char_p)),
+        ("size", status_function(c_char_p, POINTER(c_uint64))),
+        ("read", status_function(c_char_p, c_uint64, POINTER(c_void_p), c_size_t, c_size_t, POINTER(c_size_t))),
+        ("write_file", status_function(c_char_p, c_char_p)),
+        ("write_folder", status_function(c_char_p)),
     ]
 
 

@@ -25,7 +25,8 @@ class Program:
 
     def __init__(self, path: FilePath) -> None:
         try:
-            entry = ctypes.CDLL(_loader_name(Path(path).absolute())).gyre_entry
+            self._library = ctypes.CDLL(_loader_name(Path(path).absolute()))
+            entry = self._library.gyre_entry
         except OSError as cause:
             raise Error(f"error: cannot load the library: {cause}") from None
         except AttributeError:
@@ -42,6 +43,13 @@ def load(path: FilePath) -> Program:
     return Program(path)
 
 
+def start_gyre(arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen([os.environ.get("GYRE", "gyre"), *arguments], stderr=subprocess.PIPE, pass_fds=pass_fds)
+    except OSError as cause:
+        raise Error(f"error: cannot run the compiler; put gyre on $PATH, or set $GYRE: {cause}") from None
+
+
 def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Program:
     """Takes a program's text, or a `Path`. Runs `gyre compile` with the options: $GYRE, or else the one on $PATH."""
     with tempfile.TemporaryDirectory(prefix="gyre-") as folder:
@@ -51,12 +59,8 @@ def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Prog
             options = [*options, "-I", "."]
         else:
             program = Path(source)
-        words = [os.environ.get("GYRE", "gyre"), "compile", "--native", "-o", str(library), *options, "--",
-                 str(program)]
-        try:
-            process = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
-        except OSError as cause:
-            raise Error(f"error: cannot run the compiler; put gyre on $PATH, or set $GYRE: {cause}") from None
+        with start_gyre(["compile", "--native", "-o", str(library), *options, "--", str(program)]) as process:
+            messages = process.communicate()[1].decode(errors="replace")
         if process.returncode != 0:
-            raise Error(process.stderr.replace(folder + os.sep, "").strip())
+            raise Error(messages.replace(folder + os.sep, "").strip())
         return load(library)

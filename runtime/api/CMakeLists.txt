@@ -1,5 +1,5 @@
 # A library's code and image depend on the layouts in these files, so their digest is the format's version.
-file(GLOB formats CONFIGURE_DEPENDS image.* ../schedule/*.h ../base/*.h)
+file(GLOB formats CONFIGURE_DEPENDS image.* plain_bytes.h ../farm/papers.h ../io/input.h ../schedule/*.h ../base/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${formats})
 set(digest "")
 foreach(file IN LISTS formats)
@@ -14,8 +14,8 @@ target_include_directories(gyre_image PUBLIC include)
 target_link_libraries(gyre_image PUBLIC gyre_schedule)
 set_property(SOURCE image.cpp PROPERTY COMPILE_DEFINITIONS GYRE_IMAGE_FORMAT="Gyre ${PROJECT_VERSION}-${digest}")
 
-add_library(gyre_runtime SHARED c_api.cpp columns.cpp instance.cpp)
-target_link_libraries(gyre_runtime PRIVATE gyre_image gyre_job)
+add_library(gyre_runtime SHARED c_api.cpp columns.cpp farm_worker.cpp instance.cpp)
+target_link_libraries(gyre_runtime PRIVATE gyre_farm_runtime gyre_image gyre_job)
 # Never unloaded, since oneTBB's threads outlive the instances.
 target_link_options(gyre_runtime PRIVATE LINKER:--gc-sections LINKER:-z,nodelete
                                          LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -3,13 +3,14 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include "runtime/api/instance.h"
+#include "runtime/api/farm_worker.h"
 #include "runtime/storage/parallel.h"
 
 struct gyre_instance {
   gyre::Cancellation cancellation;
   std::unique_ptr<tbb::task_arena> arena = std::make_unique<tbb::task_arena>();
   std::optional<gyre::api::Instance> program;
+  std::optional<gyre::api::FarmWorker> farm;
   std::string error_text;
   const char* error = "";
   std::mutex notes_mutex;
@@ -193,7 +194,42 @@ gyre_status write_folder(gyre_instance* instance, const char* folder) {
   return call(instance, [&](Instance& program) { program.write_folder(required(folder, "folder")); });
 }
 
+gyre_status open_job(gyre_instance* instance, const char* folder) {
+  return call(instance, [&](Instance& program) { instance->farm.emplace(program, folder); });
+}
+
+gyre_status call_farm(gyre_instance* instance, FunctionRef<void(FarmWorker&)> body) {
+  return call(instance, [&](Instance&) {
+    if (!instance->farm) throw Error("error: no job is open");
+    body(*instance->farm);
+  });
+}
+
+gyre_status join(gyre_instance* instance, const char* briefing) {
+  return call_farm(instance, [&](FarmWorker& farm) { farm.join(briefing); });
+}
+
+gyre_status run_batch(gyre_instance* instance, uint64_t first, uint64_t end, const char* receipt) {
+  return call_farm(instance, [&](FarmWorker& farm) { farm.run_batch(first, end, receipt); });
+}
+
+gyre_status read_batch(gyre_instance* instance, const char* receipt, size_t output, void* const* columns,
+                       size_t arity, size_t capacity, uint64_t* rows) {
+  return call_farm(instance, [&](FarmWorker& farm) {
+    *rows = farm.read_batch(receipt, output, {columns, arity}, capacity);
+  });
+}
+
 }  // namespace
+
+/// For python/gyre/farm alone, which is of the same release. It is no part of the ABI.
+struct FarmApi {
+  decltype(&api::open_job) open_job;
+  decltype(&api::join) join;
+  decltype(&api::run_batch) run_batch;
+  decltype(&api::read_batch) read_batch;
+};
+extern "C" [[gnu::visibility("default")]] const FarmApi gyre_farm_api{open_job, join, run_batch, read_batch};
 
 /// The one symbol that compiled libraries take from the runtime.
 extern "C" [[gnu::visibility("default")]] const gyre_api gyre_runtime_api{

@@ -28,6 +28,11 @@ class Instance {
            std::function<void(std::string_view)> notify);
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] const io::Context& context() const { return context_; }
+  Database& database() { return database_; }
+  /// What the next run starts from.
+  BaseRows& base_rows(RelationId declared) { return base_[declared]; }
 
   void set_parameter(const std::string& name, const std::string& value);
   void set_memory_limit(size_t bytes) { database_.memory().set_limit(bytes); }

@@ -129,23 +129,30 @@ std::vector<std::string> Outputs::paths() const {
   return all;
 }
 
+void Outputs::write_size(uint32_t output, uint64_t size) const {
+  try {
+    if (writes_)
+      io::print_size(schedule_.relations[schedule_.outputs[output].directive.relation].schema, size);
+  } catch (const io::ClosedPipe&) {  // NOLINT(bugprone-empty-catch): the files are still wanted.
+  }
+}
+
 void Outputs::write_held(Database& database) const {
-  for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
-    const ScheduledOutput& output = schedule_.outputs[number];
-    const Schema& schema = schedule_.relations[output.directive.relation].schema;
-    database.progress().writing = output.directive.relation.index;
-    try {
-      if (output.directive.size_only) {
-        const uint64_t size = output_size(schedule_, output, database);
-        if (writes_) io::print_size(schema, size);
-      } else if (!output.streamed) {
-        write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
-      }
-    } catch (const io::ClosedPipe&) {
-      if (!output.directive.size_only) throw;
-    } catch (const std::bad_alloc&) {
-      throw Error("error: out of memory while sorting and writing " + schema.name);
+  for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) write_held(number, database);
+}
+
+void Outputs::write_held(uint32_t number, Database& database) const {
+  const ScheduledOutput& output = schedule_.outputs[number];
+  const Schema& schema = schedule_.relations[output.directive.relation].schema;
+  database.progress().writing = output.directive.relation.index;
+  try {
+    if (output.directive.size_only) {
+      write_size(number, output_size(schedule_, output, database));
+    } else if (!output.streamed) {
+      write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
     }
+  } catch (const std::bad_alloc&) {
+    throw Error("error: out of memory while sorting and writing " + schema.name);
   }
   database.progress().writing = Progress::kNone;
 }

@@ -43,8 +43,11 @@ class Outputs {
   /// For `RunRequest::stream`.
   void write(uint32_t output, const io::BatchProducer& rows) const;
 
+  void write_size(uint32_t output, uint64_t size) const;
+
   /// Writes all that were not streamed.
   void write_held(Database& database) const;
+  void write_held(uint32_t number, Database& database) const;
 
   [[nodiscard]] std::vector<std::string> paths() const;
 

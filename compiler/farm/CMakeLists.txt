@@ -1,0 +1,1 @@
+gyre_library(gyre_farm PUBLIC gyre_driver gyre_farm_runtime PRIVATE gyre_check)

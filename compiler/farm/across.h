@@ -1,0 +1,25 @@
+// How a rule that needs all units can do without their rows.
+#pragma once
+
+#include "compiler/farm/standings.h"
+
+namespace gyre::farm {
+
+/// An aggregate of which each batch computes a part.
+struct Partial {
+  const logical::Literal* literal = nullptr;
+  Scope guards;  ///< The literals around it that a batch can evaluate.
+  bool guards_bind_outer = false;
+};
+
+struct Across {
+  std::vector<Partial> partials;
+  /// Atoms whose values are few enough to collect: they drop the unit, or have one row for each.
+  logical::Literals projected;
+  logical::Literals coupled;  ///< Atoms that need all rows of all units.
+};
+
+Across read_across(const logical::Rule& rule, const Standings& standings,
+                   const logical::Fallibility& can_fail);
+
+}  // namespace gyre::farm

@@ -1,0 +1,254 @@
+#include "compiler/farm/independence.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "compiler/farm/across.h"
+#include "compiler/farm/placing.h"
+#include "optimizer/plan/repetition.h"
+#include "runtime/base/error.h"
+
+namespace gyre::farm {
+namespace {
+
+using namespace logical;
+using enum Standing::Kind;
+
+[[noreturn]] void refuse(const Program& program, SourceSpan span, const std::string& message) {
+  throw Error(located_message(excerpt(program.sources, span), "error", message));
+}
+
+/// The subsets of the columns, the largest first. Of very many columns, only all and each alone.
+std::vector<Columns> possible_keys(uint32_t arity) {
+  constexpr uint32_t kMostCombined = 6;
+  std::vector<Columns> keys(1);
+  for (uint32_t column = 0; column < arity; ++column) keys.front().push_back(column);
+  for (int size = arity > kMostCombined ? 0 : static_cast<int>(arity) - 1; size > 1; --size) {
+    for (uint32_t subset = 0; subset < 1U << arity; ++subset) {
+      if (std::popcount(subset) != size) continue;
+      Columns& key = keys.emplace_back();
+      std::ranges::copy_if(keys.front(), std::back_inserter(key),
+                           [&](uint32_t column) { return ((subset >> column) & 1U) != 0; });
+    }
+  }
+  for (uint32_t column = 0; column < arity && arity > 1; ++column) keys.push_back({column});
+  return keys;
+}
+
+/// A proof for one key. It takes every relation for PerUnit that can be. Where a rule then needs all rows of
+/// one that no loop leads to, such as the vertices' degrees, that becomes Whole, and the proof starts again.
+class Proof {
+ public:
+  Proof(const Rewritten& rewritten, const std::vector<Component>& components, RelationId each, Columns key)
+      : rewritten_(rewritten), components_(components), keys_(rewritten), each_(each), key_(std::move(key)) {}
+
+  std::optional<Coupling> find_coupling() {
+    std::optional<Coupling> first;
+    while (const std::optional<Coupling> coupling = classify_all()) {
+      if (!can_make_whole(*coupling)) return coupling;
+      make_whole(coupling->strays);
+      if (!first) first = coupling;
+    }
+    for (const Stratum& stratum : rewritten_.program.strata) {
+      const auto* block = std::get_if<Block>(&stratum);
+      if (std::optional<Coupling> coupling = block != nullptr ? check_ending(*block) : std::nullopt)
+        return coupling;
+    }
+    if (divides_work_) return std::nullopt;
+    reached_ = 0;
+    return first.value_or(Coupling{rewritten_.program.relations[each_].span,
+                                   "no output is computed from one of them at a time"});
+  }
+
+  [[nodiscard]] const Standings& standings() const { return standings_; }
+  /// How many components it got past.
+  [[nodiscard]] size_t reached() const { return reached_; }
+
+ private:
+  std::optional<Coupling> classify_all() {
+    standings_.assign(rewritten_.program.relations.size(), {});
+    divides_work_ = false;
+    const Block* of_each = nullptr;
+    reached_ = 0;
+    for (const Component& component : components_) {
+      if (has(component.relations, each_)) {
+        standings_[each_] = {Whole, {key_}};
+        of_each = component.block;
+      } else if (reads(component, {Whole, PerUnit, Combined}) &&
+                 (of_each == nullptr || component.block != of_each)) {
+        if (std::optional<Coupling> coupling = classify(component)) return coupling;
+      }
+      ++reached_;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool reads(const Component& component, std::initializer_list<Standing::Kind> kinds) const {
+    return std::ranges::any_of(component.reads,
+                               [&](RelationId read) { return has(kinds, standings_[read].kind); });
+  }
+
+  std::optional<Coupling> classify(const Component& component) {
+    const RelationId first = component.relations.front();
+    const bool after_loop =
+        std::ranges::any_of(component.reads, [&](RelationId read) { return standings_[read].follows_loop; });
+    for (const RelationId relation : component.relations)
+      standings_[relation].follows_loop = after_loop || component.is_loop;
+    const bool is_local = component.block != nullptr && !component.is_loop;
+    if (whole_.contains(first)) {
+      hold_whole(component);
+      return std::nullopt;
+    }
+    const std::vector<Coupling> faults = place_per_unit(rewritten_, component, standings_);
+    if (faults.empty()) {
+      divides_work_ = true;
+      for (const RelationId relation : component.relations)
+        standings_[relation].is_summary = is_summary(relation, component);
+      return std::nullopt;
+    }
+    if (is_local && !after_loop) return Coupling{faults.front().span, faults.front().reason, {first}};
+    const auto mendable =
+        std::ranges::find_if(faults, [&](const Coupling& own) { return can_make_whole(own); });
+    if (standings_[first].follows_loop && mendable != faults.end()) return *mendable;
+    if ((component.is_loop || is_local) && (!after_loop || reads(component, {Whole, PerUnit})))
+      return component.block != nullptr && component.block->until == first ? ends_for_all(component)
+                                                                           : faults.front();
+    for (const RelationId relation : component.relations) standings_[relation].kind = Combined;
+    return check_combining(component);
+  }
+
+  void hold_whole(const Component& component) {
+    const RelationId relation = component.relations.front();
+    standings_[relation].kind = Whole;
+    if (rewritten_.has_base_rows(relation) || !is_ordinary(rewritten_, relation)) return;
+    std::vector<Columns> places = standings_.places_in_head(component.rules.front());
+    for (const Rule& rule : component.rules)
+      std::erase_if(places, [&](const Columns& place) { return !standings_.driver_of(rule, place); });
+    standings_[relation].places = std::move(places);
+  }
+
+  [[nodiscard]] bool is_summary(RelationId id, const Component& component) const {
+    const Relation& relation = rewritten_.program.relations[id];
+    std::set<uint32_t> determined(standings_[id].places.front().begin(), standings_[id].places.front().end());
+    if (relation.keep) determined.insert(relation.keep->columns.begin(), relation.keep->columns.end());
+    const auto summarizes = [&](const Rule& rule) { return standings_.summarizes(rule, each_, keys_); };
+    return determined.size() == relation.schema.columns.size() ||
+           (!component.is_loop && std::ranges::all_of(component.rules, summarizes));
+  }
+
+  std::optional<Coupling> check_combining(const Component& component) {
+    for (const Rule& rule : component.subsumptions) {
+      const auto is_per_unit = [&](RelationId read) {
+        return standings_.is(read, PerUnit) && reads_any(rule, {read});
+      };
+      if (std::ranges::any_of(component.reads, is_per_unit))
+        return Coupling{rule.span, "this subsumption compares the rows of different units"};
+    }
+    for (const Rule& rule : component.rules) {
+      if (standings_.sole_driver(rule.body)) {
+        divides_work_ = true;
+        continue;
+      }
+      const Across across = read_across(rule, standings_, rewritten_.fallibility());
+      divides_work_ |= !across.partials.empty();
+      if (across.coupled.empty()) continue;
+      const std::vector<Driver> drivers = standings_.drivers(rule.body);
+      const Literals strays = standings_.strays(rule.body, drivers.empty() ? Driver{} : drivers.front());
+      return stray_coupling(rewritten_, rule, strays.empty() ? across.coupled : strays);
+    }
+    return std::nullopt;
+  }
+
+  static Coupling ends_for_all(const Component& until) {
+    return {until.rules.front().span,
+            "this .until ends the loop for all units at once. Let each unit stop changing instead: the loop "
+            "ends when nothing changes"};
+  }
+
+  /// A batch leaves a loop when its own units no longer change, so they must never change again.
+  [[nodiscard]] std::optional<Coupling> check_ending(const Block& block) const {
+    const auto count = [&](Standing::Kind kind) {
+      return std::ranges::count_if(
+          block.states, [&](const BlockState& state) { return standings_.is(state.current, kind); });
+    };
+    const bool ends_late = count(Combined) > 0 || (block.until && standings_.is(*block.until, Combined));
+    if (ends_late && count(Combined) < std::ssize(block.states))
+      return Coupling{block.span, "the end of this loop depends on the results of all units"};
+    if (count(PerUnit) == 0 || !block.reads_superstep || block.count || block.until) return std::nullopt;
+    return Coupling{block.span,
+                    "this loop reads $superstep, so how long it runs for one unit depends on the others; "
+                    "give it a count"};
+  }
+
+  [[nodiscard]] bool can_make_whole(const Coupling& coupling) const {
+    return !coupling.strays.empty() && std::ranges::none_of(coupling.strays, [&](RelationId stray) {
+      return standings_[stray].follows_loop;
+    });
+  }
+
+  void make_whole(const RelationSet& relations) {
+    whole_.insert(relations.begin(), relations.end());
+    for (auto component = components_.rbegin(); component != components_.rend(); ++component) {
+      if (whole_.contains(component->relations.front()))
+        whole_.insert(component->reads.begin(), component->reads.end());
+    }
+  }
+
+  const Rewritten& rewritten_;
+  const std::vector<Component>& components_;
+  Keys keys_;
+  RelationId each_;
+  Columns key_;
+  RelationSet whole_;
+  Standings standings_;
+  bool divides_work_ = false;
+  size_t reached_ = 0;
+};
+
+}  // namespace
+
+Independence prove_independence(const Rewritten& rewritten, RelationId each) {
+  const Relation& units = rewritten.program.relations[each];
+  if (units.schema.columns.empty())
+    refuse(rewritten.program, units.span, "--each needs a relation with columns");
+  const std::vector<Component> components = components_for(rewritten, wanted_relations(rewritten, {each}));
+  std::multimap<size_t, Coupling, std::greater<>> couplings;
+  for (const Columns& key : possible_keys(static_cast<uint32_t>(units.schema.columns.size()))) {
+    Proof proof(rewritten, components, each, key);
+    if (std::optional<Coupling> coupling = proof.find_coupling()) {
+      couplings.emplace(proof.reached(), std::move(*coupling));
+      continue;
+    }
+    Independence proven{key, proof.standings()};
+    for (const Component& component : components) {
+      if (component.is_loop || component.block != nullptr)
+        proven.in_loops.insert(component.relations.begin(), component.relations.end());
+    }
+    return proven;
+  }
+  const Coupling& furthest = couplings.begin()->second;
+  refuse(rewritten.program, furthest.span,
+         fmt::format("the rows of '{}' are not independent units: {}", units.schema.name, furthest.reason));
+}
+
+void require_repeatable(const Rewritten& rewritten, const RelationSet& of_batches,
+                        const Standings& standings) {
+  const Program& program = rewritten.program;
+  const auto refuse_use = [&](SourceSpan span, std::string_view what) {
+    refuse(program, span,
+           fmt::format("a farm cannot use this {}, which may differ from worker to worker", what));
+  };
+  for (const Component& component : components_for(rewritten, of_batches)) {
+    for (const RelationId relation : component.relations) {
+      if (!program.relations[relation].choice_domains.empty() && !standings.is(relation, PerUnit))
+        refuse_use(program.relations[relation].span, "choice-domain");
+    }
+    for (const Rule& rule : component.rules) {
+      if (is_impure(rule)) refuse_use(rule.span, "rule's autoinc");
+      if (takes_ordinals(rule)) refuse_use(rule.span, "rule's ordinal of a symbol or record");
+    }
+  }
+}
+
+}  // namespace gyre::farm

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/farm/across.h"
+#include "compiler/farm/helpers.h"
+
+namespace gyre::farm {
+
+/// Has each batch aggregate its own rows. Returns the literals that take the aggregate's place in `rule`, to
+/// which it adds variables.
+Scope aggregate_in_parts(const Partial& partial, logical::Rule& rule, const Standings& standings,
+                         Helpers& helpers);
+
+}  // namespace gyre::farm

@@ -1,0 +1,40 @@
+// Divides a program into what a farm's workers run for each batch, and what its coordinator runs.
+#pragma once
+
+#include "optimizer/plan/program.h"
+#include "runtime/farm/reduction.h"
+
+namespace gyre::farm {
+
+/// The rows of an output, which batches write to disk and which are merged at the end.
+struct Streamed {
+  uint32_t output = 0;       ///< Of the program.
+  bool is_disjoint = false;  ///< No two batches have the same row.
+  bool is_in_order = false;  ///< One batch's rows all come before the next one's.
+};
+
+/// Rows that are reduced as batches finish, and are then the input of `target`.
+struct Reduced {
+  RelationId target;
+  Reduction reduction;
+};
+
+using Result = std::variant<Streamed, Reduced>;
+
+/// Both programs have the same relations, among them all of the original's.
+struct Split {
+  /// With one batch's units as the input of `batch`, its outputs are that batch's part of `results`.
+  logical::Program of_workers;
+  /// It has the original's outputs. With `batch` empty it computes `units`, and given the reduced rows, the
+  /// outputs that are not streamed.
+  logical::Program of_coordinator;
+  RelationId units;
+  RelationId batch;
+  std::vector<Result> results;
+  std::vector<std::string> notes;  ///< What is computed where, for the user.
+};
+
+/// Throws Error, at the rule that couples them, unless the rows of `each` are independent units.
+Split split_program(logical::Program program, RelationId each, bool wrap);
+
+}  // namespace gyre::farm

@@ -1,0 +1,1 @@
+gyre_library(gyre_farm_runtime PUBLIC gyre_checkpoint gyre_job)
