@@ -232,6 +232,13 @@ def compiled_rows() -> list[Row]:
             *(Row(f"compiled-{name}", pair, speedup=1 / 1.25) for name, pair in pairs.items())]
 
 
+def farm_and_run(w: Workspace) -> list[Contender]:
+    """A worker of one thread for each of the run's threads. The run should take 20 s or more."""
+    run = w.gyre(programs.read("farness"), w.generated("uniform", 60_000, 8), answers.column_sums, name="Gyre, run")
+    words = [run.words[0], "farm", *run.words[2:run.words.index("-j")], "--each", "source", "-j", "1"]
+    return [replace(run, name="Gyre, farm", words=[*words, "--processes", str(w.threads)]), run]
+
+
 def all_rows() -> list[Row]:
     rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
@@ -254,4 +261,4 @@ def all_rows() -> list[Row]:
                  Row(f"library-{name}", partial(library_and_stand_alone, name, query), speedup=1 / 1.1)]
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
-    return rows + compiled_rows() + checkpoint_rows()
+    return rows + compiled_rows() + checkpoint_rows() + [Row("farm", farm_and_run, speedup=1 / 1.25)]

@@ -40,6 +40,11 @@ class InstalledTest(unittest.TestCase):
         ranks = [round(float(word), 9) for word in (self.folder / "rank.csv").read_text().split()]
         self.assertEqual(ranks, [1, 0.25, 2, 0.25, 7, 0.25, 8, 0.25])
 
+    def test_farm(self) -> None:
+        (self.folder / "edge.facts").write_text("1\t2\n2\t3\n")
+        self.assertEqual(self.output("gyre", "farm", self.data / "queries/workloads/farness.dl", "--each", "source",
+                                     "--output", "farness=-"), "1\t3\t3\n2\t3\t2\n3\t3\t3\n")
+
     def test_c_example(self) -> None:
         self.output("gyre", "compile", self.data / "queries/connected_components.dl", "-o", "libcomponents.so")
         self.output("cc", self.data / "examples/c/components.c", "-Wall", "-Werror", "-I.", "-L.", "-lcomponents",

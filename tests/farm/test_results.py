@@ -1,0 +1,92 @@
+"""A farm writes what `gyre run` writes."""
+import gzip
+import sqlite3
+from contextlib import chdir, closing
+
+from gyre import Error, farm
+from tests.farm.harness import PROGRAMS, FarmTest
+from tests.queries.harness import ROOT, read_rows
+
+QUERIES = ROOT / "queries"
+FARNESS = str(QUERIES / "workloads/farness.dl")
+
+
+class ResultsTest(FarmTest):
+    def test_numbered_vertices(self) -> None:
+        self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES), "-p", "farthest=6")
+        self.assert_nothing_left()
+
+    def test_named_vertices(self) -> None:
+        self.do_without_dask()
+        self.write_graph("Zoë, \"{}\"")
+        self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES), "-M", "NAMED_VERTICES")
+
+    def test_no_units(self) -> None:
+        self.write("edge.facts", "")
+        self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES))
+
+    def test_blocks(self) -> None:
+        self.do_without_dask()
+        self.assert_same(PROGRAMS / "blocks.dl", "source")
+
+    def test_pairs(self) -> None:
+        self.do_without_dask()
+        self.assert_same(PROGRAMS / "pairs.dl", "question")
+        self.assert_same(PROGRAMS / "pairs.dl", "question", "-M", "SHARED_SEARCH")
+
+    def test_more_batches_than_one_merge_takes(self) -> None:
+        self.do_without_dask(cuts=300)
+        self.write_chain(320)
+        self.write("p.dl", self.read(FARNESS) + """.output distance(order="vertex desc")
+                   .decl at(hops: number, vertex: number)  at(d, v) :- distance(_, v, d).  .output at""")
+        self.assert_same("p.dl", "source")
+
+    def test_batches_that_exceed_the_memory_limit(self) -> None:
+        self.write_chain(6400)
+        self.write("p.dl", self.read(FARNESS).replace(".output farness", ".output distance(order=\"hops\", limit=3)"))
+        farmed = self.gyre("farm", "p.dl", "--each", "source", "--memory-limit", "24M", "-j", "1", "-D", "-")
+        self.assertEqual(farmed.stdout.splitlines()[4:-1], ["0\t0\t0", "1\t1\t0", "2\t2\t0"])
+
+    def test_random_walks(self) -> None:
+        self.assert_same(QUERIES / "random_walks.dl", "source", "-p", "tolerance=1e-6")
+
+    def test_component_and_piped_input_and_formats(self) -> None:
+        names = "d.csv", "d.json", "d.jsonl", "d.tsv.gz", "d.sqlite"
+        program, edges = str(QUERIES / "all_pairs_distances.dl"), "from\tto\n" + self.read("edge.facts")
+        said = set()
+        for command, *more in ["run"], ["farm", "--each", "pairs.vertex", "--processes", "2"]:
+            outputs = [f"--output=pairs.distance={command}-{name}" for name in names]
+            process = self.gyre(command, program, "-i", "edge=-", *more, *outputs, "--output=pairs.distance=-",
+                                piped=edges)
+            with closing(sqlite3.connect(self.folder / f"{command}-d.sqlite")) as database:
+                said.add((process.stdout, process.stderr, *(self.read(f"{command}-{name}") for name in names[:3]),
+                          gzip.decompress((self.folder / f"{command}-d.tsv.gz").read_bytes()), *database.iterdump()))
+        self.assertEqual(len(said), 1)
+
+    def test_error_in_one_unit(self) -> None:
+        self.write("p.dl", self.read(FARNESS).replace("distance(s, s, 0)", "distance(s, s, 1 / (s - 40))"))
+        usual = self.gyre("run", "p.dl", status=1).stderr
+        self.assertIn("division by zero", usual)
+        self.assertEqual(self.gyre("farm", "p.dl", "--each", "source", status=1).stderr, usual)
+        self.assertEqual(self.names(), {"p.dl", "edge.facts"})
+        self.assert_nothing_left()
+
+    def test_callback(self) -> None:
+        self.write_graph("v{}")
+        self.write("p.dl", self.read(FARNESS).replace("from: number, to: number", "from: symbol, to: symbol")
+                   .replace("source: number", "source: symbol").replace("vertex: number", "vertex: symbol") + """
+                   .decl total(n: number)  total(n) :- n = sum h : farness(_, _, h).  .output total""")
+        batches: list[farm.Batch] = []
+        with chdir(self.folder):
+            farm.run("p.dl", "source", ["-D", "farmed"], batches.append)
+            with self.assertRaises(ZeroDivisionError):
+                farm.run("p.dl", "source", on_batch=lambda batch: 1 / 0)
+            with self.assertRaisesRegex(Error, "--each names 'sauce'"):
+                farm.run("p.dl", "sauce", on_batch=batches.append)
+        self.gyre("run", "p.dl")
+        self.assertGreater(len(batches), 1)
+        self.assertEqual(sorted(list(map(str, row)) for batch in batches for row in batch.rows("farness")),
+                         read_rows(self.folder / "farness.csv"))
+        self.assertEqual([path.name for path in (self.folder / "farmed").iterdir()], ["total.csv"])
+        self.assertEqual(self.read("farmed/total.csv"), self.read("total.csv"))
+        self.assert_nothing_left()
