@@ -22,6 +22,7 @@ dependencies:
   - libxml2-devel
   - llvmdev=19.1
   - nlohmann_json
+  - openmpi=4.1
   - re2
   - tbb-devel
   - utfcpp=3.2

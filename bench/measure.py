@@ -35,6 +35,7 @@ class Contender:
     answer: Callable[[Run], Answer] | None = None  # Without one, it is not compared.
     loop_seconds: Callable[[Run], float] | None = None  # With one, this is its time, and not the process's.
     environment: dict[str, str] = field(default_factory=dict)
+    megabytes: Callable[[Run], float] | None = None  # With one, this stands in for the largest process's peak.
 
 
 @dataclass(frozen=True)
@@ -90,5 +91,6 @@ class Stopwatch:
             run = Run(folder, process.stdout)
             if contender.answer and contender.name not in answers:
                 answers[contender.name] = contender.answer(run)
+            resident = int((folder / "kilobytes").read_text()) / 1024
             return Measurement(contender.name, contender.loop_seconds(run) if contender.loop_seconds else seconds,
-                               int((folder / "kilobytes").read_text()) / 1024)
+                               contender.megabytes(run) if contender.megabytes else resident)

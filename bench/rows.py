@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import answers, programs
+from bench import answers, cluster, programs
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -239,6 +239,20 @@ def farm_and_run(w: Workspace) -> list[Contender]:
     return [replace(run, name="Gyre, farm", words=[*words, "--processes", str(w.threads)]), run]
 
 
+def cluster_rows() -> list[Row]:
+    rows = []
+    queries: dict[str, cluster.Query] = {"components": components, "pagerank": page_rank}
+    for name, query in queries.items():
+        rows += [Row(f"cluster-{name}", partial(cluster.against_one_process, query, 2), speedup=1 / 2),
+                 Row(f"cluster-{name}-relations", partial(cluster.relations_against_one_process, query, 4), memory=0.45),
+                 Row(f"cluster-{name}-resident", partial(cluster.against_one_process, query, 4), memory=0.45)]
+    return rows + [Row(f"cluster-sent-{name}", partial(cluster.sent_against, *arguments), memory=1)
+                   for name, arguments in {
+                       "broadcast": (page_rank, 4, ("kronecker", 18, 16), "--partial-aggregates always"),
+                       "partitioned": (page_rank, 8, ("uniform", 200_000, 2), "--partial-aggregates never"),
+                       "components": (components, 4, ("kronecker-path", 14, 16), "--iteration bulk")}.items()]
+
+
 def all_rows() -> list[Row]:
     rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
@@ -261,4 +275,5 @@ def all_rows() -> list[Row]:
                  Row(f"library-{name}", partial(library_and_stand_alone, name, query), speedup=1 / 1.1)]
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
+    rows += cluster_rows()
     return rows + compiled_rows() + checkpoint_rows() + [Row("farm", farm_and_run, speedup=1 / 1.25)]

@@ -168,6 +168,13 @@ void add_run_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   app.add_flag_callback(
       "--no-property-pass", [&line] { line.options.optimizer.placement.propagates_properties = false; },
       "With several partitions: hash each relation on its first column, and copy inside loops");
+  app.add_option_function<std::string>(
+         "--partial-aggregates",
+         [&line](const std::string& when) {
+           line.options.optimizer.placement.aggregates_partially = when == "always";
+         },
+         "With several partitions: force whether each computes a part of a loop's aggregates")
+      ->check(CLI::IsMember({"always", "never"}));
   app.add_option("--profile", line.profile, "Write the run's measurements")->type_name("FILE");
 }
 

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 #include <thread>
 
@@ -23,6 +24,7 @@ constexpr int64_t kTicksPerSecond = 20;
 constexpr int64_t kTicksPerBeat = 10;
 constexpr Word kUsualPatienceSeconds = 20;
 constexpr int64_t kPatiencesToJoin = 3;
+constexpr std::chrono::seconds kAbortTime{5};
 
 std::optional<Word> number_in(const char* variable) {
   const char* text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): before any thread starts.
@@ -124,7 +126,15 @@ void Membership::end_job(const Verdict& verdict) const {
   if (!verdict.message.empty() && !is_for_launcher) fmt::print(stderr, "{}\n", verdict.message);
   if (launched_ && verdict.status == Failure) fmt::print(stderr, "{}", kFailureMark);
   std::fflush(nullptr);
-  if (phase_ == Phase::Running) transport_->abort(verdict.status);
+  if (phase_ == Phase::Running) {
+    // On a host that is cut off, the abort waits for ever, and so does the launcher's daemon that started us.
+    std::thread([this, daemon = getppid(), status = verdict.status] {
+      std::this_thread::sleep_for(kAbortTime);
+      if (launched_ && getppid() == daemon) kill(daemon, SIGKILL);
+      std::_Exit(status);
+    }).detach();
+    transport_->abort(verdict.status);
+  }
   std::_Exit(verdict.status);
 }
 

@@ -13,8 +13,8 @@
 #include <set>
 
 #include "runtime/exec/profile.h"
+#include "runtime/io/output.h"
 #include "runtime/io/output_file.h"
-#include "runtime/io/rows.h"
 
 namespace gyre::cli {
 namespace {
@@ -134,13 +134,18 @@ bool Mpirun::pass_messages_on() {
 /// mpirun itself would ignore a failure to write the output.
 std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
   std::optional<io::OutputFile> output;
+  bool has_reader = true;
   for (bool is_drained = false; !is_drained;) {
     cancellation.throw_if_requested();
     const bool had_ended = has_ended();
     const std::string bytes = read_pipes();
     is_drained = had_ended && bytes.empty() && messages_.find('\n') == std::string::npos;
     if (!output && !bytes.empty()) output.emplace(std::string(io::kStandardStream), cancellation);
-    if (output) output->write(bytes);
+    try {
+      if (output && has_reader) output->write(bytes);
+    } catch (const io::ClosedPipe&) {
+      has_reader = false;  // The job's other outputs are still due.
+    }
     is_aborting_ = !pass_messages_on();
     if (is_aborting_) return std::nullopt;
   }

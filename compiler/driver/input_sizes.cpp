@@ -76,7 +76,7 @@ Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context&
   // A value is frequent if it has an eighth of a partition's rows, and enough of them to matter.
   constexpr size_t kFrequentSamples = 64;
   constexpr size_t kSamplesPerPartition = 8 * kFrequentSamples;
-  constexpr size_t kLeastFrequentRows = 1000;
+
   const uint64_t total = cluster.sum(row_count(rows));
   const size_t stride = std::max<size_t>(total / (kSamplesPerPartition * partitions), 1);
   Size size{static_cast<double>(total)};
@@ -91,7 +91,7 @@ Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context&
     }
     size_t most = 0;
     for (const auto& [hash, count] : samples) {
-      if (count < kFrequentSamples || count * stride < kLeastFrequentRows) continue;
+      if (count < kFrequentSamples || static_cast<double>(count * stride) < kLeastFrequentRows) continue;
       frequent.insert(hash);
       most = std::max(most, count * stride);
     }

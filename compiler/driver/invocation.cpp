@@ -126,6 +126,9 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
 /// Placement needs the inputs' sizes. Only a run may use up a pipe, and several processes always run.
 void Invocation::read_ahead() {
   const Stopwatch loading;
+  PlacementOptions& placement = options_.optimizer.placement;
+  for (const std::string& limit : options_.cluster.all_gather(std::to_string(database_.memory().limit())))
+    placement.memory = std::min(placement.memory, std::stod(limit));
   const Schedule& schedule = plan_->schedule;
   const auto is_file = [&](const io::Source& source) {
     return options_.cluster.size() > 1 || std::filesystem::is_regular_file(source.path);
@@ -135,7 +138,6 @@ void Invocation::read_ahead() {
     if (!declared || !std::ranges::all_of(input_sources(schedule, *declared, options_.files), is_file))
       continue;
     const BaseRows& rows = read_ahead_[*declared] = read_input(*declared, false);
-    PlacementOptions& placement = options_.optimizer.placement;
     placement.inputs[*declared] =
         measure_size(rows, schedule.relations[*declared].schema, *context_, options_.cluster,
                      options_.optimizer.partitions, placement.frequent);

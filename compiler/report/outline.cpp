@@ -81,9 +81,13 @@ class Outliner {
 
   [[nodiscard]] std::string placement_text(RelationId relation) const {
     const Placement placement = schedule_.relations[relation].placement;
-    if (placement.kind == Placement::Kind::Hashed)
-      return "partitioned by " + column_names(relation, {placement.column}).front();
-    return placement.kind == Placement::Kind::Local ? "left where it is derived" : "on every partition";
+    if (placement.kind == Placement::Kind::Replicated) return "on every partition";
+    if (placement.kind == Placement::Kind::Local) return "left where it is derived";
+    const std::string by = "partitioned by " + column_names(relation, {placement.column}).front();
+    if (placement.kind == Placement::Kind::Hashed) return by;
+    return by + (placement.kind == Placement::Kind::Spread
+                     ? ", with the rows of frequent values spread"
+                     : ", with the rows of frequent values on every partition");
   }
 
   [[nodiscard]] std::string store_text(RelationId relation) const {

@@ -5,8 +5,11 @@ namespace gyre {
 using namespace logical;
 
 std::string placement_text(const Schema& schema, Placement placement) {
-  if (placement.kind == Placement::Kind::Hashed) return "by " + schema.columns[placement.column].name;
-  return is_replicated(placement) ? "replicated" : "local";
+  if (is_replicated(placement)) return "replicated";
+  if (placement.kind == Placement::Kind::Local) return "local";
+  const std::string by = "by " + schema.columns[placement.column].name;
+  if (placement.kind == Placement::Kind::Hashed) return by;
+  return (placement.kind == Placement::Kind::Spread ? "spread " : "shared ") + by;
 }
 
 Copies::Copies(Plan& plan, const Choice& choice) : plan_(plan), choice_(choice) {

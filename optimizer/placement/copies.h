@@ -40,7 +40,7 @@ class Copies {
   std::map<const logical::Atom*, RelationId> redirected_;
 };
 
-/// "replicated", "by COLUMN" or "local".
+/// "replicated", "local", or "by COLUMN", perhaps after "spread" or "shared".
 std::string placement_text(const Schema& schema, Placement placement);
 
 }  // namespace gyre

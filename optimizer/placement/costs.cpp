@@ -11,6 +11,9 @@ using namespace logical;
 
 constexpr double kSupersteps = 20;
 constexpr double kFieldSent = 2;  ///< In rows visited.
+constexpr double kRowCrowded =
+    8;  ///< A row that one partition holds beyond its share: memory is what runs out.
+constexpr double kWithoutMicrosteps = 2;  ///< As a factor on a loop's work.
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 
 bool is_float_sum(const Aggregate* fold, const TypeTable& types) {
@@ -78,6 +81,10 @@ void CostModel::add_site(Conjunction conjunction, const Group& group, double run
   if (rewritten_.roles[head].partial_by) site.bindings = sizes_.rows(head);
   // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
   if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.splits.resize(1);
+  for (Split split : std::vector(site.splits)) {
+    split.spreads = can_spread(split, conjunction) && is_skewed(split.anchor->relation, split.column);
+    if (split.spreads) site.splits.push_back(split);
+  }
   for (const Atom* atom : conjunction.atoms) {
     if (dynamic_.contains(atom->relation)) site.changing.insert(atom->relation);
     if (!group.recursive || !has(group.relations, atom->relation)) continue;
@@ -106,14 +113,34 @@ double CostModel::sending(double rows, RelationId relation, Placement target) co
 }
 
 double CostModel::seeding(RelationId relation, Placement placement) const {
-  return sending(sizes_.base_rows(relation), relation, placement);
+  return sending(sizes_.base_rows(relation), relation, placement) + crowding(relation, placement);
+}
+
+/// All partitions wait for the one that has the most, so its surplus counts for each of the others too.
+double CostModel::crowding(RelationId relation, Placement placement) const {
+  if (is_replicated(placement) || placement.kind == Placement::Kind::Spread) return 0;
+  return kRowCrowded * sizes_.most(relation, placement.column) * (setting_.partitions - 1);
+}
+
+/// The work of the busiest partition, over that of an even share.
+double CostModel::imbalance(const Site& site, const Split& split) const {
+  if (split.kind != Split::Kind::Divided) return setting_.partitions;
+  if (split.spreads || !split.variable) return 1;
+  double frequency = 0;
+  for (const Atom* atom : site.conjunction.atoms) {
+    for (const uint32_t column : columns_with(*atom, *split.variable))
+      frequency = std::max(frequency,
+                           sizes_.most(atom->relation, column) / std::max(sizes_.rows(atom->relation), 1.0));
+  }
+  return 1 + (frequency * (setting_.partitions - 1));
 }
 
 /// A recursion sends only its working sets, which add up to about one copy.
 double CostModel::copying(const Site& site, RelationId relation, Placement from, Placement to) const {
   if (from == to) return 0;
-  const double once =
-      is_replicated(from) ? sizes_.rows(relation) : sending(sizes_.rows(relation), relation, to);
+  const bool most_stay = is_replicated(from) || (!is_replicated(to) && from.column == to.column);
+  const double once = (most_stay ? sizes_.rows(relation) : sending(sizes_.rows(relation), relation, to)) +
+                      crowding(relation, to);
   if (has(site.group->relations, relation)) return once * site.runs;
   if (!setting_.options.propagates_properties) return once * site.runs * site.supersteps;
   return site.changing.contains(relation) ? once * site.runs : once;
@@ -123,11 +150,13 @@ double CostModel::cost(const Site& site, const Split& split, const Placements& p
   const Rule& rule = *site.conjunction.rule;
   const Placement head = placements[rule.head];
   const bool divides = split.kind == Split::Kind::Divided;
-  if (divides && !split.is_partial && is_replicated(placements[split.anchor->relation])) return kImpossible;
+  if (divides && split.aggregated == nullptr && is_replicated(placements[split.anchor->relation]))
+    return kImpossible;
   // Microsteps follow the rows of the solution set itself, and know nothing of its copies.
-  if (site.working != nullptr && split.wanted_by(*site.working, head) != head) return kImpossible;
+  const bool ends_microsteps = site.working != nullptr && split.wanted_by(*site.working, head) != head;
+  if (ends_microsteps && !split.spreads) return kImpossible;
   if (site.working != nullptr && divides && is_replicated(head)) return kImpossible;
-  double total = site.runs * site.work * (divides ? 1 : setting_.partitions);
+  double total = site.runs * site.work * imbalance(site, split) * (ends_microsteps ? kWithoutMicrosteps : 1);
   for (const Atom* atom : site.conjunction.atoms) {
     const Placement primary = placements[atom->relation];
     total += copying(site, atom->relation, primary, split.wanted_by(*atom, primary));
@@ -135,8 +164,8 @@ double CostModel::cost(const Site& site, const Split& split, const Placements& p
   if (site.conjunction.fold != nullptr || split.delivers(rule, head)) return total;
   const double staged = combined_rows(site.bindings, std::min(site.bindings, sizes_.rows(rule.head)),
                                       divides ? setting_.partitions : 1);
-  return total +
-         (site.runs * (split.kind == Split::Kind::Everywhere ? staged : sending(staged, rule.head, head)));
+  const bool most_stay = split.kind == Split::Kind::Everywhere || split.aligns(rule, head);
+  return total + (site.runs * (most_stay ? staged : sending(staged, rule.head, head)));
 }
 
 std::pair<const Split*, double> CostModel::cheapest(const Site& site, const Placements& placements) const {

@@ -35,7 +35,11 @@ class CostModel {
   [[nodiscard]] std::pair<const Split*, double> cheapest(const Site& site,
                                                          const Placements& placements) const;
 
-  /// Of bringing the relation's base rows to their places.
+  [[nodiscard]] bool is_skewed(RelationId relation, uint32_t column) const {
+    return sizes_.most(relation, column) > 0;
+  }
+
+  /// Of bringing the relation's base rows to their places, and of holding its rows there.
   [[nodiscard]] double seeding(RelationId relation, Placement placement) const;
 
  private:
@@ -44,6 +48,8 @@ class CostModel {
   void add_site(Conjunction conjunction, const logical::Group& group, double runs, bool may_microstep);
   [[nodiscard]] double work_of(const std::vector<logical::Literal>& body) const;
   [[nodiscard]] double sending(double rows, RelationId relation, Placement target) const;
+  [[nodiscard]] double crowding(RelationId relation, Placement placement) const;
+  [[nodiscard]] double imbalance(const Site& site, const Split& split) const;
   [[nodiscard]] double copying(const Site& site, RelationId relation, Placement from, Placement to) const;
   [[nodiscard]] double cost(const Site& site, const Split& split, const Placements& placements) const;
 

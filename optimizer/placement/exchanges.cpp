@@ -196,7 +196,9 @@ class ExchangeInserter {
     const Placement from = copies_.placement_of(copy.source.relation);
     read_directly_.insert(copy.source.relation);
     const Placement to = copies_.placement_of(copy.target.relation);
-    const bool stays = from.kind == to.kind && (is_replicated(to) || copy.columns[to.column] == from.column);
+    const bool stays = is_replicated(to)
+                           ? is_replicated(from)
+                           : to.kind == Placement::Kind::Hashed && from == hashed_on(copy.columns[to.column]);
     write(copy.target,
           stays ? std::nullopt : std::optional(staging_for(copy.target.relation, is_replicated(from))),
           sequence);
@@ -311,6 +313,11 @@ void add_exchanges(Plan& plan, const PlacementSetting& setting) {
   if (!plan.rewritten.decompositions.empty())
     throw std::logic_error("a decomposed fixpoint cannot be placed");
   ExchangeInserter(plan, setting).insert();
+  const auto is_spread = [](const ScheduledRelation& relation) {
+    return relation.placement.kind == Placement::Kind::Spread;
+  };
+  if (std::ranges::any_of(plan.schedule.relations, is_spread))
+    plan.schedule.frequent.assign(setting.options.frequent.begin(), setting.options.frequent.end());
 }
 
 }  // namespace gyre

@@ -2,7 +2,8 @@
 //
 //   partial(v, $partition, x) :- edge(_, v), x = sum s : { edge(u, v), share(u, s) }.
 //
-// in which each partition sees only the rows whose `u` it owns.
+// in which each partition sees only the rows whose `u` it owns. If `v` has a frequent value, the partitions
+// may instead go by `v`, and each see a part of that value's rows.
 #include "optimizer/placement/partial_aggregates.h"
 
 #include <fmt/core.h>
@@ -40,30 +41,57 @@ bool is_decomposable(const Literal& literal, const Rewritten& rewritten) {
   return !rewritten.fallibility().anywhere_in(literal) && std::ranges::all_of(aggregate->body, is_plain);
 }
 
-void add_divisions(const Aggregate& aggregate, Candidate candidate, std::vector<Candidate>& candidates) {
-  const VariableSet outer(aggregate.outer.begin(), aggregate.outer.end());
-  for (candidate.atom = 0; candidate.atom < aggregate.body.size(); ++candidate.atom) {
-    const Literal& literal = aggregate.body[candidate.atom];
-    const VariableSet variables = variables_of(literal);
-    if (as_positive_atom(literal) == nullptr || !std::ranges::includes(variables, outer)) continue;
-    for (const VariableId variable : variables) {
-      candidate.variable = variable;
-      if (!outer.contains(variable)) candidates.push_back(candidate);
-    }
-  }
-}
+/// Finds the aggregates that may be worth dividing.
+class CandidateFinder {
+ public:
+  CandidateFinder(const Rewritten& rewritten, const PlacementSetting& setting)
+      : rewritten_(rewritten), sizes_(rewritten, setting.options.inputs, setting.partitions) {}
 
-void add_candidates(const Group& group, size_t stratum, const Rewritten& rewritten,
-                    std::vector<Candidate>& candidates) {
-  for (size_t rule = 0; rule < group.rules.size(); ++rule) {
-    const Rule& own = group.rules[rule];
-    for (size_t literal = 0; literal < own.body.size() && !may_disagree(own); ++literal) {
-      if (is_decomposable(own.body[literal], rewritten))
-        add_divisions(std::get<Aggregate>(own.body[literal].node), {stratum, own.head, rule, literal},
-                      candidates);
+  std::vector<Candidate> find() {
+    const std::vector<Stratum>& strata = rewritten_.program.strata;
+    for (size_t stratum = 0; stratum < strata.size(); ++stratum) {
+      if (const auto* block = std::get_if<Block>(&strata[stratum])) {
+        for (const Group& group : block->groups) add(group, stratum, true);
+      } else {
+        add(std::get<Group>(strata[stratum]), stratum, false);
+      }
+    }
+    return std::move(candidates_);
+  }
+
+ private:
+  void add(const Group& group, size_t stratum, bool in_block) {
+    for (size_t rule = 0; rule < group.rules.size(); ++rule) {
+      const Rule& own = group.rules[rule];
+      for (size_t literal = 0; literal < own.body.size() && !may_disagree(own); ++literal) {
+        if (!is_decomposable(own.body[literal], rewritten_)) continue;
+        const auto& aggregate = std::get<Aggregate>(own.body[literal].node);
+        // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
+        if (in_block || aggregate.aggregator != Aggregator::Sum || aggregate.value->type != kFloatType)
+          add(aggregate, {stratum, own.head, rule, literal}, in_block);
+      }
     }
   }
-}
+
+  void add(const Aggregate& aggregate, Candidate candidate, bool in_block) {
+    const VariableSet outer(aggregate.outer.begin(), aggregate.outer.end());
+    for (candidate.atom = 0; candidate.atom < aggregate.body.size(); ++candidate.atom) {
+      const Atom* atom = as_positive_atom(aggregate.body[candidate.atom]);
+      const VariableSet variables = variables_of(aggregate.body[candidate.atom]);
+      if (atom == nullptr || !std::ranges::includes(variables, outer)) continue;
+      for (const VariableId variable : variables) {
+        candidate.variable = variable;
+        if (outer.contains(variable) ? sizes_.most(atom->relation, columns_with(*atom, variable).front()) > 0
+                                     : in_block)
+          candidates_.push_back(candidate);
+      }
+    }
+  }
+
+  const Rewritten& rewritten_;
+  Sizes sizes_;
+  std::vector<Candidate> candidates_;
+};
 
 ParameterId partition_parameter(Rewritten& rewritten) {
   for (const auto& [parameter, context] : rewritten.context_parameters) {
@@ -113,30 +141,37 @@ void combine_parts(Rule& rule, Literal& literal, RelationId partial) {
   aggregate.body = {{std::move(atom), literal.span}};
 }
 
-void apply(const Candidate& candidate, Rewritten& rewritten) {
-  std::vector<Group>& groups = std::get<Block>(rewritten.program.strata[candidate.stratum]).groups;
-  const auto group =
-      std::ranges::find_if(groups, [&](const Group& own) { return has(own.relations, candidate.head); });
-  Rule& rule = group->rules[candidate.rule];
+/// Returns the group that must go before the rule's.
+Group divide(Rule& rule, const Candidate& candidate, Rewritten& rewritten) {
   Rule partial = partial_rule(rule, candidate, rewritten);
   const RelationId relation = partial.head;
   combine_parts(rule, rule.body[candidate.literal], relation);
   rewritten.notes.push_back(
       fmt::format("an aggregate of {} is computed in each partition by {}, and its parts are exchanged",
                   rewritten.name_of(rule.head), rule.variables[candidate.variable].name));
-  groups.insert(group, Group{{relation}, {std::move(partial)}});
+  return {{relation}, {std::move(partial)}};
+}
+
+void apply(const Candidate& candidate, Rewritten& rewritten) {
+  std::vector<Stratum>& strata = rewritten.program.strata;
+  const auto stratum = strata.begin() + static_cast<ptrdiff_t>(candidate.stratum);
+  if (auto* group = std::get_if<Group>(&*stratum)) {
+    strata.insert(stratum, divide(group->rules[candidate.rule], candidate, rewritten));
+    return;
+  }
+  std::vector<Group>& groups = std::get<Block>(*stratum).groups;
+  const auto group =
+      std::ranges::find_if(groups, [&](const Group& own) { return has(own.relations, candidate.head); });
+  groups.insert(group, divide(group->rules[candidate.rule], candidate, rewritten));
 }
 
 }  // namespace
 
 void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) {
-  std::vector<Candidate> candidates;
-  for (size_t stratum = 0; stratum < rewritten.program.strata.size(); ++stratum) {
-    const auto* block = std::get_if<Block>(&rewritten.program.strata[stratum]);
-    if (block == nullptr) continue;
-    for (const Group& group : block->groups) add_candidates(group, stratum, rewritten, candidates);
-  }
-  if (candidates.empty() || !setting.options.propagates_properties) return;
+  std::vector<Candidate> candidates = CandidateFinder(rewritten, setting).find();
+  if (candidates.empty() ||
+      !setting.options.aggregates_partially.value_or(setting.options.propagates_properties))
+    return;
   double cost = choose_placements(rewritten, setting).cost;
   // One rewrite can make an earlier candidate pay, when both read a relation that was replicated for them.
   for (size_t trials = 0, next = 0; trials < kMostTrials && next < candidates.size(); ++trials) {
@@ -144,8 +179,13 @@ void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) 
     Rewritten trial = rewritten;
     apply(candidate, trial);
     const double trial_cost = choose_placements(trial, setting).cost;
-    if (trial_cost >= cost) continue;
+    const bool is_forced = setting.options.aggregates_partially &&
+                           std::holds_alternative<Block>(rewritten.program.strata[candidate.stratum]);
+    if (trial_cost >= cost && !is_forced) continue;
     cost = trial_cost;
+    const size_t added_strata = trial.program.strata.size() - rewritten.program.strata.size();
+    for (Candidate& other : candidates)
+      other.stratum += other.stratum >= candidate.stratum ? added_strata : 0;
     rewritten = std::move(trial);
     std::erase_if(candidates, [&](const Candidate& other) {
       return other.head == candidate.head && other.rule == candidate.rule &&

@@ -95,6 +95,7 @@ class Search {
   bool add(RelationId relation, Placement placement, Request& request) const {
     if (!can_hash(relation) || (!is_replicated(placement) && !is_key(relation, placement.column)))
       return false;
+    if (placement.kind == Placement::Kind::Shared) placement = hashed_on(placement.column);
     if (!request.emplace(relation, placement).second) return false;
     request.emplace(partner_[relation], placement);
     return true;
@@ -120,12 +121,12 @@ class Search {
 
   bool try_split(const Site& site, const Split& split) {
     Request request;
-    if (split.anchor != nullptr) add(split.anchor->relation, hashed_on(split.column), request);
+    if (split.anchor != nullptr) add(split.anchor->relation, split.wanted_by(*split.anchor, {}), request);
     for (const Atom* atom : site.conjunction.atoms)
       add(atom->relation, split.wanted_by(*atom, hashed_on(0)), request);
     const Rule& rule = *site.conjunction.rule;
     for (uint32_t column = 0; site.conjunction.fold == nullptr && column < rule.arguments.size(); ++column) {
-      if (split.delivers(rule, hashed_on(column))) add(rule.head, hashed_on(column), request);
+      if (split.aligns(rule, hashed_on(column))) add(rule.head, hashed_on(column), request);
     }
     const bool improved = grant_if_cheaper(request);
     pass_backwards(request);
@@ -133,10 +134,15 @@ class Search {
   }
 
   bool try_alone(RelationId relation) {
+    std::vector<Placement> candidates;
+    for (uint32_t column = 0; column < arity(relation); ++column) {
+      candidates.push_back(hashed_on(column));
+      if (model_.is_skewed(relation, column)) candidates.push_back(spread_on(column));
+    }
+    candidates.emplace_back();
     bool improved = false;
-    for (uint32_t column = 0; column <= arity(relation); ++column) {
-      Request request;
-      if (add(relation, column < arity(relation) ? hashed_on(column) : Placement{}, request))
+    for (const Placement placement : candidates) {
+      if (Request request; add(relation, placement, request))
         improved |= grant_if_cheaper(std::move(request), true);
     }
     return improved;

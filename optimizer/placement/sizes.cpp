@@ -13,12 +13,15 @@ constexpr double kMostRows = 1e15;
 constexpr int kRecursionRounds = 8;
 
 Size uniform(double rows, const Relation& relation) {
-  return {rows, std::vector<double>(relation.schema.columns.size(), rows)};
+  const size_t arity = relation.schema.columns.size();
+  return {rows, std::vector<double>(arity, rows), std::vector<double>(arity)};
 }
 
 void widen(Size& size, const Size& other) {
-  for (size_t column = 0; column < size.distinct.size(); ++column)
+  for (size_t column = 0; column < size.distinct.size(); ++column) {
     size.distinct[column] = std::max(size.distinct[column], other.distinct[column]);
+    size.most[column] = std::max(size.most[column], other.most[column]);
+  }
 }
 
 void unite(Size& size, const Size& other) {
@@ -70,7 +73,14 @@ void Sizes::add_atom(const Atom& atom, Join& join) const {
       known->second = std::min(known->second, distinct);
     }
   }
-  join.rows = std::min(join.rows * matches * std::min(size.rows, projected), kMostRows);
+  const double rows = std::min(size.rows, projected);
+  join.rows = std::min(join.rows * matches * rows, kMostRows);
+  for (size_t column = 0; column < atom.terms.size(); ++column) {
+    const VariableId* variable = as_variable(atom.terms[column]);
+    if (variable == nullptr || size.most[column] == 0) continue;
+    const double most = std::min(size.most[column], projected / std::max(size.distinct[column], 1.0));
+    join.frequency[*variable] = std::max(join.frequency[*variable], std::min(most / rows, 1.0));
+  }
 }
 
 Sizes::Join Sizes::join(const std::vector<Literal>& body) const {
@@ -96,9 +106,15 @@ Size Sizes::derived_by(const Rule& rule) const {
       distinct *= known != body.distinct.end() ? known->second : body.rows;
     }
     size.distinct.push_back(std::min(distinct, body.rows));
+    const VariableId* passed = as_variable(argument);
+    size.most.push_back(
+        passed != nullptr && body.frequency.contains(*passed) ? body.frequency.at(*passed) * body.rows : 0);
   }
-  if (rewritten_.roles[rule.head].partial_by) {
-    size.rows = combined_rows(rows(std::get<Atom>(rule.body.front().node).relation), size.rows, partitions_);
+  if (const std::optional<VariableId> divider = rewritten_.roles[rule.head].partial_by) {
+    // Divided by one of its own columns, only a frequent value's group has several parts.
+    if (!body.distinct.contains(*divider))
+      size.rows =
+          combined_rows(rows(std::get<Atom>(rule.body.front().node).relation), size.rows, partitions_);
     size.distinct.back() = size.rows;
     size.distinct[size.distinct.size() - 2] = partitions_;
   }
@@ -112,7 +128,12 @@ void Sizes::limit_by_key(RelationId relation, Size& size) const {
     if (!keep || !contains(keep->columns, column)) keys *= std::max(size.distinct[column], 1.0);
   }
   size.rows = std::min({size.rows, keys, kMostRows});
-  for (double& distinct : size.distinct) distinct = std::min(distinct, size.rows);
+  for (uint32_t column = 0; column < size.distinct.size(); ++column) {
+    double& most = size.most[column];
+    most = std::min({most, size.rows, keys / std::max(size.distinct[column], 1.0)});
+    if (most < kLeastFrequentRows) most = 0;
+    size.distinct[column] = std::min(size.distinct[column], size.rows);
+  }
 }
 
 void Sizes::estimate(const Group& group) {

@@ -5,6 +5,9 @@
 
 namespace gyre {
 
+/// A value with fewer rows than this is not frequent, whatever its share of a relation.
+constexpr double kLeastFrequentRows = 1000;
+
 struct Size {
   double rows = 0;
   std::vector<double> distinct;  ///< The number of different values in each column.
@@ -26,6 +29,11 @@ class Sizes {
   [[nodiscard]] double rows(RelationId relation) const { return sizes_[relation].rows; }
   [[nodiscard]] double base_rows(RelationId relation) const { return base_[relation].rows; }
 
+  /// The rows that have the column's most frequent value; 0 if no value is frequent.
+  [[nodiscard]] double most(RelationId relation, uint32_t column) const {
+    return sizes_[relation].most[column];
+  }
+
   /// How many bindings satisfy the body, taken alone.
   [[nodiscard]] double bindings(const std::vector<logical::Literal>& body) const { return join(body).rows; }
 
@@ -33,6 +41,8 @@ class Sizes {
   struct Join {
     double rows = 1;
     std::map<logical::VariableId, double> distinct;
+    std::map<logical::VariableId, double>
+        frequency;  ///< The share of the bindings that have its most frequent value.
   };
 
   [[nodiscard]] Join join(const std::vector<logical::Literal>& body) const;

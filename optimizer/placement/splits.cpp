@@ -19,24 +19,21 @@ void collect_atoms(const std::vector<Literal>& body, size_t current, std::vector
 Split partial_split(const Rule& rule, VariableId variable) {
   const Atom& whole = std::get<Atom>(std::get<Aggregate>(rule.body.back().node).body.front().node);
   return {Split::Kind::Divided, &std::get<Atom>(rule.body.front().node),
-          columns_with(whole, variable).front(), variable, true};
+          columns_with(whole, variable).front(), variable, &whole};
 }
 
-bool is_ord(const Call& call) { return call.function == decltype(call.function)(Operation::Ordinal); }
-bool is_functor(const Call& call) { return std::holds_alternative<FunctorId>(call.function); }
-
-bool calls(const Rule& rule, bool (*is_wanted)(const Call&)) {
+bool calls_ord(const Rule& rule) {
   bool found = false;
   for_each_expression_of_rule(rule, [&](const Expression& expression) {
     const auto* call = std::get_if<Call>(&expression.node);
-    found |= call != nullptr && is_wanted(*call);
+    found |= call != nullptr && call->function == decltype(call->function)(Operation::Ordinal);
   });
   return found;
 }
 
 bool can_divide(const Conjunction& conjunction, const Rewritten& rewritten) {
   // Each process numbers its symbols in its own way.
-  if (is_impure(*conjunction.rule) || calls(*conjunction.rule, is_ord)) return false;
+  if (is_impure(*conjunction.rule) || calls_ord(*conjunction.rule)) return false;
   // The audit of a failure within an aggregate joins its body with the rule's, in one partition.
   const auto can_fail = [&](const Literal& literal) { return rewritten.fallibility().anywhere_in(literal); };
   return conjunction.fold == nullptr || std::ranges::none_of(conjunction.body(), can_fail);
@@ -59,22 +56,36 @@ Columns columns_with(const Atom& atom, VariableId variable) {
   return columns;
 }
 
-bool may_disagree(const Rule& rule) {
-  return is_impure(rule) || calls(rule, is_ord) || calls(rule, is_functor);
-}
+bool may_disagree(const Rule& rule) { return is_impure(rule) || calls_ord(rule) || calls_functor(rule); }
 
 Placement Split::wanted_by(const Atom& atom, Placement primary) const {
+  if (spreads && (&atom == anchor || &atom == aggregated)) return spread_on(column);
   if (&atom == anchor) return hashed_on(column);
-  if (!variable || (is_replicated(primary) && !is_partial)) return {};
+  if (!variable || (is_replicated(primary) && aggregated == nullptr)) return {};
   const Columns columns = columns_with(atom, *variable);
   if (columns.empty()) return {};
-  return !is_replicated(primary) && contains(columns, primary.column) ? primary : hashed_on(columns.front());
+  return {spreads ? Placement::Kind::Shared : Placement::Kind::Hashed,
+          !is_replicated(primary) && contains(columns, primary.column) ? primary.column : columns.front()};
+}
+
+bool Split::aligns(const Rule& rule, Placement head) const {
+  const VariableId* placed = is_replicated(head) ? nullptr : as_variable(rule.arguments[head.column]);
+  return placed != nullptr && variable == *placed;
 }
 
 bool Split::delivers(const Rule& rule, Placement head) const {
   if (is_replicated(head)) return kind == Kind::Everywhere;
-  const VariableId* placed = as_variable(rule.arguments[head.column]);
-  return placed != nullptr && variable == *placed;
+  return !spreads && head.kind == Placement::Kind::Hashed && aligns(rule, head);
+}
+
+/// Rows that differ only under a wildcard are one binding, which two partitions must not both count.
+bool can_spread(const Split& split, const Conjunction& conjunction) {
+  if (!split.variable) return false;
+  const bool is_partial = split.aggregated != nullptr;
+  const Aggregate* fold =
+      is_partial ? &std::get<Aggregate>(conjunction.body().back().node) : conjunction.fold;
+  return fold == nullptr || !counts_rows(fold->aggregator) ||
+         std::ranges::none_of((is_partial ? split.aggregated : split.anchor)->terms, is_wildcard);
 }
 
 std::vector<Split> splits_of(const Conjunction& conjunction, const Rewritten& rewritten) {

@@ -8,6 +8,7 @@ namespace gyre {
 using Placements = IdVector<RelationId, Placement>;
 
 inline Placement hashed_on(uint32_t column) { return {Placement::Kind::Hashed, column}; }
+inline Placement spread_on(uint32_t column) { return {Placement::Kind::Spread, column}; }
 inline bool is_replicated(Placement placement) { return placement.kind == Placement::Kind::Replicated; }
 
 /// A conjunction that runs as one pipeline: a rule's body, or that of an aggregate that reads no outer
@@ -37,11 +38,18 @@ struct Split {
   uint32_t column = 0;
   /// The partition variable: other atoms that have it need only their own partition's rows.
   std::optional<logical::VariableId> variable;
-  /// The rule computes partial aggregates, which are right only if no atom with the variable is read whole.
-  bool is_partial = false;
+  /// If the rule computes partial aggregates, their atom with the anchor's rows. They are right only if no
+  /// atom with the variable is read whole.
+  const logical::Atom* aggregated = nullptr;
+  /// The anchor's rows with a frequent value are spread over the partitions, which share those of the other
+  /// atoms.
+  bool spreads = false;
 
   /// How the atom's rows must be placed, if its relation has the placement `primary`.
   [[nodiscard]] Placement wanted_by(const logical::Atom& atom, Placement primary) const;
+
+  /// Whether the head's placement is by the partition variable.
+  [[nodiscard]] bool aligns(const logical::Rule& rule, Placement head) const;
 
   /// Whether the rule's rows are derived just where the head's placement wants them.
   [[nodiscard]] bool delivers(const logical::Rule& rule, Placement head) const;
@@ -50,6 +58,9 @@ struct Split {
 /// The splits that give the conjunction's right result. The first one divides nothing, unless the rule
 /// computes partial aggregates.
 std::vector<Split> splits_of(const Conjunction& conjunction, const Rewritten& rewritten);
+
+/// Whether the split, which must be one of the conjunction's, stays right if it `spreads`.
+bool can_spread(const Split& split, const Conjunction& conjunction);
 
 /// The columns of the atom that hold the variable.
 Columns columns_with(const logical::Atom& atom, logical::VariableId variable);

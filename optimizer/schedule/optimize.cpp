@@ -1,5 +1,6 @@
 #include "optimizer/schedule/optimize.h"
 
+#include "optimizer/placement/dictionaries.h"
 #include "optimizer/placement/exchanges.h"
 #include "optimizer/placement/partial_aggregates.h"
 #include "optimizer/properties/storage.h"
@@ -53,12 +54,13 @@ void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
   remove_copies(rewritten, named);
 }
 
-void lay_out(Plan& plan, const OptimizerOptions& options) {
+void lay_out(Plan& plan, const OptimizerOptions& options, const PlacementSetting& setting) {
   const logical::Program& program = plan.program();
   Schedule& schedule = plan.schedule;
   const bool may_survey = !options.exposes_relations && options.partitions == 1;
   Domains domains =
       infer_domains(plan.rewritten, options.held, may_survey ? surveyable_rules(plan.rewritten) : RuleSet());
+  if (options.partitions > 1) drop_large_dictionaries(domains, plan.rewritten, setting);
   schedule.survey = add_survey(plan.rewritten, domains);
   const IdVector<RelationId, RelationLayout> layouts = choose_layouts(plan.rewritten, domains);
   for (const RelationId id : program.relations.ids()) {
@@ -103,7 +105,7 @@ std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
   schedule.inputs = plan->program().inputs;
   schedule.outputs = plan->rewritten.outputs;
   schedule.wrap = options.wrap;
-  lay_out(*plan, options);
+  lay_out(*plan, options, setting);
   schedule_stages(*plan, options);
   if (options.partitions > 1) add_exchanges(*plan, setting);
   return plan;

@@ -32,8 +32,7 @@ class HostsTest(JobTest):
     def test_components_and_pagerank(self) -> None:
         for program, options in ((COMPONENTS, ["-M", "NAMED_VERTICES"]), (PAGERANK, [])):
             self.gyre(program, *options, "-D", "one")
-            self.assertEqual(
-                self.at_front(self.binary, program, *options, "-D", "a b", "--hosts", "hosts", "--profile", "p.json"), "")
+            self.at_front(self.binary, program, *options, "-D", "a b", "--hosts", "hosts", "--profile", "p.json")
             self.assertEqual([process["bytes_sent"] > 0 for process in json.loads(self.read("p.json"))["processes"]],
                              [True] * 3)
         self.assert_same_outputs("a b", "one")

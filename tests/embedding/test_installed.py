@@ -1,6 +1,7 @@
 """Uses an installed Gyre: the one in $GYRE_PREFIX, or else the build of $GYRE, installed and then moved."""
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -44,6 +45,13 @@ class InstalledTest(unittest.TestCase):
         (self.folder / "edge.facts").write_text("1\t2\n2\t3\n")
         self.assertEqual(self.output("gyre", "farm", self.data / "queries/workloads/farness.dl", "--each", "source",
                                      "--output", "farness=-"), "1\t3\t3\n2\t3\t2\n3\t3\t3\n")
+
+    def test_several_processes(self) -> None:
+        if not shutil.which("mpirun"):
+            self.skipTest("Open MPI is not installed")
+        (self.folder / "edge.facts").write_text("1\t2\n7\t8\n")
+        self.output("gyre", "run", self.data / "queries/connected_components.dl", "--processes", "2")
+        self.assertEqual((self.folder / "component.csv").read_text(), "1\t1\n2\t1\n7\t7\n8\t7\n")
 
     def test_c_example(self) -> None:
         self.output("gyre", "compile", self.data / "queries/connected_components.dl", "-o", "libcomponents.so")

@@ -77,7 +77,9 @@ class Network:
     def __init__(self, count: int, stack: ExitStack) -> None:
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.front = Namespace("front", stack)
-        self.front.ip("link add switch type bridge", f"address add {FRONT_ADDRESS}/24 dev switch", "link set switch up")
+        # Without an address of its own, a bridge would change it when a host leaves.
+        self.front.ip("link add switch address 02:00:00:00:00:fe type bridge",
+                      f"address add {FRONT_ADDRESS}/24 dev switch", "link set switch up")
         self.addresses = [f"{SUBNET}.{number + 1}" for number in range(count)]
         self.hosts = {address: Namespace(f"host{number + 1}", stack) for number, address in enumerate(self.addresses)}
         self.configure_ssh()
