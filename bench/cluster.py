@@ -20,6 +20,10 @@ def profiled(contender: Contender, bytes_of: Callable[[Any], int]) -> Contender:
                    megabytes=lambda run: bytes_of(json.loads((run.folder / "profile.json").read_text())) / 2**20)
 
 
+def largest_peak(profile: Any) -> int:
+    return max(int(process["peak_bytes"]) for process in profile["processes"])
+
+
 def on_processes(query: Query, count: int, w: Workspace, facts: Path, *options: str, name: str = "Gyre") -> Contender:
     return with_options(query(replace(w, threads=1), facts), name, "--processes", str(count), *options)
 
@@ -31,8 +35,7 @@ def against_one_process(query: Query, count: int, w: Workspace) -> list[Contende
 
 def relations_against_one_process(query: Query, count: int, w: Workspace) -> list[Contender]:
     """The MB are those of the largest process's relations."""
-    return [profiled(contender, lambda profile: max(process["peak_bytes"] for process in profile["processes"]))
-            for contender in against_one_process(query, count, w)]
+    return [profiled(contender, largest_peak) for contender in against_one_process(query, count, w)]
 
 
 def sent_against(query: Query, count: int, graph: tuple[str, int, int], other: str, w: Workspace) -> list[Contender]:

@@ -244,7 +244,8 @@ def cluster_rows() -> list[Row]:
     queries: dict[str, cluster.Query] = {"components": components, "pagerank": page_rank}
     for name, query in queries.items():
         rows += [Row(f"cluster-{name}", partial(cluster.against_one_process, query, 2), speedup=1 / 2),
-                 Row(f"cluster-{name}-relations", partial(cluster.relations_against_one_process, query, 4), memory=0.45),
+                 Row(f"cluster-{name}-relations", partial(cluster.relations_against_one_process, query, 4),
+                     memory=0.45),
                  Row(f"cluster-{name}-resident", partial(cluster.against_one_process, query, 4), memory=0.45)]
     return rows + [Row(f"cluster-sent-{name}", partial(cluster.sent_against, *arguments), memory=1)
                    for name, arguments in {

@@ -1,6 +1,7 @@
 #include "compiler/driver/input_sizes.h"
 
 #include <limits>
+#include <map>
 
 #include "runtime/cluster/bytes.h"
 #include "runtime/exec/router.h"
@@ -8,19 +9,34 @@
 namespace gyre {
 namespace {
 
-/// Counts distinct hashes: the k least of n uniform ones end near k / n of their range.
+/// The values with the least hashes are a uniform sample of the distinct ones. The k least of n hashes end
+/// near k / n of their range.
 class LeastHashes {
  public:
-  void add(uint64_t hash) {
-    if (hash < bound_ && least_.insert(hash).second && least_.size() > kKept)
-      bound_ = least_.extract(std::prev(least_.end())).value();
+  struct Count {
+    uint64_t hash = 0;
+    uint64_t rows = 0;
+  };
+
+  void add(uint64_t hash, uint64_t rows = 1) {
+    if (hash >= bound_) return;
+    least_[hash] += rows;
+    if (least_.size() > kKept) bound_ = least_.extract(std::prev(least_.end())).key();
   }
 
   /// Adding these to another one merges the two.
-  [[nodiscard]] std::vector<uint64_t> kept() const {
-    std::vector<uint64_t> hashes(least_.begin(), least_.end());
-    hashes.push_back(bound_);
-    return hashes;
+  [[nodiscard]] std::vector<Count> kept() const {
+    std::vector<Count> counts{{bound_}};
+    for (const auto& [hash, rows] : least_) counts.push_back({hash, rows});
+    return counts;
+  }
+
+  /// In how many partitions a value is on average, if the rows are dealt out at random.
+  [[nodiscard]] double reach(uint32_t partitions) const {
+    double total = 0;
+    for (const auto& [hash, rows] : least_)
+      total += partitions_reached(static_cast<double>(rows), partitions);
+    return total / static_cast<double>(least_.size());
   }
 
   [[nodiscard]] double distinct() const {
@@ -32,7 +48,7 @@ class LeastHashes {
   static constexpr size_t kKept = 1024;
   static constexpr uint64_t kGreatest = std::numeric_limits<uint64_t>::max();
 
-  std::set<uint64_t> least_;
+  std::map<uint64_t, uint64_t> least_;
   uint64_t bound_ = kGreatest;
 };
 
@@ -41,7 +57,7 @@ std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t s
                       const io::Context& context) {
   const auto hash_of = [&](Word value) { return placement_hash(value, type, context.types, context.pool); };
   const bool numeric = is_numeric(context.types[type].kind);
-  std::vector<bool> seen(numeric ? 0 : context.pool.symbol_count() + context.pool.record_count() + 1);
+  std::vector<uint64_t> hashes(numeric ? 0 : context.pool.symbol_count() + context.pool.record_count() + 1);
   LeastHashes least;
   std::vector<uint64_t> sample;
   size_t next_sampled = 0;
@@ -51,12 +67,8 @@ std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t s
     const size_t count = batch->words.chunk.count;
     for (size_t row = 0; row < count; ++row) {
       const Word value = words[row];
-      if (numeric) {
-        least.add(placement_hash(value));
-      } else if (!seen[value]) {
-        seen[value] = true;
-        least.add(hash_of(value));
-      }
+      if (!numeric && hashes[value] == 0) hashes[value] = hash_of(value);
+      least.add(numeric ? placement_hash(value) : hashes[value]);
     }
     // Uneven steps, so that no period of the data misleads the sample.
     for (; next_sampled < count; next_sampled += 1 + (placement_hash(sample.size()) % ((2 * stride) - 1)))
@@ -86,7 +98,8 @@ Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context&
     for (const std::string& bytes :
          cluster.all_gather(summarize(rows, column, schema.columns[column].type, stride, context))) {
       ByteReader reader(bytes);
-      for (const uint64_t hash : reader.take_all<uint64_t>()) least.add(hash);
+      for (const LeastHashes::Count count : reader.take_all<LeastHashes::Count>())
+        least.add(count.hash, count.rows);
       for (const uint64_t hash : reader.take_all<uint64_t>()) ++samples[hash];
     }
     size_t most = 0;
@@ -96,6 +109,11 @@ Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context&
       most = std::max(most, count * stride);
     }
     size.distinct.push_back(std::min(least.distinct(), size.rows));
+    size.evenness.push_back(
+        total == 0 ? 1
+                   : std::min(least.reach(partitions) /
+                                  partitions_reached(size.rows / size.distinct.back(), partitions),
+                              1.0));
     size.most.push_back(std::min(static_cast<double>(most), size.rows));
   }
   return size;

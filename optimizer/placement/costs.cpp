@@ -21,6 +21,25 @@ bool is_float_sum(const Aggregate* fold, const TypeTable& types) {
          types[fold->value->type].kind == Kind::Float;
 }
 
+/// Floats and partial results take a word. Any other field is taken to be an id.
+double row_bytes(RelationId relation, const Rewritten& rewritten) {
+  const std::vector<Attribute>& columns = rewritten.program.relations[relation].schema.columns;
+  const size_t words = rewritten.roles[relation].partial_by
+                           ? 2
+                           : static_cast<size_t>(std::ranges::count(columns, kFloatType, &Attribute::type));
+  return static_cast<double>((columns.size() + words) * sizeof(Cell));
+}
+
+/// Whether a copy leaves all rows where they are, apart from those of frequent values.
+bool mostly_stay(Placement from, Placement to) {
+  return is_replicated(from) || (!is_replicated(to) && from.column == to.column);
+}
+
+/// The same for the rows that a rule derives.
+bool mostly_stay(const Split& split, const Rule& rule, Placement head) {
+  return split.kind == Split::Kind::Everywhere || split.aligns(rule, head);
+}
+
 }  // namespace
 
 CostModel::CostModel(const Rewritten& rewritten, const PlacementSetting& setting)
@@ -105,11 +124,39 @@ double CostModel::work_of(const std::vector<Literal>& body) const {
   return work;
 }
 
-double CostModel::sending(double rows, RelationId relation, Placement target) const {
+/// How many other partitions get a row, on average.
+double CostModel::receivers(Placement target) const {
   const double others = setting_.partitions - 1;
+  return is_replicated(target) ? others : others / setting_.partitions;
+}
+
+/// What the partitions derive for the head, once each has combined its own rows.
+double CostModel::staged_rows(const Site& site, const Split& split) const {
+  return combined_rows(site.bindings, std::min(site.bindings, sizes_.rows(site.conjunction.rule->head)),
+                       split.kind == Split::Kind::Divided ? setting_.partitions : 1);
+}
+
+double CostModel::sending(double rows, RelationId relation, Placement target) const {
   const auto fields = std::max<size_t>(rewritten_.program.relations[relation].schema.columns.size(), 1);
-  return kFieldSent * rows * static_cast<double>(fields) *
-         (is_replicated(target) ? others : others / setting_.partitions);
+  return kFieldSent * rows * static_cast<double>(fields) * receivers(target);
+}
+
+double CostModel::bytes_per_superstep(const Site& site, const Split& split,
+                                      const Placements& placements) const {
+  const auto bytes_of = [&](double rows, RelationId relation, Placement target) {
+    return rows * row_bytes(relation, rewritten_) * receivers(target);
+  };
+  double bytes = 0;
+  for (const Atom* atom : site.conjunction.atoms) {
+    const Placement primary = placements[atom->relation];
+    const Placement wanted = split.wanted_by(*atom, primary);
+    if (site.changing.contains(atom->relation) && !mostly_stay(primary, wanted))
+      bytes += bytes_of(sizes_.rows(atom->relation), atom->relation, wanted);
+  }
+  const Rule& rule = *site.conjunction.rule;
+  if (site.runs > 1 && site.conjunction.fold == nullptr && !mostly_stay(split, rule, placements[rule.head]))
+    bytes += bytes_of(staged_rows(site, split), rule.head, placements[rule.head]);
+  return bytes;
 }
 
 double CostModel::seeding(RelationId relation, Placement placement) const {
@@ -138,9 +185,9 @@ double CostModel::imbalance(const Site& site, const Split& split) const {
 /// A recursion sends only its working sets, which add up to about one copy.
 double CostModel::copying(const Site& site, RelationId relation, Placement from, Placement to) const {
   if (from == to) return 0;
-  const bool most_stay = is_replicated(from) || (!is_replicated(to) && from.column == to.column);
-  const double once = (most_stay ? sizes_.rows(relation) : sending(sizes_.rows(relation), relation, to)) +
-                      crowding(relation, to);
+  const double once =
+      (mostly_stay(from, to) ? sizes_.rows(relation) : sending(sizes_.rows(relation), relation, to)) +
+      crowding(relation, to);
   if (has(site.group->relations, relation)) return once * site.runs;
   if (!setting_.options.propagates_properties) return once * site.runs * site.supersteps;
   return site.changing.contains(relation) ? once * site.runs : once;
@@ -162,10 +209,8 @@ double CostModel::cost(const Site& site, const Split& split, const Placements& p
     total += copying(site, atom->relation, primary, split.wanted_by(*atom, primary));
   }
   if (site.conjunction.fold != nullptr || split.delivers(rule, head)) return total;
-  const double staged = combined_rows(site.bindings, std::min(site.bindings, sizes_.rows(rule.head)),
-                                      divides ? setting_.partitions : 1);
-  const bool most_stay = split.kind == Split::Kind::Everywhere || split.aligns(rule, head);
-  return total + (site.runs * (most_stay ? staged : sending(staged, rule.head, head)));
+  const double staged = staged_rows(site, split);
+  return total + (site.runs * (mostly_stay(split, rule, head) ? staged : sending(staged, rule.head, head)));
 }
 
 std::pair<const Split*, double> CostModel::cheapest(const Site& site, const Placements& placements) const {

@@ -35,6 +35,10 @@ class CostModel {
   [[nodiscard]] std::pair<const Split*, double> cheapest(const Site& site,
                                                          const Placements& placements) const;
 
+  /// The bytes that a site on a block's dynamic path sends in each superstep; 0 for any other.
+  [[nodiscard]] double bytes_per_superstep(const Site& site, const Split& split,
+                                           const Placements& placements) const;
+
   [[nodiscard]] bool is_skewed(RelationId relation, uint32_t column) const {
     return sizes_.most(relation, column) > 0;
   }
@@ -47,6 +51,8 @@ class CostModel {
   void add(const logical::Group& group, double runs);
   void add_site(Conjunction conjunction, const logical::Group& group, double runs, bool may_microstep);
   [[nodiscard]] double work_of(const std::vector<logical::Literal>& body) const;
+  [[nodiscard]] double receivers(Placement target) const;
+  [[nodiscard]] double staged_rows(const Site& site, const Split& split) const;
   [[nodiscard]] double sending(double rows, RelationId relation, Placement target) const;
   [[nodiscard]] double crowding(RelationId relation, Placement placement) const;
   [[nodiscard]] double imbalance(const Site& site, const Split& split) const;

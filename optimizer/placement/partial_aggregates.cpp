@@ -26,6 +26,7 @@ struct Candidate {
   size_t literal = 0;
   size_t atom = 0;  ///< Has the outer variables, and `variable`.
   VariableId variable;
+  bool for_frequent_values = false;  ///< `variable` is an outer one.
 };
 
 bool is_decomposable(const Literal& literal, const Rewritten& rewritten) {
@@ -81,8 +82,10 @@ class CandidateFinder {
       if (atom == nullptr || !std::ranges::includes(variables, outer)) continue;
       for (const VariableId variable : variables) {
         candidate.variable = variable;
-        if (outer.contains(variable) ? sizes_.most(atom->relation, columns_with(*atom, variable).front()) > 0
-                                     : in_block)
+        candidate.for_frequent_values = outer.contains(variable);
+        if (candidate.for_frequent_values
+                ? sizes_.most(atom->relation, columns_with(*atom, variable).front()) > 0
+                : in_block)
           candidates_.push_back(candidate);
       }
     }
@@ -165,6 +168,13 @@ void apply(const Candidate& candidate, Rewritten& rewritten) {
   groups.insert(group, divide(group->rules[candidate.rule], candidate, rewritten));
 }
 
+/// In a loop, the network counts for more than the work of combining the parts.
+bool pays(const Candidate& candidate, const Choice& with, const Choice& without,
+          const PlacementOptions& options) {
+  if (candidate.for_frequent_values) return with.cost < without.cost;
+  return options.aggregates_partially.has_value() || with.bytes_per_superstep < without.bytes_per_superstep;
+}
+
 }  // namespace
 
 void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) {
@@ -172,17 +182,15 @@ void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) 
   if (candidates.empty() ||
       !setting.options.aggregates_partially.value_or(setting.options.propagates_properties))
     return;
-  double cost = choose_placements(rewritten, setting).cost;
+  Choice best = choose_placements(rewritten, setting);
   // One rewrite can make an earlier candidate pay, when both read a relation that was replicated for them.
   for (size_t trials = 0, next = 0; trials < kMostTrials && next < candidates.size(); ++trials) {
     const Candidate candidate = candidates[next++];
     Rewritten trial = rewritten;
     apply(candidate, trial);
-    const double trial_cost = choose_placements(trial, setting).cost;
-    const bool is_forced = setting.options.aggregates_partially &&
-                           std::holds_alternative<Block>(rewritten.program.strata[candidate.stratum]);
-    if (trial_cost >= cost && !is_forced) continue;
-    cost = trial_cost;
+    Choice choice = choose_placements(trial, setting);
+    if (!pays(candidate, choice, best, setting.options)) continue;
+    best = std::move(choice);
     const size_t added_strata = trial.program.strata.size() - rewritten.program.strata.size();
     for (Candidate& other : candidates)
       other.stratum += other.stratum >= candidate.stratum ? added_strata : 0;

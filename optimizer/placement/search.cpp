@@ -63,6 +63,7 @@ class Search {
       const auto [split, cost] = model_.cheapest(site, placements_);
       choice.splits.emplace(&site.conjunction.body(), *split);
       choice.cost += cost;
+      choice.bytes_per_superstep += model_.bytes_per_superstep(site, *split, placements_);
     }
     for (const RelationId relation : program_.relations.ids())
       choice.cost += model_.seeding(relation, placements_[relation]);

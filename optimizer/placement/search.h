@@ -8,6 +8,7 @@ struct Choice {
   Placements placements;                                         ///< The primary placement of each relation.
   std::map<const std::vector<logical::Literal>*, Split> splits;  ///< By the body of each conjunction.
   double cost = 0;
+  double bytes_per_superstep = 0;  ///< Sent on the dynamic paths of blocks.
 };
 
 /// Its pointers are into the program.

@@ -14,13 +14,14 @@ constexpr int kRecursionRounds = 8;
 
 Size uniform(double rows, const Relation& relation) {
   const size_t arity = relation.schema.columns.size();
-  return {rows, std::vector<double>(arity, rows), std::vector<double>(arity)};
+  return {rows, std::vector<double>(arity, rows), std::vector<double>(arity), std::vector<double>(arity, 1)};
 }
 
 void widen(Size& size, const Size& other) {
   for (size_t column = 0; column < size.distinct.size(); ++column) {
     size.distinct[column] = std::max(size.distinct[column], other.distinct[column]);
     size.most[column] = std::max(size.most[column], other.most[column]);
+    size.evenness[column] = std::min(size.evenness[column], other.evenness[column]);
   }
 }
 
@@ -31,10 +32,12 @@ void unite(Size& size, const Size& other) {
 
 }  // namespace
 
+double partitions_reached(double rows, uint32_t partitions) {
+  return partitions * (1 - std::pow(1 - (1.0 / partitions), rows));
+}
+
 double combined_rows(double derived, double distinct, uint32_t partitions) {
-  if (distinct <= 0) return 0;
-  const double share_with_key = 1 - std::pow(1 - (1.0 / partitions), derived / distinct);
-  return std::min(derived, distinct * partitions * share_with_key);
+  return distinct <= 0 ? 0 : std::min(derived, distinct * partitions_reached(derived / distinct, partitions));
 }
 
 Sizes::Sizes(const Rewritten& rewritten, const InputSizes& inputs, uint32_t partitions)
@@ -77,7 +80,10 @@ void Sizes::add_atom(const Atom& atom, Join& join) const {
   join.rows = std::min(join.rows * matches * rows, kMostRows);
   for (size_t column = 0; column < atom.terms.size(); ++column) {
     const VariableId* variable = as_variable(atom.terms[column]);
-    if (variable == nullptr || size.most[column] == 0) continue;
+    if (variable == nullptr) continue;
+    double& evenness = join.evenness.emplace(*variable, 1).first->second;
+    evenness = std::min(evenness, size.evenness[column]);
+    if (size.most[column] == 0) continue;
     const double most = std::min(size.most[column], projected / std::max(size.distinct[column], 1.0));
     join.frequency[*variable] = std::max(join.frequency[*variable], std::min(most / rows, 1.0));
   }
@@ -107,14 +113,16 @@ Size Sizes::derived_by(const Rule& rule) const {
     }
     size.distinct.push_back(std::min(distinct, body.rows));
     const VariableId* passed = as_variable(argument);
+    size.evenness.push_back(passed != nullptr && body.evenness.contains(*passed) ? body.evenness.at(*passed)
+                                                                                 : 1);
     size.most.push_back(
         passed != nullptr && body.frequency.contains(*passed) ? body.frequency.at(*passed) * body.rows : 0);
   }
   if (const std::optional<VariableId> divider = rewritten_.roles[rule.head].partial_by) {
     // Divided by one of its own columns, only a frequent value's group has several parts.
     if (!body.distinct.contains(*divider))
-      size.rows =
-          combined_rows(rows(std::get<Atom>(rule.body.front().node).relation), size.rows, partitions_);
+      size.rows = size.evenness.front() * combined_rows(rows(std::get<Atom>(rule.body.front().node).relation),
+                                                        size.rows, partitions_);
     size.distinct.back() = size.rows;
     size.distinct[size.distinct.size() - 2] = partitions_;
   }

@@ -12,10 +12,16 @@ struct Size {
   double rows = 0;
   std::vector<double> distinct;  ///< The number of different values in each column.
   std::vector<double> most;  ///< For each column, the rows of its most frequent value; 0 if none is frequent.
+  /// For each column: were the rows dealt out at random, the partitions that a value would be in, over those
+  /// that it would be in if all values had equally many rows.
+  std::vector<double> evenness;
 };
 
 /// Of declared relations. An input that is not listed is taken to be of middling size.
 using InputSizes = std::map<RelationId, Size>;
+
+/// In how many partitions some of these rows are, if they are dealt out at random.
+double partitions_reached(double rows, uint32_t partitions);
 
 /// How many rows remain of `derived` ones, which have `distinct` different keys and are spread at random over
 /// the partitions, once each partition has combined its own.
@@ -41,6 +47,7 @@ class Sizes {
   struct Join {
     double rows = 1;
     std::map<logical::VariableId, double> distinct;
+    std::map<logical::VariableId, double> evenness;
     std::map<logical::VariableId, double>
         frequency;  ///< The share of the bindings that have its most frequent value.
   };

@@ -103,6 +103,26 @@ bool ArrayStore::merge(const Code* row) {
 }
 
 void ArrayStore::add(const Chunk& chunk) {
+  const bool overwrites = layout_.merge == Merge::Same;
+  if (!layout_.keys.empty() &&
+      (overwrites ||
+       (layout_.values.size() == 1 && environment_.ordered(layout_.columns[layout_.values.front()])))) {
+    const std::span keys(chunk.columns[layout_.keys.front()].cells, chunk.count);
+    for (size_t value = 0; value < layout_.values.size(); ++value) {
+      const Column codes = chunk.columns[layout_.values[value]];
+      for (size_t row = 0; row < keys.size(); ++row) {
+        if (overwrites) {
+          store(keys[row], value, codes[row] ^ format_.flip);
+        } else {
+          raise_to(keys[row], codes[row] ^ format_.flip);
+        }
+      }
+    }
+    for (const Cell key : keys) {
+      if (!present_.test(key)) present_.set(key);
+    }
+    return;
+  }
   CodeRow codes;
   for (size_t row = 0; row < chunk.count; ++row) {
     chunk.read_row(row, codes);

@@ -57,7 +57,8 @@ class JobTest(WorkspaceTest, ProgramTest):
             with suppress(ProcessLookupError):
                 os.kill(process, signal.SIGKILL)
 
-    def start_endless(self, *options: str, prefix: list[str] | None = None, silence: int = 600) -> subprocess.Popen[str]:
+    def start_endless(self, *options: str, prefix: list[str] | None = None,
+                      silence: int = 600) -> subprocess.Popen[str]:
         """Returns once all processes have joined."""
         self.write("endless.dl", ENDLESS)
         self.write_edges([(vertex, (vertex + 1) % 50) for vertex in range(50)])

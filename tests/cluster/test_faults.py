@@ -5,7 +5,6 @@ import signal
 import subprocess
 from pathlib import Path
 
-from tests.cli.workspace import CLOSURE
 from tests.cluster.jobs import COMPONENTS, ENDLESS, JobTest
 
 
@@ -28,7 +27,8 @@ class FaultsTest(JobTest):
 
     def test_an_operation_that_fails_in_one_process(self) -> None:
         self.write_chain(1000)
-        self.write("p.dl", CLOSURE.split(".decl path")[0] + ".decl r(x: number) r(1 / (x - 7)) :- edge(x, _). .output r")
+        self.write("p.dl", """.decl edge(a: number, b: number) .input edge
+            .decl r(x: number) r(1 / (x - 7)) :- edge(x, _). .output r""")
         self.assert_fails("by zero", "p.dl")
 
     def test_limits(self) -> None:

@@ -30,7 +30,7 @@ class HostsTest(JobTest):
         return job.stderr
 
     def test_components_and_pagerank(self) -> None:
-        for program, options in ((COMPONENTS, ["-M", "NAMED_VERTICES"]), (PAGERANK, [])):
+        for program, *options in ([COMPONENTS, "-M", "NAMED_VERTICES"], [PAGERANK]):
             self.gyre(program, *options, "-D", "one")
             self.at_front(self.binary, program, *options, "-D", "a b", "--hosts", "hosts", "--profile", "p.json")
             self.assertEqual([process["bytes_sent"] > 0 for process in json.loads(self.read("p.json"))["processes"]],

@@ -41,10 +41,10 @@ class ProcessesTest(JobTest):
     def test_large_outputs_in_every_format(self) -> None:
         self.write_edges(random_edges(20_000, 150_000))
         self.write("p.dl", ".decl edge(a: symbol, b: number) .input edge .output edge")
-        for folder, options in (("one", []), ("many", ["--processes", "3"])):
+        for folder, processes in (("one", "1"), ("many", "3")):
             (self.folder / folder).mkdir()
             outputs = [f"--output=edge={folder}/edge.{kind}" for kind in ("csv", "json")]
-            printed = self.gyre("p.dl", *outputs, "--output=edge=-", *options).stdout
+            printed = self.gyre("p.dl", *outputs, "--output=edge=-", "--processes", processes).stdout
             self.write(f"{folder}/printed", printed)
         self.assert_same_outputs("many", "one")
 
@@ -84,7 +84,7 @@ class ProcessesTest(JobTest):
     def test_the_rows_of_a_hub_are_spread(self) -> None:
         self.write_edges(sorted({(hub, v) for hub in (0, 1) for v in range(6000)} | {(v, 0) for v in range(3000)}
                                 | set(SPARSE)))
-        for program, options in ((HERE / "hubs.dl", []), (COMPONENTS, ["-M", "NAMED_VERTICES"]), (PAGERANK, [])):
+        for program, *options in ([str(HERE / "hubs.dl")], [COMPONENTS, "-M", "NAMED_VERTICES"], [PAGERANK]):
             self.assertIn("frequent values spread", self.explain(program, 3, *options))
             self.compare(program, 3, *options)
 
