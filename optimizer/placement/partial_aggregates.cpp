@@ -171,8 +171,9 @@ void apply(const Candidate& candidate, Rewritten& rewritten) {
 /// In a loop, the network counts for more than the work of combining the parts.
 bool pays(const Candidate& candidate, const Choice& with, const Choice& without,
           const PlacementOptions& options) {
-  if (candidate.for_frequent_values) return with.cost < without.cost;
-  return options.aggregates_partially.has_value() || with.bytes_per_superstep < without.bytes_per_superstep;
+  if (with.cost < without.cost) return true;
+  return !candidate.for_frequent_values &&
+         (options.aggregates_partially.has_value() || with.bytes_per_superstep < without.bytes_per_superstep);
 }
 
 }  // namespace

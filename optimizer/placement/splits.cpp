@@ -1,5 +1,7 @@
 #include "optimizer/placement/splits.h"
 
+#include "optimizer/plan/repetition.h"
+
 namespace gyre {
 namespace {
 
@@ -22,18 +24,9 @@ Split partial_split(const Rule& rule, VariableId variable) {
           columns_with(whole, variable).front(), variable, &whole};
 }
 
-bool calls_ord(const Rule& rule) {
-  bool found = false;
-  for_each_expression_of_rule(rule, [&](const Expression& expression) {
-    const auto* call = std::get_if<Call>(&expression.node);
-    found |= call != nullptr && call->function == decltype(call->function)(Operation::Ordinal);
-  });
-  return found;
-}
-
 bool can_divide(const Conjunction& conjunction, const Rewritten& rewritten) {
   // Each process numbers its symbols in its own way.
-  if (is_impure(*conjunction.rule) || calls_ord(*conjunction.rule)) return false;
+  if (is_impure(*conjunction.rule) || takes_ordinals(*conjunction.rule)) return false;
   // The audit of a failure within an aggregate joins its body with the rule's, in one partition.
   const auto can_fail = [&](const Literal& literal) { return rewritten.fallibility().anywhere_in(literal); };
   return conjunction.fold == nullptr || std::ranges::none_of(conjunction.body(), can_fail);
@@ -56,7 +49,7 @@ Columns columns_with(const Atom& atom, VariableId variable) {
   return columns;
 }
 
-bool may_disagree(const Rule& rule) { return is_impure(rule) || calls_ord(rule) || calls_functor(rule); }
+bool may_disagree(const Rule& rule) { return is_impure(rule) || takes_ordinals(rule) || calls_functor(rule); }
 
 Placement Split::wanted_by(const Atom& atom, Placement primary) const {
   if (spreads && (&atom == anchor || &atom == aggregated)) return spread_on(column);
