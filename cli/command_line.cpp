@@ -278,6 +278,7 @@ void settle_limits(CommandLine& line) {
 void interpret(const RawOptions& raw, CommandLine& line) {
   RunOptions& options = line.options;
   read_inputs(raw, options.files);
+  for (const auto& input : options.files.inputs) options.front_end.given_inputs.push_back(input.first);
   for (const std::string& output : raw.outputs) {
     const auto [relation, path] = split_setting(output, "--output", "RELATION=FILE");
     options.files.outputs.emplace(relation, io::destination_file(path));

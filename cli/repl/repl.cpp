@@ -95,13 +95,15 @@ class Conversation {
   }
 
   void enter(const std::string& statement) {
-    const bool extends = !accepted_.empty() && extends_;
-    if (!std::exchange(extends_, false)) accepted_.clear();
-    attempt([&] {
-      extends ? session_.extend(accepted_, statement) : interpreter_.statement(statement);
-      accepted_ = statement;
-    });
-    last_ = statement;
+    if (std::exchange(extends_, false)) {
+      attempt([&] {
+        session_.extend(last_, statement);
+        last_ = statement;
+      });
+    } else {
+      last_ = statement;
+      attempt([&] { interpreter_.statement(statement); });
+    }
   }
 
   void give_up_pending() {
@@ -146,7 +148,6 @@ class Conversation {
   std::optional<Threads> threads_;
   std::string pending_;     ///< The lines of a statement that is not finished.
   std::string last_;        ///< The statement before them.
-  std::string accepted_;    ///< As much of that as the session has taken.
   bool extends_ = false;    ///< `pending_` begins with `last_`.
   size_t line_number_ = 0;  ///< In a pipe.
   bool failed_ = false;

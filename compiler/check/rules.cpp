@@ -89,7 +89,8 @@ CheckedRules check_rules(const FlatProgram& flat, Context& context) {
   return checked;
 }
 
-void warn_of_empty_relations(const std::vector<Clause>& clauses, Context& context) {
+void warn_of_empty_relations(const std::vector<Clause>& clauses, const std::vector<std::string>& given_inputs,
+                             Context& context) {
   IdVector<RelationId, bool> suspect(context.relations.size());
   for (const Clause& clause : clauses) {
     for_each_atom(clause,
@@ -103,7 +104,9 @@ void warn_of_empty_relations(const std::vector<Clause>& clauses, Context& contex
   for (const RelationId id : suspect.ids()) {
     const RelationInfo& info = context.relations[id];
     const logical::Relation& relation = context.program.relations[id];
-    if (!suspect[id] || !info.top_level || info.advanced_by || relation.facts.count > 0) continue;
+    if (!suspect[id] || !info.top_level || info.advanced_by || relation.facts.count > 0 ||
+        std::ranges::count(given_inputs, relation.schema.name) > 0)
+      continue;
     context.diagnostics.warning(relation.span,
                                 fmt::format("'{0}' is always empty; it has no rules, no facts and no "
                                             "'.input {0}'",

@@ -15,6 +15,7 @@ struct CheckedRules {
 CheckedRules check_rules(const FlatProgram& flat, Context& context);
 
 /// A relation that is read and never filled usually lacks its `.input`.
-void warn_of_empty_relations(const std::vector<Clause>& clauses, Context& context);
+void warn_of_empty_relations(const std::vector<Clause>& clauses, const std::vector<std::string>& given_inputs,
+                             Context& context);
 
 }  // namespace gyre::check

@@ -65,7 +65,7 @@ void refuse_other_merging_in_states(check::Context& context) {
   }
 }
 
-void lower_program(const check::FlatProgram& flat, check::Context& context) {
+void lower_program(const check::FlatProgram& flat, const FrontEndOptions& options, check::Context& context) {
   context.ignore_subtypes = std::ranges::count(flat.pragmas, "legacy", &ast::Pragma::key) > 0;
   declare_types(flat, context);
   declare_relations(flat, context);
@@ -77,7 +77,7 @@ void lower_program(const check::FlatProgram& flat, check::Context& context) {
   check::CheckedRules rules = check_rules(flat, context);
   std::vector<check::Clause>& clauses = rules.clauses;
   give_query_its_columns(clauses, context);
-  warn_of_empty_relations(clauses, context);
+  warn_of_empty_relations(clauses, options.given_inputs, context);
   lower::expand_inline_relations(clauses, context);
   for (check::Clause& clause : clauses)
     clause.broken = !check_safety(clause, context.diagnostics) || clause.broken;
@@ -103,7 +103,7 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);
   if (!options.allows_query) refuse_queries(flat, diagnostics);
-  lower_program(flat, context);
+  lower_program(flat, options, context);
   checked.warnings = diagnostics.warnings();
   for (const RelationId relation : context.relations.ids()) {
     if (context.relations[relation].inlined) checked.inlined.push_back(relation);

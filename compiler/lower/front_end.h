@@ -19,6 +19,7 @@ struct FrontEndOptions {
   /// body's variables.
   bool allows_query = false;
   PreprocessorCache* preprocessor_cache = nullptr;
+  std::vector<std::string> given_inputs;  ///< Relations that get rows without an `.input`.
 };
 
 struct CheckedProgram {

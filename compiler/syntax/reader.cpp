@@ -35,6 +35,8 @@ std::string one_line(std::span<const Token> tokens) {
   std::string text;
   for (size_t at = 0; at < tokens.size(); ++at) {
     if (text.size() > kLongest) return text + " ...";
+    // The head of a query is several tokens with one text.
+    if (at > 0 && tokens[at - 1].text.data() == tokens[at].text.data()) continue;
     if (at > 0 && !tokens[at - 1].touches(tokens[at])) text += ' ';
     text += tokens[at].text;
   }

@@ -110,3 +110,8 @@ class CommandsTest(WorkspaceTest):
     def test_a_parameter_that_stands_for_another_names_it(self) -> None:
         self.write("p.dl", ".comp C { .param n: number }\n.param size: number = 1\n.init a = C(n = $size)")
         self.assertIn("the same parameter as '$size'", self.gyre("p.dl", "-p", "a.n=2", status=1).stderr)
+
+    def test_a_relation_given_on_the_command_line_is_not_called_empty(self) -> None:
+        self.write("p.dl", ".decl r(x: number)\n.printsize r")
+        process = self.gyre("p.dl", "-i", "r=-", piped="1\n2\n")
+        self.assertEqual((process.stdout, process.stderr), ("r\t2\n", ""))

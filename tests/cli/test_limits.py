@@ -64,8 +64,8 @@ class OutputFaultsTest(WorkspaceTest):
     def test_a_closed_pipe_does_not_cost_the_other_outputs(self) -> None:
         self.write("p.dl", self.read("p.dl") + ".printsize edge\n.output edge")
         # Unless the strategy is forced, the rows go down the pipe while they are computed.
-        for words, status in (([], 1), (["--iteration", "incremental"], 0)):
-            process = self.start("--output", "path=-", *words)
+        for words, status in (("", 1), ("--iteration incremental", 0)):
+            process = self.start("--output", "path=-", *words.split())
             assert process.stdout is not None
             process.stdout.close()
             self.assertEqual(process.wait(PATIENCE_SECONDS), status)

@@ -160,7 +160,7 @@ class ProfileTest(WorkspaceTest):
         self.assertEqual([loop["relations"] for loop in profile["loops"]], [["path"]])
         [written] = [entry for entry in profile["rules"] if entry["position"] == "p.dl:6:1"]
         self.assertEqual(written["rule"], rule)
-        self.assertIn("#path", written["plans"][0]["rewritten"])
+        self.assertIn("path for one from", written["plans"][0]["rewritten"])
 
     def test_the_strategy_is_the_one_that_ran(self) -> None:
         for strategy in ("bulk", "incremental", "microstep"):

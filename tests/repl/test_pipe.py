@@ -26,6 +26,9 @@ class PipeTest(FolderTest):
                ".decl inline(n: number)\ninline(7).\n?- best(s, n), inline(m).\n"
         self.assertEqual(self.converse(text), "$Ring(1)\t2\t7\n")
 
+    def test_the_profile_shows_the_query_as_typed(self) -> None:
+        self.assertIn("  ?- path(1,x).\n", self.converse(CHAIN + ":profile ?- path(1,x).\n"))
+
     def test_the_columns_of_a_query(self) -> None:
         for query, rows in {
             "path(y, x), x = 3": "1\t3\n2\t3\n",
