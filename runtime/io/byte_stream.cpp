@@ -14,8 +14,6 @@
 namespace gyre::io {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 class FileStream : public ByteStream {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to cancellation.

@@ -39,6 +39,8 @@ class BufferedStream : public ByteStream {
 std::unique_ptr<BufferedStream> open_text(const std::string& path, const std::string& encoding,
                                           const Cancellation& cancellation);
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Whether `open_text` would take a file that begins so for something other than just that text.
 bool has_signature(std::string_view start);
 

@@ -124,7 +124,8 @@ class DelimitedFormat : public TextFormat {
 
   /// Whether `-i` could take the bare text for padding, a comment, a header or a total.
   [[nodiscard]] bool misleads(std::string_view text, size_t column) const {
-    if (text.empty() || trim(text) != text || text.front() == '"' || labels_a_total(text)) return true;
+    if (text.empty() || trim(text) != text || text.front() == '"' || labels_a_total(text) || underlines(text))
+      return true;
     if (column == 0 &&
         (text.front() == '#' || text.front() == '%' || text.starts_with("//") || text.starts_with("sep=")))
       return true;

@@ -42,6 +42,11 @@ void StraySpaces::judge(const Reading& reading) const {
                   quoted_excerpt(*symbols_.begin())));
 }
 
+bool underlines(std::string_view text) {
+  text = trim(text);
+  return text.size() > 1 && text.find_first_not_of("-=:") == std::string_view::npos;
+}
+
 bool labels_a_total(std::string_view text) {
   text = trim(text);
   if (text.ends_with(':')) text.remove_suffix(1);

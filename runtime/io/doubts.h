@@ -22,6 +22,9 @@ class StraySpaces {
   std::set<std::string, std::less<>> symbols_;
 };
 
+/// Whether the text could be part of the line that a printed table has below its header.
+bool underlines(std::string_view text);
+
 /// Whether a spreadsheet's row of sums could begin with this text.
 bool labels_a_total(std::string_view text);
 

@@ -6,6 +6,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
+#include "runtime/io/doubts.h"
 #include "runtime/io/header.h"
 
 namespace gyre::io {
@@ -62,6 +63,12 @@ void check_words_left_over(const Reading& reading, const Layout& layout, const T
       rows.front().line);
 }
 
+bool is_underline(const SampledRow& row) {
+  return std::ranges::all_of(row.fields, [](const Field& field) {
+    return field.is_blank() || (!field.quoted && underlines(field.raw));
+  });
+}
+
 bool starts_with_number(const Reading& reading, const Picks& picks, Rows rows) {
   const auto first = std::ranges::find(picks, 0);
   if (first != picks.end()) return is_numeric(reading.kind(static_cast<size_t>(first - picks.begin())));
@@ -99,7 +106,12 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   const bool too_wide = !sample.rows.empty() && sample.rows.back().flaw == Record::Flaw::TooWide;
   if (more && !too_wide && sample.rows.size() < (start.size() < kEnoughText ? kEnoughRows : 2))
     return std::nullopt;
-  const Heading heading = sample.rows.empty() ? Heading{} : find_heading(reading, sample);
+  Heading heading = sample.rows.empty() ? Heading{} : find_heading(reading, sample);
+  const size_t below_header = heading.rows;
+  if (below_header > 0 && below_header < sample.rows.size() && is_underline(sample.rows[below_header])) {
+    reading.notify(fmt::format("took line {} for the header's underline", sample.rows[below_header].line));
+    ++heading.rows;
+  }
   const Rows rows = Rows(sample.rows).subspan(heading.rows);
   Layout layout{sample.dialect, start_of_rows(reading, sample, heading, start.size())};
   if (sample.rows.empty()) {
@@ -130,7 +142,7 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   layout.padded = reading.source.trim ? *reading.source.trim : find_padding(reading, layout.picks, rows);
   layout.doubts_spaces = !reading.source.trim && !layout.padded;
   if (heading.rows > 0 && reading.numeric_columns() == 0 && table.width > 1)
-    layout.header = sample.rows[heading.rows - 1].text;
+    layout.header = sample.rows[below_header - 1].text;
   return layout;
 }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/base/text.h"
+#include "runtime/io/byte_stream.h"
 
 namespace gyre::io {
 namespace {
@@ -169,7 +170,9 @@ const char* QuickRows::end_row(const char* at, const char* end) const {
 /// False for what could be a blank line, a comment, or the header again.
 bool QuickRows::may_begin_row(const char* at, const char* end) const {
   if (!layout_.dialect.saved) return *at != '\n' && *at != '\r';
-  if (is_space(*at) || *at == delimiters_[0] || *at == '#' || *at == '%' || *at == '/') return false;
+  if (is_space(*at) || *at == delimiters_[0] || *at == '#' || *at == '%' || *at == '/' ||
+      *at == kByteOrderMark.front())
+    return false;
   return layout_.header.empty() || *at != layout_.header.front() ||
          !std::string_view(at, end).starts_with(layout_.header);
 }

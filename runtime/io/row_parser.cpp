@@ -7,6 +7,7 @@
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
+#include "runtime/io/byte_stream.h"
 
 namespace gyre::io {
 namespace {
@@ -42,6 +43,9 @@ uint64_t RowParser::parse(std::string_view block, std::vector<Word>& words) cons
     at = quick_.read(at, end, rows, most);
     lines += rows.count - before;
     if (at != end && rows.count < most) {
+      // Where files were joined, each has its own mark.
+      if (layout_.dialect.saved && std::string_view(at, end).starts_with(kByteOrderMark))
+        at += kByteOrderMark.size();
       split({at, end}, record);
       try {
         if (is_row(record)) convert(record, rows);

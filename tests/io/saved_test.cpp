@@ -16,6 +16,8 @@ TEST_CASE_FIXTURE(Files, "every ordinary form of a numeric edge list gives the s
            "5\t\t6\n6\t\t70\n",
            "\uFEFF5;6\n6;70\n",
            "5 | 6\n6 | 70\n",
+           "\uFEFF5,6\n\uFEFF6,70\n",
+           "a   b\n--  --\n5   6\n6   70\n",
            " 5 , 6 \n+6, 070\n",
            "\"5\",\"6\"\n\"6\",\"70\"\n",
            "5,6,\n6,70,\n,,\n",
@@ -55,6 +57,8 @@ TEST_CASE_FIXTURE(Files, "every ordinary form of an edge list of symbols gives t
            "x, y\nAnn Lee, Bo\nBo, Zoë\n",
            ",a,b\n0,Ann Lee,Bo\n1,Bo,Zoë\n",
            "Ann Lee,Bo,0.5\nBo,Zoë,2\n",
+           "\uFEFFx,y\nAnn Lee,Bo\n\uFEFFBo,Zoë\n",
+           "| x | y |\n|:--|---|\n| Ann Lee | Bo |\n| Bo | Zoë |\n",
        }) {
     CAPTURE(std::string(text));
     CHECK(error_of([&] { CHECK(saved("ss", text) == expected); }) == "no error");
