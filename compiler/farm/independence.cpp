@@ -213,11 +213,12 @@ Independence prove_independence(const Rewritten& rewritten, RelationId each) {
   if (units.schema.columns.empty())
     refuse(rewritten.program, units.span, "--each needs a relation with columns");
   const std::vector<Component> components = components_for(rewritten, wanted_relations(rewritten, {each}));
-  std::multimap<size_t, Coupling, std::greater<>> couplings;
+  // The proof that got furthest, with the fewest columns to pass on, shows what no key can mend.
+  std::multimap<std::pair<size_t, ptrdiff_t>, Coupling, std::greater<>> couplings;
   for (const Columns& key : possible_keys(static_cast<uint32_t>(units.schema.columns.size()))) {
     Proof proof(rewritten, components, each, key);
     if (std::optional<Coupling> coupling = proof.find_coupling()) {
-      couplings.emplace(proof.reached(), std::move(*coupling));
+      couplings.emplace(std::pair(proof.reached(), -std::ssize(key)), std::move(*coupling));
       continue;
     }
     Independence proven{key, proof.standings()};

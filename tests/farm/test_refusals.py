@@ -61,6 +61,10 @@ class RefusalsTest(FarmTest):
                 self.assertIn(f"the rows of '{each}' are not independent units",
                               self.refusal(str(ROOT / f"queries/{query}.dl"), "--each", each))
 
+    def test_pairs_are_refused_at_the_rule_that_loses_their_first_column(self) -> None:
+        self.assertIn("component(y, l) :- component(x, l)",
+                      self.refusal(str(ROOT / "queries/connected_components.dl"), "--each", "link"))
+
     def test_wrong_relation(self) -> None:
         self.write("p.dl", SEARCH + ".decl other(x: number)  other(1).  .decl flag()  flag().")
         self.assertIn("no output is computed from one", self.refusal("p.dl", "--each", "other"))
