@@ -26,11 +26,12 @@ class Caller {
   Caller(int descriptor, const farm::Job& job, const farm::JobFolder& folder)
       : channel_(descriptor), folder_(folder), results_(job.raw_results()) {
     std::string listed;
-    for (const auto& [result, name] : results_) listed += fmt::format("{} {}\n", result, name);
+    for (const auto& [number, result] : results_)
+      listed += fmt::format("{} {} {}\n", number, result.relation, result.in_library);
     for (const std::string& text : {folder.path().string(), folder.library().string(), listed}) send(text);
   }
 
-  [[nodiscard]] const std::map<size_t, std::string>& results() const { return results_; }
+  [[nodiscard]] const farm::RawResults& results() const { return results_; }
 
   void hand_over(const fs::path& receipt, const Cancellation& cancellation) const {
     send(receipt);
@@ -51,7 +52,7 @@ class Caller {
 
   io::Descriptor channel_;
   const farm::JobFolder& folder_;
-  std::map<size_t, std::string> results_;
+  farm::RawResults results_;
 };
 
 bool is_local(const CommandLine& line) { return line.hosts.empty() && line.farm.listen.empty(); }
@@ -122,7 +123,7 @@ class Farm {
       take(folder_.done() / *batch);
       if (line_.verbose) say("finished the units " + *batch);
     }
-    job_.finish(caller_ ? caller_->results() : std::map<size_t, std::string>());
+    job_.finish(caller_ ? caller_->results() : farm::RawResults());
     folder_.mark_succeeded();
     return Success;
   }

@@ -111,7 +111,7 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
   const std::vector<TaskId> tasks = schedule.tasks.ids();
   tbb::parallel_for_each(tasks, [&](TaskId task) {
     const bool optimize = !std::holds_alternative<AuditSink>(schedule.tasks[task].sink);
-    for (const physical::Join& join : join_variants(plan, task)) {
+    for (const physical::Join& join : join_variants(plan, task, options.few_valued)) {
       cancellation.throw_if_requested();
       const std::string name = "pipeline";
       ir::Module module;

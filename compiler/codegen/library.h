@@ -2,6 +2,7 @@
 #pragma once
 
 #include "optimizer/plan/plan.h"
+#include "optimizer/plan/relation_columns.h"
 #include "runtime/api/image.h"
 #include "runtime/base/cancellation.h"
 
@@ -11,6 +12,7 @@ struct LibraryOptions {
   std::string entry;  ///< The function that returns the `gyre_program`, besides `gyre_entry`.
   FunctorLibraries functors;
   bool for_this_cpu = false;
+  RelationColumns few_valued;  ///< Expected to hold few distinct values.
 };
 
 /// Every variant of every task, and last the `gyre_program` that lists them. Linked together, they need only

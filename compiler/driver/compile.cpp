@@ -85,11 +85,11 @@ void refuse_foreign_header(const fs::path& header) {
 }  // namespace
 
 std::string library_bytes(const Plan& plan, FunctorLibraries functors, const CompileOptions& target,
-                          const Cancellation& cancellation) {
+                          const Cancellation& cancellation, RelationColumns few_valued) {
   const fs::path path = target.library;
   for (std::string& folder : functors.folders) folder = fs::absolute(folder);
-  const codegen::LibraryOptions code{entry_name(library_name(path)), std::move(functors),
-                                     target.for_this_cpu};
+  const codegen::LibraryOptions code{entry_name(library_name(path)), std::move(functors), target.for_this_cpu,
+                                     std::move(few_valued)};
   return link_library(codegen::library_objects(plan, code, cancellation), path.filename(), cancellation);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/driver/invocation.h"
+#include "optimizer/plan/relation_columns.h"
 
 namespace gyre {
 
@@ -10,9 +11,10 @@ struct CompileOptions {
   bool for_this_cpu = false;
 };
 
-/// The library's file. The plan must stream no output.
+/// The library's file. The plan must stream no output. Its joins are chosen for columns of many distinct
+/// values, but for `few_valued`.
 std::string library_bytes(const Plan& plan, FunctorLibraries functors, const CompileOptions& target,
-                          const Cancellation& cancellation);
+                          const Cancellation& cancellation, RelationColumns few_valued = {});
 
 /// Writes `libNAME.so` and `NAME.h` beside it, each whole or not at all. It uses the threads of the caller's
 /// task arena.

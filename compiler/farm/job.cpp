@@ -65,7 +65,8 @@ void Job::write_library(const JobFolder& folder, bool for_this_cpu) {
   FunctorLibraries functors = options_.libraries;
   if (functors.folders.empty()) functors.folders = {"."};
   io::OutputFile file(folder.library(), context_->cancellation);
-  file.write(library_bytes(*of_workers_, functors, {folder.library(), for_this_cpu}, context_->cancellation));
+  file.write(library_bytes(*of_workers_, functors, {folder.library(), for_this_cpu}, context_->cancellation,
+                           split_.unit_columns));
   file.commit();
 }
 
@@ -177,17 +178,18 @@ void Job::evaluate(std::vector<RelationId> wanted) {
                 profile);
 }
 
-std::map<size_t, std::string> Job::raw_results() const {
-  std::map<size_t, std::string> names;
+RawResults Job::raw_results() const {
+  RawResults names;
   for (const auto& [number, result] : streamed_) {
     const OutputDirective& output = plan_->schedule.outputs[number].directive;
     if (std::get<Streamed>(split_.results[result]).is_disjoint && !output.size_only && !output.limit)
-      names[result] = plan_->rewritten.name_of(output.relation);
+      names[result] = {plan_->rewritten.name_of(output.relation),
+                       of_workers_->rewritten.name_of(split_.of_workers.outputs[result].relation)};
   }
   return names;
 }
 
-void Job::finish(const std::map<size_t, std::string>& taken) {
+void Job::finish(const RawResults& taken) {
   if (!harvest_->covers(units_)) throw std::logic_error("the batches do not have each unit exactly once");
   for (size_t result = 0; result < split_.results.size(); ++result) {
     if (const auto* reduced = std::get_if<Reduced>(&split_.results[result]))

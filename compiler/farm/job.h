@@ -6,6 +6,14 @@
 
 namespace gyre::farm {
 
+struct RawResult {
+  std::string relation;
+  std::string in_library;  ///< The relation that has its rows there.
+};
+
+/// By their numbers, the results whose rows in any batch are final rows of an output file.
+using RawResults = std::map<size_t, RawResult>;
+
 /// It uses the threads of the caller's task arena.
 class Job {
  public:
@@ -25,11 +33,10 @@ class Job {
   /// Takes the finished batches. It is there after `prepare`.
   Harvest& harvest() { return *harvest_; }
 
-  /// The names of the results whose rows in any batch are final rows of an output file.
-  [[nodiscard]] std::map<size_t, std::string> raw_results() const;
+  [[nodiscard]] RawResults raw_results() const;
 
   /// Computes what needs all units, and writes the outputs, but for those of the results in `taken`.
-  void finish(const std::map<size_t, std::string>& taken);
+  void finish(const RawResults& taken);
 
  private:
   void write_library(const JobFolder& folder, bool for_this_cpu);

@@ -54,9 +54,11 @@ class Splitter {
       strata.push_back(std::move(stratum));
     }
     list_units();
+    std::vector<OutputDirective> streamed = stream_outputs();
     std::ranges::move(helpers_.take_groups(), std::back_inserter(strata));
     program_.strata = std::move(strata);
-    make_programs();
+    make_programs(std::move(streamed));
+    list_unit_columns();
     return std::move(split_);
   }
 
@@ -91,6 +93,7 @@ class Splitter {
 
   void rewrite(Group& group) {
     const RelationId first = group.relations.front();
+    if (group.recursive) fixpoints_.insert(group.relations.begin(), group.relations.end());
     if (can_stream(group)) overlapping_.insert(first);
     for (Rule& rule : group.rules) {
       if (standings_.is(rule.head, PerUnit)) {
@@ -166,15 +169,46 @@ class Splitter {
     return output.order.empty();
   }
 
-  void make_programs() {
+  /// A library holds an output whole, which would rule out computing a fixpoint one unit at a time. So the
+  /// output is another relation, which reads the fixpoint by units.
+  RelationId collect_by_unit(RelationId relation) {
+    Rule rule = rule_of_variables(program_, relation);
+    rule.body = {{Atom{split_.batch, head_terms(rule, standings_[relation].places.front())}, rule.span},
+                 atom_like_head(rule, relation)};
+    const RelationId rows = helpers_.derive("rows of " + rewritten_.name_of(relation), {rule});
+    program_.relations[rows].schema.columns = program_.relations[relation].schema.columns;
+    return rows;
+  }
+
+  void list_unit_columns() {
+    for (uint32_t column = 0; column < proven_.key.size(); ++column)
+      split_.unit_columns.emplace(split_.batch, column);
+    for (const RelationId relation : program_.relations.ids()) {
+      if (!standings_.is(relation, PerUnit)) continue;
+      for (const uint32_t column : standings_[relation].places.front())
+        split_.unit_columns.emplace(relation, column);
+    }
+  }
+
+  /// Returns the outputs of the workers' program that give them.
+  std::vector<OutputDirective> stream_outputs() {
     std::vector<OutputDirective> of_batch;
     for (uint32_t number = 0; number < program_.outputs.size(); ++number) {
       const OutputDirective& output = program_.outputs[number];
       const bool is_disjoint = standings_.is(output.relation, PerUnit);
       if (!is_disjoint && !overlapping_.contains(output.relation)) continue;
-      of_batch.push_back({output.relation, output.size_only && is_disjoint, {}, output.order, output.limit});
+      const bool is_collected = is_disjoint && !output.size_only && fixpoints_.contains(output.relation);
+      of_batch.push_back({is_collected ? collect_by_unit(output.relation) : output.relation,
+                          output.size_only && is_disjoint,
+                          {},
+                          output.order,
+                          output.limit});
       split_.results.emplace_back(Streamed{number, is_disjoint, is_disjoint && is_in_order(output)});
     }
+    return of_batch;
+  }
+
+  void make_programs(std::vector<OutputDirective> of_batch) {
     split_.of_workers = split_.of_coordinator = program_;
     split_.of_workers.inputs.push_back({split_.batch});
     for (const auto& [output, reduced] : helpers_.collected()) {
@@ -195,7 +229,8 @@ class Splitter {
   Standings& standings_;
   Split split_;
   Helpers helpers_;
-  RelationSet read_;         ///< By some rule that matters.
+  RelationSet read_;  ///< By some rule that matters.
+  RelationSet fixpoints_;
   RelationSet overlapping_;  ///< Streamed, although several batches may derive one row.
 };
 

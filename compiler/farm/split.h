@@ -2,6 +2,7 @@
 #pragma once
 
 #include "optimizer/plan/program.h"
+#include "optimizer/plan/relation_columns.h"
 #include "runtime/farm/reduction.h"
 
 namespace gyre::farm {
@@ -31,6 +32,7 @@ struct Split {
   RelationId units;
   RelationId batch;
   std::vector<Result> results;
+  RelationColumns unit_columns;    ///< Those in which a batch has only its own units.
   std::vector<std::string> notes;  ///< What is computed where, for the user.
 };
 

@@ -285,15 +285,19 @@ class JoinSearch {
 /// Relations of a million rows, but for one, in which each value of a column has about ten.
 class AssumedStatistics final : public Statistics {
  public:
-  AssumedStatistics(const Plan& plan, std::optional<Read> small, bool indexed)
-      : plan_(plan), small_(small), indexed_(indexed) {}
+  AssumedStatistics(const Plan& plan, std::optional<Read> small, bool indexed,
+                    const RelationColumns& few_valued)
+      : plan_(plan), small_(small), indexed_(indexed), few_valued_(few_valued) {}
 
   double rows(Read read) override {
-    const size_t keys = plan_.schedule.relations[read.relation].layout.keys.size();
-    if (keys == 0) return 1;
-    return read == small_ ? 100 : keys == 1 ? 1e5 : 1e6;
+    const Columns& keys = plan_.schedule.relations[read.relation].layout.keys;
+    if (keys.empty()) return 1;
+    const auto has_few = [&](uint32_t column) { return few_valued_.contains({read.relation, column}); };
+    return read == small_ || std::ranges::all_of(keys, has_few) ? kFew : keys.size() == 1 ? 1e5 : 1e6;
   }
-  double distinct(Read read, uint32_t /*column*/) override { return std::min(rows(read), 1e5); }
+  double distinct(Read read, uint32_t column) override {
+    return std::min(rows(read), few_valued_.contains({read.relation, column}) ? kFew : 1e5);
+  }
 
   /// Perhaps with each column leading an index, as when other rules have built them.
   std::vector<IndexKey> indexes(Read read) override {
@@ -308,9 +312,12 @@ class AssumedStatistics final : public Statistics {
   }
 
  private:
+  static constexpr double kFew = 100;
+
   const Plan& plan_;
   std::optional<Read> small_;
   bool indexed_;
+  const RelationColumns& few_valued_;
 };
 
 }  // namespace
@@ -319,12 +326,12 @@ Join find_join(const Plan& plan, TaskId task, Statistics& statistics) {
   return JoinSearch(plan, task, statistics).find();
 }
 
-std::vector<Join> join_variants(const Plan& plan, TaskId task) {
+std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationColumns& few_valued) {
   constexpr size_t kMostVariants = 6;
   std::vector<Join> variants;
   std::set<std::vector<std::string>> seen;
   const auto add = [&](std::optional<Read> small, bool indexed) {
-    AssumedStatistics statistics(plan, small, indexed);
+    AssumedStatistics statistics(plan, small, indexed, few_valued);
     Join join = find_join(plan, task, statistics);
     if (variants.size() < kMostVariants && seen.insert(describe(plan, task, join.steps)).second)
       variants.push_back(std::move(join));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "optimizer/plan/relation_columns.h"
 #include "optimizer/plan/steps.h"
 
 namespace gyre {
@@ -10,6 +11,7 @@ physical::Join find_join(const Plan& plan, TaskId task, Statistics& statistics);
 
 /// A few joins that differ in which relation they take to be small, for code that is compiled before its data
 /// exists. The runtime picks among them by their cost terms.
-std::vector<physical::Join> join_variants(const Plan& plan, TaskId task);
+std::vector<physical::Join> join_variants(const Plan& plan, TaskId task,
+                                          const RelationColumns& few_valued = {});
 
 }  // namespace gyre

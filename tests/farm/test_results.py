@@ -75,7 +75,7 @@ class ResultsTest(FarmTest):
         self.write_graph("v{}")
         self.write("p.dl", self.read(FARNESS).replace("from: number, to: number", "from: symbol, to: symbol")
                    .replace("source: number", "source: symbol").replace("vertex: number", "vertex: symbol") + """
-                   .decl total(n: number)  total(n) :- n = sum h : farness(_, _, h).  .output total""")
+                   .decl total(n: number)  total(n) :- n = sum h : farness(_, _, h).  .output total, distance""")
         batches: list[farm.Batch] = []
         with chdir(self.folder):
             farm.run("p.dl", "source", ["-D", "farmed"], batches.append)
@@ -85,8 +85,10 @@ class ResultsTest(FarmTest):
                 farm.run("p.dl", "sauce", on_batch=batches.append)
         self.gyre("run", "p.dl")
         self.assertGreater(len(batches), 1)
-        self.assertEqual(sorted(list(map(str, row)) for batch in batches for row in batch.rows("farness")),
-                         read_rows(self.folder / "farness.csv"))
+        self.assertEqual(list(batches[0].columns["distance"]), ["source", "vertex", "hops"])
+        for relation in "farness", "distance":
+            self.assertEqual(sorted(list(map(str, row)) for batch in batches for row in batch.rows(relation)),
+                             read_rows(self.folder / f"{relation}.csv"))
         self.assertEqual([path.name for path in (self.folder / "farmed").iterdir()], ["total.csv"])
         self.assertEqual(self.read("farmed/total.csv"), self.read("total.csv"))
         self.assert_nothing_left()

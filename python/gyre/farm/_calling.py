@@ -36,12 +36,13 @@ def _take_batches(channel: socket.socket, on_batch: Callable[[Batch], object]) -
     job, library, listed = (next(texts, None) for _ in range(3))
     if job is None or library is None or listed is None:
         return
-    results = {name: int(number) for number, name in map(str.split, listed.splitlines())}
+    results = [line.split(maxsplit=2) for line in listed.splitlines()]
     if not results:
         raise Error("error: no output has rows that belong to one unit each, so on_batch would get nothing")
     with JobInstance(Path(library), Path(job)) as reader:
         for receipt in texts:
-            on_batch(Batch({name: reader.read_batch(Path(receipt), number, name) for name, number in results.items()}))
+            on_batch(Batch({name: reader.read_batch(Path(receipt), int(number), in_library)
+                            for number, name, in_library in results}))
             channel.sendall(b".")
 
 
