@@ -250,8 +250,8 @@ def cluster_rows() -> list[Row]:
     return rows + [Row(f"cluster-sent-{name}", partial(cluster.sent_against, *arguments), memory=1)
                    for name, arguments in {
                        "broadcast": (page_rank, 4, ("kronecker", 18, 16), "--partial-aggregates always"),
-                       "partitioned": (page_rank, 8, ("uniform", 200_000, 2), "--partial-aggregates never"),
-                       "components": (components, 4, ("kronecker-path", 14, 16), "--iteration bulk")}.items()]
+                       "partitioned": (page_rank, 8, ("grid", 632, 8), "--partial-aggregates never"),
+                       "components": (components, 4, ("kronecker-path", 18, 16), "--iteration bulk")}.items()]
 
 
 def all_rows() -> list[Row]:

@@ -26,7 +26,7 @@ std::map<DomainId, Load> loads_of(const Domains& domains, const Rewritten& rewri
   for (const RelationId relation : domains.columns.ids()) {
     const std::optional<RelationId> declared = rewritten.roles[relation].base_of;
     const auto input = declared ? inputs.find(*declared) : inputs.end();
-    if (input == inputs.end()) continue;
+    if (input == inputs.end() || input->second.rows == 0) continue;
     const Schema& schema = rewritten.program.relations[input->first].schema;
     for (size_t column = 0; column < schema.columns.size(); ++column) {
       const std::optional<DomainId> domain = domains.columns[relation][column].domain;

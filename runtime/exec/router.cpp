@@ -81,7 +81,8 @@ void Router::route(const Chunk& chunk, const ScheduledRelation& target, Delivery
   const Chunk grouped = buffer.prepare(target.layout.columns, chunk.count);
   for (size_t column = 0; column < chunk.columns.size(); ++column) {
     const Column from = chunk.columns[column];
-    with_width(from.wide ? 2 : 1, [&, to = grouped.columns[column].cells, count = chunk.count](auto width) {
+    Cell* to = grouped.columns[column].cells;
+    with_width(from.wide ? 2 : 1, [&, count = chunk.count](auto width) {
       for (size_t row = 0; row < count; ++row)
         move_row(from.cells + (row * width), to + (positions[row] * width), width);
     });

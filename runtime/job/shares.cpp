@@ -28,6 +28,7 @@ BaseRows deal_out(const io::Source& source, const Schema& schema, const io::Cont
                   Database& database) {
   const Cluster& cluster = database.cluster();
   std::vector<ColumnLayout> columns;
+  columns.reserve(schema.columns.size());
   for (const Attribute& column : schema.columns)
     columns.push_back({column.type, context.types[column.type].kind});
   Environment environment(context.pool, context.cancellation);
