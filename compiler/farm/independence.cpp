@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <ranges>
 
 #include "compiler/farm/across.h"
 #include "compiler/farm/placing.h"
@@ -189,9 +190,9 @@ class Proof {
 
   void make_whole(const RelationSet& relations) {
     whole_.insert(relations.begin(), relations.end());
-    for (auto component = components_.rbegin(); component != components_.rend(); ++component) {
-      if (whole_.contains(component->relations.front()))
-        whole_.insert(component->reads.begin(), component->reads.end());
+    for (const Component& component : std::views::reverse(components_)) {
+      if (whole_.contains(component.relations.front()))
+        whole_.insert(component.reads.begin(), component.reads.end());
     }
   }
 

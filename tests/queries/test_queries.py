@@ -27,9 +27,9 @@ def expected_outputs(graph: Graph[V], source: V) -> dict[str, dict[str, Rows]]:
         "pagerank": {"rank": graph.page_rank()},
         "personalized_pagerank": {"walk.rank": graph.page_rank(preference={source: 1})},
         "pregel_layers": {"layer": graph.layers()},
-        "random_walks": {"score": [(start, *row) for start in sorted(graph.vertices)
-                                   for row in graph.page_rank(preference={start: 1})
-                                   if row[0] in graph.hops([start], graph.edges)]},
+        "random_walks": {"score": [(start, vertex, score) for start in sorted(graph.vertices)
+                                   for vertex, score in graph.page_rank(preference={start: 1})
+                                   if vertex in graph.hops([start], graph.edges)]},
         "shortest_paths": {f"paths.{name}": rows for name, rows in graph.shortest_paths([source]).items()},
         "strongly_connected_components": {"strong.component": graph.strong_components()},
         "transitive_closure": {"closure.path": graph.closure()},
