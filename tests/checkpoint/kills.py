@@ -42,12 +42,13 @@ class KillsTest(JobTest):
         """Waits for a random one of the first checkpoints, and then for up to as long as one takes to come."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         run = self.enterContext(
-            subprocess.Popen([self.binary, *words, "-D", "out", *JOB], cwd=self.folder, stderr=subprocess.DEVNULL))
+            subprocess.Popen([self.binary, *words, "-D", "out", *JOB], cwd=self.folder, stderr=subprocess.PIPE))
         self.addCleanup(run.kill)
         seen: dict[bytes, float] = {}
         wanted = random.randint(2, 8)
         while len(seen) < wanted:
-            self.assertIsNone(run.poll())
+            if run.poll() is not None:
+                self.fail(f"{words} ended by itself: {run.communicate()[1]!r}")
             time.sleep(0.001)
             if (self.checkpoint / "manifest").exists():
                 seen.setdefault((self.checkpoint / "manifest").read_bytes(), time.monotonic())
