@@ -191,8 +191,10 @@ void Checkpointer::save_if_due(std::optional<Position> position) {
   uint64_t fields = 0;
   for (const Read source : sources) fields += transfer_->fields(source);
   pace_.expect(cluster.sum(fields) / cluster.size());
-  if (!cluster.any(pace_.is_due())) return;
+  if (cluster.any(pace_.is_due())) save(sources, position);
+}
 
+void Checkpointer::save(const std::vector<Read>& sources, std::optional<Position> position) {
   const Stopwatch writing;
   // Microsteps remember what they have sent to other partitions among their own rows.
   if (position && position->kind == Position::Kind::Microsteps && outermost<Loop>(*stage_)->outbox)

@@ -42,7 +42,7 @@ class Checkpointer final : public Checkpoints {
   void forget_outdated();
   /// The stores that a checkpoint would have to write now.
   [[nodiscard]] std::vector<Read> unsaved(std::optional<Position> position) const;
-
+  void save(const std::vector<Read>& sources, std::optional<Position> position);
   void save_if_due(std::optional<Position> position);
 
   Folder& folder_;

@@ -75,9 +75,9 @@ void Folder::create() {
   throw_if(fault, job_folder, "create the job's folder");
 }
 
-/// A run that was killed a moment ago may still be ending.
+/// A run that was killed a moment ago may still be ending. mpirun takes about three seconds for that.
 void Folder::lock(const Cancellation& cancellation) {
-  constexpr double kPatienceSeconds = 3;
+  constexpr double kPatienceSeconds = 8;
   for (const Stopwatch waiting; !lock_.emplace(path_ / kLock, O_RDWR | O_CREAT).try_lock(); create()) {
     if (waiting.seconds() > kPatienceSeconds) {
       throw Error(fmt::format(

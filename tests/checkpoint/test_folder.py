@@ -1,6 +1,7 @@
 """What a job's folder refuses, and what it leaves alone."""
 import resource
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -137,8 +138,10 @@ class FolderTest(JobTest):
         while not (self.folder / "long/gyre-checkpoint/manifest").exists():
             self.assertTrue(first.poll() is None and time.monotonic() < deadline)
             time.sleep(0.05)
+        first.send_signal(signal.SIGSTOP)  # It need not keep a core busy.
         self.assertIn("another run is using the --job-dir long", self.gyre(*words, status=1).stderr)
         first.terminate()
+        first.send_signal(signal.SIGCONT)
         self.assertEqual(first.wait(), 130)
         self.assertIn("other input", self.gyre(*words, "-i", "edge=-", piped="1 2\n", status=1).stderr)
 
