@@ -3,7 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
-from tests.checkpoint.jobs import COMPONENTS, PAGERANK, UNUSED, JobTest, program, was_killed
+from tests.checkpoint.jobs import COMPONENTS, EDGES, PAGERANK, UNUSED, JobTest, program, was_killed
 from tests.queries.harness import ROOT
 
 FARNESS = str(ROOT / "queries/workloads/farness.dl")
@@ -29,6 +29,12 @@ class ResumingTest(JobTest):
         messages = self.relay(program("messages"))
         self.assert_resumed_each(messages, "message", 6)
         self.assertIn("the count of 6 ended this loop", messages)
+
+    def test_the_rows_of_a_hub_are_spread_and_shared(self) -> None:
+        self.write_edges(EDGES + [edge for leaf in range(100, 4000) for edge in ((12, leaf), (leaf, 12))])
+        for words in ((COMPONENTS, "--iteration", "incremental"), PAGERANK):
+            self.assertIn("spread", self.gyre("explain", *words, "--partitions", "3").stdout)
+            self.assertIn("after superstep 3", self.relay(*words, plans=["--partitions 3", "--partitions 4", ""]))
 
     def test_autoinc_gives_no_number_twice(self) -> None:
         self.assert_resumed_each(self.relay(program("numbered")), "later", 4)
