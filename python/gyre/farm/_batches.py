@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from gyre._errors import Error
 
-SECONDS = 1.0  # What a batch should take, against some 10 ms for handing it out.
-LEAST_SECONDS = 0.1
+SECONDS = 2.0  # What a batch should take, against some 30 ms for handing it out.
+LEAST_SECONDS = 0.2
 GROWTH = 8
-LEAST_BATCHES = 32  # Cheap units early on must not lead to one batch of all the costly ones.
+LEAST_BATCHES = 20  # Cheap units early on must not lead to one batch of all the costly ones.
 LANES = 64  # A thread can search from this many units at once.
 MOST_LOSSES = 4
 

@@ -26,6 +26,9 @@ def configure(session: Session, patience: float) -> distributed.Security:
         "worker.lifetime.duration": None,
         "worker.profile.enabled": False,
         "worker.use-file-locking": False,
+        "admin.tick.interval": "5s",
+        "admin.tick.cycle": "5s",
+        "admin.system-monitor.interval": "5s",
         "comm.timeouts.connect": f"{3 * patience}s",
         "comm.timeouts.tcp": f"{max(3 * patience, 30)}s",
     }

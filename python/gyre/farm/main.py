@@ -1,5 +1,6 @@
 """What `gyre farm` and `gyre worker` run. Its arguments are theirs to choose, and no interface for users."""
 import argparse
+import gc
 import importlib.util
 import os
 import sys
@@ -36,9 +37,12 @@ def main() -> int:
               "Python that has them", file=sys.stderr)
         return 1
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy would start a thread for each core.
+    gc.disable()  # Importing Dask makes many objects and no garbage.
     import_own_package()
     from gyre import Error
     from gyre.farm import _coordinator, _worker
+    gc.freeze()
+    gc.enable()
     arguments = parse_arguments()
     try:
         (_worker.work if arguments.role == "work" else _coordinator.coordinate)(arguments)
