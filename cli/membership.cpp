@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <oneapi/tbb/info.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -24,7 +26,6 @@ constexpr int64_t kTicksPerSecond = 20;
 constexpr int64_t kTicksPerBeat = 10;
 constexpr Word kUsualPatienceSeconds = 20;
 constexpr int64_t kPatiencesToJoin = 3;
-constexpr std::chrono::seconds kAbortTime{5};
 
 std::optional<Word> number_in(const char* variable) {
   const char* text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): before any thread starts.
@@ -60,6 +61,20 @@ int sharers_of_cores(const Cluster& cluster) {
   std::string own = host_name();
   put(own, cores);
   return static_cast<int>(std::ranges::count(cluster.all_gather(own), own));
+}
+
+/// On a host that is cut off, the daemon that started this process would wait a quarter of an hour for
+/// mpirun. This leaves a process behind that kills the daemon, unless that ends soon by itself.
+void outwait_daemon() {
+  constexpr int kMilliseconds = 10'000;
+  const auto daemon = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
+  if (daemon < 0 || fork() != 0) return;
+  setsid();
+  dup2(daemon, 0);
+  closefrom(1);
+  pollfd ending{0, POLLIN, 0};
+  if (poll(&ending, 1, kMilliseconds) == 0) syscall(SYS_pidfd_send_signal, 0, SIGKILL, nullptr, 0);
+  std::_Exit(0);
 }
 
 }  // namespace
@@ -126,15 +141,7 @@ void Membership::end_job(const Verdict& verdict) const {
   if (!verdict.message.empty() && !is_for_launcher) fmt::print(stderr, "{}\n", verdict.message);
   if (launched_ && verdict.status == Failure) fmt::print(stderr, "{}", kFailureMark);
   std::fflush(nullptr);
-  if (phase_ == Phase::Running) {
-    // On a host that is cut off, the abort waits for ever, and so does the launcher's daemon that started us.
-    std::thread([this, daemon = getppid(), status = verdict.status] {
-      std::this_thread::sleep_for(kAbortTime);
-      if (launched_ && getppid() == daemon) kill(daemon, SIGKILL);
-      std::_Exit(status);
-    }).detach();
-    transport_->abort(verdict.status);
-  }
+  if (phase_ == Phase::Running) transport_->abort(verdict.status);
   std::_Exit(verdict.status);
 }
 
@@ -179,6 +186,7 @@ void Membership::check_silence() {
     if ((rank == 0) == (own == 0) || ticks_ - last_heard_[rank] <= patience) continue;
     verdict_ = {Failure, fmt::format("error: process {} on {} has given no sign of life for {} s", rank,
                                      hosts_[rank], patience / kTicksPerSecond)};
+    if (launched_) outwait_daemon();
     if (own != 0) end_job(*verdict_);
     cancellation_.request();
   }
