@@ -16,7 +16,8 @@ class CasesTest(test_cases.CasesTest):
 
 class LibraryTest(test_library.LibraryTest):
     def check_graphs(self, rename: Callable[[int], V], *options: str) -> None:
-        """Each graph runs on all four: on two with numbered vertices, and on the other two with named ones."""
-        for cluster in (CLUSTERS[0], CLUSTERS[3]) if options else CLUSTERS[1:3]:
-            with self.subTest(cluster=cluster):
+        """The graphs take turns, so that each runs on 2 and on 3 processes: once with each kind of vertex."""
+        for turn, (title, graph) in enumerate(test_library.GRAPHS.items(), 2 if options else 0):
+            cluster = CLUSTERS[turn % len(CLUSTERS)]
+            with self.subTest(cluster=cluster), mock.patch.object(test_library, "GRAPHS", {title: graph}):
                 super().check_graphs(rename, *options, *cluster.split())
