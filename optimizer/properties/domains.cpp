@@ -207,7 +207,10 @@ class DomainInference {
       for (size_t column = 0; column < rule.arguments.size(); ++column) {
         const size_t node = node_of(rule.head, column);
         Domain ignored;
-        const bool is_surveyed = nodes_[find(node)].surveys && surveyable_.contains(&rule);
+        // A survey would list every candidate for a kept column, where the relation holds only the best.
+        const std::optional<Keep>& keep = program_.relations[rule.head].keep;
+        const bool is_surveyed = nodes_[find(node)].surveys && surveyable_.contains(&rule) &&
+                                 !(keep && has(keep->columns, column));
         if (nodes_[node].encoded && !is_surveyed &&
             !is_closed(rule.arguments[column], rule.body, find(node), ignored))
           drop(node);

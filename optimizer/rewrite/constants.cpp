@@ -167,19 +167,20 @@ Group restrict_to_demand(Rewritten& rewritten, Group& group, Demand demand, cons
 }
 
 /// Replaces the group at `stratum`, and returns whether it did.
-bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const RelationSet& lists) {
+bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const RelationSet& lists,
+               bool by_demand) {
   Program& program = rewritten.program;
   auto& group = std::get<Group>(program.strata[stratum]);
   const RelationId first = group.relations.front();
   std::optional<Pivots> pivots = find_pivots(program, group, column);
-  std::optional<Demand> demand = pivots ? Demand{*pivots, {}} : find_demand(program, group, column);
+  std::optional<Demand> demand = pivots ? Demand{*pivots, {}} : find_demand(rewritten, group, column);
   const bool passes_through = pivots.has_value();
   if (!passes_through) pivots = demand ? demand->columns : Pivots{{first, column}};
   const std::optional<Asked> asked = Questions(program, *pivots, lists).of_readers(group);
   if (!asked) return false;
   // A search from each of very many values could cost far more than the whole relation.
   const bool factors = !passes_through && asked->lists.empty() && can_factor(rewritten, group, column);
-  if (!factors && !demand) return false;
+  if (!factors && !passes_through && !(by_demand && demand)) return false;
   const Values& values = asked->values;
   const bool is_single = values.size() == 1 && asked->lists.empty() && (passes_through || factors);
   rewritten.notes.push_back(fmt::format("{} is computed only for the values that its readers have in {}",
@@ -210,9 +211,14 @@ void push_constants(Rewritten& rewritten, const RelationSet& wanted) {
     const Group* group = divisible_group(rewritten, stratum, held_whole);
     const size_t arity =
         group != nullptr ? program.relations[group->relations.front()].schema.columns.size() : 0;
-    for (uint32_t column = 0; arity > 1 && column < arity; ++column) {
-      if (push_into(rewritten, stratum, column, lists)) break;
-    }
+    const auto push = [&](bool by_demand) {
+      for (uint32_t column = 0; arity > 1 && column < arity; ++column) {
+        if (push_into(rewritten, stratum, column, lists, by_demand)) return true;
+      }
+      return false;
+    };
+    // Demand can spread to most values, so any column that restricts exactly is better.
+    if (!push(false)) push(true);
   }
 }
 

@@ -4,7 +4,7 @@ namespace gyre {
 namespace {
 
 using namespace logical;
-using Chains = std::map<VariableId, std::vector<Literal>>;
+using Chains = std::map<VariableId, Literals>;
 
 /// A longer chain could be a larger join than any that the rule itself would run.
 constexpr size_t kLongestChain = 2;
@@ -20,7 +20,7 @@ Chains chains_from(VariableId start, const Rule& rule, const Group& group) {
           continue;
         for (const VariableId variable : variables_of(literal)) {
           if (const auto [entry, is_new] = chains.emplace(variable, chain); is_new)
-            entry->second.push_back(literal);
+            entry->second.push_back(&literal);
         }
       }
     }
@@ -28,9 +28,23 @@ Chains chains_from(VariableId start, const Rule& rule, const Group& group) {
   return chains;
 }
 
+/// Adds the chain, and the rule's atoms and comparisons that only filter it.
+void add_with_filters(const Literals& chain, const Rule& rule, const Group& group,
+                      const Fallibility& can_fail, std::vector<Literal>& body) {
+  VariableSet bound;
+  for (const Literal* link : chain) bound.merge(variables_of(*link));
+  for (const Literal& literal : rule.body) {
+    const auto* atom = std::get_if<Atom>(&literal.node);
+    const bool can_filter = atom != nullptr
+                                ? !has(group.relations, atom->relation)
+                                : std::holds_alternative<Comparison>(literal.node) && !can_fail(literal);
+    if (can_filter && std::ranges::includes(bound, variables_of(literal))) body.push_back(literal);
+  }
+}
+
 /// Gives columns to the group's relations that the rule reads. False if an atom has none that a chain
 /// reaches.
-bool follow_demand(const Rule& rule, const Group& group, Demand& demand) {
+bool follow_demand(const Rule& rule, const Group& group, const Fallibility& can_fail, Demand& demand) {
   const VariableId* asked = as_variable(rule.arguments[demand.columns.at(rule.head)]);
   const Chains chains = asked != nullptr ? chains_from(*asked, rule, group) : Chains();
   const auto is_reached = [&](const Term& term) {
@@ -45,26 +59,27 @@ bool follow_demand(const Rule& rule, const Group& group, Demand& demand) {
     const Term& term = atom->terms[demand.columns.emplace(atom->relation, first).first->second];
     if (!is_reached(term)) return false;
     if (is_variable(term, *asked)) continue;
-    Rule leads{{},
-               {variable_expression(rule, *as_variable(term))},
-               chains.at(*as_variable(term)),
-               rule.variables,
-               rule.span};
-    leads.body.insert(leads.body.begin(), {Atom{{}, {*asked}}, rule.span});
-    demand.rules.push_back(std::move(leads));
+    Rule& leads = demand.rules.emplace_back(Rule{{},
+                                                 {variable_expression(rule, *as_variable(term))},
+                                                 {{Atom{{}, {*asked}}, rule.span}},
+                                                 rule.variables,
+                                                 rule.span});
+    add_with_filters(chains.at(*as_variable(term)), rule, group, can_fail, leads.body);
   }
   return true;
 }
 
 }  // namespace
 
-std::optional<Demand> find_demand(const Program& program, const Group& group, uint32_t column) {
+std::optional<Demand> find_demand(const Rewritten& rewritten, const Group& group, uint32_t column) {
+  const Program& program = rewritten.program;
   Demand demand{{{group.relations.front(), column}}, {}};
   for (size_t known = 0; known < demand.columns.size();) {
     known = demand.columns.size();
     demand.rules.clear();
     for (const Rule& rule : group.rules) {
-      if (demand.columns.contains(rule.head) && !follow_demand(rule, group, demand)) return std::nullopt;
+      if (demand.columns.contains(rule.head) && !follow_demand(rule, group, rewritten.fallibility(), demand))
+        return std::nullopt;
     }
   }
   const TypeId type = program.relations[group.relations.front()].schema.columns[column].type;

@@ -16,7 +16,6 @@ struct Demand {
 
 /// Nothing unless, in each recursive rule, a short chain of atoms outside the group leads from the head's
 /// column to that of each atom of the group.
-std::optional<Demand> find_demand(const logical::Program& program, const logical::Group& group,
-                                  uint32_t column);
+std::optional<Demand> find_demand(const Rewritten& rewritten, const logical::Group& group, uint32_t column);
 
 }  // namespace gyre

@@ -29,6 +29,7 @@ class SurveyBuilder {
     std::map<DomainId, Group> lists;
     for (const ComputedColumn& computed : domains_.computed) {
       Rule rule = *computed.rule;
+      if (!has(survey_.serves, rule.head)) survey_.serves.push_back(rule.head);
       Group& list = lists[domains_.columns[rule.head][computed.column].domain.value()];
       if (list.relations.empty()) {
         const Schema& schema = rewritten_.program.relations[rule.head].schema;

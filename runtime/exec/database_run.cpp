@@ -136,14 +136,9 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) 
 }
 
 bool DatabaseRun::needs_survey() const {
-  const auto is_surveyed = [&](const ColumnLayout& column) {
-    return column.domain && schedule_.domains[*column.domain].surveyed;
-  };
-  for (const RelationId relation : schedule_.relations.ids()) {
-    const bool runs = actions_[relation] == Action::Compute || actions_[relation] == Action::Resume;
-    if (runs && std::ranges::any_of(schedule_.relations[relation].layout.columns, is_surveyed)) return true;
-  }
-  return false;
+  return std::ranges::any_of(schedule_.survey.serves, [&](RelationId relation) {
+    return actions_[relation] == Action::Compute || actions_[relation] == Action::Resume;
+  });
 }
 
 bool DatabaseRun::encode_base_rows(Partitions& partitions) {
@@ -271,7 +266,7 @@ void DatabaseRun::run(Profile& profile) {
     context_.progress.task = Progress::kNone;
   } catch (const std::bad_alloc&) {
     const std::string place = describe_progress(context_.progress, schedule_);
-    throw Error(fmt::format("error: out of memory with {} MB in use{}{}", environment_.memory.used() >> 20U,
+    throw Error(fmt::format("error: out of memory with {} MB in use{}{}", environment_.memory.peak() >> 20U,
                             place.empty() ? "" : ": ", place));
   }
 }

@@ -15,6 +15,9 @@ namespace {
 constexpr size_t kMostBatchRows = size_t{1} << 25U;
 constexpr size_t kMostStreamedBatchRows = size_t{1} << 21U;
 
+/// Without ids, each may also take an entry in three hash tables.
+constexpr size_t kMostHashedBatchRows = size_t{1} << 19U;
+
 /// What one thread needs to run units.
 struct Instance {
   Instance(const Frame& parent, const ForEach& each) : frame(parent, each.locals) {
@@ -23,6 +26,7 @@ struct Instance {
 
   Frame frame;
   std::optional<LaneBatch> batch;
+  size_t tried_lanes = 1;  ///< For keys without ids: how many lanes its units so far have shown to be safe.
 };
 
 class Instances {
@@ -35,10 +39,8 @@ class Instances {
                  [&](const CodeRow& row) { units_.push_back(environment.decode(column, row.front())); });
     sort_values(units_, column, environment);
     // Frames create their stores on demand, which several of them must not do for one relation.
-    size_t largest_input = 0;
-    for_each_shared(
-        [&](Read read, bool) { largest_input = std::max(largest_input, parent.store(read).row_count()); });
-    if (each.lanes) lanes_ = count_lanes(largest_input);
+    for_each_shared([&](Read read, bool) { parent.store(read); });
+    if (each.lanes) count_lanes();
     parent.context.progress.units_done = 0;
     parent.context.progress.units = units_.size();
   }
@@ -55,16 +57,16 @@ class Instances {
     Partitions alone({&frame});
     Executor executor(alone, {});
     isolated([&] {
-      for (size_t unit = begin; unit < end; ++unit) {
-        if (std::optional<LaneBatch>& batch = instance->batch) {
-          const size_t lane = (unit - begin) % lanes_;
-          if (lane == 0)
-            batch->compute(std::span(units_).subspan(unit, std::min(lanes_, end - unit)), executor);
-          batch->spread(lane);
+      for (size_t first = begin; first < end;) {
+        const std::span units = std::span(units_).subspan(
+            first, std::min(has_ids_ ? lanes_ : instance->tried_lanes, end - first));
+        if (instance->batch) compute_lanes(*instance, units, executor);
+        for (size_t lane = 0; lane < units.size(); ++lane, ++first) {
+          if (instance->batch) instance->batch->spread(lane);
+          frame.unit = units[lane];
+          executor.run(each_.body);
+          consume(frame);
         }
-        frame.unit = units_[unit];
-        executor.run(each_.body);
-        consume(frame);
       }
     });
     parent_.context.progress.units_done += end - begin;
@@ -89,17 +91,24 @@ class Instances {
   }
 
  private:
-  /// A unit has at most a row for each id. Without ids, the largest input is the best guess.
-  [[nodiscard]] size_t count_lanes(size_t largest_input) const {
+  /// A unit has at most a row for each id.
+  void count_lanes() {
     const RunContext& context = parent_.context;
     size_t unit_rows = 1;
     for (const Lanes::Spread& spread : each_.lanes->spreads) {
       const std::optional<DomainId> ids =
           context.schedule.relations[spread.masks].layout.columns.front().domain;
-      unit_rows += ids ? context.environment.dictionaries[*ids]->size() : largest_input;
+      unit_rows += ids ? context.environment.dictionaries[*ids]->size() : 0;
+      has_ids_ &= ids.has_value();
     }
-    return std::clamp<size_t>((each_.streamed ? kMostStreamedBatchRows : kMostBatchRows) / unit_rows, 1,
-                              LaneBatch::kMostLanes);
+    lanes_ = std::clamp<size_t>((each_.streamed ? kMostStreamedBatchRows : kMostBatchRows) / unit_rows, 1,
+                                LaneBatch::kMostLanes);
+  }
+
+  void compute_lanes(Instance& instance, std::span<const Word> units, Executor& executor) const {
+    instance.batch->compute(units, executor);
+    const size_t fitting = kMostHashedBatchRows / (instance.batch->largest_unit() + 1);
+    instance.tried_lanes = std::clamp<size_t>(fitting, 1, std::min(lanes_, 4 * instance.tried_lanes));
   }
 
   std::unique_ptr<Instance> borrow() {
@@ -107,7 +116,7 @@ class Instances {
     if (idle_.empty()) {
       idle_.push_back(std::make_unique<Instance>(parent_, each_));
       idle_.back()->frame.serial = units_.size() >= (each_.lanes ? lanes_ : 4) * thread_count();
-idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
+      idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
     }
     std::unique_ptr<Instance> instance = std::move(idle_.back());
     idle_.pop_back();
@@ -152,6 +161,7 @@ idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
   uint32_t enclosing_loop_ = parent_.context.progress.loop;
   bool is_first_frame_ = true;
   size_t lanes_ = 1;
+  bool has_ids_ = true;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Instance>> idle_;
 };
@@ -190,12 +200,13 @@ void run_units(Instances& instances, const ForEach& each, size_t first, size_t l
     parallel_uneven(batches, 1, [&](size_t batch, size_t) { run_batch(batch, [](Frame&) {}); });
     return;
   }
-  stream(each.streams_to, {batches, [&](size_t batch, std::vector<Word>& words) {
-                             words.clear();
-                             size_t count = 0;
-                             run_batch(batch, [&](Frame& unit) { count += append_streamed(unit, *each.streamed, words); });
-                             return count;
-                           }});
+  stream(each.streams_to,
+         {batches, [&](size_t batch, std::vector<Word>& words) {
+            words.clear();
+            size_t count = 0;
+            run_batch(batch, [&](Frame& unit) { count += append_streamed(unit, *each.streamed, words); });
+            return count;
+          }});
 }
 
 }  // namespace

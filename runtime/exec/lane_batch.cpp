@@ -96,6 +96,13 @@ void LaneBatch::fill(Store& slice, const Reached& reached) {
   }
 }
 
+size_t LaneBatch::largest_unit() const {
+  size_t rows = 0;
+  for (const ReachedByLane& lanes : keys_)
+    rows = std::max(rows, std::ranges::max_element(lanes, {}, &Reached::count)->count);
+  return rows;
+}
+
 void LaneBatch::spread(size_t lane) {
   for (size_t spread = 0; spread < keys_.size(); ++spread) {
     Store& slice = frame_.store({lanes_.spreads[spread].slice});

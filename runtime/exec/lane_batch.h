@@ -13,6 +13,9 @@ class LaneBatch {
 
   void compute(std::span<const Word> units, Executor& executor);
 
+  /// The most rows that a unit of the batch has in one slice.
+  [[nodiscard]] size_t largest_unit() const;
+
   /// Replaces the slices with the rows of the batch's unit number `lane`.
   void spread(size_t lane);
 

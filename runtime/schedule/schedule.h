@@ -213,6 +213,7 @@ struct Domain {
 /// Lists the values that rules will compute for columns of ids. It runs before any dictionary is built, on
 /// relations of its own, which have no ids and belong to no stage.
 struct Survey {
+  std::vector<RelationId> serves;  ///< It need run only if the stage of one of these does.
   std::vector<RelationId> relations;
   std::map<RelationId, RelationId> copies;  ///< By original, whose base rows a copy starts from.
   Ops ops;

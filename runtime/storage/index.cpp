@@ -27,6 +27,11 @@ bool holds_row(const IndexGroup& group, size_t width, const Cell* row) {
 
 }  // namespace
 
+uint32_t group_size(size_t rows) {
+  if (rows >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
+  return static_cast<uint32_t>(rows);
+}
+
 Index::~Index() {
   if (!has_moved_groups_) return;
   for (size_t group = 0; group < view_.group_count; ++group) free_group(groups_[group]);
@@ -75,8 +80,7 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
     group.count = 1;
     return;
   }
-  const size_t most = size_t{group.count} + added.count;
-  if (most >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
+  const size_t most = group_size(size_t{group.count} + added.count);
   if (most > group.capacity) {
     const size_t capacity = std::min<size_t>(most + (group.count / 2), kNoId);
     auto* rows = static_cast<Cell*>(environment_.memory.allocate(capacity * width * sizeof(Cell)));

@@ -8,6 +8,9 @@
 
 namespace gyre {
 
+/// The count of a group's rows. Throws an Error if it does not fit.
+uint32_t group_size(size_t rows);
+
 /// The distinct rows of some columns of a relation, sorted, in groups that share the first column. A group
 /// is found by its id, which makes the index an adjacency array, or through a hash table of the keys that
 /// occur. Rows that arrive later are merged into their group, which then moves to memory of its own.

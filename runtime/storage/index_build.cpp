@@ -8,11 +8,6 @@
 namespace gyre {
 namespace {
 
-uint32_t group_size(size_t rows) {
-  if (rows >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
-  return static_cast<uint32_t>(rows);
-}
-
 /// Splits rows by the high bits of their id, into parts that can be finished within the cache.
 class IdPartition {
  public:

@@ -7,6 +7,8 @@ from typing import Any
 from tests.cli.workspace import CLOSURE, WorkspaceTest
 from tests.queries.harness import ROOT
 
+# The comparison keeps the optimizer from making it linear.
+NONLINEAR = CLOSURE.replace("path(y, z).", "path(y, z), x != z.")
 LABELS = """
 .decl edge(from: number, to: number)
 .input edge
@@ -65,7 +67,7 @@ class ExplainTest(WorkspaceTest):
         return json.loads(self.gyre("explain", "p.dl", "--format", "json", *options).stdout)
 
     def test_a_rule_has_a_version_for_each_recursive_atom(self) -> None:
-        [loop] = nodes_of(self.explain(CLOSURE)["plan"], "loop")
+        [loop] = nodes_of(self.explain(NONLINEAR)["plan"], "loop")
         self.assertEqual((loop["strategy"], loop["solution_set"]), ("incremental", ["path"]))
         self.assertIn("cannot run as microsteps", loop["reason"])
         [dynamic] = nodes_of([loop], "dynamic_path")
@@ -75,7 +77,7 @@ class ExplainTest(WorkspaceTest):
             self.assertIn(rule["delta"] + " in the working set", "\n".join(rule["steps"]))
 
     def test_bulk_iteration_has_no_versions(self) -> None:
-        [loop] = nodes_of(self.explain(CLOSURE, "--iteration", "bulk")["plan"], "loop")
+        [loop] = nodes_of(self.explain(NONLINEAR, "--iteration", "bulk")["plan"], "loop")
         self.assertEqual((loop["strategy"], loop["working_set"]), ("bulk", ["all of path"]))
         self.assertEqual([rule for rule in nodes_of([loop], "rule") if "delta" in rule], [])
 
@@ -116,9 +118,9 @@ class ExplainTest(WorkspaceTest):
         self.assertEqual(rows["farness"], rows[each["units"]])
 
     def test_text_needs_no_input_and_writes_no_file(self) -> None:
-        self.write("p.dl", CLOSURE)
+        self.write("p.dl", NONLINEAR)
         text = self.gyre("explain", "p.dl").stdout
-        for fragment in ("assumed", "solution set: path", "working set", "path(x, z) :- path(x, y), path(y, z)."):
+        for fragment in ("assumed", "solution set: path", "working set", "path(x, y), path(y, z), x != z."):
             self.assertIn(fragment, text)
         self.assertEqual(self.names(), {"p.dl"})
 
@@ -142,7 +144,7 @@ class ProfileTest(WorkspaceTest):
         self.assertEqual(len(json.loads(self.read("new/profile.json"))["loops"]), 1)
 
     def test_supersteps_and_rules(self) -> None:
-        profile = self.profile(CLOSURE)
+        profile = self.profile(NONLINEAR)
         self.assertEqual(list(profile["seconds"]),
                          ["parse", "optimize", "codegen", "load", "index", "evaluate", "write"])
         [loop] = profile["loops"]
@@ -151,7 +153,7 @@ class ProfileTest(WorkspaceTest):
         self.assertEqual([(step["working_set"], step["changed"]) for step in loop["supersteps"]],
                          [(4, 3), (3, 3), (3, 0)])
         [rule] = [rule for rule in profile["rules"] if rule["position"] == "p.dl:6:1"]
-        self.assertEqual(rule["rule"], "path(x, z) :- path(x, y), path(y, z).")
+        self.assertEqual(rule["rule"], "path(x, z) :- path(x, y), path(y, z), x != z.")
         self.assertGreaterEqual(sum(plan["rows"] for plan in rule["plans"]), 6)
 
     def test_rewritten_rules_appear_as_they_were_written(self) -> None:
@@ -168,7 +170,7 @@ class ProfileTest(WorkspaceTest):
             self.assertEqual(loop["strategy"], strategy)
 
     def test_the_page_has_a_bar_for_each_superstep(self) -> None:
-        self.write("p.dl", CLOSURE)
+        self.write("p.dl", NONLINEAR)
         self.write_chain(4)
         self.gyre("p.dl", "--profile", "page.html")
         self.assertEqual(Page(self.read("page.html")).tags.count("rect"), 3)
@@ -182,7 +184,7 @@ class ProfileTest(WorkspaceTest):
         self.assertIn("<img>.dl", page.text)
 
     def test_an_unwritable_profile_stops_the_run_before_it_starts(self) -> None:
-        self.write("p.dl", CLOSURE)
+        self.write("p.dl", NONLINEAR)
         self.write_chain(4)
         self.assertIn("p.dl/profile.json", self.gyre("p.dl", "--profile", "p.dl/profile.json", status=1).stderr)
         self.assertNotIn("path.csv", self.names())

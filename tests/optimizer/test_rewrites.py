@@ -116,6 +116,14 @@ class RewritesTest(unittest.TestCase):
                    + query, CONSTANTS)
         self.check(WEIGHTED + PER_VERTEX + "r(s, n) :- d(s, FIRST, n).", CONSTANTS)
 
+    def test_an_exact_restriction_is_preferred_to_demand(self) -> None:
+        self.check(PATH + RIGHT + ONE + ".decl s(v: V) .input s r(x) :- s(x), p(x, SECOND).", "readers have in b")
+
+    def test_demand_keeps_the_filters_of_its_chain(self) -> None:
+        self.check(PATH + LEFT + ONE + """.decl s(v: V) .input s .decl q(a: V, b: V) q(x, y) :- s(x), e(x, y).
+                   q(x, z) :- s(x), p(x, a), q(a, b), e(b, z), a != x. r(y) :- q(FIRST, y).""",
+                   "q is computed only", "p is computed only")
+
     def test_linear_closures(self) -> None:
         self.check(PATH + BOTH + ".output p", LINEAR, UNITS)
         self.check("e(x, z) :- e(y, z), e(x, y). .output e", LINEAR)
@@ -143,6 +151,7 @@ class RewritesTest(unittest.TestCase):
         walk = NUMBER + "r(3). r(y) :- r(x), l(x, y).\n"
         self.check(links + walk, SURVEY)
         self.check(links + walk + ".decl m(n: number) m(n + 1) :- n = count : e(_, _). r(n % 7) :- m(n).", SURVEY)
+        self.check(links.replace("number)", "number) keep min(b)").replace("c * 3", "c") + walk, without=[SURVEY])
         self.check(links + NUMBER + "r(y) :- l(x, _), l(y, x).", without=[SURVEY])
         self.check(links + walk + "r(x + 1) :- r(x), x < 5.", without=[SURVEY])
         self.check(PATH + LEFT + links + walk + "l(3, n) :- n = count : p(_, _).", without=[SURVEY])
