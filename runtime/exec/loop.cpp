@@ -107,9 +107,9 @@ class LoopRun {
       if (holds || (changed == 0 && loop_.ends_when_unchanged)) return true;
       working_set = changed;
       if (checkpoints_ != nullptr) {
-      checkpoints_->after_superstep(
-          {uses_microsteps_ ? Position::Kind::Microsteps : Position::Kind::Supersteps, superstep});
-}
+        checkpoints_->after_superstep(
+            {uses_microsteps_ ? Position::Kind::Microsteps : Position::Kind::Supersteps, superstep});
+      }
       if (may_hand_over_ && !uses_microsteps_) uses_microsteps_ = keys_keep_changing(changed);
     }
     if (loop_.until) {

@@ -7,7 +7,9 @@ namespace gyre {
 namespace {
 
 /// Pairs are sorted by counting alone. Wider rows are packed and compared too.
-double index_cost_per_row(const IndexKey& key) { return key.columns.size() <= 2 ? 10 : 10 * static_cast<double>(key.columns.size()); }
+double index_cost_per_row(const IndexKey& key) {
+  return key.columns.size() <= 2 ? 10 : 10 * static_cast<double>(key.columns.size());
+}
 
 /// Columns are rarely independent, so each further one divides by less than its own distinct count.
 double matches_per_input(const CostTerm& term, Read read, Statistics& statistics) {

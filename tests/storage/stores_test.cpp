@@ -147,8 +147,9 @@ TEST_CASE_FIXTURE(Fixture, "absorbing masks unites them, and leaves the bits tha
     }
     return rows;
   };
-  for (const RelationLayout& layout : {RelationLayout{{kId, kWide}, Storage::Array, Merge::Union, {0}, {1}},
-                                       RelationLayout{{kWide, kWide}, Storage::Table, Merge::Union, {0}, {1}}}) {
+  for (const RelationLayout& layout :
+       {RelationLayout{{kId, kWide}, Storage::Array, Merge::Union, {0}, {1}},
+        RelationLayout{{kWide, kWide}, Storage::Table, Merge::Union, {0}, {1}}}) {
     const std::unique_ptr<Store> solution = store_of(layout, {});
     Masks held;
     for (const size_t count : {2000, 20'000}) {
