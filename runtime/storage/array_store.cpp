@@ -104,7 +104,7 @@ bool ArrayStore::merge(const Code* row) {
 
 void ArrayStore::add(const Chunk& chunk) {
   const bool overwrites = layout_.merge == Merge::Same;
-  if (!layout_.keys.empty() &&
+  if (!layout_.keys.empty() && layout_.merge != Merge::Union &&
       (overwrites ||
        (layout_.values.size() == 1 && environment_.ordered(layout_.columns[layout_.values.front()])))) {
     const std::span keys(chunk.columns[layout_.keys.front()].cells, chunk.count);
