@@ -14,8 +14,16 @@ std::string mpi_module(const std::string& file);
 /// Runs gyre with these arguments in each process, and waits for them all.
 ExitStatus launch(const CommandLine& line, const std::vector<std::string>& arguments);
 
-/// If the launcher started this process, turns its arguments back into the user's, and gives the threads that
-/// the hosts file has for it, or 0.
-std::optional<int> unwrap_arguments(std::vector<std::string>& arguments);
+/// What the launcher tells a process that it starts.
+struct Launch {
+  int threads = 0;      ///< From the hosts file, or 0.
+  std::string streams;  ///< Where standard input and output come from.
+
+  /// To be called before this process opens any file.
+  void set_up_streams() const;
+};
+
+/// If the launcher started this process, turns its arguments back into the user's.
+std::optional<Launch> unwrap_arguments(std::vector<std::string>& arguments);
 
 }  // namespace gyre::cli

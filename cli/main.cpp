@@ -116,14 +116,15 @@ ExitStatus execute(const CommandLine& line) {
 }
 
 ExitStatus start(std::vector<std::string> arguments) {
-  const std::optional<int> launched = unwrap_arguments(arguments);
+  const std::optional<Launch> launched = unwrap_arguments(arguments);
   std::variant<CommandLine, ExitStatus> parsed = parse_command_line(arguments);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   auto& line = std::get<CommandLine>(parsed);
   if (line.command != CommandLine::Command::Run) return execute(line);
   if (launched || (is_one_of_several() && line.processes != 1)) {
-    if (launched > 0) line.threads = *launched;
+    if (launched && launched->threads > 0) line.threads = launched->threads;
     membership = new Membership(launched.has_value(), cancel_on_signals());
+    if (launched) launched->set_up_streams();
     membership->join(line);
   } else if (line.processes > 1 || !line.hosts.empty()) {
     return launch(line, arguments);

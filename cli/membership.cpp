@@ -12,6 +12,7 @@
 #include <climits>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "cli/launcher.h"
@@ -106,6 +107,11 @@ void Membership::join(CommandLine& line) {
     throw Error(fmt::format("error: --processes is {}, but {} were started", line.processes, cluster.size()));
   if (line.options.optimizer.partitions > 1)
     throw Error("error: --partitions is for one process; of several, each is a partition");
+  if (std::error_code missing; cluster.size() > 1 && std::filesystem::is_other(line.program, missing)) {
+    throw Error(fmt::format(
+        "error: several processes cannot read the program '{}' from a pipe or device; save it as a file",
+        line.program));
+  }
   line.options.cluster = cluster;
   line.options.optimizer.partitions = cluster.size();
   if (line.threads == 0) line.threads = std::max(tbb::info::default_concurrency() / sharers, 1);

@@ -63,7 +63,8 @@ Mpirun::Pipe::Pipe() {
   write_end = io::Descriptor(ends[1]);
 }
 
-Mpirun::Mpirun(std::vector<std::string> command, const std::string& preloaded) {
+Mpirun::Mpirun(std::vector<std::string> command, const std::string& preloaded, const DescriptorLender* lender)
+    : lender_(lender) {
   if (!preloaded.empty()) {
     library_ = io::Descriptor(open(preloaded.c_str(), O_RDONLY | O_CLOEXEC));
     if (!library_.is_open()) fail_to_start();
@@ -81,6 +82,8 @@ void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) cons
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&blocked, signal);
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
   prctl(PR_SET_PDEATHSIG, kStopSignal);
+  if (lender_ != nullptr || !can_read_standard_input())
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output_.write_end.number(), STDOUT_FILENO);
   dup2(errors_.write_end.number(), STDERR_FILENO);
   if (library_.is_open()) {
@@ -100,6 +103,7 @@ void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) cons
 }
 
 Mpirun::~Mpirun() {
+  lender_ = nullptr;
   if (has_ended()) return;
   if (!is_aborting_) kill(process_, kStopSignal);
   for (const Stopwatch waiting; !has_ended() && waiting.seconds() < kSecondsToStop;) read_pipes();
@@ -113,13 +117,15 @@ bool Mpirun::has_ended() {
 }
 
 std::string Mpirun::read_pipes() {
-  std::array<pollfd, 2> pipes{
-      {{output_.read_end.number(), POLLIN, 0}, {errors_.read_end.number(), POLLIN, 0}}};
+  std::array<pollfd, 3> pipes{{{output_.read_end.number(), POLLIN, 0},
+                               {errors_.read_end.number(), POLLIN, 0},
+                               {lender_ != nullptr ? lender_->listener().number() : -1, POLLIN, 0}}};
   const bool is_ending = !output_.read_end.is_open() && !errors_.read_end.is_open();
   poll(pipes.data(), pipes.size(), is_ending ? 1 : io::Descriptor::kPatienceMs);
   std::string output;
   if (pipes[0].revents != 0) read_some(output_.read_end, output);
   if (pipes[1].revents != 0) read_some(errors_.read_end, messages_);
+  if (lender_ != nullptr && pipes[2].revents != 0) lender_->serve_one();
   return output;
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/io/descriptor.h"
+#include "cli/descriptors.h"
 
 namespace gyre::cli {
 
@@ -15,8 +15,8 @@ constexpr std::string_view kFailureMark = "\x1e job failed\n";
 /// A running mpirun, which does not outlive this process.
 class Mpirun {
  public:
-  /// `preloaded` is the path of a library for it, or empty.
-  Mpirun(std::vector<std::string> command, const std::string& preloaded);
+  /// `preloaded` is the path of a library for it, or empty. `lender`, if any, is served while it runs.
+  Mpirun(std::vector<std::string> command, const std::string& preloaded, const DescriptorLender* lender);
   Mpirun(const Mpirun&) = delete;
   Mpirun& operator=(const Mpirun&) = delete;
 
@@ -30,7 +30,7 @@ class Mpirun {
 
  private:
   [[noreturn]] void become_mpirun(std::vector<std::string>& command, pid_t parent) const;
-  /// Waits a moment for the two pipes, and returns the output that has come.
+  /// Waits a moment for the two pipes and for borrowers, and returns the output that has come.
   std::string read_pipes();
   /// Prints the whole lines that have come. Returns false at the failure mark.
   bool pass_messages_on();
@@ -42,6 +42,7 @@ class Mpirun {
     io::Descriptor write_end;
   };
 
+  const DescriptorLender* lender_;
   pid_t process_ = 0;
   std::optional<int> status_;
   bool is_aborting_ = false;

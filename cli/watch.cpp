@@ -43,6 +43,7 @@ Watch::Watch(const CommandLine& line, Cancellation& cancellation, Membership* me
       cancellation_(cancellation),
       membership_(membership),
       speaks_(line.options.cluster.is_first()),
+      reads_to_plan_(line.options.optimizer.partitions > 1),
       shows_progress_(speaks_ && is_capable_terminal()),
       thread_([this] { watch(); }) {}
 
@@ -109,8 +110,9 @@ void Watch::check_limits() {
 
 ExitStatus Watch::explain_stop() {
   erase_progress();
-  const std::string place =
-      progress_ != nullptr ? describe_progress(*progress_, *schedule_) : "still compiling the program";
+  const std::string place = progress_ != nullptr ? describe_progress(*progress_, *schedule_)
+                                                 : std::string("still compiling the program") +
+                                                       (reads_to_plan_ ? " or reading its input" : "");
   const std::string message =
       (exceeded_.empty() ? "interrupted" : exceeded_) + (place.empty() ? "" : ": ") + place;
   const ExitStatus status = exceeded_.empty() ? Interruption : Failure;

@@ -45,6 +45,7 @@ class Watch {
   Cancellation& cancellation_;
   Membership* membership_;
   bool speaks_;
+  const bool reads_to_plan_;  ///< Placement needs the sizes of the inputs.
   Stopwatch clock_;
   std::mutex mutex_;  ///< Guards the members below, and standard error.
   std::condition_variable woken_;

@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 
+#include <cstdlib>
+
 #include "compiler/driver/definitions.h"
+#include "compiler/driver/delivery.h"
 #include "runtime/base/value_text.h"
 #include "runtime/checkpoint/checkpointer.h"
 #include "runtime/checkpoint/format/checksum.h"
@@ -90,7 +93,23 @@ Checkpoints& ResumableJob::checkpoints() {
 }
 
 void ResumableJob::finish(const std::vector<std::string>& output_files) {
-  state_->folder.remove(output_files);
+  const auto is_stream = [](const std::string& path) {
+    std::error_code missing;
+    return path == io::kStandardStream || std::filesystem::is_other(path, missing);
+  };
+  const auto prints_size = [](const ScheduledOutput& output) { return output.directive.size_only; };
+  if (std::getenv(kRelayVariable) != nullptr &&  // NOLINT(concurrency-mt-unsafe): nothing sets a variable.
+      (std::ranges::any_of(output_files, is_stream) ||
+       std::ranges::any_of(state_->schedule->outputs, prints_size))) {
+    state_->folder.leave(output_files);
+  } else {
+    state_->folder.remove(output_files);
+  }
+}
+
+void remove_left_checkpoint(const std::string& job_folder, const Cancellation& cancellation) {
+  if (std::error_code missing; !std::filesystem::is_empty(job_folder, missing) && !missing)
+    checkpoint::Folder(job_folder, {}, cancellation).remove({});
 }
 
 }  // namespace gyre

@@ -120,9 +120,13 @@ void Folder::commit(const Manifest& manifest) {
   cluster_.barrier();
 }
 
+void Folder::leave(const std::vector<std::string>& output_files) const {
+  if (lock_ && has_checkpoint_) std::ranges::for_each(output_files, sync_output);
+}
+
 void Folder::remove(const std::vector<std::string>& output_files) {
+  leave(output_files);
   if (lock_ && has_checkpoint_) {
-    std::ranges::for_each(output_files, sync_output);
     std::error_code fault;
     fs::remove(manifest_path(), fault);
     throw_if(fault, manifest_path(), "remove");

@@ -30,6 +30,9 @@ class Folder {
   /// For a job that is done. Its outputs get to the disk before the checkpoint leaves it.
   void remove(const std::vector<std::string>& output_files);
 
+  /// For a job whose checkpoint another process will remove. It only syncs the outputs.
+  void leave(const std::vector<std::string>& output_files) const;
+
  private:
   void create();
   void lock(const Cancellation& cancellation);

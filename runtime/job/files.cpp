@@ -110,16 +110,27 @@ void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
   }
 }
 
-/// When a pipe's reader leaves, the other outputs are still due. But rows that were being computed, or sent
-/// by other processes, cannot be left half taken.
+/// When a pipe's reader leaves, the other outputs are still due. But rows that were being computed cannot be
+/// left half taken, and those that other processes send must be taken to their end.
 void Outputs::write_to(const io::Destination& destination, const ScheduledOutput& output,
                        const io::BatchProducer& rows) const {
+  const bool is_sequence = rows.batches == io::BatchProducer::kUntilEmpty;
+  size_t taken = 0;
+  bool has_ended = !is_sequence;
+  const io::BatchProducer sequence{rows.batches, [&](size_t, std::vector<Word>& words) {
+                                     const size_t count = rows.read(taken++, words);
+                                     has_ended = count == 0;
+                                     return count;
+                                   }};
   try {
-    io::write_rows(destination, schedule_.relations[output.directive.relation].schema, context_, rows);
+    io::write_rows(destination, schedule_.relations[output.directive.relation].schema, context_,
+                   is_sequence ? sequence : rows);
   } catch (const io::ClosedPipe& closed) {
-    if (!output.streamed && rows.batches != io::BatchProducer::kUntilEmpty) return;
+    if (!output.streamed && has_ended) return;
     if (const auto all = paths(); std::ranges::count(all, destination.path) == std::ssize(all)) throw;
-    throw Error(std::string(closed.what()) + "; other outputs may not have been written");
+    if (output.streamed)
+      throw Error(std::string(closed.what()) + "; other outputs may not have been written");
+    for (std::vector<Word> words; rows.read(taken++, words) > 0;) context_.cancellation.throw_if_requested();
   }
 }
 

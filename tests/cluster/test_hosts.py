@@ -4,13 +4,14 @@ import os
 import signal
 import subprocess
 
-from tests.cluster.jobs import COMPONENTS, PAGERANK, JobTest
+from tests.cluster.jobs import COMPONENTS, PAGERANK
+from tests.cluster.streams import StreamTest
 from tests.placement.test_partitions import SPARSE
 from tests.queries.harness import PATIENCE_SECONDS
 from tests.support.hosts import Network, hosts
 
 
-class HostsTest(JobTest):
+class HostsTest(StreamTest):
     network: Network
 
     @classmethod
@@ -22,6 +23,12 @@ class HostsTest(JobTest):
         first, second, third = self.network.addresses
         self.write("hosts", f"\ufeff# Saved on Windows\r\n{first} 2\r\n\r\n{second}\t1  # slow\r\n{third}")
         self.write_edges(SPARSE)
+
+    def several(self) -> str:
+        return "--hosts hosts"
+
+    def prefix(self) -> list[str]:
+        return self.network.command()
 
     def at_front(self, *words: str, status: int = 0) -> str:
         job = subprocess.run(self.network.command(*words), cwd=self.folder, stdin=subprocess.DEVNULL,
@@ -36,6 +43,15 @@ class HostsTest(JobTest):
             self.assertEqual([process["bytes_sent"] > 0 for process in json.loads(self.read("p.json"))["processes"]],
                              [True] * 3)
         self.assert_same_outputs("a b", "one")
+
+    def test_standard_input(self) -> None:
+        self.check_standard_input()
+        for script in ("gyre p.dl -i edge=<(cat edge.facts)", "gyre <(cat p.dl)"):
+            self.assertIn("--hosts cannot pass on a descriptor", self.shell(script, status=1).stderr)
+        self.assertIn("from a pipe", self.shell("gyre /dev/stdin <p.dl", status=1).stderr)
+
+    def test_the_checkpoint_outlasts_the_output(self) -> None:
+        self.check_that_the_checkpoint_outlasts_the_output()
 
     def test_under_mpirun(self) -> None:
         self.gyre(COMPONENTS, "-D", "one")
