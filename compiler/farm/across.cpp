@@ -54,7 +54,11 @@ class Reader {
 
   [[nodiscard]] std::optional<Partial> as_partial(const Literal& literal, const Literals& around) const {
     const auto& aggregate = std::get<Aggregate>(literal.node);
-    if (!standings_.sole_driver(aggregate.body)) return std::nullopt;
+    const std::optional<Driver> driver = standings_.sole_driver(aggregate.body);
+    if (!driver) return std::nullopt;
+    // A binding that does not name its unit may arise in many batches, and must count once.
+    if (counts_rows(aggregate.aggregator) && std::ranges::any_of(driver->unit, is_wildcard))
+      return std::nullopt;
     VariableSet bound;
     const Literals before = evaluable(around, bound);
     Literals guards = before;

@@ -51,7 +51,8 @@ class Standings : public IdVector<RelationId, Standing> {
 
   /// The atoms, at any depth, whose rows a batch with only the driver's unit would lack.
   [[nodiscard]] logical::Literals strays(const Scope& scope, const Driver& driver) const;
-  /// A driver without strays: each binding of the scope then arises in exactly one batch.
+  /// A driver without strays: each binding of the scope then arises in a batch, and in only one unless the
+  /// unit has a wildcard.
   [[nodiscard]] std::optional<Driver> sole_driver(const Scope& scope) const;
 
   /// Whether the rule derives at most one row for each unit, or for each row of `each`.

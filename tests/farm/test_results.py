@@ -9,9 +9,23 @@ from tests.queries.harness import ROOT, read_rows
 
 QUERIES = ROOT / "queries"
 FARNESS = str(QUERIES / "workloads/farness.dl")
+CHAIN = """.decl edge(a: number, b: number)  edge(0, 1). edge(1, 2). edge(2, 3). edge(3, 4).
+.decl source(v: number)  source(v) :- edge(v, _).
+.decl dist(s: number, v: number, d: number) keep min(d)
+dist(s, s, 0) :- source(s).  dist(s, y, d + 1) :- dist(s, x, d), edge(x, y).
+.decl o(case: symbol, key: number, value: number)  .output o
+"""
 
 
 class ResultsTest(FarmTest):
+    def assert_gives(self, cases: dict[str, list[tuple[int, int]]], more: str = "", each: str = "source") -> None:
+        """Each case is the body of a rule that binds `v` and `n`. Each unit is a batch."""
+        self.do_without_dask()
+        self.write("p.dl", CHAIN + more + "".join(f'\no("{body}", v, n) :- {body}.' for body in cases))
+        self.assert_same("p.dl", each, "-w")
+        self.assertCountEqual(read_rows(self.folder / "farmed/o.csv"),
+                              [[body, str(v), str(n)] for body, rows in cases.items() for v, n in rows])
+
     def test_numbered_vertices(self) -> None:
         self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES), "-p", "farthest=6")
         self.assert_nothing_left()
@@ -28,6 +42,14 @@ class ResultsTest(FarmTest):
     def test_blocks(self) -> None:
         self.do_without_dask()
         self.assert_same(PROGRAMS / "blocks.dl", "source")
+
+    def test_binding_that_many_units_share_counts_once(self) -> None:
+        self.assert_gives({
+            "v = 0, n = count : { dist(_, x, _), edge(x, y) }": [(0, 4)],
+            "v = 0, n = count : { dist(s, x, _), edge(x, y) }": [(0, 10)],
+            "v = 0, n = sum y : { dist(_, x, _), edge(x, y) }": [(0, 10)],
+            "v = 0, m = mean to_float(y) : { dist(_, x, _), edge(x, y) }, n = to_number(m * 10)": [(0, 25)],
+            "edge(v, 3), n = count : { dist(_, v, _), edge(v, y) }": [(2, 1)]})
 
     def test_pairs(self) -> None:
         self.do_without_dask()
