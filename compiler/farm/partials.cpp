@@ -37,7 +37,8 @@ class Parts {
     return {Constant{from_float(value)}, kFloatType, span_};
   }
   [[nodiscard]] Expression call(Operation operation, std::vector<Expression> operands) const {
-    return {Call{operation, std::move(operands)}, kFloatType, span_};
+    const TypeId type = operation == Operation::ToFloat ? kFloatType : operands.front().type;
+    return {Call{operation, std::move(operands)}, type, span_};
   }
   [[nodiscard]] Literal is_not_zero(const Expression& value) const {
     return {Comparison{Comparator::NotEqual, value, {Constant{0}, value.type, span_}}, span_};
@@ -89,11 +90,25 @@ class Parts {
 
   Literal count(VariableId result) { return exact_sum(Aggregator::Count, result, std::nullopt); }
 
+  /// Only the total must fit, and only in the groups that the rule asks for. Division leaves a small negative
+  /// term small in both halves, which a shift would not.
+  Literal sum_of_halves(VariableId result, const Expression& value) {
+    const Expression weight{Constant{kUpperWeight}, kNumberType, span_};
+    const Expression uppers = fresh(kNumberType);
+    const Expression lowers = fresh(kNumberType);
+    return combined(Aggregator::Sum, result, {uppers, lowers},
+                    {over_batch(Aggregator::Sum, uppers, call(Operation::Divide, {value, weight})),
+                     over_batch(Aggregator::Sum, lowers, call(Operation::Modulo, {value, weight})),
+                     is_not_zero(call(Operation::BitOr, {uppers, lowers}))},
+                    {.sums = true});
+  }
+
   /// A rounded sum for each batch would make the total depend on how the units were batched. So each term is
   /// cut at one binary place, chosen so that the upper parts add up without rounding; what the lower parts
   /// lose is far below the total's last digit (Rump, Ogita and Oishi, "Accurate floating-point summation").
   Literal sum(VariableId result) {
     const Expression& value = *whole_.value;
+    if (value.type == kNumberType) return sum_of_halves(result, value);
     if (value.type != kFloatType) return exact_sum(Aggregator::Sum, result, value);
     constexpr double kLargest = 1e290;  // Keeps infinities and NaN out of the upper parts.
     const Expression finite =

@@ -17,9 +17,10 @@ class Total {
  public:
   Total(Words& words, Kind kind) : words_(words), kind_(kind) { words_.resize(2); }
 
-  void add(Word term) {
+  /// `weight` is for integers only.
+  void add(Word term, Wide weight) {
     if (kind_ != Kind::Float) {
-      const Wide total = wide() + to_number(term);
+      const Wide total = wide() + (weight * to_number(term));
       words_ = {static_cast<Word>(total), static_cast<Word>(total >> 64U)};
       return;
     }
@@ -30,12 +31,14 @@ class Total {
     words_ = {from_float(after), from_float(std::isfinite(after) ? to_float(words_[1]) + lost : 0)};
   }
 
-  /// Values of its type that add up to it.
+  /// A few values of its type, as Reduction::sums describes them.
   [[nodiscard]] Words terms() const {
     if (kind_ == Kind::Float) return words_;
     if (kind_ == Kind::Unsigned) return {words_[0]};
+    constexpr Wide kWrap = Wide{1} << 64U;
+    const Wide near = (wide() % kWrap) + (std::clamp<Wide>(wide() / kWrap, -1, 1) * kWrap);
     Words terms;
-    for (Wide rest = wide(); rest != 0; rest -= to_number(terms.back()))
+    for (Wide rest = near; rest != 0; rest -= to_number(terms.back()))
       terms.push_back(static_cast<Word>(std::clamp<Wide>(rest, INT64_MIN, INT64_MAX)));
     return terms;
   }
@@ -69,7 +72,9 @@ class Reducer::Table {
   void add(const Word* row) {
     const auto [entry, is_new] = rows_.try_emplace(pick(row, key_));
     if (reduction_.sums) {
-      for (const uint32_t column : values_) Total(entry->second, sum_kind()).add(row[column]);
+      Total total(entry->second, sum_kind());
+      total.add(row[values_.front()], kUpperWeight);
+      total.add(row[values_.back()], 1);
     } else if (Words values = pick(row, values_); is_new || is_better(values, entry->second)) {
       entry->second = std::move(values);
     }

@@ -51,6 +51,18 @@ class ResultsTest(FarmTest):
             "v = 0, m = mean to_float(y) : { dist(_, x, _), edge(x, y) }, n = to_number(m * 10)": [(0, 25)],
             "edge(v, 3), n = count : { dist(_, v, _), edge(v, y) }": [(2, 1)]})
 
+    def test_sum_overflows_only_if_its_total_does(self) -> None:
+        weights = """.decl w(s: number, i: number, x: number)
+                     w(0, i, 9000000000000000001) :- i = range(0, 9).  w(1, i, -9000000000000000000) :- i = range(0, 9).
+                     w(2, 0, -4294967297).  w(3, 0, 4294967296)."""
+        self.assert_gives({
+            "v = 0, n = sum x : { dist(s, s, 0), w(s, i, x) }": [(0, 8)],
+            "source(v), dist(_, v, 2), n = sum x : { dist(v, v, 0), w(v, i, x) }": [(2, -4294967297), (3, 4294967296)],
+        }, weights)
+        self.write("p.dl", CHAIN + weights + 'o("", 0, n) :- n = sum x : { dist(s, s, 0), w(s, i, x), s != 1 }.')
+        self.assertIn("overflow", self.gyre("farm", "p.dl", "--each", "source", status=1).stderr)
+        self.assert_same("p.dl", "source", "--overflow", "wrap")
+
     def test_pairs(self) -> None:
         self.do_without_dask()
         self.assert_same(PROGRAMS / "pairs.dl", "question")
