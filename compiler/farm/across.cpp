@@ -5,24 +5,54 @@ namespace {
 
 using namespace logical;
 
-bool is_aggregate(const Literal* literal) { return std::holds_alternative<Aggregate>(literal->node); }
+Literals without(Literals literals, const Literal* literal) {
+  std::erase(literals, literal);
+  return literals;
+}
+
+/// Whether all that the literal does is to give one value to a variable that none of the others has.
+bool only_defines(const Literal& literal, const Literals& others) {
+  VariableSet used;
+  for (const Literal* other : others) used.merge(variables_of(*other));
+  if (const auto* comparison = std::get_if<Comparison>(&literal.node))
+    return as_assignment(*comparison, used).has_value();
+  const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+  return aggregate != nullptr && !used.contains(aggregate->result) &&
+         (aggregate->aggregator == Aggregator::Count || aggregate->aggregator == Aggregator::Sum);
+}
+
+/// Those of the literals around an aggregate that decide for which bindings it is evaluated.
+Literals guards_of(const Literal& aggregate, const Literals& around) {
+  VariableSet bound;
+  Literals guards = evaluable(around, bound);
+  for (size_t position = guards.size(); position-- > 0;) {
+    Literals others = without(guards, guards[position]);
+    others.push_back(&aggregate);
+    if (only_defines(*guards[position], others)) guards = without(guards, guards[position]);
+  }
+  return guards;
+}
+
+bool suffice_for(const Literal& literal, const Literals& guards) {
+  VariableSet bound;
+  evaluable(guards, bound);
+  return can_evaluate(literal, bound);
+}
 
 class Reader {
  public:
-  Reader(const Standings& standings, const Fallibility& can_fail)
-      : standings_(standings), can_fail_(can_fail) {}
+  Reader(const Rule& rule, const Standings& standings, const Fallibility& can_fail)
+      : rule_(rule), occurrences_(count_occurrences(rule)), standings_(standings), can_fail_(can_fail) {}
 
   /// `around` has the literals of the enclosing scopes.
   void read(const Scope& scope, Literals around, Across& across) const {
     std::ranges::copy(pointers_to(scope), std::back_inserter(around));
     for (const Literal& literal : scope) {
       if (const auto* atom = std::get_if<Atom>(&literal.node)) {
-        if (standings_.is(atom->relation, Standing::Kind::PerUnit))
-          (has_few_values(literal) ? across.projected : across.coupled).push_back(&literal);
+        if (standings_.is(atom->relation, Standing::Kind::PerUnit)) read_atom(literal, across);
       } else if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
-        Literals others = around;
-        std::erase(others, &literal);
-        if (std::optional<Partial> partial = as_partial(literal, others)) {
+        Literals others = without(around, &literal);
+        if (std::optional<Partial> partial = as_partial(literal, others, &scope != &rule_.body)) {
           across.partials.push_back(std::move(*partial));
         } else {
           read(aggregate->body, std::move(others), across);
@@ -32,6 +62,16 @@ class Reader {
   }
 
  private:
+  void read_atom(const Literal& literal, Across& across) const {
+    if (has_few_values(literal)) {
+      across.projected.push_back(&literal);
+    } else if (std::optional<Tally> tally = as_tally(literal)) {
+      across.tallies.push_back(std::move(*tally));
+    } else {
+      across.coupled.push_back(&literal);
+    }
+  }
+
   [[nodiscard]] bool has_few_values(const Literal& literal) const {
     const auto& atom = std::get<Atom>(literal.node);
     const Standing& standing = standings_[atom.relation];
@@ -44,33 +84,42 @@ class Reader {
     return standing.is_summary || beside_unit.empty();
   }
 
-  [[nodiscard]] bool has_fallible_call(const Literal* literal) const {
-    bool found = false;
-    for_each_literal(*literal, [&](const Literal& inner) {
-      for_each_expression(inner, [&](const Expression& expression) { found |= can_fail_(expression); });
-    });
-    return found;
+  /// For an atom with only variables in its unit.
+  [[nodiscard]] std::optional<Tally> as_tally(const Literal& literal) const {
+    const auto& atom = std::get<Atom>(literal.node);
+    const auto is_lone = [&](VariableId variable) { return occurrences_[variable] == 1; };
+    const auto is_only_counted = [&](uint32_t column) {
+      return is_lone(std::get<VariableId>(atom.terms[column]));
+    };
+    if (std::ranges::none_of(standings_[atom.relation].places.front(), is_only_counted)) return std::nullopt;
+    Tally tally{&literal, {}};
+    std::ranges::remove_copy_if(variables_of(literal), std::back_inserter(tally.kept), is_lone);
+    return tally;
   }
 
-  [[nodiscard]] std::optional<Partial> as_partial(const Literal& literal, const Literals& around) const {
+  [[nodiscard]] std::optional<Partial> as_partial(const Literal& literal, const Literals& around,
+                                                  bool is_nested) const {
     const auto& aggregate = std::get<Aggregate>(literal.node);
     const std::optional<Driver> driver = standings_.sole_driver(aggregate.body);
     if (!driver) return std::nullopt;
     // A binding that does not name its unit may arise in many batches, and must count once.
     if (counts_rows(aggregate.aggregator) && std::ranges::any_of(driver->unit, is_wildcard))
       return std::nullopt;
-    VariableSet bound;
-    const Literals before = evaluable(around, bound);
-    Literals guards = before;
+    const Literals all_guards = guards_of(literal, around);
+    Literals guards = all_guards;
     std::erase_if(guards, [&](const Literal* guard) { return !standings_.reads_only_whole(*guard); });
-    // Where a batch cannot test every guard, a failure in it might be no error in the program.
-    const auto is_untested = [&](const Literal* other) {
-      return !is_aggregate(other) && !has(guards, other);
+    VariableSet bound;
+    guards = evaluable(guards, bound);
+    const auto can_fail = [&](const Literal* other) { return can_fail_.anywhere_in(*other); };
+    // The aggregate and what follows it are in turn guards of each literal that it does not need.
+    const bool filters = is_nested || !only_defines(literal, around);
+    const auto fails_early = [&](const Literal* guard) {
+      return filters && can_fail(guard) && suffice_for(literal, without(guards, guard));
     };
-    guards = evaluable(guards, bound = {});
-    if (std::ranges::any_of(before, is_untested)) {
-      if (has_fallible_call(&literal)) return std::nullopt;
-      std::erase_if(guards, [&](const Literal* guard) { return can_fail_.anywhere_in(*guard); });
+    // Where a batch cannot test every guard, a failure in it might be no error in the program.
+    if (guards.size() < all_guards.size() || std::ranges::any_of(guards, fails_early)) {
+      if (std::ranges::any_of(pointers_to(aggregate.body), can_fail)) return std::nullopt;
+      std::erase_if(guards, can_fail);
       guards = evaluable(guards, bound = {});
     }
     Partial partial{&literal, {}, can_evaluate(literal, bound)};
@@ -79,6 +128,8 @@ class Reader {
     return binds_all && can_evaluate(literal, bound) ? std::optional(std::move(partial)) : std::nullopt;
   }
 
+  const Rule& rule_;
+  IdVector<VariableId, uint32_t> occurrences_;
   const Standings& standings_;
   const Fallibility& can_fail_;
 };
@@ -87,7 +138,7 @@ class Reader {
 
 Across read_across(const Rule& rule, const Standings& standings, const Fallibility& can_fail) {
   Across across;
-  Reader(standings, can_fail).read(rule.body, {}, across);
+  Reader(rule, standings, can_fail).read(rule.body, {}, across);
   return across;
 }
 

@@ -12,8 +12,15 @@ struct Partial {
   bool guards_bind_outer = false;
 };
 
+/// An atom whose unit is only counted, so that it is enough to know how often each value of `kept` occurs.
+struct Tally {
+  const logical::Literal* literal = nullptr;
+  std::vector<logical::VariableId> kept;
+};
+
 struct Across {
   std::vector<Partial> partials;
+  std::vector<Tally> tallies;
   /// Atoms whose values are few enough to collect: they drop the unit, or have one row for each.
   logical::Literals projected;
   logical::Literals coupled;  ///< Atoms that need all rows of all units.

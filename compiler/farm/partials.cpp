@@ -138,4 +138,17 @@ Scope aggregate_in_parts(const Partial& partial, Rule& rule, const Standings& st
   return Parts(partial, rule, standings, helpers).replacement();
 }
 
+Scope atom_from_counts(const Tally& tally, Rule& rule, const Standings& standings, Helpers& helpers) {
+  const Literal& atom = *tally.literal;
+  // Alone, an atom would also count the values of its wildcards.
+  const Scope body(std::ranges::any_of(std::get<Atom>(atom.node).terms, is_wildcard) ? 2 : 1, atom);
+  const Literal count{Aggregate{Aggregator::Count, add_variable(rule, kNumberType), {}, body, tally.kept},
+                      atom.span};
+  const Scope total = aggregate_in_parts({&count, {}}, rule, standings, helpers);
+  const auto& of_parts = std::get<Aggregate>(total.front().node);
+  const Expression zero{Constant{0}, kNumberType, atom.span};
+  return {of_parts.body.front(),
+          {Range{add_variable(rule, kNumberType), {zero, of_parts.value.value()}}, atom.span}};
+}
+
 }  // namespace gyre::farm

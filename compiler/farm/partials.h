@@ -10,4 +10,8 @@ namespace gyre::farm {
 Scope aggregate_in_parts(const Partial& partial, logical::Rule& rule, const Standings& standings,
                          Helpers& helpers);
 
+/// Has each batch count the atom's bindings. Returns literals with as many for each value of the kept
+/// variables.
+Scope atom_from_counts(const Tally& tally, logical::Rule& rule, const Standings& standings, Helpers& helpers);
+
 }  // namespace gyre::farm

@@ -145,6 +145,8 @@ class Splitter {
     std::map<const Literal*, Scope> replacements;
     for (const Partial& partial : across.partials)
       replacements[partial.literal] = aggregate_in_parts(partial, rule, standings_, helpers_);
+    for (const Tally& tally : across.tallies)
+      replacements[tally.literal] = atom_from_counts(tally, rule, standings_, helpers_);
     for (const Literal* literal : across.projected) replacements[literal] = {project(*literal, rule)};
     replace_literals(rule.body, replacements);
     find_outer_variables(rule);

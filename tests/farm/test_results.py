@@ -63,6 +63,21 @@ class ResultsTest(FarmTest):
         self.assertIn("overflow", self.gyre("farm", "p.dl", "--each", "source", status=1).stderr)
         self.assert_same("p.dl", "source", "--overflow", "wrap")
 
+    def test_guards_that_need_all_units(self) -> None:
+        self.assert_gives({
+            "source(v), m = min d : { dist(_, v, d), d > 0 }, k = count : edge(_, v), n = sum d / k : dist(_, v, d)":
+                [(1, 1), (2, 3), (3, 6)],
+            "source(v), m = max d : { dist(_, v, d), d > 2 }, n = sum t : { dist(s, v, _), edge(v, _), t = 6 / v }":
+                [(3, 8)],
+            "source(v), 2 = count : dist(_, v, _), n = sum t : { dist(_, v, _), t = 6 / v }": [(1, 12)],
+            "edge(v, k), k = count : dist(_, _, v), n = sum t : { dist(_, _, v), t = 6 / v }": [(2, 9)],
+            "v = count : dist(_, _, 3), n = sum t : { dist(_, _, v), t = 6 / v }": [(2, 9)],
+            "source(v), dist(_, v, 3), n = sum t : { dist(s, x, _), edge(x, _), t = 6 / v }": [(3, 20)],
+            "source(v), dist(_, v, 3), n = count : { dist(_, _, d), 6 / v > d }": [(3, 8)],
+            "source(v), c = count : dist(_, v, _), c > 3, n = 6 / v": [(3, 2)],
+            "source(v), n = count : dist(_, v, _), n > 1, 6 / v > 2": [(1, 2), (2, 3)],
+            "source(v), n = min d : { dist(_, v, d), d > 0 }, 6 / v > 3": [(1, 1)]})
+
     def test_pairs(self) -> None:
         self.do_without_dask()
         self.assert_same(PROGRAMS / "pairs.dl", "question")
