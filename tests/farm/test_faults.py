@@ -38,6 +38,16 @@ class FaultsTest(HeldFarmTest):
         self.assert_succeeds(farm)
         self.assertNotIn("job", self.names())
 
+    def test_crashed_worker_shows_its_cause(self) -> None:
+        self.environment["PYTHONFAULTHANDLER"] = "1"  # So that it has last words.
+        self.hold(20)
+        farm = self.start_farm("--processes", "2", "-j", "1")
+        os.kill(self.wait_for_held(2)[0], signal.SIGSEGV)
+        farm.wait_to_say("warning: a worker on this machine ended by signal 11 (Segmentation fault)\nFatal Python")
+        self.release()
+        self.assert_succeeds(farm)
+        self.assertEqual(farm.said().count("warning: a worker"), 1)
+
     def test_thawed_worker_counts_for_nothing(self) -> None:
         self.environment["GYRE_FARM_PATIENCE"] = "5"
         self.hold(20)

@@ -99,6 +99,15 @@ class RefusalsTest(FarmTest):
             self.assertRegex(started.said(), "^error: a farm needs Dask distributed.* python3-distributed")
         self.assert_nothing_left()
 
+    def test_bad_patience(self) -> None:
+        self.write("p.dl", SEARCH)
+        for text, words in ("abc", ["farm", "p.dl", "--each", "source"]), ("nan", ["worker", "."]):
+            self.environment["GYRE_FARM_PATIENCE"] = text
+            started = self.start(*words)
+            self.finish(started, 1)
+            self.assertRegex(started.said(), rf"^error: \$GYRE_FARM_PATIENCE must be .*, not '{text}'\n$")
+        self.assert_nothing_left()
+
     def test_worker_without_a_job(self) -> None:
         self.environment |= {"GYRE_FARM_PATIENCE": "1", "GYRE_PYTHON": sys.executable}
         worker = self.start("worker", "nowhere")

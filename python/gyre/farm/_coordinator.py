@@ -150,7 +150,7 @@ async def farm(session: Session, arguments: argparse.Namespace) -> None:
     waits = bool(arguments.listen) or not workers
     if waits:
         say(f"workers can join with `gyre worker {shlex.quote(str(session.root))}`")
-    settings = Settings(arguments.gyre, session.root, arguments.memory_limit)
+    settings = Settings(arguments.gyre, session.root, arguments.memory_limit, say)
     launched: list[Launched] = []
     try:
         for host, threads in workers:

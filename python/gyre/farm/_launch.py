@@ -5,6 +5,7 @@ import ctypes
 import os
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class Settings:
     gyre: Path
     job: Path
     memory_limit: int  # 0 leaves it to each machine.
+    say: Callable[[str], None]
 
 
 def _die_with_parent() -> None:
@@ -46,6 +48,7 @@ class Launched:
         self.host = host
         self.has_joined = False
         self.failure = ""
+        self._say, self._is_stopped = settings.say, False
         memory = str(settings.memory_limit or "")
         values = [sys.executable, str(settings.gyre), str(settings.job), str(threads), memory] if host else []
         if any("\n" in value for value in values):
@@ -79,10 +82,17 @@ class Launched:
             said = said[-4096:] + chunk.decode(errors="replace")
             self.has_joined |= JOINED in said
         status = await self._process.wait()
-        if not self.has_joined and status != -signal.SIGKILL:
-            self.failure = f"{self.host or 'this machine'}: {said.strip() or f'the worker ended with status {status}'}"
+        where = self.host or "this machine"
+        ending = f"by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"with status {status}"
+        has_crashed = status < 0 and status != -signal.SIGKILL
+        if not self.has_joined:
+            if status != -signal.SIGKILL:
+                self.failure = f"{where}: {said.strip() or f'the worker ended {ending}'}"
+        elif has_crashed or (status != 0 and not self._is_stopped):
+            self._say(f"warning: a worker on {where} ended {ending}\n{said.split(JOINED, 1)[-1].strip()}".strip())
 
     async def stop(self) -> None:
+        self._is_stopped = True
         assert self._process.stdin
         self._process.stdin.close()
         if self.host:

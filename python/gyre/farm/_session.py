@@ -1,4 +1,5 @@
 """The folder in which one coordinator and its workers meet. runtime/farm/job_folder.h has the rest of the job's."""
+import contextlib
 import datetime
 import os
 from dataclasses import dataclass
@@ -8,7 +9,20 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-PATIENCE = float(os.environ.get("GYRE_FARM_PATIENCE", 20))  # The seconds of silence after which a peer is lost.
+from gyre._errors import Error
+
+DAY = 86400
+
+
+def _read_patience() -> float:
+    text = os.environ.get("GYRE_FARM_PATIENCE") or "20"
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) <= DAY:
+            return float(text)
+    raise Error(f"error: $GYRE_FARM_PATIENCE must be a number of seconds above 0 and up to {DAY}, not {text!r}")
+
+
+PATIENCE = _read_patience()  # The seconds of silence after which a peer is lost.
 
 
 @dataclass(frozen=True)

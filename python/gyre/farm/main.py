@@ -40,11 +40,11 @@ def main() -> int:
     gc.disable()  # Importing Dask makes many objects and no garbage.
     import_own_package()
     from gyre import Error
-    from gyre.farm import _coordinator, _worker
-    gc.freeze()
-    gc.enable()
     arguments = parse_arguments()
     try:
+        from gyre.farm import _coordinator, _worker
+        gc.freeze()
+        gc.enable()
         (_worker.work if arguments.role == "work" else _coordinator.coordinate)(arguments)
     except Error as error:
         print(error, file=sys.stderr)
