@@ -58,8 +58,11 @@ class Proof {
     }
     if (divides_work_) return std::nullopt;
     reached_ = 0;
-    return first.value_or(Coupling{rewritten_.program.relations[each_].span,
-                                   "no output is computed from one of them at a time"});
+    return first.value_or(
+        Coupling{rewritten_.program.relations[each_].span,
+                 fmt::format("no output is computed from one of them at a time. The rule that starts the "
+                             "work must read '{0}' and pass it on, as in `reach(s, s) :- {0}(s).`",
+                             rewritten_.name_of(each_))});
   }
 
   [[nodiscard]] const Standings& standings() const { return standings_; }
@@ -112,9 +115,8 @@ class Proof {
     const auto mendable =
         std::ranges::find_if(faults, [&](const Coupling& own) { return can_make_whole(own); });
     if (standings_[first].follows_loop && mendable != faults.end()) return *mendable;
-    if ((component.is_loop || is_local) && (!after_loop || reads(component, {Whole, PerUnit})))
-      return component.block != nullptr && component.block->until == first ? ends_for_all(component)
-                                                                           : faults.front();
+    if ((component.is_loop || is_local) && (!after_loop || reads(component, {PerUnit})))
+      return explain_loop(component, faults.front(), after_loop);
     for (const RelationId relation : component.relations) standings_[relation].kind = Combined;
     return check_combining(component);
   }
@@ -161,6 +163,17 @@ class Proof {
     return std::nullopt;
   }
 
+  /// For a part of a loop that is not per unit, and that the coordinator cannot take either.
+  static Coupling explain_loop(const Component& component, Coupling fault, bool after_loop) {
+    if (component.block != nullptr && component.block->until == component.relations.front())
+      return ends_for_all(component);
+    fault.reason +=
+        after_loop ? ". A loop over all units can read only reduced results: compute those in a relation "
+                     "that the loop does not change"
+                   : ". A loop that depends on the units must be per unit, unless it follows one that is";
+    return fault;
+  }
+
   static Coupling ends_for_all(const Component& until) {
     return {until.rules.front().span,
             "this .until ends the loop for all units at once. Let each unit stop changing instead: the loop "
@@ -175,11 +188,13 @@ class Proof {
     };
     const bool ends_late = count(Combined) > 0 || (block.until && standings_.is(*block.until, Combined));
     if (ends_late && count(Combined) < std::ssize(block.states))
-      return Coupling{block.span, "the end of this loop depends on the results of all units"};
+      return Coupling{block.span,
+                      "the end of this loop depends on the results of all units, but some of what it changes "
+                      "does not; give that a loop of its own"};
     if (count(PerUnit) == 0 || !block.reads_superstep || block.count || block.until) return std::nullopt;
     return Coupling{block.span,
                     "this loop reads $superstep, so how long it runs for one unit depends on the others; "
-                    "give it a count"};
+                    "count the steps in a column instead, as with `d + 1`, or give the loop a count"};
   }
 
   [[nodiscard]] bool can_make_whole(const Coupling& coupling) const {

@@ -92,7 +92,9 @@ class Attempt {
       found.push_back(stray_coupling(rewritten_, rule, strays));
     } else if (drivers.empty()) {
       found.push_back(
-          {rule.span, fmt::format("this rule derives rows of '{}' that belong to no unit", head)});
+          {rule.span, fmt::format("this rule derives rows of '{}' that belong to no unit, since it reads "
+                                  "neither the --each relation nor one that has its units",
+                                  head)});
     } else if (!passed) {
       found.push_back({rule.span, fmt::format("this rule does not pass its unit on unchanged, so the rows of "
                                               "different units meet in '{}'",

@@ -26,6 +26,26 @@ void replace_literals(Scope& scope, std::map<const Literal*, Scope>& replacement
   scope = std::move(replaced);
 }
 
+/// Equates the first two records that have the same fields, so that a unit which is rebuilt stays that unit.
+bool equate_records(Rule& rule) {
+  std::vector<const RecordShape*> earlier;
+  for (Literal& literal : rule.body) {
+    const auto* shape = std::get_if<RecordShape>(&literal.node);
+    if (shape == nullptr) continue;
+    const auto twin = std::ranges::find_if(earlier, [&](const RecordShape* other) {
+      return rule.variables[other->record].type == rule.variables[shape->record].type &&
+             std::ranges::equal(other->fields, shape->fields, same_term);
+    });
+    if (twin != earlier.end()) {
+      literal =
+          equality(variable_expression(rule, (*twin)->record), variable_expression(rule, shape->record));
+      return true;
+    }
+    earlier.push_back(shape);
+  }
+  return false;
+}
+
 class Splitter {
  public:
   Splitter(Rewritten& rewritten, RelationId each, Independence proven)
@@ -243,6 +263,7 @@ Split split_program(Program program, RelationId each, bool wrap) {
   for_each_rule(rewritten.program, [&](Rule& rule) {
     name_counted_columns(rule, rewritten.program);
     normalize(rule, rewritten);
+    while (equate_records(rule)) normalize(rule, rewritten);
   });
   return Splitter(rewritten, each, prove_independence(rewritten, each)).split();
 }

@@ -6,13 +6,6 @@ namespace {
 using namespace logical;
 using enum Standing::Kind;
 
-bool same_term(const Term& left, const Term& right) {
-  if (const VariableId* variable = as_variable(left)) return is_variable(right, *variable);
-  const auto* constant = std::get_if<Constant>(&left);
-  const auto* other = std::get_if<Constant>(&right);
-  return constant != nullptr && other != nullptr && constant->value == other->value;
-}
-
 Terms terms_in(const Atom& atom, const Columns& columns) {
   Terms terms;
   for (const uint32_t column : columns) terms.push_back(atom.terms[column]);
@@ -42,6 +35,13 @@ void complete_place(const Rule& rule, std::span<const Term> rest, Columns place,
 }
 
 }  // namespace
+
+bool same_term(const Term& left, const Term& right) {
+  if (const VariableId* variable = as_variable(left)) return is_variable(right, *variable);
+  const auto* constant = std::get_if<Constant>(&left);
+  const auto* other = std::get_if<Constant>(&right);
+  return constant != nullptr && other != nullptr && constant->value == other->value;
+}
 
 Terms head_terms(const Rule& rule, const Columns& columns) {
   Terms terms;

@@ -29,7 +29,10 @@ struct Driver {
   Terms unit;
 };
 
-/// The head's arguments in these columns. One that is computed gives a wildcard, which equals nothing.
+/// A wildcard equals nothing.
+bool same_term(const logical::Term& left, const logical::Term& right);
+
+/// The head's arguments in these columns. One that is computed gives a wildcard.
 Terms head_terms(const logical::Rule& rule, const Columns& columns);
 
 class Standings : public IdVector<RelationId, Standing> {

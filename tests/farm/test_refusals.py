@@ -26,7 +26,11 @@ COUPLINGS = [
     (STATE + ".iterate 5 { next r(s, y) :- r(s, x), edge(x, y).\n.until next r(_, 7). }", "for all units at once"),
     (STATE + ".iterate 5 { .decl n(c: number)  next r(s, c) :- r(s, _), n(c).\nn(c) :- c = count : r(_, _). }",
      "'n'"),
-    (STATE + ".iterate { next r(s, min($superstep / 3, v)) :- r(s, v). }", "reads $superstep"),
+    (STATE + ".iterate { next r(s, min($superstep / 3, v)) :- r(s, v). }", "with `d + 1`"),
+    (".decl h(v: number)  h(v) :- source(s), edge(s, v).  .decl r(v: number)  .output r  r(y) :- r(x), edge(x, y).  "
+     "r(v) :- h(v).", "must be per unit, unless it follows one that is"),
+    (".decl c(v: number, n: number)  .output c  .iterate 3 { next c(v, n / 2) :- c(v, n). }\n"
+     "c(v, n) :- source(v), n = count : reach(_, v).", "can read only reduced results"),
     ("r(s, s) :- source(s).  r(s, y) :- r(s, x), edge(x, y).\n.decl r(s: number, v: number) choice-domain v  .output r",
      "choice-domain without the unit"),
     ("r(0, s) :- source(s).  r(y, s) :- r(x, s), edge(x, y).  .output r\n.decl r(v: number, s: number) keep min(s)",
@@ -67,7 +71,7 @@ class RefusalsTest(FarmTest):
 
     def test_wrong_relation(self) -> None:
         self.write("p.dl", SEARCH + ".decl other(x: number)  other(1).  .decl flag()  flag().")
-        self.assertIn("no output is computed from one", self.refusal("p.dl", "--each", "other"))
+        self.assertIn("starts the work must read 'other'", self.refusal("p.dl", "--each", "other"))
         self.assertIn("needs a relation with columns", self.refusal("p.dl", "--each", "flag"))
         self.assertIn("'sauce', which the program does not declare", self.refusal("p.dl", "--each", "sauce"))
         self.assertIn("--each is required", self.refusal("p.dl", status=2))

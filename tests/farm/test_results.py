@@ -78,6 +78,19 @@ class ResultsTest(FarmTest):
             "source(v), n = count : dist(_, v, _), n > 1, 6 / v > 2": [(1, 2), (2, 3)],
             "source(v), n = min d : { dist(_, v, d), d > 0 }, 6 / v > 3": [(1, 1)]})
 
+    def test_loop_after_the_batches(self) -> None:
+        self.assert_gives({"r(v), n = 0": [(1, 0), (2, 0), (3, 0)], "c(v, n), v > 2": [(3, 1)]}, """
+            .decl hub(v: number, n: number)  hub(v, n) :- source(v), n = count : dist(_, v, _).
+            .decl r(v: number)  r(v) :- hub(v, 2).  r(y) :- r(x), edge(x, y), source(y).
+            .decl c(v: number, n: number)  c(v, n) :- hub(v, n).
+            .iterate 2 { next c(v, n / 2) :- c(v, n), source(v). }""")
+
+    def test_record_unit_that_is_rebuilt(self) -> None:
+        self.assert_gives({"r([v, _], n)": [(0, 0), (0, 1), (1, 1), (1, 2), (2, 2), (2, 3), (3, 3), (3, 4)]}, """
+            .type Pair = [a: number, b: number]  .decl q(p: Pair)  q([a, b]) :- edge(a, b).
+            .decl r(p: Pair, v: number)
+            r([a, b], a) :- q([a, b]).  r([a, b], y) :- r([a, b], x), edge(x, y), x != b.""", "q")
+
     def test_pairs(self) -> None:
         self.do_without_dask()
         self.assert_same(PROGRAMS / "pairs.dl", "question")
