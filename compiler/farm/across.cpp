@@ -55,7 +55,10 @@ class Reader {
         if (std::optional<Partial> partial = as_partial(literal, others, &scope != &rule_.body)) {
           across.partials.push_back(std::move(*partial));
         } else {
+          const size_t coupled = across.coupled.size();
           read(aggregate->body, std::move(others), across);
+          if (across.coupled.size() > coupled && standings_.sole_driver(aggregate->body))
+            across.held_back = &literal;
         }
       }
     }

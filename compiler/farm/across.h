@@ -24,6 +24,8 @@ struct Across {
   /// Atoms whose values are few enough to collect: they drop the unit, or have one row for each.
   logical::Literals projected;
   logical::Literals coupled;  ///< Atoms that need all rows of all units.
+  /// An aggregate with such an atom that the batches could compute, but for the literals around it.
+  const logical::Literal* held_back = nullptr;
 };
 
 Across read_across(const logical::Rule& rule, const Standings& standings,

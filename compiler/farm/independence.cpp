@@ -158,7 +158,14 @@ class Proof {
       if (across.coupled.empty()) continue;
       const std::vector<Driver> drivers = standings_.drivers(rule.body);
       const Literals strays = standings_.strays(rule.body, drivers.empty() ? Driver{} : drivers.front());
-      return stray_coupling(rewritten_, rule, strays.empty() ? across.coupled : strays);
+      Coupling coupling = stray_coupling(rewritten_, rule, strays.empty() ? across.coupled : strays);
+      if (across.held_back != nullptr) {
+        coupling.span = across.held_back->span;
+        coupling.reason =
+            "batches cannot compute this aggregate, since it needs a value from all units, or can fail where "
+            "a test over all units would skip it. Where it can do without these, give it a rule of its own";
+      }
+      return coupling;
     }
     return std::nullopt;
   }

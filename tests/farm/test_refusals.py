@@ -22,6 +22,8 @@ COUPLINGS = [
     (".decl r(s: number, t: number)  .output r\nr(s, t) :- reach(s, v), reach(t, v).", "other units have in 'reach'"),
     (".decl r(s: number, t: number)  .output r\nr(s, t) :- reach(s, t), !reach(t, s).", "other units"),
     (".decl r(s: number, t: number)  .output r\nr(s, v) :- reach(s, v), v = max w : reach(_, w).", "other units"),
+    (".decl r(m: number, n: number)  .output r  r(m, n) :- m = min v : reach(_, v),\nn = sum s * w : reach(s, w).",
+     "a rule of its own"),
     (STATE + "r(s, y) :- r(s, x), edge(x, y), n = count : reach(_, y), n > 2.", "other units have in 'reach'"),
     (STATE + ".iterate 5 { next r(s, y) :- r(s, x), edge(x, y).\n.until next r(_, 7). }", "for all units at once"),
     (STATE + ".iterate 5 { .decl n(c: number)  next r(s, c) :- r(s, _), n(c).\nn(c) :- c = count : r(_, _). }",
