@@ -3,6 +3,7 @@ import json
 import unittest
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from tests.random.case import Case, Statement
 from tests.random.judge import Verdict, engine_command, judge, reference_command, run
@@ -27,7 +28,7 @@ SIDES = """.decl given(x: number, y: number, v: number) .input given
 
 
 class StrategiesTest(unittest.TestCase):
-    def profile(self, program, inputs):
+    def profile(self, program: str, inputs: dict[str, list[str]]) -> Any:
         case = Case([Statement(program)], inputs)
         expected = run(case, reference_command(case, steps=200_000_000))
         self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
@@ -38,20 +39,20 @@ class StrategiesTest(unittest.TestCase):
             self.assertIsNone(judge(replace(outcome, results=results), expected, options))
         return profile
 
-    def test_a_table_hands_over_to_microsteps_when_its_keys_keep_changing(self):
+    def test_a_table_hands_over_to_microsteps_when_its_keys_keep_changing(self) -> None:
         rising = [f"{x}\t{y}\t{x + y}" for x in range(24) for y in range(24)]
         falling = [f"{x}\t{y}\t{-x - y}" for x in range(24) for y in range(24)]
         self.assertEqual(self.profile(MAZE, {"cell": rising})["loops"][0]["strategy"], "microstep")
         self.assertEqual(self.profile(MAZE, {"cell": falling})["loops"][0]["strategy"], "incremental")
 
-    def test_more_units_than_lanes(self):
+    def test_more_units_than_lanes(self) -> None:
         random = Random(1)
         for units in (1, 64, 65, 200):
             with self.subTest(units=units):
                 edges = [f"{source}\t{random.randrange(units + 20)}" for source in range(units) for _ in range(2)]
                 self.assertEqual(self.profile(SEARCHES, {"edge": edges})["loops"][0]["strategy"], "incremental")
 
-    def test_joins_and_aggregates_on_computed_columns_merge(self):
+    def test_joins_and_aggregates_on_computed_columns_merge(self) -> None:
         random = Random(2)
         rows = ["\t".join(str(random.randint(-900, 900)) for _ in range(3)) for _ in range(800)]
         for rule in ["r(0, n) :- n = sum v * w : { a(k, v), b(w, k) }.", "r(v, n) :- a(k, v), n = count : b(_, k).",
