@@ -83,7 +83,7 @@ class Outliner {
     const Placement placement = schedule_.relations[relation].placement;
     if (placement.kind == Placement::Kind::Replicated) return "on every partition";
     if (placement.kind == Placement::Kind::Local) return "left where it is derived";
-    const std::string by = "partitioned by " + column_names(relation, {placement.column}).front();
+    std::string by = "partitioned by " + column_names(relation, {placement.column}).front();
     if (placement.kind == Placement::Kind::Hashed) return by;
     return by + (placement.kind == Placement::Kind::Spread
                      ? ", with the rows of frequent values spread"

@@ -7,7 +7,7 @@ using namespace logical;
 std::string placement_text(const Schema& schema, Placement placement) {
   if (is_replicated(placement)) return "replicated";
   if (placement.kind == Placement::Kind::Local) return "local";
-  const std::string by = "by " + schema.columns[placement.column].name;
+  std::string by = "by " + schema.columns[placement.column].name;
   if (placement.kind == Placement::Kind::Hashed) return by;
   return (placement.kind == Placement::Kind::Spread ? "spread " : "shared ") + by;
 }

@@ -8,6 +8,7 @@
 namespace gyre {
 namespace {
 
+constexpr size_t kAddressCells = sizeof(uintptr_t) / sizeof(Cell);
 constexpr size_t kFirstBlockCells = 256;
 constexpr size_t kMostBlockCells = size_t{1} << 14U;
 
@@ -17,7 +18,7 @@ size_t header_cells(unsigned bits) { return BucketPool::pooled(bits) ? 1 : 2; }
 }  // namespace
 
 size_t BucketPool::cells_for(unsigned bits) const {
-  return std::max(header_cells(bits) + (entry_cells_ << bits), sizeof(Cell*) / sizeof(Cell));
+  return std::max(header_cells(bits) + (entry_cells_ << bits), kAddressCells);
 }
 
 BucketPool::Stripe& BucketPool::own_stripe() { return stripes_[thread_index() % stripes_.size()]; }
