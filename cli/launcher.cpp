@@ -27,11 +27,33 @@ constexpr const char* kRelayedWithoutInput = "relayed-without-input";
 void append(Strings& words, const Strings& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 /// Shared memory carries the data. That of System V is gone with its last user, however the job ends.
+/// Open MPI starts sooner, and takes less memory, the fewer plug-ins it loads.
 Strings options_for_one_machine() {
-  return {"--quiet", "--mca", "plm",   "isolated", "--mca",
-          "pml",     "ob1",   "--mca", "btl",      "self,vader",
-          "--mca",   "shmem", "sysv",  "--mca",    "btl_vader_single_copy_mechanism",
-          "none"};
+  return {"--quiet",
+          "--mca",
+          "plm",
+          "isolated",
+          "--mca",
+          "pml",
+          "ob1",
+          "--mca",
+          "btl",
+          "self,vader",
+          "--mca",
+          "shmem",
+          "sysv",
+          "--mca",
+          "btl_vader_single_copy_mechanism",
+          "none",
+          "--mca",
+          "coll",
+          "basic,libnbc,self",
+          "--mca",
+          "op",
+          "^avx",
+          "--mca",
+          "osc",
+          "sm"};
 }
 
 /// Only this machine needs to log in to the others. It and they notice within 30 s that they have lost each
@@ -102,7 +124,11 @@ ExitStatus launch(const CommandLine& line, const Strings& arguments) {
   }
   std::optional<DescriptorLender> lender;
   std::string streams = can_read_standard_input() ? kRelayed : kRelayedWithoutInput;
-  if (line.hosts.empty()) streams = lender.emplace().address();
+  if (line.hosts.empty()) {
+    streams = lender.emplace().address();
+    // One machine needs no search for displays, GPUs and network cards.
+    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  }
   Strings command = mpirun_command(line, arguments, streams);
   const Cancellation& cancellation = cancel_on_signals();
   Mpirun mpirun(std::move(command), lender ? loopback : "", lender ? &*lender : nullptr);

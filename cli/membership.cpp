@@ -17,8 +17,8 @@
 
 #include "cli/launcher.h"
 #include "cli/mpirun.h"
+#include "runtime/base/bytes.h"
 #include "runtime/base/number_text.h"
-#include "runtime/cluster/bytes.h"
 
 namespace gyre::cli {
 namespace {

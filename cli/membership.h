@@ -19,6 +19,8 @@ class Membership {
   /// `launched` says that Gyre's own launcher waits for the job.
   Membership(bool launched, Cancellation& cancellation);
 
+  [[nodiscard]] bool is_launched() const { return launched_; }
+
   /// Loads MPI and waits for the other processes. Gives the line its cluster, and this process's share of its
   /// host's cores and memory, where the line sets no limit.
   void join(CommandLine& line);

@@ -130,11 +130,18 @@ std::string Mpirun::read_pipes() {
 }
 
 bool Mpirun::pass_messages_on() {
-  const size_t mark = messages_.find(kFailureMark);
-  const size_t length = std::min(mark, messages_.rfind('\n') + 1);
-  std::fwrite(messages_.data(), 1, length, stderr);
-  messages_.erase(0, length);
-  return mark == std::string::npos;
+  while (const size_t length = messages_.find('\n') + 1) {
+    const std::string line = messages_.substr(0, length);
+    messages_.erase(0, length);
+    if (line.starts_with(kProgressMark) && length > kProgressMark.size() + 1) {
+      progress_.show(line.substr(kProgressMark.size()));
+      continue;
+    }
+    progress_.erase();
+    if (line == kFailureMark) return false;
+    if (!line.starts_with(kProgressMark)) std::fwrite(line.data(), 1, length, stderr);
+  }
+  return true;
 }
 
 /// mpirun itself would ignore a failure to write the output.
@@ -142,11 +149,15 @@ std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
   std::optional<io::OutputFile> output;
   bool has_reader = true;
   for (bool is_drained = false; !is_drained;) {
+    if (cancellation.requested()) progress_.erase();
     cancellation.throw_if_requested();
     const bool had_ended = has_ended();
     const std::string bytes = read_pipes();
     is_drained = had_ended && bytes.empty() && messages_.find('\n') == std::string::npos;
-    if (!output && !bytes.empty()) output.emplace(std::string(io::kStandardStream), cancellation);
+    if (!output && !bytes.empty()) {
+      progress_.make_way_for_results();
+      output.emplace(std::string(io::kStandardStream), cancellation);
+    }
     try {
       if (output && has_reader) output->write(bytes);
     } catch (const io::ClosedPipe&) {
@@ -155,6 +166,7 @@ std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
     is_aborting_ = !pass_messages_on();
     if (is_aborting_) return std::nullopt;
   }
+  progress_.erase();
   if (status_ == kNotFound)
     throw Error("error: cannot run mpirun; install Open MPI (on Debian, openmpi-bin)");
   return status_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/descriptors.h"
+#include "cli/progress_line.h"
 
 namespace gyre::cli {
 
@@ -49,6 +50,7 @@ class Mpirun {
   Pipe output_;
   Pipe errors_;
   std::string messages_;
+  ProgressLine progress_;
   io::Descriptor library_;
 };
 

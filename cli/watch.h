@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cli/membership.h"
+#include "cli/progress_line.h"
 
 namespace gyre::cli {
 
@@ -36,8 +37,7 @@ class Watch {
   void watch();
   void check_limits();
   ExitStatus explain_stop();
-  void show_progress();
-  void erase_progress();
+
   [[nodiscard]] std::string progress_text() const;
 
   std::optional<double> timeout_;
@@ -52,8 +52,7 @@ class Watch {
   const Progress* progress_ = nullptr;
   const Schedule* schedule_ = nullptr;
   std::string exceeded_;  ///< The limit that stopped the command, as a message.
-  bool shows_progress_;
-  bool progress_is_shown_ = false;
+  ProgressLine line_;
   bool finished_ = false;
   std::thread thread_;
 };

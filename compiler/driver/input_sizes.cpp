@@ -3,7 +3,7 @@
 #include <limits>
 #include <map>
 
-#include "runtime/cluster/bytes.h"
+#include "runtime/base/bytes.h"
 #include "runtime/exec/router.h"
 
 namespace gyre {
@@ -22,6 +22,17 @@ class LeastHashes {
     if (hash >= bound_) return;
     least_[hash] += rows;
     if (least_.size() > kKept) bound_ = least_.extract(std::prev(least_.end())).key();
+  }
+
+  /// Nearly all hashes are too great, so this loop keeps the bound in a register.
+  template <class Hash>
+  void add_all(size_t rows, const Hash& hash_of_row) {
+    for (size_t row = 0; row < rows; ++row) {
+      for (const uint64_t bound = bound_; hash_of_row(row) >= bound;) {
+        if (++row == rows) return;
+      }
+      add(hash_of_row(row));
+    }
   }
 
   /// Adding these to another one merges the two.
@@ -65,10 +76,13 @@ std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t s
     context.cancellation.throw_if_requested();
     const Column words = batch->words.chunk.columns[column];
     const size_t count = batch->words.chunk.count;
-    for (size_t row = 0; row < count; ++row) {
-      const Word value = words[row];
-      if (!numeric && hashes[value] == 0) hashes[value] = hash_of(value);
-      least.add(numeric ? placement_hash(value) : hashes[value]);
+    if (numeric) {
+      least.add_all(count, [words](size_t row) { return placement_hash(words[row]); });
+    } else {
+      least.add_all(count, [&](size_t row) {
+        uint64_t& hash = hashes[words[row]];
+        return hash != 0 ? hash : hash = hash_of(words[row]);
+      });
     }
     // Uneven steps, so that no period of the data misleads the sample.
     for (; next_sampled < count; next_sampled += 1 + (placement_hash(sample.size()) % ((2 * stride) - 1)))

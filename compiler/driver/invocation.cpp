@@ -130,6 +130,11 @@ void Invocation::read_ahead() {
   for (const std::string& limit : options_.cluster.all_gather(std::to_string(database_.memory().limit())))
     placement.memory = std::min(placement.memory, std::stod(limit));
   const Schedule& schedule = plan_->schedule;
+  if (options_.cluster.size() > 1) {
+    // What `run` would refuse is refused before the long read.
+    resolve_parameters(schedule, options_.parameters, pool_);
+    const Outputs writable(schedule, options_.files, *context_, options_.cluster);
+  }
   const auto is_file = [&](const io::Source& source) {
     return options_.cluster.size() > 1 || std::filesystem::is_regular_file(source.path);
   };

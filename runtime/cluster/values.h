@@ -1,8 +1,8 @@
 // Symbols and records by their contents, since handles mean nothing to another process.
 #pragma once
 
+#include "runtime/base/bytes.h"
 #include "runtime/base/value_pool.h"
-#include "runtime/cluster/bytes.h"
 
 namespace gyre {
 

@@ -2,7 +2,7 @@
 
 #include <sys/resource.h>
 
-#include "runtime/cluster/bytes.h"
+#include "runtime/base/bytes.h"
 
 namespace gyre {
 

@@ -1,6 +1,7 @@
 #include "runtime/exec/database_run.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <ranges>
@@ -30,6 +31,10 @@ DatabaseRun::DatabaseRun(Database& database, RunRequest request)
                request_.parameters, database.progress_, request_.notify, request_.records_supersteps} {
   request_.base.resize(schedule_.relations.size());
   environment_.types = schedule_.types;
+  // Several processes are for data that one cannot hold. Retained relations must outlast a failure.
+  using enum Environment::Thrift;
+  environment_.thrift = database.cluster_.size() > 1 ? Always : NearTheLimit;
+  if (request_.retain) environment_.thrift = Never;
   if (environment_.dictionaries.size() < schedule_.domains.size())
     environment_.dictionaries.resize(schedule_.domains.size());
   for (uint32_t partition = 0; partition < request_.partitions / database.cluster_.size(); ++partition)
@@ -255,6 +260,8 @@ void DatabaseRun::run(Profile& profile) {
     do {
       decide();
     } while (!encode_base_rows(partitions));
+    // Collecting the dictionaries' values leaves the heap with pages that relations never use.
+    if (environment_.thrift == Environment::Thrift::Always) malloc_trim(0);
     profile.seconds.load += encoding.seconds();
     const Stopwatch evaluating;
     adopt_held();

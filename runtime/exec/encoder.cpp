@@ -11,12 +11,35 @@ namespace {
 
 size_t serial_below(size_t items, size_t rows) { return rows < 4 * kChunkRows ? items : 1; }
 
+/// Replaces `words` with the positions of the flags that are set, counted from `first`.
+void list_flagged(std::span<const uint8_t> flags, Word first, std::vector<Word>& words) {
+  words.resize(static_cast<size_t>(std::ranges::count(flags, 1)) + 1);
+  size_t count = 0;
+  for (size_t position = 0; position < flags.size(); ++position) {
+    words[count] = first + position;
+    count += flags[position];
+  }
+  words.pop_back();
+}
+
 void sort_symbols(std::vector<Word>& handles, const Environment& environment) {
   std::vector<std::pair<std::string_view, Word>> texts;
   texts.reserve(handles.size());
   for (const Word handle : handles) texts.emplace_back(environment.pool.symbol(handle), handle);
   tbb::parallel_sort(texts, [](const auto& left, const auto& right) { return left.first < right.first; });
   for (size_t position = 0; position < handles.size(); ++position) handles[position] = texts[position].second;
+}
+
+/// Sorts many numbers from a short range by a flag for each, and drops their repeats. Refuses others.
+bool sort_by_flags(std::vector<Word>& codes) {
+  constexpr size_t kMostFlagsPerCode = 8;
+  if (codes.size() < kChunkRows) return false;
+  const auto [least, greatest] = std::ranges::minmax(codes);
+  if (greatest - least >= kMostFlagsPerCode * codes.size()) return false;
+  std::vector<uint8_t> seen(greatest - least + 1);
+  for (const Word code : codes) seen[code - least] = 1;
+  list_flagged(seen, least, codes);
+  return true;
 }
 
 void add_missing(Column words, size_t count, Dictionary& dictionary, Environment& environment) {
@@ -35,7 +58,8 @@ void add_missing(Column words, size_t count, Dictionary& dictionary, Environment
 
 void sort_values(std::vector<Word>& values, const ColumnLayout& column, Environment& environment) {
   for (Word& value : values) value = to_sortable(column.kind, value);
-  values.resize(sort_distinct(reinterpret_cast<Cell*>(values.data()), values.size(), 2, environment));
+  if (!sort_by_flags(values))
+    values.resize(sort_distinct(reinterpret_cast<Cell*>(values.data()), values.size(), 2, environment));
   for (Word& value : values) value = from_sortable(column.kind, value);
   if (column.kind == Kind::Symbol) sort_symbols(values, environment);
   if (column.kind != Kind::Record) return;
@@ -71,13 +95,8 @@ std::vector<Word> Encoder::distinct_by_flags(const DomainValues& domain) {
                       }
                     }
                   });
-  std::vector<Word> words(static_cast<size_t>(std::count(seen.data(), seen.data() + seen.size(), 1)) + 1);
-  size_t count = 0;
-  for (Word word = 0; word < seen.size(); ++word) {
-    words[count] = word;
-    count += seen[word];
-  }
-  words.pop_back();
+  std::vector<Word> words;
+  list_flagged({seen.data(), seen.size()}, 0, words);
   return words;
 }
 

@@ -10,6 +10,7 @@ namespace gyre {
 namespace {
 
 constexpr size_t kRowsPerRequest = 4 * kChunkRows;
+constexpr size_t kRequestsPerPool = 4;
 
 class Merger {
  public:
@@ -26,6 +27,7 @@ class Merger {
 
   size_t read(size_t batch, std::vector<Word>& words) {
     if (batch == 0) start();
+    if (merged_ >= renewed_at_ + (kRequestsPerPool * kRowsPerRequest * cluster_.size())) renew_pool();
     words.clear();
     size_t count = 0;
     const auto later = [&](const Part* left, const Part* right) { return precedes(*right, *left); };
@@ -44,6 +46,8 @@ class Merger {
     return count;
   }
 
+  [[nodiscard]] std::shared_ptr<const ValuePool> pool() const { return pool_; }
+
  private:
   /// The rows that have come from one process.
   struct Part {
@@ -55,7 +59,7 @@ class Merger {
   };
 
   void start() {
-    next_batch_ = merged_ = 0;
+    next_batch_ = merged_ = renewed_at_ = 0;
     heap_.clear();
     if (!cluster_.is_first()) {
       while (round(Parcels(cluster_.size()), false)) {
@@ -75,10 +79,26 @@ class Merger {
       const Word ours = left.columns[key.column][left.next];
       const Word theirs = right.columns[key.column][right.next];
       if (ours == theirs) continue;
-      return key.descending != std::is_lt(compare_values(ours, theirs, columns_[key.column].type,
-                                                         environment_.types, environment_.pool));
+      return key.descending !=
+             std::is_lt(compare_values(ours, theirs, columns_[key.column].type, environment_.types, *pool_));
     }
     return false;
+  }
+
+  /// Forgets the symbols and records of the rows that are merged.
+  void renew_pool() {
+    const std::shared_ptr<ValuePool> old = std::exchange(pool_, std::make_shared<ValuePool>());
+    for (Part& part : parts_) {
+      std::string parcel;
+      put(parcel, part.ended);
+      for (size_t column = 0; column < columns_.size(); ++column) {
+        put_values(parcel, std::span(part.columns[column]).subspan(part.next), columns_[column].type,
+                   environment_.types, *old);
+      }
+      part.next = part.size();
+      receive(parcel, part);
+    }
+    renewed_at_ = merged_;
   }
 
   void refill() {
@@ -123,8 +143,7 @@ class Merger {
     for (size_t column = 0; column < columns_.size(); ++column) {
       std::vector<Word>& held = part.columns[column];
       held.erase(held.begin(), held.begin() + static_cast<ptrdiff_t>(part.next));
-      const std::vector<Word> values =
-          take_values(reader, columns_[column].type, environment_.types, environment_.pool);
+      const std::vector<Word> values = take_values(reader, columns_[column].type, environment_.types, *pool_);
       held.insert(held.end(), values.begin(), values.end());
     }
     part.next = 0;
@@ -138,6 +157,8 @@ class Merger {
   uint64_t limit_;
   size_t next_batch_ = 0;
   uint64_t merged_ = 0;
+  std::shared_ptr<ValuePool> pool_ = std::make_shared<ValuePool>();  ///< Of the parts' rows.
+  uint64_t renewed_at_ = 0;
   std::vector<Part> parts_;
   std::vector<Part*> heap_;  ///< The parts that have rows, with the least one first.
 };
@@ -146,9 +167,10 @@ class Merger {
 
 io::BatchProducer merged_rows(Store& own, const Cluster& cluster, Environment& environment,
                               const std::vector<SortKey>& order, std::optional<uint64_t> limit) {
+  const auto merger = std::make_shared<Merger>(own, cluster, environment, order, limit);
   return {io::BatchProducer::kUntilEmpty,
-          [merger = std::make_shared<Merger>(own, cluster, environment, order, limit)](
-              size_t batch, std::vector<Word>& words) { return merger->read(batch, words); }};
+          [merger](size_t batch, std::vector<Word>& words) { return merger->read(batch, words); },
+          [merger] { return merger->pool(); }};
 }
 
 }  // namespace gyre

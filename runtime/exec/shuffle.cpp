@@ -5,7 +5,7 @@
 namespace gyre {
 namespace {
 
-constexpr size_t kRoundBytes = size_t{1} << 20U;
+constexpr size_t kRoundBytes = size_t{256} << 10U;  ///< For each thread. Its copies fit in a core's cache.
 constexpr size_t kLeastBytesPerParcel = size_t{64} << 10U;
 constexpr size_t kPiecesPerThread = 4;
 constexpr size_t kDeliveredRows = 4 * kChunkRows;

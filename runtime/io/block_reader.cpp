@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/io/ordered_pipeline.h"
+#include "runtime/io/stretch.h"
 
 namespace gyre::io {
 namespace {
@@ -107,6 +108,7 @@ std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) 
     const bool last = ahead_.size <= window;
     if (last && !fault_) {
       length = ahead_.size;
+      ends_within_quotes_ |= has_sequel_ && whole_records_length(start(), dialect) < length;
       break;
     }
     const std::string_view text(ahead_.bytes.get(), std::min(ahead_.size, window));
@@ -130,8 +132,23 @@ std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) 
   return text;
 }
 
-void BlockReader::parse(const Dialect& dialect, Share share, const BlockParser& parser,
-                        const std::function<void(std::string_view block)>& inspect) {
+/// Goes on with only the share's stretch of what is left, if the stream allows that.
+bool BlockReader::take_stretch(const Share& share) {
+  if (share.count == 1 || share.scans) return false;
+  std::optional<FilePlace> place = ended_ ? std::nullopt : stream_->place();
+  const uint64_t length = place ? place->length : 0;
+  const std::string seen = std::to_string(length);
+  // Readers that saw a file grow would not agree on the bounds.
+  if (std::ranges::count(share.gather(seen), seen) < static_cast<ptrdiff_t>(share.count) || !place)
+    return false;
+  place->offset -= std::exchange(ahead_.size, 0);
+  stream_ = open_stretch(*place, share.index, share.count, returns_end_lines_ ? '\r' : '\n', cancellation_);
+  has_sequel_ = share.index + 1 < share.count;
+  return true;
+}
+
+/// Its lines count from where it starts.
+Finding BlockReader::parse_blocks(const Dialect& dialect, const Share& share, const BlockParser& parser) {
   struct Slot {
     Buffer buffer;
     std::string_view block;
@@ -141,6 +158,7 @@ void BlockReader::parse(const Dialect& dialect, Share share, const BlockParser& 
   };
   std::vector<Slot> slots(ended_ && ahead_.size <= kBlockSize ? 1 : pipeline_slots());
   size_t blocks = 0;
+  Finding found;
   const OrderedPipeline pipeline{.start =
                                      [&](size_t index) {
                                        Slot& slot = slots[index];
@@ -152,16 +170,27 @@ void BlockReader::parse(const Dialect& dialect, Share share, const BlockParser& 
                                      [&](size_t index) {
                                        cancellation_.throw_if_requested();
                                        Slot& slot = slots[index];
-                                       if (inspect) inspect(slot.block);
+
                                        slot.lines = slot.ours ? parser(slot.block, slot.words)
                                                               : count_lines(slot.block);
                                      },
-                                 .finish = [&](size_t index) { lines_ += slots[index].lines; }};
+                                 .finish = [&](size_t index) { found.lines += slots[index].lines; }};
   try {
     run_pipeline(slots.size(), pipeline);
   } catch (const BadData& fault) {
-    throw BadData(fault.what(), lines_ + fault.line());
+    found.fault = BadData(fault.what(), found.lines + fault.line());
   }
+  found.tail = tail_;
+  found.ends_within_quotes = ends_within_quotes_;
+  return found;
+}
+
+void BlockReader::parse(const Dialect& dialect, const Share& share, const BlockParser& parser) {
+  const Finding whole = take_stretch(share) ? join_stretches(share, parse_blocks(dialect, {}, parser))
+                                            : join_scans(share, parse_blocks(dialect, share, parser));
+  if (whole.fault) throw BadData(whole.fault->what(), lines_ + whole.fault->line());
+  lines_ += whole.lines;
+  tail_ = whole.tail;
 }
 
 }  // namespace gyre::io

@@ -32,10 +32,9 @@ class BlockReader {
 
   void skip(size_t bytes);
 
-  /// Parses the share's blocks. Throws the first BadData among them, with its line in the whole text.
-  /// `inspect` sees the blocks of all shares, from several threads at once.
-  void parse(const Dialect& dialect, Share share, const BlockParser& parser,
-             const std::function<void(std::string_view block)>& inspect = {});
+  /// Parses the share's blocks. Throws the first BadData of all shares, with its line in the whole text, or
+  /// RowAcrossShares.
+  void parse(const Dialect& dialect, const Share& share, const BlockParser& parser);
 
   /// After `parse`: the last few whole lines of the text, and the count of all.
   [[nodiscard]] std::string_view tail() const { return tail_; }
@@ -57,6 +56,8 @@ class BlockReader {
   static std::string_view whole_lines(const Buffer& buffer);
   void fill(size_t wanted);
   std::string_view next_block(const Dialect& dialect, Buffer& block);
+  bool take_stretch(const Share& share);
+  Finding parse_blocks(const Dialect& dialect, const Share& share, const BlockParser& parser);
 
   std::unique_ptr<ByteStream> stream_;
   const Cancellation& cancellation_;
@@ -65,6 +66,8 @@ class BlockReader {
   bool ended_ = false;
   bool added_line_feed_ = false;  ///< The last line had none.
   bool returns_end_lines_ = false;
+  bool has_sequel_ = false;  ///< Another reader has the stretch after this one.
+  bool ends_within_quotes_ = false;
   std::optional<std::string> fault_;  ///< Why the text ended early.
   uint64_t lines_ = 0;                ///< Skipped or parsed.
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include <array>
 
@@ -34,6 +35,15 @@ class FileStream : public ByteStream {
       ended_ = count == 0;
     }
     return 0;
+  }
+
+  [[nodiscard]] std::optional<FilePlace> place() const override {
+    struct stat status{};
+    const off_t offset = lseek(file_.number(), 0, SEEK_CUR);
+    // The files of /proc have bytes beyond their length.
+    if (fstat(file_.number(), &status) != 0 || !S_ISREG(status.st_mode) || offset > status.st_size)
+      return std::nullopt;
+    return FilePlace{file_.number(), static_cast<uint64_t>(offset), static_cast<uint64_t>(status.st_size)};
   }
 
  private:
@@ -111,6 +121,12 @@ size_t BufferedStream::read(std::span<char> out) {
   const size_t count = ahead_.copy(out.data(), out.size());
   skip(count);
   return count;
+}
+
+std::optional<FilePlace> BufferedStream::place() const {
+  std::optional<FilePlace> next = source_->place();
+  if (next) next->offset -= ahead_.size();
+  return next;
 }
 
 bool has_signature(std::string_view start) {

@@ -2,12 +2,19 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "runtime/base/cancellation.h"
 
 namespace gyre::io {
+
+struct FilePlace {
+  int descriptor = -1;
+  uint64_t offset = 0;
+  uint64_t length = 0;  ///< Of the whole file.
+};
 
 class ByteStream {
  public:
@@ -16,6 +23,9 @@ class ByteStream {
   /// Fills the start of `out`, which has room for a character at least, and returns how much; 0 at the end.
   /// Throws BadData, without a line, once all that precedes a fault has been read.
   virtual size_t read(std::span<char> out) = 0;
+
+  /// Where the next byte lies, if the bytes are those of a regular file.
+  [[nodiscard]] virtual std::optional<FilePlace> place() const { return std::nullopt; }
 };
 
 /// A stream whose next bytes can be looked at before they are taken.
@@ -27,6 +37,7 @@ class BufferedStream : public ByteStream {
   std::string_view peek(size_t least = 1);
   void skip(size_t count) { ahead_.remove_prefix(count); }
   size_t read(std::span<char> out) override;
+  [[nodiscard]] std::optional<FilePlace> place() const override;
 
  private:
   std::unique_ptr<ByteStream> source_;

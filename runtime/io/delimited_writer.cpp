@@ -49,10 +49,10 @@ class DelimitedFormat : public TextFormat {
     closing = kRule;
   }
 
-  void append_rows(std::string& out, const Word* words, size_t count) const override {
+  void append_rows(std::string& out, const Word* words, size_t count, const ValuePool& pool) const override {
     if (only_numbers_) return append_numbers(out, words, count);
     std::vector<Span> spans(kinds_.size());
-    for (size_t row = 0; row < count; ++row) append_row(out, words + (row * kinds_.size()), spans);
+    for (size_t row = 0; row < count; ++row) append_row(out, words + (row * kinds_.size()), pool, spans);
   }
 
  private:
@@ -91,13 +91,13 @@ class DelimitedFormat : public TextFormat {
     out.append(buffer.data(), end);
   }
 
-  void append_row(std::string& out, const Word* row, std::vector<Span>& spans) const {
+  void append_row(std::string& out, const Word* row, const ValuePool& pool, std::vector<Span>& spans) const {
     if (kinds_.empty()) out += "()";
     bool doubtful = false;
     for (size_t column = 0; column < kinds_.size(); ++column) {
       if (column > 0) out += dialect_.delimiter;
       const size_t start = out.size();
-      doubtful = append_field(out, row[column], column) || doubtful;
+      doubtful = append_field(out, row[column], column, pool) || doubtful;
       spans[column] = {start, out.size() - start};
     }
     out += '\n';
@@ -105,10 +105,10 @@ class DelimitedFormat : public TextFormat {
   }
 
   /// Returns whether the field may not read back.
-  bool append_field(std::string& out, Word value, size_t column) const {
+  bool append_field(std::string& out, Word value, size_t column, const ValuePool& pool) const {
     const size_t start = out.size();
-    const Context& context = writing_.context;
-    append_value(out, value, writing_.schema.columns[column].type, context.types, context.pool,
+
+    append_value(out, value, writing_.schema.columns[column].type, writing_.context.types, pool,
                  dialect_.quotes ? InnerQuotes::Always : InnerQuotes::WhereNeeded);
     const std::string_view text = std::string_view(out).substr(start);
     if (!printed_) writing_.require_utf8(text, column);

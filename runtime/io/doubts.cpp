@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/base/bytes.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 
@@ -20,6 +21,18 @@ bool is_total_row(const Record& row) {
   return numbers > 0 && numbers + blanks + 1 == std::ssize(row.fields) && (capital || blanks > 0);
 }
 
+std::set<std::string> of_all_readers(const std::set<std::string, std::less<>>& own, const Share& share) {
+  std::string bytes;
+  put(bytes, own.size());
+  for (const std::string& text : own) put_all(bytes, text);
+  std::set<std::string> all;
+  for (const std::string& parcel : share.gather(bytes)) {
+    ByteReader reader(parcel);
+    for (auto left = reader.take<size_t>(); left > 0; --left) all.insert(reader.take_text());
+  }
+  return all;
+}
+
 }  // namespace
 
 void StraySpaces::add(std::string_view symbol) {
@@ -28,18 +41,19 @@ void StraySpaces::add(std::string_view symbol) {
 }
 
 void StraySpaces::judge(const Reading& reading) const {
+  const std::set<std::string> symbols = of_all_readers(symbols_, reading.share);
   std::set<std::string_view> trimmed;
-  for (const std::string& symbol : symbols_) {
+  for (const std::string& symbol : symbols) {
     if (trimmed.insert(trim(symbol)).second && !reading.context.pool.has_symbol(trim(symbol))) continue;
     throw BadData(
         fmt::format("the spaces around {} are ambiguous, since it is also written with others or none; "
                     "`--spaces trim` drops those around unquoted symbols, and `--spaces keep` keeps them",
                     quoted_excerpt(symbol)));
   }
-  if (symbols_.empty()) return;
+  if (symbols.empty()) return;
   reading.notify(
       fmt::format("the spaces around a symbol, as in {}, are kept as part of it; `--spaces trim` drops them",
-                  quoted_excerpt(*symbols_.begin())));
+                  quoted_excerpt(*symbols.begin())));
 }
 
 bool underlines(std::string_view text) {

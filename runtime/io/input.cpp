@@ -93,7 +93,7 @@ bool can_read_again(const Source& source) {
 }
 
 void read_rows(const Source& source, const Schema& schema, const Context& context,
-               const BatchConsumer& consume, Share share) {
+               const BatchConsumer& consume, const Share& share) {
   const Reading reading{source, schema, context, consume, share};
   try {
     read_source(reading);

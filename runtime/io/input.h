@@ -7,6 +7,7 @@
 
 #include "runtime/base/declarations.h"
 #include "runtime/io/rows.h"
+#include "runtime/io/share.h"
 
 namespace gyre::io {
 
@@ -47,15 +48,9 @@ Source saved_file(const std::string& path, const SavedFileOptions& options = {})
 /// False for standard input and pipes, which only one reader can read, once.
 bool can_read_again(const Source& source);
 
-/// One of `count` readers that together deliver each row once. Only reader 0 notifies the user.
-struct Share {
-  size_t index = 0;
-  size_t count = 1;
-};
-
 /// Delivers the rows, repeated ones included, using the threads of the caller's task arena. Throws Error for
-/// the share's first bad row, perhaps after delivering others, and Interrupted when cancelled.
+/// the first bad row, perhaps after delivering others, and Interrupted when cancelled.
 void read_rows(const Source& source, const Schema& schema, const Context& context,
-               const BatchConsumer& consume, Share share = {});
+               const BatchConsumer& consume, const Share& share = {});
 
 }  // namespace gyre::io

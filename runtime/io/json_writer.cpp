@@ -28,9 +28,10 @@ void append_string(std::string& out, std::string_view text) {
 /// Writes one row, as the visitor of each of its values.
 class RowPrinter {
  public:
-  RowPrinter(const Writing& writing, std::string& out)
+  RowPrinter(const Writing& writing, const ValuePool& pool, std::string& out)
       : writing_(writing),
-        context_(writing.context),
+        types_(writing.context.types),
+        pool_(pool),
         out_(out),
         objects_(writing.destination.format != Destination::Format::JsonLists) {}
 
@@ -40,7 +41,7 @@ class RowPrinter {
       const Attribute& attribute = writing_.schema.columns[column];
       begin_field(attribute, column);
       const size_t start = out_.size();
-      walk_value(row[column], attribute.type, context_.types, context_.pool, *this);
+      walk_value(row[column], attribute.type, types_, pool_, *this);
       writing_.require_utf8(std::string_view(out_).substr(start), column);
     }
     out_ += objects_ ? '}' : ']';
@@ -48,7 +49,7 @@ class RowPrinter {
 
   void primitive(Word value, Kind kind) {
     if (depth_in_branch_ > 0) return;
-    if (kind == Kind::Symbol) return append_string(out_, context_.pool.symbol(value));
+    if (kind == Kind::Symbol) return append_string(out_, pool_.symbol(value));
     if (kind == Kind::Float && !std::isfinite(to_float(value))) return append_as_string(value, kFloatType);
     std::array<char, kLongestNumeric> digits{};
     out_.append(digits.data(), write_numeric(digits.data(), value, kind));
@@ -62,7 +63,7 @@ class RowPrinter {
     if (depth_in_branch_ == 0 && !record.type->algebraic) {
       out_ += objects_ ? '{' : '[';
     } else if (depth_in_branch_++ == 0) {
-      append_as_string(record.handle, TypeId{static_cast<uint32_t>(record.type - context_.types.data())});
+      append_as_string(record.handle, TypeId{static_cast<uint32_t>(record.type - types_.data())});
     }
   }
 
@@ -88,12 +89,13 @@ class RowPrinter {
 
   void append_as_string(Word value, TypeId type) {
     std::string text;
-    append_value(text, value, type, context_.types, context_.pool);
+    append_value(text, value, type, types_, pool_);
     append_string(out_, text);
   }
 
   const Writing& writing_;
-  const Context& context_;
+  const TypeTable& types_;
+  const ValuePool& pool_;
   std::string& out_;
   bool objects_;
   size_t depth_in_branch_ = 0;  ///< Within a branch, whose text is written already.
@@ -109,8 +111,8 @@ class JsonFormat : public TextFormat {
     closing = "]\n";
   }
 
-  void append_rows(std::string& out, const Word* words, size_t count) const override {
-    RowPrinter printer(writing_, out);
+  void append_rows(std::string& out, const Word* words, size_t count, const ValuePool& pool) const override {
+    RowPrinter printer(writing_, pool, out);
     for (size_t row = 0; row < count; ++row) {
       if (row > 0) out += between;
       if (writing_.arity() == 0 && !lines_) {

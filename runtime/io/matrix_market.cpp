@@ -123,19 +123,18 @@ void read_matrix_market(const Reading& reading, BlockReader& blocks) {
                          preamble.negated ? negate : reading.consume};
   const RowParser parser(reading, layout);
   const RowParser mirror_parser(mirrored, mirror);
-  std::atomic<uint64_t> entries = 0;
+  std::atomic<uint64_t> own_entries = 0;
   blocks.skip(preamble.length);
-  blocks.parse(
-      layout.dialect, reading.share,
-      [&](std::string_view block, std::vector<Word>& words) {
-        const uint64_t lines = parser.parse(block, words);
-        if (preamble.mirrored) mirror_parser.parse(block, words);
-        return lines;
-      },
-      [&](std::string_view block) { entries += count_entries(block); });
+  blocks.parse(layout.dialect, reading.share, [&](std::string_view block, std::vector<Word>& words) {
+    const uint64_t lines = parser.parse(block, words);
+    if (preamble.mirrored) mirror_parser.parse(block, words);
+    own_entries += count_entries(block);
+    return lines;
+  });
+  const uint64_t entries = reading.share.sum(own_entries);
   if (entries != preamble.entries) {
     throw BadData(fmt::format("this line announces {} entries, and the file has {}{}", preamble.entries,
-                              entries.load(), entries < preamble.entries ? ": it is truncated" : ""),
+                              entries, entries < preamble.entries ? ": it is truncated" : ""),
                   preamble.lines);
   }
 }

@@ -42,6 +42,7 @@ class TextWriter {
     size_t batch = 0;
     std::vector<Word> words;
     size_t count = 0;
+    std::shared_ptr<const ValuePool> pool;
     std::string text;
   };
 
@@ -51,6 +52,7 @@ class TextWriter {
       for (filled = 0; filled < slots_.size(); ++filled) {
         slots_[filled].count = rows_.read(batch++, slots_[filled].words);
         if (slots_[filled].count == 0) break;
+        slots_[filled].pool = writing_.pool();
       }
       write_batches(filled, false);
     }
@@ -67,10 +69,13 @@ class TextWriter {
 
   void format(Slot& slot, bool read) const {
     writing_.context.cancellation.throw_if_requested();
-    if (read) slot.count = rows_.read(slot.batch, slot.words);
+    if (read) {
+      slot.count = rows_.read(slot.batch, slot.words);
+      slot.pool = writing_.pool();
+    }
     if (slot.count == 0) return;
     slot.text.clear();
-    format_.append_rows(slot.text, slot.words.data(), slot.count);
+    format_.append_rows(slot.text, slot.words.data(), slot.count, *slot.pool);
     compress_piece(slot.text, writing_.destination.compression);
   }
 

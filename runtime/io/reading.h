@@ -42,7 +42,7 @@ std::string invalid_utf8_cause(std::string_view text);
 class BatchWriter {
  public:
   BatchWriter(const Reading& reading, Share share, std::vector<Word>& words)
-      : reading_(reading), share_(share), words_(words) {
+      : reading_(reading), share_(std::move(share)), words_(words) {
     words_.clear();
   }
 

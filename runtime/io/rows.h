@@ -33,6 +33,8 @@ struct BatchProducer {
 
   size_t batches = 0;
   std::function<size_t(size_t batch, std::vector<Word>& words)> read;
+  /// Only with `kUntilEmpty`. If set, it gives the pool of the batch that was read last.
+  std::function<std::shared_ptr<const ValuePool>()> pool;
 };
 
 }  // namespace gyre::io

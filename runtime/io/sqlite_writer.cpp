@@ -37,7 +37,7 @@ int bind_value(const Writing& writing, sqlite3_stmt* insert, size_t column, Word
     return sqlite3_bind_int64(insert, place, to_number(value));
   if (kind == Kind::Float && value != kNan) return sqlite3_bind_double(insert, place, to_float(value));
   std::string text;
-  append_value(text, value, writing.schema.columns[column].type, writing.context.types, writing.context.pool);
+  append_value(text, value, writing.schema.columns[column].type, writing.context.types, *writing.pool());
   writing.require_utf8(text, column);
   return sqlite3_bind_text64(insert, place, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }

@@ -21,6 +21,11 @@ struct Writing {
     return destination.name.empty() ? schema.name : destination.name;
   }
 
+  /// The pool of the batch that was read last, which lives as long as the result.
+  [[nodiscard]] std::shared_ptr<const ValuePool> pool() const {
+    return rows.pool ? rows.pool() : std::shared_ptr<const ValuePool>(std::shared_ptr<void>(), &context.pool);
+  }
+
   /// Throws Error for a value whose text would not read back equal.
   [[noreturn]] void refuse(std::string_view text, size_t column, std::string_view reason) const;
 
@@ -34,7 +39,8 @@ class TextFormat {
   virtual ~TextFormat() = default;
 
   /// Called from several threads at once.
-  virtual void append_rows(std::string& out, const Word* words, size_t count) const = 0;
+  virtual void append_rows(std::string& out, const Word* words, size_t count,
+                           const ValuePool& pool) const = 0;
 
   std::string opening;
   std::string between;

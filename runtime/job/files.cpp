@@ -57,7 +57,7 @@ std::vector<io::Source> input_sources(const Schedule& schedule, RelationId decla
 }
 
 BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io::Context& context,
-                        Memory& memory, io::Share share) {
+                        Memory& memory, const io::Share& share) {
   BaseRowsBuilder rows(memory, schema.columns.size());
   try {
     io::read_rows(
@@ -117,11 +117,13 @@ void Outputs::write_to(const io::Destination& destination, const ScheduledOutput
   const bool is_sequence = rows.batches == io::BatchProducer::kUntilEmpty;
   size_t taken = 0;
   bool has_ended = !is_sequence;
-  const io::BatchProducer sequence{rows.batches, [&](size_t, std::vector<Word>& words) {
+  const io::BatchProducer sequence{rows.batches,
+                                   [&](size_t, std::vector<Word>& words) {
                                      const size_t count = rows.read(taken++, words);
                                      has_ended = count == 0;
                                      return count;
-                                   }};
+                                   },
+                                   rows.pool};
   try {
     io::write_rows(destination, schedule_.relations[output.directive.relation].schema, context_,
                    is_sequence ? sequence : rows);

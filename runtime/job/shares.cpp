@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "runtime/exec/shuffle.h"
 #include "runtime/job/files.h"
@@ -22,6 +24,31 @@ std::string sample_of(const std::string& path) {
     file.seekg(length * stretch / kStretches).read(sample.data() + (stretch * kStretchBytes), kStretchBytes);
   }
   return fmt::format("{} {}", length, std::hash<std::string>{}(sample));
+}
+
+void require_same_file(const std::string& path, const Cluster& cluster) {
+  if (const std::optional<uint32_t> rank = cluster.dissenter(sample_of(path))) {
+    throw Error(
+        fmt::format("{}: error: process {} sees another file than process 0; every host needs the same one",
+                    path, *rank));
+  }
+}
+
+BaseRows read_file_share(const io::Source& source, const Schema& schema, io::Context context,
+                         Database& database) {
+  const Cluster& cluster = database.cluster();
+  std::set<std::string> notes;  // A second attempt makes them again.
+  context.notify = [&notes, notify = context.notify](std::string_view note) {
+    if (notes.emplace(note).second) notify(note);
+  };
+  io::Share share{cluster.rank(), cluster.size(),
+                  [&](std::string_view own) { return cluster.all_gather(own); }};
+  try {
+    return read_base_rows(source, schema, context, database.memory(), share);
+  } catch (const io::RowAcrossShares&) {
+    share.scans = true;
+    return read_base_rows(source, schema, context, database.memory(), share);
+  }
 }
 
 BaseRows deal_out(const io::Source& source, const Schema& schema, const io::Context& context,
@@ -67,14 +94,10 @@ BaseRows read_share(const io::Source& source, const Schema& schema, const io::Co
   if (cluster.size() == 1) return read_base_rows(source, schema, context, database.memory());
   if (cluster.any(cluster.is_first() && !io::can_read_again(source)))
     return deal_out(source, schema, context, database);
-  BaseRows rows =
-      read_base_rows(source, schema, context, database.memory(), {cluster.rank(), cluster.size()});
-  if (const std::optional<uint32_t> rank = cluster.dissenter(sample_of(source.path))) {
-    throw Error(
-        fmt::format("{}: error: process {} sees another file than process 0; every host needs the same one",
-                    source.path, *rank));
-  }
-  return rows;
+  // A process that lacks the file says so when it opens it.
+  if (std::error_code missing; std::filesystem::exists(source.path, missing))
+    require_same_file(source.path, cluster);
+  return read_file_share(source, schema, context, database);
 }
 
 }  // namespace gyre

@@ -95,14 +95,19 @@ struct RowSource {
   size_t chunks = 0;
   size_t rows = 0;  ///< At least as many as the chunks have.
   std::function<Chunk(size_t chunk, ChunkBuffer& buffer)> read;
+  /// If set, the reader has the last use of the rows, and calls this for each chunk that it is done with.
+  std::function<void(size_t chunk)> release;
 };
 
-/// Visits the chunks in parallel.
+/// Visits the chunks in parallel, and releases them.
 inline void for_each_chunk(const RowSource& source, FunctionRef<void(const Chunk&)> visit) {
   parallel_ranges(source.chunks, source.rows <= 2 * kChunkRows ? source.chunks : 1,
                   [&](size_t begin, size_t end) {
                     ChunkBuffer buffer;
-                    for (size_t chunk = begin; chunk < end; ++chunk) visit(source.read(chunk, buffer));
+                    for (size_t chunk = begin; chunk < end; ++chunk) {
+                      visit(source.read(chunk, buffer));
+                      if (source.release) source.release(chunk);
+                    }
                   });
 }
 

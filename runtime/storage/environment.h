@@ -15,9 +15,18 @@ struct Environment {
   ValuePool& pool;
   const Cancellation& cancellation;
   Memory memory;
+  /// When to save memory at some cost in time. A failure may then leave a store without its rows.
+  enum class Thrift : uint8_t { Never, NearTheLimit, Always };
+  Thrift thrift = Thrift::Never;
   TypeTable types;
   /// A dictionary's capacity is fixed while any store uses it, since stores are sized by it.
   IdVector<DomainId, std::unique_ptr<Dictionary>> dictionaries;
+
+  /// For a step that would take about so many more bytes.
+  [[nodiscard]] bool saves_memory(size_t bytes) const {
+    return thrift == Thrift::Always ||
+           (thrift == Thrift::NearTheLimit && memory.used() + (2 * bytes) > memory.limit());
+  }
 
   [[nodiscard]] Word decode(const ColumnLayout& column, Code code) const {
     return column.domain ? dictionaries[*column.domain]->value(code) : from_sortable(column.kind, code);

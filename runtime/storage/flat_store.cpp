@@ -10,6 +10,13 @@ void append(const Chunk& from, Chunk& to) {
   to.count += from.count;
 }
 
+Chunk chunk_from(const Segment& segment, size_t row) {
+  Chunk chunk = segment.chunk;
+  chunk.count = std::min(chunk.count - row, kChunkRows);
+  for (Column& column : chunk.columns) column = column.from(row);
+  return chunk;
+}
+
 }  // namespace
 
 FlatStore::FlatStore(Environment& environment, const RelationLayout& layout)
@@ -90,10 +97,7 @@ RowSource FlatStore::rows() {
   return {chunks, rows,
           [segments = std::move(segments), starts = std::move(starts)](size_t index, ChunkBuffer&) {
             const auto [segment, row] = starts[index];
-            Chunk chunk = (*segments)[segment].chunk;
-            chunk.count = std::min(chunk.count - row, kChunkRows);
-            for (Column& column : chunk.columns) column = column.from(row);
-            return chunk;
+            return chunk_from((*segments)[segment], row);
           }};
 }
 
@@ -130,6 +134,24 @@ void FlatStore::drop_rows() {
 size_t FlatStore::merge_from(Store& added, bool /*overwrite*/) {
   if (full_ == nullptr) add_all(added, layout_.all_columns());
   return added.row_count();
+}
+
+/// Each chunk becomes a segment of its own, so that its memory can go as soon as the index has read it.
+RowSource FlatStore::rows_for_full_index() {
+  size_t bytes = 0;
+  for (const ColumnLayout& column : layout_.columns) bytes += row_count() * column.cells() * sizeof(Cell);
+  if (full_ != nullptr || !environment_.saves_memory(bytes)) return rows();
+  RowSource source{0, row_count()};
+  const auto chunks = std::make_shared<Segments>();
+  for (const Segment& segment : *segments_) {
+    for (size_t row = 0; row < segment.chunk.count; row += kChunkRows)
+      chunks->push_back({chunk_from(segment, row), segment.owners});
+  }
+  drop_rows();
+  source.chunks = chunks->size();
+  source.read = [chunks](size_t index, ChunkBuffer&) { return (*chunks)[index].chunk; };
+  source.release = [chunks](size_t index) { (*chunks)[index] = {}; };
+  return source;
 }
 
 void FlatStore::on_full_index(const Index& index) {

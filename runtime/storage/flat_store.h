@@ -34,6 +34,7 @@ class FlatStore final : public Store {
   size_t count_rows() override;
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
+  RowSource rows_for_full_index() override;
   void on_full_index(const Index& index) override;
   void before_dropping_indexes() override;
 

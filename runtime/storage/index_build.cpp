@@ -20,7 +20,7 @@ class IdPartition {
     parts_ = (ids >> shift_) + 1;
     stripes_ = std::clamp<size_t>(source.rows / (4 * kRowsPerPart), 1, 4 * thread_count());
     cursors_.resize(stripes_ * parts_);
-    for_each_chunk([&, shift = shift_](const Chunk& chunk, size_t* counts) {
+    for_each_chunk(false, [&, shift = shift_](const Chunk& chunk, size_t* counts) {
       const Cell* keys = chunk.columns[column].cells;
       for (size_t row = 0, count = chunk.count; row < count; ++row) ++counts[keys[row] >> shift];
     });
@@ -34,13 +34,14 @@ class IdPartition {
   }
 
   /// Passes each chunk with the cursors of its stripe: where its next row of each part goes.
-  void for_each_chunk(FunctionRef<void(const Chunk&, size_t*)> visit) {
+  void for_each_chunk(bool is_last_pass, FunctionRef<void(const Chunk&, size_t*)> visit) {
     parallel_uneven(stripes_, 1, [&](size_t stripe, size_t) {
       ChunkBuffer buffer;
       for (size_t chunk = stripe * source_.chunks / stripes_;
            chunk < (stripe + 1) * source_.chunks / stripes_; ++chunk) {
         cancellation_.throw_if_requested();
         visit(source_.read(chunk, buffer), &cursors_[stripe * parts_]);
+        if (is_last_pass && source_.release) source_.release(chunk);
       }
     });
   }
@@ -176,9 +177,11 @@ void Index::build_direct(const RowSource& rows) {
   IdPartition partition(rows, key_.columns.front(), ids, environment_.cancellation);
   const unsigned shift = partition.shift();
   const size_t count = partition.start(partition.parts());
-  rows_ = Buffer<Cell>(memory, (count + kLookAhead) * width);
-  const Buffer<uint16_t> low_ids(memory, count);
-  partition.for_each_chunk([&](const Chunk& chunk, size_t* cursors) {
+  GradualBuffers buffers(memory, rows.release != nullptr);
+  rows_ = buffers.allocate<Cell>((count + kLookAhead) * width);
+  const Buffer<uint16_t> low_ids = buffers.allocate<uint16_t>(count);
+  partition.for_each_chunk(true, [&](const Chunk& chunk, size_t* cursors) {
+    buffers.fill(chunk.count * ((width * sizeof(Cell)) + sizeof(uint16_t)));
     std::vector<Cell> packed;
     const Cell* from = columns_.size() == 2 ? chunk.columns[key_.columns[1]].cells : nullptr;
     if (from == nullptr) {
@@ -215,10 +218,12 @@ void Index::build_by_sorting(const RowSource& rows) {
   Memory& memory = environment_.memory;
   const size_t width = format_.cells;
   const size_t stride = width + (key_.grouped ? columns_.front().cells() : 0);
-  Buffer<Cell> packed(memory, (rows.rows + kLookAhead) * stride);
+  GradualBuffers buffers(memory, rows.release != nullptr);
+  Buffer<Cell> packed = buffers.allocate<Cell>((rows.rows + kLookAhead) * stride);
   std::atomic<size_t> filled = 0;
   for_each_chunk(rows, [&](const Chunk& chunk) {
     environment_.cancellation.throw_if_requested();
+    buffers.fill(chunk.count * stride * sizeof(Cell));
     pack(chunk, 0, packed.data() + (filled.fetch_add(chunk.count) * stride), stride);
   });
   const size_t count = sort_distinct(packed.data(), filled, stride, environment_);

@@ -18,7 +18,8 @@ void* map_block(size_t bytes) {
   // The kernel aligns mappings of whole huge pages, and huge pages save most of the cost of first touches.
   void* block = mmap(nullptr, mapped_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) return nullptr;
-  madvise(block, mapped_size(bytes), MADV_HUGEPAGE);
+  // A last one that would be mostly waste is left to small pages.
+  madvise(block, mapped_size(bytes - (kHugePage / 2)), MADV_HUGEPAGE);
   return block;
 }
 
@@ -59,6 +60,21 @@ void Memory::do_deallocate(void* block, size_t bytes, size_t /*alignment*/) {
   } else {
     std::free(block);
   }
+}
+
+void GradualBuffers::defer(size_t bytes) {
+  uncounted_ += static_cast<int64_t>(bytes);
+  memory_.count(-static_cast<int64_t>(bytes));
+}
+
+void GradualBuffers::use_small_pages(void* block, size_t bytes) {
+  if (bytes > kMapAbove) madvise(block, mapped_size(bytes), MADV_NOHUGEPAGE);
+}
+
+void GradualBuffers::fill(size_t bytes) {
+  if (!gradual_) return;
+  uncounted_ -= static_cast<int64_t>(bytes);
+  if (!memory_.count(static_cast<int64_t>(bytes))) throw MemoryLimitExceeded();
 }
 
 std::shared_ptr<void> Slabs::allocate(size_t bytes) {

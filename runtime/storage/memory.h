@@ -33,6 +33,8 @@ class Memory final : public boost::container::pmr::memory_resource {
     return this == &other;
   }
 
+  friend class GradualBuffers;
+
   /// Returns whether the total is still within the limit.
   bool count(int64_t bytes);
 
@@ -75,6 +77,38 @@ class Buffer {
   Memory* memory_ = nullptr;
   T* data_ = nullptr;
   size_t size_ = 0;
+};
+
+/// Allocates buffers that are filled at many places at once, while what fills them is freed. Huge pages would
+/// make them resident from the first writes on. These take small ones, and are counted as they fill.
+class GradualBuffers {
+ public:
+  /// Unless `gradual`, they are ordinary buffers, which fill faster.
+  GradualBuffers(Memory& memory, bool gradual) : memory_(memory), gradual_(gradual) {}
+  GradualBuffers(const GradualBuffers&) = delete;
+  GradualBuffers& operator=(const GradualBuffers&) = delete;
+  /// From now on the buffers count in full.
+  ~GradualBuffers() { memory_.count(uncounted_); }
+
+  template <class T>
+  Buffer<T> allocate(size_t size) {
+    if (!gradual_) return {memory_, size};
+    defer(size * sizeof(T));
+    Buffer<T> buffer(memory_, size);
+    use_small_pages(buffer.data(), size * sizeof(T));
+    return buffer;
+  }
+
+  /// Counts bytes that are about to be written. Safe to call from several threads.
+  void fill(size_t bytes);
+
+ private:
+  void defer(size_t bytes);
+  static void use_small_pages(void* block, size_t bytes);
+
+  Memory& memory_;
+  const bool gradual_;
+  std::atomic<int64_t> uncounted_ = 0;
 };
 
 /// Cuts many pieces from slabs that grow to the size of huge pages. A slab lives until its last piece dies.

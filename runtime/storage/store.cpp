@@ -111,9 +111,10 @@ bool Store::has_index(const IndexKey& key) {
 const Index& Store::index(const IndexKey& key) {
   const std::lock_guard lock(mutex_);
   if (const Index* built = find_index(key)) return *built;
-  const RowSource source = rows();
+  const bool is_full = key.columns.size() == layout_.arity();
+  const RowSource source = is_full ? rows_for_full_index() : rows();
   isolated([&] { indexes_.push_back(std::make_unique<Index>(environment_, layout_, key, source)); });
-  if (key.columns.size() == layout_.arity()) on_full_index(*indexes_.back());
+  if (is_full) on_full_index(*indexes_.back());
   return *indexes_.back();
 }
 

@@ -81,7 +81,9 @@ class Store {
   virtual void drop_rows() = 0;
   /// Returns how many rows this store gained.
   virtual size_t merge_from(Store& added, bool overwrite) = 0;
-  /// Called with the lock held, when an index has been built that has every column.
+  /// Called with the lock held, for the rows of an index that will have every column.
+  virtual RowSource rows_for_full_index() { return rows(); }
+  /// Called with the lock held, when that index has been built.
   virtual void on_full_index(const Index& /*index*/) {}
   /// Called before the indexes are dropped because more rows were written.
   virtual void before_dropping_indexes() {}

@@ -1,7 +1,10 @@
 """Standard input, standard output and pipes, which mean to several processes what they do to one."""
+import os
 import subprocess
 
-from tests.cluster.jobs import JobTest
+import pexpect
+
+from tests.cluster.jobs import ENDLESS, JobTest
 from tests.queries.harness import PATIENCE_SECONDS
 
 COUNT = ".decl edge(a: number, b: number) .input edge .printsize edge"
@@ -45,3 +48,16 @@ class StreamTest(JobTest):
             self.assertIn("note: resuming", resumed.stderr)
             self.assertIn(printed, resumed.stdout)
             self.assertEqual(list((self.folder / "job").iterdir()), [])
+
+    def check_the_progress_line(self) -> None:
+        self.write("p.dl", ENDLESS)
+        self.write_edges([(0, 1), (1, 0)])
+        command, *words = [*self.prefix(), self.binary, "p.dl", *self.several().split()]
+        with pexpect.spawn(command, words, cwd=self.folder, env=os.environ | {"TERM": "xterm"},
+                           timeout=PATIENCE_SECONDS) as terminal:
+            terminal.expect(r"\r\d+ s, \d+ MB, superstep \d+, 2 changed: token")
+            terminal.sendintr()
+            terminal.expect_exact("\r\x1b[Kinterrupted")
+            terminal.expect(pexpect.EOF)
+        self.assertEqual(terminal.exitstatus, 130)
+        self.assertRegex(self.shell("gyre p.dl --timeout 1.5", status=1).stderr, r"\Aerror: the --timeout")

@@ -20,10 +20,18 @@ class FaultsTest(JobTest):
         self.write("p.dl", "a(1).")
         self.assert_fails("p.dl:1:1: error", "p.dl")
 
-    def test_a_bad_row_in_any_share_is_named_by_its_line(self) -> None:
+    def test_the_first_bad_row_is_named_whoever_reads_it(self) -> None:
         for line in (40_000, 70_000):
-            self.write("edge.facts", "1000\t2000\n" * (line - 1) + "1\tx\n" + "1000\t2000\n" * 10)
+            self.write("edge.facts", "1000\t2000\n" * (line - 1) + "1\tx\n" + "1000\t2000\n" * 20_000 + "y\t1\n")
             self.assert_fails(f"edge.facts:{line}: error", COMPONENTS)
+
+    def test_spaces_are_ambiguous_across_shares(self) -> None:
+        self.write("edges.csv", "first,b\n" + "1000,2000\n" * 90_000 + "a, first\n")
+        self.assert_fails("are ambiguous", COMPONENTS, "-M", "NAMED_VERTICES", "-i", "edge=edges.csv", "--no-header")
+
+    def test_the_outputs_are_checked_before_the_input_is_read(self) -> None:
+        self.write("edge.facts", "damaged\n")
+        self.assert_fails("absent/c.csv: error", COMPONENTS, "--output", "component=absent/c.csv")
 
     def test_an_operation_that_fails_in_one_process(self) -> None:
         self.write_chain(1000)

@@ -8,7 +8,7 @@ from tests.cluster.jobs import COMPONENTS, PAGERANK
 from tests.cluster.streams import StreamTest
 from tests.placement.test_partitions import SPARSE
 from tests.queries.harness import PATIENCE_SECONDS
-from tests.support.hosts import Network, hosts
+from tests.support.hosts import Network, hosts, wait_until
 
 
 class HostsTest(StreamTest):
@@ -50,8 +50,25 @@ class HostsTest(StreamTest):
             self.assertIn("--hosts cannot pass on a descriptor", self.shell(script, status=1).stderr)
         self.assertIn("from a pipe", self.shell("gyre /dev/stdin <p.dl", status=1).stderr)
 
+    def test_the_progress_line(self) -> None:
+        self.check_the_progress_line()
+
     def test_the_checkpoint_outlasts_the_output(self) -> None:
         self.check_that_the_checkpoint_outlasts_the_output()
+
+    def test_a_killed_job_resumes_on_other_hosts(self) -> None:
+        words = [self.binary, PAGERANK, "-p", "iterations=1000", "-p", "tolerance=0"]
+        self.gyre(*words[1:], "-D", "one")
+        words += ["-D", "out", "--job-dir", "job"]
+        self.addCleanup(self.end_processes)
+        with subprocess.Popen(self.network.command(*words, "--hosts", "hosts", "--checkpoint-interval", "0"),
+                              cwd=self.folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8") as job:
+            wait_until((self.folder / "job/gyre-checkpoint/manifest").exists)
+            os.kill(self.ranks()[1], signal.SIGKILL)
+            self.assert_ends(job, 1)
+        self.write("two", "\n".join(self.network.addresses[1:]))
+        self.assertIn("note: resuming", self.at_front(*words, "--hosts", "two"))
+        self.assert_same_outputs("out", "one")
 
     def test_under_mpirun(self) -> None:
         self.gyre(COMPONENTS, "-D", "one")

@@ -48,6 +48,17 @@ class ProcessesTest(JobTest):
             self.write(f"{folder}/printed", printed)
         self.assert_same_outputs("many", "one")
 
+    def test_the_first_process_forgets_the_symbols_that_it_has_written(self) -> None:
+        self.write("p.dl", """.type Pair = [name: symbol, n: number]
+            .decl n(n: number) n(x) :- x = range(0, 400000).
+            .decl r(name: symbol, pair: Pair) r(cat("n", to_string(x)), [to_string(x % 7), x]) :- n(x). .output r""")
+        self.compare("p.dl", 2)
+
+    def test_line_breaks_within_quotes_at_the_end_of_a_share(self) -> None:
+        self.write("rows.csv", "".join(f'{row},"{"1,b,c" * 9}\n{"2,d,e" * 9}\n",unused\n' for row in range(20_000)))
+        self.write("p.dl", ".decl r(a: number, b: symbol) .output r(rfc4180=true)")
+        self.compare("p.dl", 3, "-i", "r=rows.csv", "--columns", "r=1,2")
+
     def test_pipes_are_dealt_out(self) -> None:
         self.write_edges(random_edges(5_000, 150_000))
         self.gyre(COMPONENTS, "-M", "NAMED_VERTICES", "-D", "one")

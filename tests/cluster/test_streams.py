@@ -31,6 +31,9 @@ class LocalStreamsTest(StreamTest):
                              cwd=self.folder, stdin=terminal, capture_output=True, timeout=PATIENCE_SECONDS)
         self.assertEqual(job.stdout, b"edge\t2\n", job.stderr)
 
+    def test_the_progress_line(self) -> None:
+        self.check_the_progress_line()
+
     def test_the_checkpoint_outlasts_the_output(self) -> None:
         self.check_that_the_checkpoint_outlasts_the_output()
 

@@ -61,7 +61,7 @@ std::set<std::string> Files::names() const {
   return all;
 }
 
-Rows Files::read(std::string_view letters, const Source& source, Share share) {
+Rows Files::read(std::string_view letters, const Source& source, const Share& share) {
   const Schema relation = schema(letters);
   Rows rows;
   std::mutex mutex;

@@ -43,24 +43,6 @@ TEST_CASE_FIXTURE(Large, "the first bad row is the one reported") {
   with_each_thread_count([&] { CHECK_HAS(saved_error("ns", damaged), line.c_str()); });
 }
 
-TEST_CASE_FIXTURE(Large, "shares divide the rows among them") {
-  put("plain.csv", text);
-  write("ns", destination_file(path("rows.db")), rows);
-  write("ns", destination_file(path("rows.jsonl")), rows);
-  compress_piece(text, Compression::Gzip);
-  put("packed", text);
-  for (const char* name : {"plain.csv", "rows.db", "rows.jsonl", "packed"}) {
-    Rows all;
-    for (size_t index = 0; index < 2; ++index) {
-      Rows part = read("ns", saved_file(path(name)), {index, 2});
-      CHECK(!part.empty());
-      all.merge(part);
-      CHECK(part.empty());
-    }
-    CHECK(all == rows);
-  }
-}
-
 TEST_CASE_FIXTURE(Large, "an archive is read whole or refused") {
   for (const Compression compression : {Compression::Gzip, Compression::Zstd}) {
     std::string archive = text;

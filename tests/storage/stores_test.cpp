@@ -112,6 +112,33 @@ TEST_CASE_FIXTURE(Fixture, "an index holds the distinct rows, also after rows ar
   }
 }
 
+TEST_CASE_FIXTURE(Fixture, "near the memory limit, an index frees the rows that it has read") {
+  constexpr size_t kRows = 3'000'000;
+  const RelationLayout layout = flat_layout({kId, kId});
+  const auto filled = [&] {
+    std::unique_ptr<Store> store = Store::create(environment, layout);
+    ChunkBuffer buffer;
+    for (size_t first = 0; first < kRows; first += kIds) {
+      Chunk chunk = buffer.prepare(layout.columns, kIds);
+      for (Code id = 0; id < kIds; ++id) chunk.append_row(Row{id, first / kIds}.data());
+      store->add(chunk);
+    }
+    store->touch();
+    return store;
+  };
+  environment.memory.set_limit(12 * kRows);
+  CHECK_THROWS_AS(filled()->size(), MemoryLimitExceeded);
+  environment.thrift = Environment::Thrift::NearTheLimit;
+  size_t next = 0;
+  size_t wrong = 0;
+  std::unique_ptr<Store> store = filled();
+  for_each_row(store->sorted_rows(),
+               [&](const CodeRow& row) { wrong += row[0] * (kRows / kIds) + row[1] == next++ ? 0 : 1; });
+  CHECK(std::pair(next, wrong) == std::pair(kRows, size_t{0}));
+  store.reset();
+  CHECK(environment.memory.used() < kRows);
+}
+
 TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the solution set") {
   const std::vector<RelationLayout> layouts{
       {{kId}, Storage::Array, Merge::Same, {0}},

@@ -34,6 +34,8 @@ class ByteReader {
     return taken;
   }
 
+  std::string take_text() { return std::string(take_bytes(take<uint64_t>())); }
+
   template <class T>
   T take() {
     T value;

@@ -1,0 +1,55 @@
+#include "runtime/io/share.h"
+
+#include "runtime/base/bytes.h"
+
+namespace gyre::io {
+namespace {
+
+std::vector<Finding> gather_findings(const Share& share, const Finding& own) {
+  std::string bytes;
+  put(bytes, own.lines);
+  put_all(bytes, own.tail);
+  put(bytes, own.ends_within_quotes);
+  put(bytes, own.fault.has_value());
+  if (own.fault) {
+    put_all(bytes, std::string_view(own.fault->what()));
+    put(bytes, own.fault->line());
+  }
+  std::vector<Finding> findings;
+  for (const std::string& parcel : share.gather(bytes)) {
+    ByteReader reader(parcel);
+    Finding& finding =
+        findings.emplace_back(Finding{reader.take<uint64_t>(), reader.take_text(), reader.take<bool>()});
+    if (reader.take<bool>()) finding.fault = BadData{reader.take_text(), reader.take<uint64_t>()};
+  }
+  return findings;
+}
+
+}  // namespace
+
+uint64_t Share::sum(uint64_t own) const {
+  uint64_t total = 0;
+  for (const std::string& number : gather(std::to_string(own))) total += std::stoull(number);
+  return total;
+}
+
+/// A stretch counts only if all before it are sound: otherwise it may begin in the middle of a row.
+Finding join_stretches(const Share& share, const Finding& own) {
+  Finding whole;
+  for (const Finding& next : gather_findings(share, own)) {
+    if (next.ends_within_quotes) throw RowAcrossShares();
+    if (next.fault) return {.fault = BadData(next.fault->what(), whole.lines + next.fault->line())};
+    whole.lines += next.lines;
+    if (!next.tail.empty()) whole.tail = next.tail;
+  }
+  return whole;
+}
+
+Finding join_scans(const Share& share, Finding own) {
+  for (const Finding& other : gather_findings(share, own)) {
+    if (other.fault && (!own.fault || other.fault->line() < own.fault->line())) own.fault = other.fault;
+  }
+  return own;
+}
+
+}  // namespace gyre::io
