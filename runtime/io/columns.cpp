@@ -8,6 +8,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -75,7 +76,7 @@ size_t find_requested(const TableColumns& table, const std::string& request) {
 /// pandas leaves its index without a name, and calls it "Unnamed: 0" when it has read such a file.
 bool is_index(const TableColumns& table, size_t field) {
   if (table.names.empty()) return table.is_empty(field);
-  const std::string_view name = trim(table.names[field]);
+  const std::string_view name = without_padding(table.names[field]);
   return name.empty() || name == "#" || name.starts_with("Unnamed: ");
 }
 
@@ -83,11 +84,11 @@ bool is_index(const TableColumns& table, size_t field) {
 
 bool same_name(std::string_view left, std::string_view right) {
   const auto lower = [](char byte) { return std::tolower(static_cast<unsigned char>(byte)); };
-  return std::ranges::equal(trim(left), trim(right), {}, lower, lower);
+  return std::ranges::equal(without_padding(left), without_padding(right), {}, lower, lower);
 }
 
 std::optional<size_t> position_of(std::string_view number) {
-  number = trim(number);
+  number = without_padding(number);
   size_t value = 0;
   const char* const first = number.data();
   const char* const end = first + number.size();

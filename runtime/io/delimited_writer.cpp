@@ -10,6 +10,7 @@
 #include "runtime/base/value_text.h"
 #include "runtime/io/byte_stream.h"
 #include "runtime/io/doubts.h"
+#include "runtime/io/padding.h"
 #include "runtime/io/writing.h"
 
 namespace gyre::io {
@@ -39,7 +40,7 @@ class DelimitedFormat : public TextFormat {
         saved_(destination_.format == Destination::Format::Saved),
         printed_(destination_.format == Destination::Format::Printed) {
     for (size_t column = 0; column < writing.arity(); ++column) kinds_.push_back(writing.kind(column));
-    only_symbols_ = std::ranges::all_of(kinds_, [](Kind kind) { return kind == Kind::Symbol; });
+    only_texts_ = std::ranges::none_of(kinds_, is_numeric);
     only_numbers_ = !kinds_.empty() && std::ranges::all_of(kinds_, is_numeric) &&
                     dialect_.delimiter.size() == 1 && dialect_.delimiter.find_first_of("\t ,;|") == 0;
     mark_special_bytes();
@@ -124,14 +125,14 @@ class DelimitedFormat : public TextFormat {
 
   /// Whether `-i` could take the bare text for padding, a comment, a header or a total.
   [[nodiscard]] bool misleads(std::string_view text, size_t column) const {
-    if (text.empty() || trim(text) != text || text.front() == '"' || labels_a_total(text) || underlines(text))
+    if (text.empty() || has_padding(text) || text.front() == '"' || labels_a_total(text) || underlines(text))
       return true;
     if (column == 0 &&
         (text.front() == '#' || text.front() == '%' || text.starts_with("//") || text.starts_with("sep=")))
       return true;
-    return destination_.header && only_symbols_ &&
+    return destination_.header && only_texts_ &&
            std::ranges::any_of(writing_.schema.columns,
-                               [&](const Attribute& other) { return other.name == text; });
+                               [&](const Attribute& other) { return same_name(other.name, text); });
   }
 
   void check_reads_back(std::string_view out, const std::vector<Span>& spans) const {
@@ -156,7 +157,7 @@ class DelimitedFormat : public TextFormat {
   bool saved_;
   bool printed_;
   std::vector<Kind> kinds_;
-  bool only_symbols_ = false;
+  bool only_texts_ = false;
   bool only_numbers_ = false;  ///< And the delimiter cannot be part of one.
   std::array<bool, 256> special_{};
 };

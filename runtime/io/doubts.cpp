@@ -6,6 +6,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -16,7 +17,7 @@ bool is_total_row(const Record& row) {
   const auto numbers = std::count_if(label + 1, row.fields.end(), std::mem_fn(&Field::is_number));
   const auto blanks = std::ranges::count_if(row.fields, &Field::is_blank);
   // `sum` is also an ordinary name in the facts of a program.
-  const bool capital = std::isupper(static_cast<unsigned char>(trim(label->raw).front())) != 0;
+  const bool capital = std::isupper(static_cast<unsigned char>(without_padding(label->raw).front())) != 0;
   return numbers > 0 && numbers + blanks + 1 == std::ssize(row.fields) && (capital || blanks > 0);
 }
 
@@ -30,7 +31,9 @@ void StraySpaces::add(std::string_view symbol) {
 void StraySpaces::judge(const Reading& reading) const {
   std::set<std::string_view> trimmed;
   for (const std::string& symbol : symbols_) {
-    if (trimmed.insert(trim(symbol)).second && !reading.context.pool.has_symbol(trim(symbol))) continue;
+    if (trimmed.insert(without_padding(symbol)).second &&
+        !reading.context.pool.has_symbol(without_padding(symbol)))
+      continue;
     throw BadData(
         fmt::format("the spaces around {} are ambiguous, since it is also written with others or none; "
                     "`--spaces trim` drops those around unquoted symbols, and `--spaces keep` keeps them",
@@ -43,12 +46,12 @@ void StraySpaces::judge(const Reading& reading) const {
 }
 
 bool underlines(std::string_view text) {
-  text = trim(text);
+  text = without_padding(text);
   return text.size() > 1 && text.find_first_not_of("-=:") == std::string_view::npos;
 }
 
 bool labels_a_total(std::string_view text) {
-  text = trim(text);
+  text = without_padding(text);
   if (text.ends_with(':')) text.remove_suffix(1);
   return std::ranges::any_of(std::initializer_list<std::string_view>{"total", "totals", "grand total", "sum"},
                              [&](std::string_view word) { return same_name(text, word); });

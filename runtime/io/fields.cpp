@@ -4,6 +4,7 @@
 
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -22,7 +23,7 @@ class Splitter {
     find_line_end();
     // A stray quote in a comment must not swallow the lines below.
     if (dialect_.saved && comment_marker(line()) == Marker::Apart) text_ = text_.substr(0, line_feed_ + 1);
-    if (dialect_.delimiter.empty()) at_ = after_padding(0);
+    if (dialect_.delimiter.empty()) at_ = after_blanks(0);
     do {
       if (record_.fields.size() == Record::kMostFields) {
         record_.flaw = Record::Flaw::TooWide;
@@ -47,8 +48,17 @@ class Splitter {
     while (end_ > at_ && text_[end_ - 1] == '\r' && (dialect_.saved || end_ == line_feed_)) --end_;
   }
 
-  [[nodiscard]] size_t after_padding(size_t at) const {
+  [[nodiscard]] size_t after_blanks(size_t at) const {
     while (text_[at] == ' ' || (text_[at] == '\t' && dialect_.delimiter != "\t")) ++at;
+    return at;
+  }
+
+  [[nodiscard]] size_t after_padding(size_t at) const {
+    for (at = after_blanks(at); !is_ascii(text_[at]);) {
+      const size_t length = wide_space_length(text_.substr(at));
+      if (length == 0) break;
+      at = after_blanks(at + length);
+    }
     return at;
   }
 
@@ -102,7 +112,7 @@ class Splitter {
 
   bool take_delimiter() {
     if (dialect_.delimiter.empty()) {
-      at_ = after_padding(at_);
+      at_ = after_blanks(at_);
       return at_ < end_;
     }
     if (at_ == end_) return false;
@@ -128,10 +138,10 @@ std::string Dialect::separators() const {
   return delimiter == ";" ? "semicolons" : quoted_text(delimiter);
 }
 
-bool Field::is_blank() const { return !quoted && trim_front(raw).empty(); }
+bool Field::is_blank() const { return !quoted && without_padding(raw).empty(); }
 
 bool Field::is_number() const {
-  const std::string_view text = trim(raw);
+  const std::string_view text = without_padding(raw);
   return !text.empty() &&
          (scan_numeric(text, Kind::Float).length == text.size() || parse_numeric(text, Kind::Unsigned));
 }

@@ -10,6 +10,7 @@
 #include "runtime/io/bad_data.h"
 #include "runtime/io/columns.h"
 #include "runtime/io/options.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -22,7 +23,7 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 
 /// Whether the text could name a column, and is not a mistyped or missing value.
 bool is_name(std::string_view text) {
-  text = trim(text);
+  text = without_padding(text);
   const auto digits = std::ranges::count_if(text, [](char byte) { return byte >= '0' && byte <= '9'; });
   const auto letters =
       std::ranges::count_if(text, [](unsigned char byte) { return std::isalpha(byte) != 0 || byte >= 0xC0; });
@@ -152,11 +153,11 @@ class HeadingFinder {
   [[nodiscard]] bool names_typed_columns(const SampledRow& row) const {
     TableColumns table{sample_.width, row.texts()};
     table.names.resize(sample_.width);
-    const bool indexed = trim(table.names[0]).empty() && sample_.width > reading_.arity();
+    const bool indexed = without_padding(table.names[0]).empty() && sample_.width > reading_.arity();
     // pandas numbers the columns that have no names.
     if (indexed && counts_columns(row, 1) && !rows_.back().fields[0].is_blank()) return true;
     if (sample_.width < reading_.arity()) return false;
-    if (!indexed && trim(table.names[0]).empty() && row.numeric_fields() > 0) return false;
+    if (!indexed && without_padding(table.names[0]).empty() && row.numeric_fields() > 0) return false;
     // With no column to spare, the row's texts cannot move the picks: they may be values.
     const bool spare = sample_.width > reading_.arity();
     const Picks picks = pick_columns(reading_, spare ? table : TableColumns{table.width});

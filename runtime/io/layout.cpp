@@ -8,6 +8,7 @@
 #include "runtime/io/bad_data.h"
 #include "runtime/io/doubts.h"
 #include "runtime/io/header.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -37,7 +38,7 @@ bool find_padding(const Reading& reading, const Picks& picks, Rows rows) {
     for (size_t column = 0; column < picks.size(); ++column) {
       if (reading.kind(column) != Kind::Symbol || picks[column] >= row.fields.size()) continue;
       const Field& field = row.fields[picks[column]];
-      if (!field.quoted && trim(field.raw) != field.raw) return true;
+      if (!field.quoted && has_padding(field.raw)) return true;
     }
     return false;
   };
@@ -141,8 +142,12 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
                                            (!rows.empty() && rows.front().numeric_fields() == table.width));
   layout.padded = reading.source.trim ? *reading.source.trim : find_padding(reading, layout.picks, rows);
   layout.doubts_spaces = !reading.source.trim && !layout.padded;
-  if (heading.rows > 0 && reading.numeric_columns() == 0 && table.width > 1)
-    layout.header = sample.rows[below_header - 1].text;
+  if (below_header > 0) {
+    const SampledRow& header = sample.rows[below_header - 1];
+    layout.only_texts = reading.numeric_columns() == 0;
+    // Among numbers, a header of numbers is like any row.
+    if (layout.only_texts || header.numeric_fields() == 0) layout.header = RepeatedHeader(header);
+  }
   return layout;
 }
 

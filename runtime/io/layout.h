@@ -5,6 +5,7 @@
 
 #include "runtime/io/columns.h"
 #include "runtime/io/fields.h"
+#include "runtime/io/repeated_header.h"
 
 namespace gyre::io {
 
@@ -21,7 +22,8 @@ struct Layout {
   bool loose_tabs = false;          ///< A line of numbers may have spaces where the others have tabs.
   bool padded = false;              ///< Spaces around a symbol are not part of it.
   bool doubts_spaces = false;       ///< They are, unless they turn out to be ambiguous.
-  std::string header;               ///< The text of a header that would also pass for a row.
+  RepeatedHeader header;
+  bool only_texts = false;  ///< No column needs a number, so the header would pass for a row.
 };
 
 /// The dialect of an `.input` or `.output` with these options.

@@ -7,6 +7,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/io/byte_stream.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -150,9 +151,9 @@ const char* QuickRows::read_other(Step step, const char* at, const char* end, Wo
   std::string_view text(at, after);
   if (text.empty() && layout_.dialect.delimiter.empty()) return nullptr;
   if (step.action == Action::Ignore) return after;
-  if (trim(text).size() != text.size()) [[unlikely]] {
+  if (has_padding(text)) [[unlikely]] {
     if (layout_.doubts_spaces) return nullptr;
-    if (layout_.padded) text = trim(text);
+    if (layout_.padded) text = without_padding(text);
   }
   if (bits >= 0x80 && find_invalid_utf8(text) != std::string_view::npos) return nullptr;
   rows.add_symbol(text, row + step.column);
@@ -173,8 +174,8 @@ bool QuickRows::may_begin_row(const char* at, const char* end) const {
   if (is_space(*at) || *at == delimiters_[0] || *at == '#' || *at == '%' || *at == '/' ||
       *at == kByteOrderMark.front())
     return false;
-  return layout_.header.empty() || *at != layout_.header.front() ||
-         !std::string_view(at, end).starts_with(layout_.header);
+  if (!is_ascii(*at) && wide_space_length({at, end}) > 0) return false;
+  return !layout_.only_texts || !layout_.header.may_start({at, end});
 }
 
 }  // namespace gyre::io

@@ -8,6 +8,7 @@
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/byte_stream.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
@@ -122,7 +123,7 @@ void RowParser::check_shape(const Record& record) const {
                               expected, expected == 1 ? "" : "s", layout_.dialect.separators(), count,
                               quoted_excerpt(record.text)));
   }
-  if (!layout_.header.empty() && record.text == layout_.header)
+  if (layout_.header.is(record))
     throw BadData("the header is repeated here; remove the line, or quote it differently if it is a row");
   for (const size_t field : layout_.passed_over) {
     if (!record.fields[field].is_blank()) {
@@ -137,12 +138,14 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
   Word* const row = rows.words + (rows.count++ * reading_.arity());
   for (size_t column = 0; column < reading_.arity(); ++column) {
     const Field& field = record.fields[layout_.picks[column]];
-    const std::string_view text = layout_.padded && !field.quoted ? trim(field.raw) : field.raw;
+    const bool is_symbol = reading_.kind(column) == Kind::Symbol;
+    const bool drops_padding =
+        is_numeric(reading_.kind(column)) ? layout_.dialect.saved : layout_.padded && !field.quoted;
+    const std::string_view text = drops_padding ? without_padding(field.raw) : field.raw;
     const bool escaped = field.quoted && text.find('"') != kNone;
     const TypeId type = reading_.schema.columns[column].type;
-    if (layout_.doubts_spaces && reading_.kind(column) == Kind::Symbol && !field.quoted && trim(text) != text)
-      stray_spaces_.add(text);
-    if (reading_.kind(column) == Kind::Symbol && !escaped && find_invalid_utf8(text) == kNone) {
+    if (layout_.doubts_spaces && is_symbol && !field.quoted && has_padding(text)) stray_spaces_.add(text);
+    if (is_symbol && !escaped && find_invalid_utf8(text) == kNone) {
       rows.add_symbol(text, row + column);
       continue;
     }

@@ -102,6 +102,33 @@ TEST_CASE_FIXTURE(Files,
   CHECK(saved("ss", "x,y\nAnn, Bo\n", {.trim = false}) == Rows{{"Ann", " Bo"}});
 }
 
+TEST_CASE_FIXTURE(Files, "no-break and other wide spaces around a value count as ordinary ones") {
+  const std::string text = "x,y\nAnn,Bo\n";
+  for (const std::string space : {"\u00A0", "\u202F", "\u2003", "\u3000", " \u00A0 "}) {
+    CAPTURE(space);
+    CHECK(saved("ss", "x," + space + "y\nAnn," + space + "Bo" + space + "\n") == Rows{{"Ann", "Bo"}});
+    CHECK_HAS(saved_error("ss", text + "Bo" + space + ",Cy\n"), "`--spaces trim`");
+    CHECK(saved("ss", text + space + "Ann,Bo\n", {.trim = true}) == Rows{{"Ann", "Bo"}});
+    CHECK(saved("ss", "x,y\nAnn,Bo" + space + "\n", {.trim = false}) == Rows{{"Ann", "Bo" + space}});
+    CHECK(saved("ss", text + "Ann," + space + "\"Bo\"" + space + "\n") == Rows{{"Ann", "Bo"}});
+    CHECK(saved("ss", "x,y\nAnn,\"Bo" + space + "\"\n") == Rows{{"Ann", "Bo" + space}});
+    CHECK(saved("ss", text + space + "," + space + "\n") == Rows{{"Ann", "Bo"}});
+    CHECK(saved("nn", "1" + space + "," + space + "2\n") == Rows{{"1", "2"}});
+  }
+  CHECK(saved("ss", "x,y\nvoil\u00E0,a\u00A0b\n") == Rows{{"voil\u00E0", "a\u00A0b"}});
+}
+
+TEST_CASE_FIXTURE(Files, "a header that comes again is refused, however its names are written") {
+  for (const char* again : {"X,Y", "y,x", "x, Y", "x,y,", "\uFEFFX,y"}) {
+    CAPTURE(std::string(again));
+    CHECK_HAS(saved_error("ss", "x,y\nAnn,Bo\n" + std::string(again) + "\nCy,Di\n", {.header = true}),
+              ":3: error: the header is repeated");
+  }
+  CHECK_HAS(saved_error("nn", "x,y\n1,2\nX,Y\n3,4\n"), ":3: error: the header is repeated");
+  CHECK_HAS(saved_error("s", "x\nAnn\nX\nBo\n", {.header = true}), ":3: error: the header is repeated");
+  CHECK(saved("ss", "x,y\n\"X\",Y\nX,X\nXs,Y\n") == Rows{{"X", "X"}, {"X", "Y"}, {"Xs", "Y"}});
+}
+
 TEST_CASE_FIXTURE(Files, "a last row of sums is a question") {
   const std::string text = "x,y,z\nAnn,Bo,1\nBo,Cy,2\n";
   for (const char* total : {"Total,,3", "total:,,3\n,,\n\n", ",SUM,3\r\n# end\r\n"}) {
