@@ -16,6 +16,25 @@ bool is_lookup(const Rule& rule, uint32_t pivot) {
   return variable != nullptr && rule.body.size() == 1 && as_positive_atom(rule.body.front()) != nullptr;
 }
 
+/// Whether one variable has the same values in its atom as the other in its own.
+bool gives_same_values(const Atom& atom, VariableId variable, const Atom& other, VariableId other_variable) {
+  // A variable that stands once, and is not the listed one, is as good as a wildcard.
+  const auto pattern = [](const Atom& source, VariableId listed) {
+    std::vector<std::variant<std::monostate, Word, std::pair<bool, ptrdiff_t>>> terms;
+    for (const Term& term : source.terms) {
+      auto& meaning = terms.emplace_back();
+      if (const auto* constant = std::get_if<Constant>(&term)) meaning = constant->value;
+      const VariableId* own = as_variable(term);
+      const auto is_own = [&](const Term& any) { return is_variable(any, *own); };
+      if (own != nullptr && (*own == listed || std::ranges::count_if(source.terms, is_own) > 1))
+        meaning =
+            std::pair(*own == listed, std::ranges::find_if(source.terms, is_own) - source.terms.begin());
+    }
+    return terms;
+  };
+  return atom.relation == other.relation && pattern(atom, variable) == pattern(other, other_variable);
+}
+
 class Decomposer {
  public:
   Decomposer(Rewritten& rewritten, const Pivots& pivots)
@@ -69,6 +88,12 @@ class Decomposer {
   }
 
   void add_units(const Rule& rule, const Literal& atom, VariableId variable) {
+    const Atom& source = std::get<Atom>(atom.node);
+    const auto lists_them = [&](const Rule& earlier) {
+      return gives_same_values(std::get<Atom>(earlier.body.front().node),
+                               *as_variable(earlier.arguments.front()), source, variable);
+    };
+    if (std::ranges::any_of(units_.rules, lists_them)) return;
     units_.rules.push_back(
         {decomposition_.units, {variable_expression(rule, variable)}, {atom}, rule.variables, rule.span});
   }

@@ -1,5 +1,7 @@
 #include "optimizer/rewrite/factoring.h"
 
+#include "optimizer/rewrite/linearize.h"
+
 namespace gyre {
 namespace {
 
@@ -17,13 +19,6 @@ bool passes(const Rule& rule, const Atom& atom, size_t column) {
   const VariableId* variable = as_variable(rule.arguments[column]);
   return variable != nullptr && is_variable(atom.terms[column], *variable) &&
          count_occurrences(rule)[*variable] == 2;
-}
-
-bool is_transitive(const Rule& rule, const Atom& left, const Atom& right) {
-  if (rule.body.size() != 2 || rule.arguments.size() != 2) return false;
-  const VariableId* middle = as_variable(left.terms[1]);
-  return passes(rule, left, 0) && passes(rule, right, 1) && middle != nullptr &&
-         is_variable(right.terms[0], *middle);
 }
 
 /// Without the recursive atom, the rule must be safe, unable to fail, and reach finitely many values.
@@ -50,7 +45,7 @@ Form form_of(const Rule& rule, uint32_t column, const Fallibility& can_fail) {
   if (atoms.empty()) return Form::Seed;
   if (atoms.size() > 1) {
     const bool transitive =
-        is_transitive(rule, *atoms[0], *atoms[1]) || is_transitive(rule, *atoms[1], *atoms[0]);
+        rule.body.size() == 2 && rule.arguments.size() == 2 && is_transitive(rule, *atoms[0], *atoms[1]);
     return transitive ? Form::Transitive : Form::Other;
   }
   if (passes(rule, *atoms.front(), column)) return Form::KeepsColumn;

@@ -7,26 +7,6 @@ namespace {
 
 using namespace logical;
 
-/// Whether the rule is `r(x, z, ...) :- left(x, y, ...), right(y, z, ...)` for some two columns, with a
-/// variable of its own in each other column, which is the same in all three.
-bool is_transitive(const Rule& rule, const Atom& left, const Atom& right) {
-  const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule);
-  std::vector<const Term*> starts;
-  std::vector<const Term*> ends;
-  for (size_t column = 0; column < rule.arguments.size(); ++column) {
-    const VariableId* variable = as_variable(rule.arguments[column]);
-    if (variable == nullptr) return false;
-    const bool from_left = is_variable(left.terms[column], *variable);
-    const bool from_right = is_variable(right.terms[column], *variable);
-    if (!from_left && !from_right) return false;
-    if (occurrences[*variable] != (from_left && from_right ? 3 : 2)) return false;
-    if (!from_right) starts.push_back(&right.terms[column]);
-    if (!from_left) ends.push_back(&left.terms[column]);
-  }
-  return starts.size() == 1 && ends.size() == 1 && as_variable(*starts.front()) != nullptr &&
-         is_variable(*ends.front(), *as_variable(*starts.front()));
-}
-
 /// The group's only recursive rule, if that is transitive.
 Rule* transitive_rule(Group& group) {
   const auto is_recursive = [&](const Rule& rule) { return reads_any(rule, group.relations); };
@@ -65,6 +45,24 @@ Group extract_steps(Rewritten& rewritten, Group& group, const Rule& transitive) 
 }
 
 }  // namespace
+
+bool is_transitive(const Rule& rule, const Atom& left, const Atom& right) {
+  const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule);
+  std::vector<const Term*> starts;
+  std::vector<const Term*> ends;
+  for (size_t column = 0; column < rule.arguments.size(); ++column) {
+    const VariableId* variable = as_variable(rule.arguments[column]);
+    if (variable == nullptr) return false;
+    const bool from_left = is_variable(left.terms[column], *variable);
+    const bool from_right = is_variable(right.terms[column], *variable);
+    if (!from_left && !from_right) return false;
+    if (occurrences[*variable] != (from_left && from_right ? 3 : 2)) return false;
+    if (!from_right) starts.push_back(&right.terms[column]);
+    if (!from_left) ends.push_back(&left.terms[column]);
+  }
+  return starts.size() == 1 && ends.size() == 1 && as_variable(*starts.front()) != nullptr &&
+         is_variable(*ends.front(), *as_variable(*starts.front()));
+}
 
 void linearize_closures(Rewritten& rewritten) {
   std::vector<Stratum>& strata = rewritten.program.strata;

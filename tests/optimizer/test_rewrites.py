@@ -81,6 +81,13 @@ class RewritesTest(unittest.TestCase):
         self.check(ONE + ".decl c(a: V, b: V) keep min(b) c(x, y) :- e(x, y). r(y) :- c(_, y).", without=[COPY])
         self.check(".decl c(a: V, b: V) c(x, y) :- e(y, x). .output c", without=[COPY])
 
+    def test_units_are_listed_once(self) -> None:
+        for reader, lists in (("e(x, _)", 1), ("e(_, x)", 2), ("e(x, x)", 2)):
+            case = make_case(PATH + LEFT + PER_VERTEX + f"r(x, n) :- {reader}, n = count : p(x, _).", "number", 0)
+            self.check(PATH + LEFT + PER_VERTEX + f"r(x, n) :- {reader}, n = count : p(x, _).", UNITS)
+            plan = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts"]).results["standard output"]
+            self.assertEqual(sum("#units of p(x) :-" in line for line in plan), lists, plan)
+
     def test_dead_rules(self) -> None:
         self.check(PATH + LEFT + ".decl s(v: V) .iterate { next s(y) :- p(y, _). } .output e", DEAD)
 
