@@ -10,6 +10,7 @@
 #include "compiler/check/safety.h"
 #include "compiler/check/strata.h"
 #include "compiler/lower/flatten.h"
+#include "compiler/lower/ground_facts.h"
 #include "compiler/lower/hidden_fields.h"
 #include "compiler/lower/inlining.h"
 #include "compiler/lower/subsumption.h"
@@ -21,18 +22,6 @@
 namespace gyre {
 namespace {
 
-/// False unless `rule` has no body and only constants in its head.
-bool store_as_fact(const logical::Rule& rule, logical::Facts& facts) {
-  const auto is_constant = [](const logical::Expression& argument) {
-    return std::holds_alternative<logical::Constant>(argument.node);
-  };
-  if (!rule.body.empty() || !std::ranges::all_of(rule.arguments, is_constant)) return false;
-  for (const logical::Expression& argument : rule.arguments)
-    facts.words.push_back(std::get<logical::Constant>(argument.node).value);
-  ++facts.count;
-  return true;
-}
-
 void add_rules(const std::vector<check::Clause>& clauses, check::Context& context) {
   logical::Program& program = context.program;
   IdVector<RelationId, logical::Group*> group_of(program.relations.size());
@@ -42,10 +31,11 @@ void add_rules(const std::vector<check::Clause>& clauses, check::Context& contex
   for (logical::Stratum& stratum : program.strata) {
     match(stratum, note, [&](logical::Block& block) { std::ranges::for_each(block.groups, note); });
   }
+  lower::GroundFacts ground_facts(program.types, context.pool);
   for (const check::Clause& clause : clauses) {
     if (clause.subsumption || clause.broken) continue;
     logical::Rule rule = lower::flatten_rule(clause, context);
-    if (!store_as_fact(rule, program.relations[rule.head].facts))
+    if (!clause.body.empty() || !ground_facts.store(rule, program.relations[rule.head].facts))
       group_of[rule.head]->rules.push_back(std::move(rule));
   }
 }

@@ -241,7 +241,6 @@ struct Parser::Automaton {
     stream.setTokenSource(source.get());
     parser.setTokenStream(&stream);
     errors->piece = piece;
-    errors->clause_start = 0;
     return parser.piece();
   }
 };
@@ -253,7 +252,12 @@ ParsedPiece Parser::parse(std::span<const Token> piece) {
   ParsedPiece parsed{.error = exceeded_limit(piece)};
   if (parsed.error) return parsed;
   try {
-    StatementBuilder(piece, files_, parsed).add(automaton_->parse(piece));
+    automaton_->errors->clause_start = 0;
+    if (std::optional<ast::Rule> fact = flat_fact(piece)) {
+      parsed.statements.emplace_back(std::move(*fact));
+    } else {
+      StatementBuilder(piece, files_, parsed).add(automaton_->parse(piece));
+    }
   } catch (ParseFailure& failure) {
     parsed.error = std::move(failure.error);
     if (const size_t clause_start = automaton_->errors->clause_start; clause_start > 0) {

@@ -88,6 +88,16 @@ Term operation(const Token& sign, Operands... operands) {
   return with_depth(std::move(term));
 }
 
+/// A minus sign is part of a number.
+Term with_prefix(const Token& sign, Term operand, const Token& last) {
+  const bool is_number = operand.form == Form::Integer || operand.form == Form::Float;
+  if (!sign.is(TokenKind::Minus) || !is_number || operand.text.starts_with('-'))
+    return operation(sign, std::move(operand));
+  operand.text.insert(0, 1, '-');
+  operand.span = sign.span_to(last);
+  return operand;
+}
+
 int precedence(const Token& sign) {
   constexpr std::array<std::string_view, 6> kLoosestFirst{"lor", "lxor", "land", "bor", "bxor", "band"};
   constexpr int kShift = kLoosestFirst.size();
@@ -104,6 +114,27 @@ Literal joined(Literal list) {
 }  // namespace
 
 void fail(SourceSpan span, std::string message) { throw ParseFailure({span, std::move(message)}); }
+
+std::optional<ast::Rule> flat_fact(std::span<const Token> piece) {
+  using enum TokenKind;
+  const size_t size = piece.size();
+  if (size < 6 || !piece[0].is(Name) || !piece[1].is(OpenParen) || !piece[size - 3].is(CloseParen) ||
+      !piece[size - 2].is(Dot))
+    return std::nullopt;
+  Literal atom{Literal::Form::Atom, std::string(piece[0].text), piece[0].span};
+  atom.terms.reserve((size - 4) / 2);
+  for (size_t at = 2; at < size - 2; at += 2) {
+    const Token* sign = piece[at].is(Minus) ? &piece[at++] : nullptr;
+    if (!piece[at].is(Integer, Unsigned, Float, String) || (!piece[at + 1].is(Comma) && at != size - 4))
+      return std::nullopt;
+    Term value = constant(piece[at]);
+    atom.terms.push_back(sign != nullptr ? with_prefix(*sign, std::move(value), piece[at])
+                                         : std::move(value));
+  }
+  ast::Rule fact;
+  fact.heads.push_back(std::move(atom));
+  return fact;
+}
 
 SourceSpan RuleBuilder::span(const antlr4::ParserRuleContext* tree) const {
   return token(tree->start).span_to(token(tree->stop));
@@ -218,14 +249,7 @@ Term RuleBuilder::power(const Grammar::ExpressionContext* tree, size_t& next) co
 
 Term RuleBuilder::prefixed(const Grammar::OperandContext* tree, Term operand) const {
   for (size_t position = tree->prefixes.size(); position-- > 0;) {
-    const Token& sign = token(tree->prefixes[position]);
-    const bool is_number = operand.form == Form::Integer || operand.form == Form::Float;
-    if (sign.is(TokenKind::Minus) && is_number && !operand.text.starts_with('-')) {
-      operand.text.insert(0, 1, '-');
-      operand.span = sign.span_to(token(tree->stop));
-    } else {
-      operand = operation(sign, std::move(operand));
-    }
+    operand = with_prefix(token(tree->prefixes[position]), std::move(operand), token(tree->stop));
   }
   return operand;
 }

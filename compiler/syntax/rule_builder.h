@@ -17,6 +17,10 @@ struct ParseFailure : std::exception {
 
 [[noreturn]] void fail(SourceSpan span, std::string message);
 
+/// A fact of numbers and symbols, which a program may have millions of, is built without ANTLR's parser.
+/// Nothing for any other piece.
+std::optional<ast::Rule> flat_fact(std::span<const Token> piece);
+
 /// Throws ParseFailure for what the grammar admits and the language does not.
 class RuleBuilder {
  public:

@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Folder, "macros and conditions") {
   const std::string text =
       "#define TWICE(x) r(x). \\\n r(2 * x).\n#include \"lib/twice.h\"\n#include \"lib/twice.h\"\n"
       "#if RAM_DOMAIN_SIZE == 64 && defined(ON)\nTWICE(N)\n#endif\nr(linux) :- linux = 1.";
-  CHECK(check(text, {{}, {"ON", "N=4"}}).rules() == "r(0).\nr(4).\nr(2 * 4).\nr(linux) :- linux = 1.\n");
+  CHECK(check(text, {{}, {"ON", "N=4"}}).rules() == "r(0).\nr(4).\nr(8).\nr(linux) :- linux = 1.\n");
 }
 
 TEST_CASE_FIXTURE(Folder, "errors point at the user's own files") {

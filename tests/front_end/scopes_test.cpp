@@ -60,7 +60,7 @@ TEST_CASE("a block comes after its states' first values, and before their reader
                         ".iterate 2 + 1 { .decl h(a: number) next s(x) :- h(x). h($superstep) :- t(_).\n"
                         "  next t(x) :- next s(x). update k(x, x) :- s(x). .until next t(9). }");
   CHECK(checked.rules() ==
-        "s(1).\nt(x) :- s(x).\n#count2(2 + 1).\nh($superstep) :- t(_).\n"
+        "s(1).\nt(x) :- s(x).\n#count2(3).\nh($superstep) :- t(_).\n"
         "next s(x) :- h(x).\nnext t(x) :- next s(x).\nupdate k(x, x) :- s(x).\n#until1() :- next t(9).\n"
         "after(x) :- s(x).\n");
   const auto& strata = checked.result.program.strata;

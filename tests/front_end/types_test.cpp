@@ -16,7 +16,7 @@ const std::string kShapes =
 
 TEST_CASE("an integer literal takes the type around it") {
   expect_rules(kPrimitives + "f(1 / 2). f(to_float(1 / 2)). f(x) :- x = mean 1 / 2 : n(_).",
-               {"f(1.0 / 2.0).", "f(to_float(1 / 2)).", "f(x) :- x = mean 1.0 / 2.0 : { n(_) }."});
+               {"f(0.5).", "f(0.0).", "f(x) :- x = mean 1.0 / 2.0 : { n(_) }."});
 }
 
 TEST_CASE("overloads reach the core's operations") {
