@@ -18,6 +18,18 @@ namespace {
 
 using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
 
+/// LLVM's optimizations take time that grows with the square of a function's size, or faster. This many
+/// blocks take a second or two, and are a rule of well over a hundred atoms.
+constexpr size_t kMostOptimizedBlocks = 1'500;
+
+size_t count_blocks(const ir::Module& module) {
+  size_t blocks = 0;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module.get()); function != nullptr;
+       function = LLVMGetNextFunction(function))
+    blocks += LLVMCountBasicBlocks(function);
+  return blocks;
+}
+
 std::string take(char* message) {
   const std::unique_ptr<char, void (*)(char*)> owned(message, LLVMDisposeMessage);
   return message != nullptr ? message : "";
@@ -67,6 +79,7 @@ std::string compile_object(ir::Module& module, MachineOptions options) {
   const bool invalid = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message) != 0;
   if (const std::string faults = take(message); invalid)
     throw std::logic_error("invalid generated code: " + faults);
+  options.optimize = options.optimize && count_blocks(module) <= kMostOptimizedBlocks;
   LLVMTargetMachineRef machine = machine_for(options);
   LLVMSetTarget(module.get(), take(LLVMGetTargetMachineTriple(machine)).c_str());
   const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout(

@@ -9,7 +9,7 @@ class Module;
 namespace gyre::codegen {
 
 struct MachineOptions {
-  bool optimize = false;
+  bool optimize = false;     ///< Unless the code is so large that this would take too long.
   bool for_this_cpu = true;  ///< Otherwise the code runs on any processor of the architecture.
 };
 

@@ -107,7 +107,8 @@ Literals evaluable(Literals literals, VariableSet& bound) {
   Literals reached;
   const auto reach = [&](const Literal* literal) {
     if (!can_evaluate(*literal, bound)) return false;
-    bound.merge(variables_of(*literal));
+    // Merging would pass over all that is bound.
+    for (const VariableId variable : variables_of(*literal)) bound.insert(variable);
     reached.push_back(literal);
     return true;
   };

@@ -14,6 +14,10 @@ namespace {
 /// Weighs the dynamic path against the constant one, whose indexes are built once.
 constexpr double kExpectedSupersteps = 20;
 
+/// A rule has a version for each recursive atom, and each is as long as the rule. With more than these, one
+/// version on the whole solution set is compiled instead.
+constexpr size_t kMostVersions = 32;
+
 /// Adds the columns of the rule's other atoms that share a variable with `state`.
 void add_joined_columns(const Rule& rule, const Atom& state,
                         std::vector<std::pair<RelationId, uint32_t>>& columns) {
@@ -167,9 +171,10 @@ void GroupScheduler::add_versions(size_t rule, Strategy strategy, Loop& loop) {
   const RelationId head = group_.rules[rule].head;
   const MergeSink pending{{head, Version::Pending}};
   std::vector<RelationId> earlier;
-  for (const Atom* atom : recursive_atoms(group_.rules[rule])) {
+  const std::vector<const Atom*> atoms = recursive_atoms(group_.rules[rule]);
+  for (const Atom* atom : atoms) {
     // With autoinc, deriving a row again would make another.
-    if (strategy == Strategy::Bulk && !is_impure(group_.rules[rule])) {
+    if ((strategy == Strategy::Bulk || atoms.size() > kMostVersions) && !is_impure(group_.rules[rule])) {
       loop.step.push_back({Run{tasks_[rule].add(pending)}});
       return;
     }

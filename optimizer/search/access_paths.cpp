@@ -34,6 +34,10 @@ bool includes(const Columns& all, const Columns& some) {
   return std::ranges::all_of(some, [&](uint32_t column) { return contains(all, column); });
 }
 
+bool is_free_in(const PartialJoin& join, const Term& term) {
+  return as_variable(term) != nullptr && !join.bound.contains(*as_variable(term));
+}
+
 /// Sets the probe's bounds from the open comparisons of `variable` with known values.
 void find_bounds(const PartialJoin& join, VariableId variable, const Fallibility& can_fail, Probe& probe) {
   for (const Literal* literal : join.open) {
@@ -67,8 +71,7 @@ AccessPaths::View AccessPaths::view(const PartialJoin& join, const Literal& lite
   const Atom& atom = std::get<Atom>(literal.node);
   View view{&literal, &atom, query_.read_of(atom), plan_.layout_of(query_.read_of(atom))};
   for (uint32_t column = 0; column < atom.terms.size(); ++column) {
-    const VariableId* variable = as_variable(atom.terms[column]);
-    const bool is_free = variable != nullptr && !join.bound.contains(*variable);
+    const bool is_free = is_free_in(join, atom.terms[column]);
     (is_wildcard(atom.terms[column]) ? view.ignored : is_free ? view.free : view.known).push_back(column);
   }
   return view;
@@ -106,14 +109,14 @@ IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Co
                                    std::optional<uint32_t> next, bool exact, bool sorted) const {
   const Columns all = indexable_columns(atom);
   const bool grouped = !known.empty() && !sorted;
-  const auto is_ignored = [&](uint32_t column) { return contains(atom.ignored, column); };
+  const auto is_ignored = [&](uint32_t column) { return is_wildcard(atom.atom->terms[column]); };
   const auto suits = [&](const IndexKey& key) {
-    if (key.grouped != grouped || key.columns.size() != all.size() || !includes(all, key.columns))
-      return false;
+    if (key.grouped != grouped || key.columns.size() != all.size()) return false;
     if (!std::is_permutation(known.begin(), known.end(), key.columns.begin())) return false;
     if (sorted && key.columns.front() != known.front()) return false;
     if (next && key.columns[known.size()] != *next) return false;
-    return !exact || std::ranges::is_partitioned(key.columns, std::not_fn(is_ignored));
+    return (!exact || std::ranges::is_partitioned(key.columns, std::not_fn(is_ignored))) &&
+           includes(all, key.columns);
   };
   for (const resource::Index& paid : join.paid_indexes) {
     if (paid.read == atom.read && suits(paid.key)) return paid.key;
@@ -129,9 +132,11 @@ IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Co
   }
   IndexKey key{std::move(known), grouped};
   if (next) key.columns.push_back(*next);
+  std::vector<bool> leads(atom.layout.arity());
+  for (const uint32_t column : key.columns) leads[column] = true;
   for (const bool ignored : {false, true}) {
     for (const uint32_t column : all) {
-      if (is_ignored(column) == ignored && !contains(key.columns, column)) key.columns.push_back(column);
+      if (is_ignored(column) == ignored && !leads[column]) key.columns.push_back(column);
     }
   }
   return key;
@@ -176,7 +181,7 @@ AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, 
     find_bounds(join, atom.variable(column), plan_.rewritten.fallibility(), probe);
     if (probe.lower != nullptr || probe.upper != nullptr) ranged = column;
   }
-  const auto is_named = [&](uint32_t column) { return !contains(atom.ignored, column); };
+  const auto is_named = [&](uint32_t column) { return !is_wildcard(atom.atom->terms[column]); };
   probe.then_lookup =
       indexable.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
   probe.key = atom.known.empty() && atom.free.empty()
@@ -236,14 +241,26 @@ void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Col
   if (is_loop(path.step)) ++join.depth;
   join.charge(std::move(path.cost), statistics_);
   for (const uint32_t column : binds) join.bind(atom.variable(column), ColumnOf{atom.read, column});
-  join.join.steps.push_back(std::move(path.step));
+  join.steps.push_back(std::move(path.step));
+}
+
+/// Whether a store can look the row up. Asked of every open atom at every step, so it allocates nothing.
+bool AccessPaths::has_known_key(const PartialJoin& join, const Atom& atom) const {
+  const RelationLayout& layout = plan_.schedule.relations[atom.relation].layout;
+  return layout.storage != Storage::Flat && query_.read_of(atom).version != Version::Fresh &&
+         std::ranges::none_of(layout.keys, [&](uint32_t column) {
+           return is_wildcard(atom.terms[column]) || is_free_in(join, atom.terms[column]);
+         });
 }
 
 bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNeeds needs) const {
+  const Atom& written = std::get<Atom>(literal.node);
+  const bool negated = written.negated;
+  const bool by_key = has_known_key(join, written);
+  const auto is_free = [&](const Term& term) { return is_free_in(join, term); };
+  if (&written == forced_driver_ || ((negated || !by_key) && std::ranges::any_of(written.terms, is_free)))
+    return false;
   const View atom = view(join, literal);
-  const bool negated = atom.atom->negated;
-  const bool by_key = atom.layout.storage != Storage::Flat && includes(atom.known, atom.layout.keys);
-  if (atom.atom == forced_driver_ || (!atom.free.empty() && (negated || !by_key))) return false;
   join.close(&literal);
   // A task does not run if a relation that it requires is empty.
   if (atom.known.empty() && atom.free.empty() && needs.may_drive && !negated) return true;
@@ -344,10 +361,15 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom, c
            list.free.size() == 1 && list.layout.columns[list.free.front()].domain;
   };
   if (join.intersects || query_.audited != nullptr || !is_adjacency(atom)) return;
+  const auto is_shared = [&](const Term& term) {
+    return as_variable(term) != nullptr && *as_variable(term) == atom.variable(atom.free.front());
+  };
   for (const Literal* literal : join.open) {
-    if (literal == atom.literal || as_positive_atom(*literal) == nullptr) continue;
+    const Atom* written = as_positive_atom(*literal);
+    if (literal == atom.literal || written == nullptr || std::ranges::none_of(written->terms, is_shared))
+      continue;
     const View other = view(join, *literal);
-    if (!is_adjacency(other) || other.variable(other.free.front()) != atom.variable(atom.free.front()) ||
+    if (!is_adjacency(other) ||
         other.layout.columns[other.free.front()] != atom.layout.columns[atom.free.front()]) {
       continue;
     }

@@ -45,6 +45,7 @@ class AccessPaths {
   [[nodiscard]] View view(const PartialJoin& join, const logical::Literal& literal) const;
   [[nodiscard]] CostTerm cost_of(const PartialJoin& join, const View& atom, const Columns& known) const;
 
+  [[nodiscard]] bool has_known_key(const PartialJoin& join, const logical::Atom& atom) const;
   [[nodiscard]] bool is_live(const View& atom) const;
   [[nodiscard]] Columns indexable_columns(const View& atom) const;
   [[nodiscard]] IndexKey choose_index(const PartialJoin& join, const View& atom, Columns known,

@@ -1,6 +1,7 @@
 // A beam search over orders of loops. After each loop, everything that needs no loop is placed at once.
 #include "optimizer/search/join_search.h"
 
+#include <functional>
 #include <set>
 #include <stdexcept>
 
@@ -20,6 +21,21 @@ constexpr double kOtherBucket = 25;
 /// With more literals than this to place, trying each one at each step would take minutes.
 constexpr size_t kLongBody = 64;
 constexpr size_t kCandidatesInLongBody = 3;
+/// An aggregate's body is planned anew at each place that is tried for it, so nesting multiplies the work.
+/// After this many bodies, each further one gets a single greedy order, with its own aggregates last.
+constexpr size_t kCarefulFolds = 4'000;
+
+bool is_aggregate(const Literal* literal) { return std::holds_alternative<Aggregate>(literal->node); }
+
+/// Moves those that pass the test to the front, and keeps the order otherwise.
+template <class Test>
+Literals with_first(const Literals& literals, const Test& test) {
+  Literals first;
+  Literals others;
+  for (const Literal* literal : literals) (test(literal) ? first : others).push_back(literal);
+  first.insert(first.end(), others.begin(), others.end());
+  return first;
+}
 
 class JoinSearch {
  public:
@@ -33,6 +49,10 @@ class JoinSearch {
     double rows = 0;
     for (const Read read : task_.reads) rows += statistics.rows(read);
     beam_width_ = rows < 256 || query_.body.size() > kLongBody ? 2 : query_.body.size() > 10 ? 8 : 24;
+    if (query_.body.size() > 4 * kLongBody) beam_width_ = 1;
+    users_.resize(query_.rule->variables.size());
+    for (const Literal* outermost : query_.body) note_users(*outermost);
+    if (query_.audited != nullptr) note_users(*query_.audited);
   }
 
   Join find() {
@@ -42,18 +62,27 @@ class JoinSearch {
     start.bindings.resize(query_.rule->variables.size());
     ScopeNeeds needs = query_.fold != nullptr ? needs_of(*query_.fold) : ScopeNeeds{};
     needs.may_drive = true;
-    PartialJoin best = search(std::move(start), needs);
+    const PartialJoin found = search(std::move(start), needs);
+    Join best{found.steps.items(), found.cost.items()};
     if (query_.audited != nullptr) {
-      Step raise = *std::ranges::find(best.join.steps, OnFailure::Require, &Step::on_failure);
+      Step raise = *std::ranges::find(best.steps, OnFailure::Require, &Step::on_failure);
       raise.on_failure = OnFailure::Raise;
-      best.join.steps.push_back(std::move(raise));
+      best.steps.push_back(std::move(raise));
     } else if (query_.fold == nullptr) {
-      stop_at_first_witness(best.join.steps);
+      stop_at_first_witness(best.steps);
     }
-    return std::move(best.join);
+    return best;
   }
 
  private:
+  void note_users(const Literal& outermost) {
+    for_each_literal(outermost, [&](const Literal& literal) {
+      for (const VariableId variable : variables_of(literal)) users_[variable].push_back(&literal);
+    });
+  }
+
+  [[nodiscard]] bool is_hurried() const { return nesting_ > 0 && planned_folds_ > kCarefulFolds; }
+
   static ScopeNeeds needs_of(const Aggregate& aggregate) {
     const bool counts = counts_rows(aggregate.aggregator);
     return {false, counts, counts && aggregate.value && aggregate.value->type == kFloatType};
@@ -79,8 +108,8 @@ class JoinSearch {
         return join.estimate.total() + (join.estimate.rows * kCostAhead);
       });
       beam.clear();
-      for (const PartialJoin& join : std::span(unfinished).first(std::min(unfinished.size(), beam_width_)))
-        expand(join, needs, beam);
+      for (size_t rank = 0; rank < std::min(unfinished.size(), is_hurried() ? 1 : beam_width_); ++rank)
+        expand(unfinished[rank], needs, beam);
     }
     if (!best) throw std::logic_error("no order evaluates the rule " + task_.rule);
     return std::move(*best);
@@ -90,6 +119,7 @@ class JoinSearch {
     size_t tried = 0;
     for (const Literal* literal : candidates(join)) {
       if (join.open.size() > kLongBody && tried == kCandidatesInLongBody) break;
+      if (is_hurried() && tried > 0 && is_aggregate(literal)) break;
       const Atom* atom = as_positive_atom(*literal);
       if (needs.may_drive && join.depth == 0 && paths_.forced_driver() != nullptr &&
           atom != paths_.forced_driver())
@@ -106,22 +136,19 @@ class JoinSearch {
   }
 
   /// In a long body only the first few are tried, so those that join with what is bound come first.
-  static Literals candidates(const PartialJoin& join) {
+  [[nodiscard]] Literals candidates(const PartialJoin& join) const {
+    if (is_hurried()) return with_first(join.open, std::not_fn(is_aggregate));
     if (join.open.size() <= kLongBody) return join.open;
-    Literals joining;
-    Literals others;
-    for (const Literal* literal : join.open) {
+    return with_first(join.open, [&](const Literal* literal) {
       bool joins = false;
       for_each_occurrence(*literal, [&](VariableId variable) { joins |= join.bound.contains(variable); });
-      (joins ? joining : others).push_back(literal);
-    }
-    joining.insert(joining.end(), others.begin(), others.end());
-    return joining;
+      return joins;
+    });
   }
 
   /// Whether its place in the order is worth searching for. An audit takes all that it can before its loops.
   [[nodiscard]] bool is_choice(const Literal& literal) const {
-    if (std::holds_alternative<Aggregate>(literal.node))
+    if (is_aggregate(&literal))
       return query_.audited == nullptr && !query_.helpers->preludes.contains(&literal);
     return std::holds_alternative<Range>(literal.node);
   }
@@ -133,11 +160,15 @@ class JoinSearch {
   }
 
   bool place_one(PartialJoin& join, ScopeNeeds needs, bool fallible) {
+    const bool has_loop_ahead = std::ranges::any_of(join.open, [&](const Literal* other) {
+      return as_positive_atom(*other) != nullptr || (is_choice(*other) && can_evaluate(*other, join.bound));
+    });
     for (const Literal* literal : join.open) {
       if (!can_evaluate(*literal, join.bound)) continue;
       if (std::holds_alternative<Atom>(literal->node)) {
         if (!fallible && paths_.place_check(join, *literal, needs)) return true;
-      } else if (!is_choice(*literal) && can_fail_(*literal) == fallible && !can_wait(join, *literal)) {
+      } else if (!is_choice(*literal) && can_fail_(*literal) == fallible &&
+                 !(has_loop_ahead && can_wait(join, *literal))) {
         place(join, *literal);
         return true;
       }
@@ -148,10 +179,7 @@ class JoinSearch {
   /// A value that only the sink needs is computed last, for the bindings that get there. In an audit, a loop
   /// that could guard a second failure runs before it.
   [[nodiscard]] bool can_wait(const PartialJoin& join, const Literal& literal) const {
-    const auto is_loop_ahead = [&](const Literal* other) {
-      return as_positive_atom(*other) != nullptr || (is_choice(*other) && can_evaluate(*other, join.bound));
-    };
-    if (join.has_failed && can_fail_(literal)) return std::ranges::any_of(join.open, is_loop_ahead);
+    if (join.has_failed && can_fail_(literal)) return true;
     std::optional<VariableId> result;
     if (const auto* comparison = std::get_if<Comparison>(&literal.node)) {
       if (const auto assignment = as_assignment(*comparison, join.bound)) result = assignment->first;
@@ -161,9 +189,9 @@ class JoinSearch {
     }
     if (!result || &literal == query_.audited) return false;
     const auto needs_result = [&](const Literal* other) {
-      return other != &literal && variables_of(*other).contains(*result);
+      return other != &literal && has(join.open, other);
     };
-    return std::ranges::none_of(join.open, needs_result) && std::ranges::any_of(join.open, is_loop_ahead);
+    return std::ranges::none_of(users_[*result], needs_result);
   }
 
   void place(PartialJoin& join, const Literal& literal) {
@@ -195,7 +223,7 @@ class JoinSearch {
       for (const VariableId variable : variables_of(literal)) join.bind(variable);
     }
     join.charge(std::move(cost), statistics_);
-    join.join.steps.push_back(std::move(step));
+    join.steps.push_back(std::move(step));
   }
 
   Fold plan_fold(PartialJoin& join, const Literal& literal, CostTerm& cost) {
@@ -206,15 +234,17 @@ class JoinSearch {
     }
     PartialJoin inner = join;
     inner.open = pointers_to(aggregate.body);
-    inner.join = {};
+    inner.steps = {};
+    inner.cost = {};
     inner.estimate = {join.estimate.rows};
+    ++planned_folds_;
     ++nesting_;
     inner = search(std::move(inner), needs_of(aggregate));
     --nesting_;
     join.paid_indexes = std::move(inner.paid_indexes);
     join.intersects = inner.intersects;
-    cost.nested = std::move(inner.join.cost);
-    return {&aggregate, std::move(inner.join.steps), {}};
+    cost.nested = inner.cost.items();
+    return {&aggregate, inner.steps.items(), {}};
   }
 
   void decide_failure(PartialJoin& join, Step& step) const {
@@ -226,7 +256,7 @@ class JoinSearch {
     } else if (const auto audit = query_.helpers->audits.find(step.literal);
                audit != query_.helpers->audits.end()) {
       if (std::ranges::all_of(audit->second.guards,
-                              [&](const Literal* guard) { return has(join.placed, guard); }))
+                              [&](const Literal* guard) { return join.placed.contains(guard); }))
         return;
       step.on_failure = OnFailure::Suspect;
       step.audit = audit->second.task;
@@ -278,7 +308,9 @@ class JoinSearch {
   Statistics& statistics_;
   AccessPaths paths_;
   Fallibility can_fail_;
+  IdVector<VariableId, Literals> users_;  ///< The literals, of any scope, that share each variable.
   size_t beam_width_ = 0;
+  size_t planned_folds_ = 0;
   int nesting_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimizer/plan/steps.h"
+#include "optimizer/search/trail.h"
 
 namespace gyre {
 
@@ -12,11 +13,12 @@ struct PartialJoin {
     double times = 1;    ///< How often that is expected to happen.
   };
 
-  logical::Literals open;    ///< Not placed yet.
-  logical::Literals placed;  ///< In this scope and the enclosing ones.
+  logical::Literals open;                                      ///< Not placed yet.
+  boost::container::flat_set<const logical::Literal*> placed;  ///< In this scope and the enclosing ones.
   logical::VariableSet bound;
   IdVector<logical::VariableId, Binding> bindings;
-  physical::Join join;
+  Trail<physical::Step> steps;
+  Trail<CostTerm> cost;
   Estimate estimate;
   std::vector<resource::Index> paid_indexes;
   /// The driver gives this variable its values in order.
@@ -36,7 +38,7 @@ struct PartialJoin {
       }
     }
     estimate = extend(estimate, term, statistics);
-    join.cost.push_back(std::move(term));
+    cost.push_back(std::move(term));
   }
 
   void bind(logical::VariableId variable, std::optional<ColumnOf> source = {}) {
@@ -45,7 +47,7 @@ struct PartialJoin {
 
   void close(const logical::Literal* literal) {
     std::erase(open, literal);
-    placed.push_back(literal);
+    placed.insert(literal);
   }
 };
 
