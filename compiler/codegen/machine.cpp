@@ -19,7 +19,7 @@ namespace {
 using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
 
 /// LLVM's optimizations take time that grows with the square of a function's size, or faster. This many
-/// blocks take a second or two, and are a rule of well over a hundred atoms.
+/// blocks take about a second, and are a chain of some 250 atoms.
 constexpr size_t kMostOptimizedBlocks = 1'500;
 
 size_t count_blocks(const ir::Module& module) {

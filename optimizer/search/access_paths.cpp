@@ -30,6 +30,9 @@ constexpr double kCachedKeys = 30'000;
 /// A mask carries several rows for the price of one.
 constexpr double kShareOfMasks = 0.25;
 
+/// Of a very wide atom, only this many columns are tried as the first of its order.
+constexpr size_t kMostLeadingColumns = 32;
+
 bool includes(const Columns& all, const Columns& some) {
   return std::ranges::all_of(some, [&](uint32_t column) { return contains(all, column); });
 }
@@ -315,10 +318,11 @@ void AccessPaths::add_row_driver(const PartialJoin& join, const View& atom, Driv
 
 void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                               std::vector<PartialJoin>& options) const {
+  const auto leading = std::span(atom.free.data(), std::min(atom.free.size(), kMostLeadingColumns));
   if (!needs.distinct || atom.rows_stay_distinct()) {
     add_row_driver(join, atom, {row_driver_kind(join, atom, needs), atom.read, {}}, options);
     // An interesting order: by a column without ids that another atom joins on.
-    for (const uint32_t column : atom.free) {
+    for (const uint32_t column : leading) {
       const auto joins = [&](const Literal* other) {
         return other != atom.literal && !std::holds_alternative<Comparison>(other->node) &&
                variables_of(*other).contains(atom.variable(column));
@@ -335,7 +339,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
   if (atom.atom == forced_driver_ || needs.ordered || !atom.known.empty() ||
       atom.layout.storage == Storage::Array)
     return;
-  for (const uint32_t column : atom.free) {
+  for (const uint32_t column : leading) {
     if (atom.layout.arity() == 1 || !contains(indexable_columns(atom), column)) continue;
     Driver driver{Driver::Kind::BucketKeys, atom.read, {{column}}};
     CostTerm cost = cost_of(join, atom, {});

@@ -9,7 +9,7 @@ NUMBERS = ["0", "1", "-1", "7", "-65", "9223372036854775807", "-9223372036854775
 UNSIGNEDS = ["0u", "1u", "7u", "65u", "9223372036854775808u", "18446744073709551615u"]
 FLOATS = ["0.0", "-0.5", "2.5", "-7.25", "1.0e308", "(1.0 / 0.0)", "(0.0 / 0.0)"]
 SYMBOLS = ['""', '"a"', '"12x"', '"b\u00e9"']
-RING = ".decl e(a: number, b: number)\ne(x, (x + 1) % 20000) :- x = range(0, 20000).\n.decl r(a: number)\n.printsize r\n"
+RING = ".decl e(a: number, b: number)\ne(x, (x + 1) % 20000) :- x = range(0, 20000). .decl r(a: number) .printsize r\n"
 
 
 def infix(*operators: str) -> list[str]:
@@ -85,3 +85,17 @@ class LongRulesTest(WorkspaceTest):
         self.write("p.dl", ".decl p(a: number, b: number)\n.printsize p\np(x, x + 1) :- x = range(0, 450).\n"
                            f"p(x0, x200) :- {listed('p(x{0}, x{1})', 200)}.")
         self.assertEqual(self.gyre("p.dl").stdout, f"p\t{sum(451 - length for length in (1, 200, 399))}\n")
+
+    def test_many_recursive_atoms_in_each_unit(self) -> None:
+        self.write("p.dl", ".decl p(s: number, a: number, b: number)\n.printsize p\n"
+                           "p(s, x, x + 1) :- x = range(0, 100), s = range(0, 3).\n"
+                           f"p(s, x0, x40) :- {listed('p(s, x{0}, x{1})', 40)}.")
+        self.assertEqual(self.gyre("p.dl").stdout, f"p\t{3 * sum(101 - length for length in (1, 40, 79))}\n")
+
+    def test_a_join_on_the_most_columns(self) -> None:
+        mirrored = ", ".join(f"c{999 - column}" for column in range(1000))
+        self.write("p.dl", f".decl w({listed('c{0}: number', 1000)})\n.decl r(a: number)\n.output r\n"
+                           f"w({listed('x * {0} + 5', 1000)}) :- x = range(0, 3).\n"
+                           f"r(c1) :- w({listed('c{0}', 1000)}), w({mirrored}).")
+        self.gyre("p.dl")
+        self.assertEqual(self.read("r.csv"), "5\n")

@@ -103,17 +103,21 @@ TEST_CASE_FIXTURE(Files,
 }
 
 TEST_CASE_FIXTURE(Files, "no-break and other wide spaces around a value count as ordinary ones") {
-  const std::string text = "x,y\nAnn,Bo\n";
   for (const std::string space : {"\u00A0", "\u202F", "\u2003", "\u3000", " \u00A0 "}) {
     CAPTURE(space);
-    CHECK(saved("ss", "x," + space + "y\nAnn," + space + "Bo" + space + "\n") == Rows{{"Ann", "Bo"}});
-    CHECK_HAS(saved_error("ss", text + "Bo" + space + ",Cy\n"), "`--spaces trim`");
-    CHECK(saved("ss", text + space + "Ann,Bo\n", {.trim = true}) == Rows{{"Ann", "Bo"}});
-    CHECK(saved("ss", "x,y\nAnn,Bo" + space + "\n", {.trim = false}) == Rows{{"Ann", "Bo" + space}});
-    CHECK(saved("ss", text + "Ann," + space + "\"Bo\"" + space + "\n") == Rows{{"Ann", "Bo"}});
-    CHECK(saved("ss", "x,y\nAnn,\"Bo" + space + "\"\n") == Rows{{"Ann", "Bo" + space}});
-    CHECK(saved("ss", text + space + "," + space + "\n") == Rows{{"Ann", "Bo"}});
-    CHECK(saved("nn", "1" + space + "," + space + "2\n") == Rows{{"1", "2"}});
+    const auto spaced = [&](std::string_view form) {
+      std::string text;
+      for (const char byte : form) text += byte == '~' ? space : std::string{byte};
+      return text;
+    };
+    CHECK(saved("ss", spaced("x,~y\nAnn,~Bo~\n")) == Rows{{"Ann", "Bo"}});
+    CHECK_HAS(saved_error("ss", spaced("x,y\nAnn,Bo\nBo~,Cy\n")), "`--spaces trim`");
+    CHECK(saved("ss", spaced("x,y\nAnn,Bo\n~Ann,Bo\n"), {.trim = true}) == Rows{{"Ann", "Bo"}});
+    CHECK(saved("ss", spaced("x,y\nAnn,Bo~\n"), {.trim = false}) == Rows{{"Ann", spaced("Bo~")}});
+    CHECK(saved("ss", spaced("x,y\nAnn,Bo\nAnn,~\"Bo\"~\n")) == Rows{{"Ann", "Bo"}});
+    CHECK(saved("ss", spaced("x,y\nAnn,\"Bo~\"\n")) == Rows{{"Ann", spaced("Bo~")}});
+    CHECK(saved("ss", spaced("x,y\nAnn,Bo\n~,~\n")) == Rows{{"Ann", "Bo"}});
+    CHECK(saved("nn", spaced("1~,~2\n")) == Rows{{"1", "2"}});
   }
   CHECK(saved("ss", "x,y\nvoil\u00E0,a\u00A0b\n") == Rows{{"voil\u00E0", "a\u00A0b"}});
 }
