@@ -22,6 +22,7 @@ struct RawOptions {
   Strings columns;
   std::string encoding;
   std::string spaces;
+  std::string repeated_header;
   std::string iteration;
   std::string overflow;
   std::string format;
@@ -125,6 +126,9 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
       ->type_name("NAME");
   app.add_option("--spaces", raw.spaces, "What happens to spaces around unquoted symbols in the -i files")
       ->check(CLI::IsMember({"keep", "trim"}));
+  app.add_option("--repeated-header", raw.repeated_header,
+                 "What happens to lines that are like the header of their -i file")
+      ->check(CLI::IsMember({"keep", "skip"}));
   add_list(app, "--output", raw.outputs, "RELATION=FILE",
            "Write a relation to this file, in the format of its extension");
 }
@@ -224,6 +228,7 @@ void read_inputs(const RawOptions& raw, FileOptions& files) {
   std::map<std::string, io::SavedFileOptions> by_relation;
   io::SavedFileOptions common{.encoding = raw.encoding};
   if (!raw.spaces.empty()) common.trim = raw.spaces == "trim";
+  if (!raw.repeated_header.empty()) common.skips_header_again = raw.repeated_header == "skip";
   for (const std::string& input : raw.inputs)
     by_relation[split_setting(input, "-i", "RELATION=FILE").first] = common;
   const auto options_of = [&](const std::string& relation,

@@ -7,8 +7,10 @@ namespace {
 
 bool same_sources(const std::vector<io::Source>& left, const std::vector<io::Source>& right) {
   const auto fields = [](const io::Source& source) {
-    const auto& [format, path, header, columns, encoding, trim, delimiter, rfc4180, table] = source;
-    return std::tie(format, path, header, columns, encoding, trim, delimiter, rfc4180, table);
+    const auto& [format, path, header, columns, encoding, trim, skips_header_again, delimiter, rfc4180,
+                 table] = source;
+    return std::tie(format, path, header, columns, encoding, trim, skips_header_again, delimiter, rfc4180,
+                    table);
   };
   return std::ranges::equal(left, right, {}, fields, fields);
 }

@@ -98,7 +98,8 @@ class DelimitedFormat : public TextFormat {
     for (size_t column = 0; column < kinds_.size(); ++column) {
       if (column > 0) out += dialect_.delimiter;
       const size_t start = out.size();
-      doubtful = append_field(out, row[column], column, pool) || doubtful;
+      doubtful =
+          append_field(out, row[column], column, column > 0 && out[spans[0].start] == '"', pool) || doubtful;
       spans[column] = {start, out.size() - start};
     }
     out += '\n';
@@ -106,9 +107,9 @@ class DelimitedFormat : public TextFormat {
   }
 
   /// Returns whether the field may not read back.
-  bool append_field(std::string& out, Word value, size_t column, const ValuePool& pool) const {
+  bool append_field(std::string& out, Word value, size_t column, bool follows_first_quote,
+                    const ValuePool& pool) const {
     const size_t start = out.size();
-
     append_value(out, value, writing_.schema.columns[column].type, writing_.context.types, pool,
                  dialect_.quotes ? InnerQuotes::Always : InnerQuotes::WhereNeeded);
     const std::string_view text = std::string_view(out).substr(start);
@@ -117,20 +118,24 @@ class DelimitedFormat : public TextFormat {
                          (column == 0 && has_signature(text));
     if (saved_ && special && text.find('\0') != std::string_view::npos)
       writing_.refuse(text, column, "it has a zero byte; write a .jsonl or .sqlite file");
-    if (is_numeric(kinds_[column]) || !(saved_ ? special || misleads(text, column) : dialect_.quotes))
+    if (is_numeric(kinds_[column]) ||
+        !(saved_ ? special || misleads(text, column) || is_doubtful_name(text, follows_first_quote)
+                 : dialect_.quotes))
       return special && !printed_;
     quote_from(out, start);
     return false;
   }
 
-  /// Whether `-i` could take the bare text for padding, a comment, a header or a total.
-  [[nodiscard]] bool misleads(std::string_view text, size_t column) const {
-    if (text.empty() || has_padding(text) || text.front() == '"' || labels_a_total(text) || underlines(text))
-      return true;
-    if (column == 0 &&
-        (text.front() == '#' || text.front() == '%' || text.starts_with("//") || text.starts_with("sep=")))
-      return true;
-    return destination_.header && only_texts_ &&
+  /// Whether `-i` could take the bare text for padding, a comment or a total.
+  [[nodiscard]] static bool misleads(std::string_view text, size_t column) {
+    if (text.empty() || has_padding(text) || text.front() == '"' || underlines(text)) return true;
+    return column == 0 && (text.front() == '#' || text.front() == '%' || text.starts_with("//") ||
+                           text.starts_with("sep=") || labels_a_total(text));
+  }
+
+  /// Bare, such a text would cast doubt on the header. A row with all names in quotes would pass for another.
+  [[nodiscard]] bool is_doubtful_name(std::string_view text, bool follows_first_quote) const {
+    return destination_.header && only_texts_ && !follows_first_quote &&
            std::ranges::any_of(writing_.schema.columns,
                                [&](const Attribute& other) { return same_name(other.name, text); });
   }

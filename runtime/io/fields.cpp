@@ -23,7 +23,7 @@ class Splitter {
     find_line_end();
     // A stray quote in a comment must not swallow the lines below.
     if (dialect_.saved && comment_marker(line()) == Marker::Apart) text_ = text_.substr(0, line_feed_ + 1);
-    if (dialect_.delimiter.empty()) at_ = after_blanks(0);
+    if (dialect_.delimiter.empty()) at_ = after_padding(0);
     do {
       if (record_.fields.size() == Record::kMostFields) {
         record_.flaw = Record::Flaw::TooWide;
@@ -112,7 +112,7 @@ class Splitter {
 
   bool take_delimiter() {
     if (dialect_.delimiter.empty()) {
-      at_ = after_blanks(at_);
+      at_ = after_padding(at_);
       return at_ < end_;
     }
     if (at_ == end_) return false;
@@ -174,11 +174,11 @@ size_t whole_records_length(std::string_view text, const Dialect& dialect) {
 }
 
 Marker comment_marker(std::string_view line) {
-  while (line.starts_with(' ')) line.remove_prefix(1);
+  while (const size_t space = line.starts_with(' ') ? 1 : wide_space_length(line)) line.remove_prefix(space);
   if (!line.starts_with('#') && !line.starts_with('%') && !line.starts_with("//")) return Marker::None;
   const std::string_view rest = line.substr(std::min(line.find_first_not_of(line.front()), line.size()));
-  const bool apart =
-      trim_front(rest).empty() || rest.starts_with(' ') || rest.starts_with("--") || rest.starts_with("==");
+  const bool apart = trim_front(rest).empty() || rest.starts_with(' ') || wide_space_length(rest) > 0 ||
+                     rest.starts_with("--") || rest.starts_with("==");
   if (apart) return Marker::Apart;
   // A spreadsheet's #N/A, #REF! or #DIV/0! is a damaged value, and `#,` begins a header.
   const std::string_view word = line.substr(0, line.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?"));

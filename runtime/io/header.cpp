@@ -176,7 +176,8 @@ class HeadingFinder {
     return true;
   }
 
-  /// Whether one of the row's texts is also a value in a different row below.
+  /// Whether one of the row's texts is also a value in a different row below. Below the declared names, a
+  /// row that begins with a quote does not count: that is how Gyre marks one that has such a name.
   [[nodiscard]] bool recurs(size_t index) const {
     const SampledRow& row = rows_[index];
     std::set<std::pair<std::string_view, bool>> texts;
@@ -184,7 +185,9 @@ class HeadingFinder {
       if (!field.is_blank()) texts.emplace(field.raw, field.quoted);
     }
     const auto is_known = [&](const Field& field) { return texts.contains({field.raw, field.quoted}); };
+    const bool may_be_ours = !typed_ && !row.fields[0].quoted && has_declared_names(row);
     return std::ranges::any_of(std::span(rows_).subspan(index + 1), [&](const SampledRow& other) {
+      if (may_be_ours && other.fields[0].quoted) return false;
       return other.text != row.text && std::ranges::any_of(other.fields, is_known);
     });
   }

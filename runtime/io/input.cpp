@@ -77,7 +77,9 @@ Source source_of(const InputDirective& directive, const Schema& schema, const st
 }
 
 Source saved_file(const std::string& path, const SavedFileOptions& options) {
-  Source source{Source::Format::Saved, path, options.header, options.columns, options.encoding, options.trim};
+  Source source{
+      Source::Format::Saved,     path, options.header, options.columns, options.encoding, options.trim,
+      options.skips_header_again};
   const FileType type = file_type(path);
   if (type.extension == ".json") source.format = Source::Format::Json;
   if (type.is_json_lines()) source.format = Source::Format::JsonLines;

@@ -27,19 +27,21 @@ struct Source {
   std::vector<std::string> columns;  ///< For each declared column a name, or a number from 1; or empty.
   std::string encoding;              ///< A name that iconv knows; empty for UTF-8.
   std::optional<bool> trim;          ///< Saved only: whether spaces around an unquoted symbol are dropped.
-  std::string delimiter = "\t";      ///< Facts only.
-  bool rfc4180 = false;              ///< Facts only.
-  std::string table;                 ///< Sqlite only. Empty: the relation's name, or else the only table.
+  std::optional<bool> skips_header_again;  ///< Saved only: whether a line like the header is one, or a row.
+  std::string delimiter = "\t";            ///< Facts only.
+  bool rfc4180 = false;                    ///< Facts only.
+  std::string table;  ///< Sqlite only. Empty: the relation's name, or else the only table.
 };
 
 /// What an `.input` says. Throws Error, at the directive, for a bad option.
 Source source_of(const InputDirective& directive, const Schema& schema, const std::string& facts_folder);
 
 struct SavedFileOptions {
-  std::optional<bool> header;        ///< `--header`, `--no-header`
-  std::vector<std::string> columns;  ///< `--columns`, split at its commas.
-  std::string encoding;              ///< `--encoding`
-  std::optional<bool> trim;          ///< `--spaces`
+  std::optional<bool> header;              ///< `--header`, `--no-header`
+  std::vector<std::string> columns;        ///< `--columns`, split at its commas.
+  std::string encoding;                    ///< `--encoding`
+  std::optional<bool> trim;                ///< `--spaces`
+  std::optional<bool> skips_header_again;  ///< `--repeated-header`
 };
 
 /// What `-i` says. The path `-` is standard input.

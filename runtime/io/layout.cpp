@@ -146,7 +146,8 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
     const SampledRow& header = sample.rows[below_header - 1];
     layout.only_texts = reading.numeric_columns() == 0;
     // Among numbers, a header of numbers is like any row.
-    if (layout.only_texts || header.numeric_fields() == 0) layout.header = RepeatedHeader(header);
+    if ((layout.only_texts || header.numeric_fields() == 0) && reading.source.skips_header_again != false)
+      layout.header = RepeatedHeader(header);
   }
   return layout;
 }

@@ -7,6 +7,8 @@
 
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
+#include "runtime/io/options.h"
+#include "runtime/io/padding.h"
 #include "runtime/io/row_parser.h"
 
 namespace gyre::io {
@@ -25,7 +27,37 @@ struct Preamble {
 
 Dialect blanks() { return {.delimiter = std::string(Dialect::kBlanks), .saved = true}; }
 
-Preamble read_banner(const Record& banner) {
+/// From the word `MatrixMarket` on, if the line is a banner.
+std::optional<std::string_view> banner_in(std::string_view line) {
+  constexpr std::string_view kWord = "MatrixMarket";
+  line = without_padding(line);
+  const size_t marks = std::min(line.find_first_not_of('%'), line.size());
+  const std::string_view words = without_padding(line.substr(marks));
+  if (marks == 0 || marks > 2 || !same_name(words.substr(0, kWord.size()), kWord)) return std::nullopt;
+  // After a space, the word may begin an ordinary comment.
+  const bool is_apart = words.size() < line.size() - marks;
+  if (is_apart && !same_name(words.substr(kWord.size(), 8), "matrix")) return std::nullopt;
+  return words;
+}
+
+/// Where the line of the banner begins, if it is among the blank lines and comments at the start.
+std::optional<size_t> find_banner(std::string_view start) {
+  for (size_t at = 0, end = 0; at < start.size(); at = end + 1) {
+    end = start.find('\n', at);
+    const std::string_view line = without_padding(start.substr(at, end - at));
+    if (banner_in(line)) return at;
+    if (!line.empty() && comment_marker(line) == Marker::None) break;
+  }
+  return std::nullopt;
+}
+
+Preamble read_banner(std::string_view start, size_t offset) {
+  const uint64_t lines = static_cast<uint64_t>(std::ranges::count(start.substr(0, offset), '\n')) + 1;
+  const size_t end = start.find('\n', offset);
+  const std::string_view line = without_padding(start.substr(offset, end - offset));
+  const std::string words = std::string(banner_in(line).value_or("")) + '\n';
+  Record banner;
+  split_record(words, blanks(), banner);
   const auto is = [&](size_t field, std::string_view word) {
     return field < banner.fields.size() && same_name(banner.fields[field].raw, word);
   };
@@ -38,20 +70,27 @@ Preamble read_banner(const Record& banner) {
         fmt::format(
             "{} is not a kind of Matrix Market file that can be read: it must be a `matrix coordinate` "
             "of `pattern`, `integer` or `real` entries",
-            quoted_excerpt(banner.text)),
-        1);
+            quoted_excerpt(line)),
+        lines);
   }
   return {.width = valued ? kValueField + 1 : kValueField,
           .mirrored = symmetric || skew,
           .negated = skew,
-          .length = banner.length,
-          .lines = 1};
+          .length = end + 1,
+          .lines = lines};
 }
 
 Preamble read_preamble(BlockReader& blocks) {
+  const std::optional<size_t> banner = find_banner(blocks.start());
+  if (!banner) {
+    blocks.throw_if_cut_short();
+    throw BadData(
+        "a .mtx file must begin with a line such as `%%MatrixMarket matrix coordinate pattern general`; add "
+        "it, or rename the file if it is a plain list of rows",
+        1);
+  }
+  Preamble preamble = read_banner(blocks.start(), *banner);
   Record line;
-  split_record(blocks.start(), blanks(), line);
-  Preamble preamble = read_banner(line);
   do {
     while (preamble.length == blocks.start().size()) {
       if (blocks.extend_start()) continue;
@@ -85,7 +124,7 @@ uint64_t count_entries(std::string_view block) {
   uint64_t entries = 0;
   for (size_t start = 0, end = 0; start < block.size(); start = end + 1) {
     end = block.find('\n', start);
-    const std::string_view line = trim(block.substr(start, end - start));
+    const std::string_view line = without_padding(block.substr(start, end - start));
     if (!line.empty() && comment_marker(line) == Marker::None) ++entries;
   }
   return entries;
@@ -93,9 +132,8 @@ uint64_t count_entries(std::string_view block) {
 
 }  // namespace
 
-bool is_matrix_market(std::string_view start) {
-  const size_t name = start.find_first_not_of('%');
-  return name > 0 && name <= 2 && same_name(start.substr(name, 12), "MatrixMarket");
+bool is_matrix_market(const std::string& path, std::string_view start) {
+  return file_type(path).extension == ".mtx" || find_banner(start);
 }
 
 void read_matrix_market(const Reading& reading, BlockReader& blocks) {

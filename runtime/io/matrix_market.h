@@ -7,7 +7,7 @@
 
 namespace gyre::io {
 
-bool is_matrix_market(std::string_view start);
+bool is_matrix_market(const std::string& path, std::string_view start);
 
 void read_matrix_market(const Reading& reading, BlockReader& blocks);
 

@@ -152,7 +152,7 @@ const char* QuickRows::read_other(Step step, const char* at, const char* end, Wo
   if (text.empty() && layout_.dialect.delimiter.empty()) return nullptr;
   if (step.action == Action::Ignore) return after;
   if (has_padding(text)) [[unlikely]] {
-    if (layout_.doubts_spaces) return nullptr;
+    if (layout_.doubts_spaces || layout_.dialect.delimiter.empty()) return nullptr;
     if (layout_.padded) text = without_padding(text);
   }
   if (bits >= 0x80 && find_invalid_utf8(text) != std::string_view::npos) return nullptr;

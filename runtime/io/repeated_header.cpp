@@ -11,25 +11,35 @@ constexpr char lower(char byte) {
   return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
 }
 
+std::string_view text_of(const Field& field) { return field.quoted ? field.raw : without_padding(field.raw); }
+
+bool is_empty(const Field& field) { return text_of(field).empty(); }
+
 }  // namespace
 
-RepeatedHeader::RepeatedHeader(const Record& header) : names_(sorted_names(header)) {}
+RepeatedHeader::RepeatedHeader(const Record& header)
+    : keeps_order_(std::ranges::any_of(header.fields, &Field::is_number)), names_(names_of(header)) {}
 
-std::vector<RepeatedHeader::Name> RepeatedHeader::sorted_names(const Record& record) {
+std::vector<RepeatedHeader::Name> RepeatedHeader::names_of(const Record& record) const {
   std::vector<Name> names;
   for (const Field& field : record.fields) {
-    if (field.is_blank()) continue;
-    Name& name = names.emplace_back(Name{std::string(without_padding(field.raw)), field.quoted});
+    if (is_empty(field)) continue;
+    Name& name = names.emplace_back(Name{std::string(text_of(field)), field.quoted});
     std::ranges::transform(name.text, name.text.begin(), lower);
   }
-  std::ranges::sort(names);
+  if (!keeps_order_) std::ranges::sort(names);
   return names;
 }
 
 bool RepeatedHeader::is(const Record& record) const {
-  const auto first = std::ranges::find_if_not(record.fields, &Field::is_blank);
-  return first != record.fields.end() && may_start(without_padding(first->raw)) &&
-         sorted_names(record) == names_;
+  const auto first = std::ranges::find_if_not(record.fields, is_empty);
+  if (first == record.fields.end() || !may_start(text_of(*first))) return false;
+  const std::vector<Name> names = names_of(record);
+  const bool is_quoted_alike = names.size() > 1 && std::ranges::all_of(names, [&](const Name& name) {
+                                 return name.quoted == first->quoted;
+                               });
+  return names == names_ ||
+         (is_quoted_alike && std::ranges::equal(names, names_, {}, &Name::text, &Name::text));
 }
 
 bool RepeatedHeader::may_start(std::string_view text) const {

@@ -5,7 +5,8 @@
 namespace gyre::io {
 
 /// Recognizes a header where it comes again, as in files that were joined: with its names in any order and
-/// letter case. Other quotes than the header's make it a row.
+/// letter case. A program that writes a header quotes all its names or none. So a line with only some in
+/// quotes is a row, and that is how Gyre writes one.
 class RepeatedHeader {
  public:
   RepeatedHeader() = default;
@@ -24,8 +25,9 @@ class RepeatedHeader {
     auto operator<=>(const Name&) const = default;
   };
 
-  static std::vector<Name> sorted_names(const Record& record);
+  [[nodiscard]] std::vector<Name> names_of(const Record& record) const;
 
+  bool keeps_order_ = false;  ///< pandas' `0,1` is never `1,0`, which is a likely row.
   std::vector<Name> names_;
 };
 

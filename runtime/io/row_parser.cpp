@@ -74,6 +74,7 @@ bool RowParser::is_row(const Record& record) const {
   if (layout_.dialect.saved) {
     check_control_characters(record);
     if (record.is_blank() || is_comment(record)) return false;
+    if (reading_.source.skips_header_again == true && layout_.header.is(record)) return false;
   } else if (record.text.empty() && reading_.arity() > 0) {
     if (reading_.arity() > 1 || reading_.kind(0) != Kind::Symbol) return false;
   }
@@ -90,7 +91,8 @@ bool RowParser::is_comment(const Record& record) const {
   if (!has_row_width(record) || (marker == Marker::Apart && blanks)) return true;
   for (size_t column = 0; column < reading_.arity(); ++column) {
     const Kind kind = reading_.kind(column);
-    if (is_numeric(kind) && !parse_numeric(record.fields[layout_.picks[column]].raw, kind)) return true;
+    if (is_numeric(kind) && !parse_numeric(without_padding(record.fields[layout_.picks[column]].raw), kind))
+      return true;
   }
   throw BadData(
       fmt::format("{} is ambiguous: it could be a comment or a row; remove the line, or put its first "
@@ -123,8 +125,11 @@ void RowParser::check_shape(const Record& record) const {
                               expected, expected == 1 ? "" : "s", layout_.dialect.separators(), count,
                               quoted_excerpt(record.text)));
   }
-  if (layout_.header.is(record))
-    throw BadData("the header is repeated here; remove the line, or quote it differently if it is a row");
+  if (layout_.header.is(record)) {
+    throw BadData(
+        "the header is repeated here; `--repeated-header skip` passes over such lines, and "
+        "`--repeated-header keep` takes them as rows");
+  }
   for (const size_t field : layout_.passed_over) {
     if (!record.fields[field].is_blank()) {
       throw BadData(fmt::format(

@@ -40,7 +40,7 @@ Finding join_stretches(const Share& share, const Finding& own) {
     if (next.ends_within_quotes) throw RowAcrossShares();
     if (next.fault) return {.fault = BadData(next.fault->what(), whole.lines + next.fault->line())};
     whole.lines += next.lines;
-    if (!next.tail.empty()) whole.tail = next.tail;
+    if (next.lines > 0) whole.tail = next.tail;
   }
   return whole;
 }

@@ -43,7 +43,7 @@ void read_text(const Reading& reading) {
   const bool saved = source.format == Source::Format::Saved;
   BlockReader blocks(open_text(source.path, source.encoding, reading.context.cancellation), saved,
                      reading.context.cancellation);
-  if (saved && is_matrix_market(blocks.start())) return read_matrix_market(reading, blocks);
+  if (saved && is_matrix_market(source.path, blocks.start())) return read_matrix_market(reading, blocks);
   const Layout layout = saved ? find_saved_layout(reading, blocks) : facts_layout(reading, blocks);
   const RowParser parser(reading, layout);
   blocks.skip(layout.start);

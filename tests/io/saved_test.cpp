@@ -117,20 +117,50 @@ TEST_CASE_FIXTURE(Files, "no-break and other wide spaces around a value count as
     CHECK(saved("ss", spaced("x,y\nAnn,Bo\nAnn,~\"Bo\"~\n")) == Rows{{"Ann", "Bo"}});
     CHECK(saved("ss", spaced("x,y\nAnn,\"Bo~\"\n")) == Rows{{"Ann", spaced("Bo~")}});
     CHECK(saved("ss", spaced("x,y\nAnn,Bo\n~,~\n")) == Rows{{"Ann", "Bo"}});
+    CHECK(saved("ss", spaced("1 ~ 2\n3 ~ 4\n")) == Rows{{"1", "2"}, {"3", "4"}});
+    CHECK(saved("ss", spaced("#~one,two\n~# a,b\n1,2\n")) == Rows{{"1", "2"}});
+    CHECK_HAS(saved_error("sn", spaced("Ann,1\n# Bo,2~\n")), "a comment or a row");
+    CHECK(saved("nn", spaced("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n2 1\n~\n")) ==
+          Rows{{"2", "1"}});
     CHECK(saved("nn", spaced("1~,~2\n")) == Rows{{"1", "2"}});
   }
   CHECK(saved("ss", "x,y\nvoil\u00E0,a\u00A0b\n") == Rows{{"voil\u00E0", "a\u00A0b"}});
 }
 
 TEST_CASE_FIXTURE(Files, "a header that comes again is refused, however its names are written") {
-  for (const char* again : {"X,Y", "y,x", "x, Y", "x,y,", "\uFEFFX,y"}) {
+  for (const char* again : {"X,Y", "y,x", "x, Y", "x,y,", "\uFEFFX,y", R"("x","y")"}) {
     CAPTURE(std::string(again));
+    CHECK(saved("ss", "x,y\nAnn,Bo\n" + std::string(again) + "\n",
+                {.header = true, .skips_header_again = true}) == Rows{{"Ann", "Bo"}});
     CHECK_HAS(saved_error("ss", "x,y\nAnn,Bo\n" + std::string(again) + "\nCy,Di\n", {.header = true}),
               ":3: error: the header is repeated");
   }
   CHECK_HAS(saved_error("nn", "x,y\n1,2\nX,Y\n3,4\n"), ":3: error: the header is repeated");
   CHECK_HAS(saved_error("s", "x\nAnn\nX\nBo\n", {.header = true}), ":3: error: the header is repeated");
   CHECK(saved("ss", "x,y\n\"X\",Y\nX,X\nXs,Y\n") == Rows{{"X", "X"}, {"X", "Y"}, {"Xs", "Y"}});
+}
+
+TEST_CASE_FIXTURE(Files, "rows may have the header's words") {
+  CHECK(saved("s", "x\nAnn\nX\n", {.header = true, .skips_header_again = false}) == Rows{{"Ann"}, {"X"}});
+  CHECK(saved("ss", "x,y\ny,x\n", {.header = true, .skips_header_again = false}) == Rows{{"y", "x"}});
+  CHECK(saved("ss", "0,1\n2,3\n1,0\n", {.header = true}) == Rows{{"2", "3"}, {"1", "0"}});
+  CHECK(saved("nn", "x,y\n1,2\nx,y\n3,4\n", {.skips_header_again = true}) == Rows{{"1", "2"}, {"3", "4"}});
+  const Rows rows{{"x", "y"}, {"Y", "x"}, {"x", " y"}, {"", "x"}, {"a", "Total"}};
+  write("ss", destination_file(path("names.csv")), rows);
+  CHECK(read("ss", saved_file(path("names.csv"))) == rows);
+}
+
+TEST_CASE_FIXTURE(Files, "Matrix Market's banner may follow blank lines and comments, and a .mtx needs one") {
+  const std::string rest = " matrix coordinate real symmetric\n9 9 1\n2 1 1.5\n";
+  for (const char* start :
+       {"\n%%MatrixMarket", " %%MatrixMarket", "% saved\n%MatrixMarket", "%% MatrixMarket"}) {
+    CAPTURE(std::string(start));
+    CHECK(saved("nnf", start + rest) == Rows{{"2", "1", "1.5"}, {"1", "2", "1.5"}});
+  }
+  CHECK_HAS(saved_error("nn", "\n%%MatrixMarket matrix array\n"), ":2: error");
+  CHECK(saved("nn", "% MatrixMarket file, converted\n2 1\n") == Rows{{"2", "1"}});
+  CHECK_HAS(error_of([&] { read("nnf", saved_file(put("bare.mtx", "9 9 1\n2 1 1.5\n"))); }),
+            "must begin with");
 }
 
 TEST_CASE_FIXTURE(Files, "a last row of sums is a question") {

@@ -103,6 +103,11 @@ TEST_CASE_FIXTURE(Shared, "a stretch that ends within quotes makes all readers s
   check_divided("ns", file, true);
 }
 
+TEST_CASE_FIXTURE(Shared, "the end of a stretch is not taken for the end of the file") {
+  const std::string sums = lines([](const std::string& row) { return "Sum," + row + "\n"; });
+  check_divided("sn", put("sums", "first,1\n" + sums + std::string(5'000, 'x') + ",1\n"));
+}
+
 TEST_CASE_FIXTURE(Shared, "faults are those that one reader finds") {
   check_same_error("ns", plain + "x,y\n" + plain + "z,z\n", "saved:60001: error");
   check_same_error("ns", "# a\n" + plain + plain + "1,\"", "saved:120002: error");
