@@ -97,6 +97,7 @@ Strings mpirun_command(const CommandLine& line, const Strings& arguments, const 
     if (std::getenv(kSilenceVariable) != nullptr)  // NOLINT(concurrency-mt-unsafe): there is one thread.
       append(command, {"-x", kSilenceVariable});
     if (!is_local) append(command, {"-x", fmt::format("{}=1", kRelayVariable)});
+    if (ProgressLine().is_open()) append(command, {"-x", fmt::format("{}=1", kProgressVariable)});
     append(command, {"-n", std::to_string(count), "--host", hosts[position].name, "--wdir",
                      std::filesystem::current_path(), own_program(), std::string(kLaunched),
                      std::to_string(hosts[position].threads), streams});

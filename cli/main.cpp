@@ -51,6 +51,17 @@ void write_file(const std::string& path, std::string_view text, const Cancellati
   file.commit();
 }
 
+bool writes_profile(const CommandLine& line) {
+  return line.command == CommandLine::Command::Run && !line.profile.empty() &&
+         line.options.cluster.is_first();
+}
+
+/// It may lie in the output folder, which the run creates.
+void check_profile_is_writable(const CommandLine& line) {
+  const std::string& folder = line.options.files.output_folder;
+  io::check_writable({.path = line.profile, .folder = line.profile.starts_with(folder) ? folder : ""});
+}
+
 std::string profile_text(const CommandLine& line, Invocation& invocation) {
   const Schedule& schedule = invocation.plan().schedule;
   const size_t peak = invocation.database().memory().peak();
@@ -66,14 +77,8 @@ void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
     write_file("-", text, cancellation);
     return;
   }
-  const bool writes_profile = !line.profile.empty() && line.options.cluster.is_first();
-  if (writes_profile) {
-    // It may lie in the output folder, which the run creates.
-    const std::string& folder = line.options.files.output_folder;
-    io::check_writable({.path = line.profile, .folder = line.profile.starts_with(folder) ? folder : ""});
-  }
   invocation.run([&] { watch.make_way_for_results(); });
-  if (writes_profile) write_file(line.profile, profile_text(line, invocation), cancellation);
+  if (writes_profile(line)) write_file(line.profile, profile_text(line, invocation), cancellation);
   if (!line.verbose) return;
   for (const auto& [phase, seconds] : named_phases(invocation.profile().seconds))
     watch.say(fmt::format("{:<8} {:.3f} s", phase, seconds));
@@ -89,6 +94,7 @@ ExitStatus run(const CommandLine& line) {
       check(line, *watch);
       return Success;
     }
+    if (writes_profile(line)) check_profile_is_writable(line);
     invocation.emplace(line.program, line.options, cancellation,
                        [&](std::string_view message) { watch->say(message); });
     watch->follow(invocation->database().progress(), invocation->plan().schedule);

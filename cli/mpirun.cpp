@@ -132,14 +132,17 @@ std::string Mpirun::read_pipes() {
 bool Mpirun::pass_messages_on() {
   while (const size_t length = messages_.find('\n') + 1) {
     const std::string line = messages_.substr(0, length);
-    messages_.erase(0, length);
-    if (line.starts_with(kProgressMark) && length > kProgressMark.size() + 1) {
-      progress_.show(line.substr(kProgressMark.size()));
+    // A mark may come in the middle of another line, which goes on after it.
+    if (const size_t mark = line.find(kProgressMark); mark != std::string::npos) {
+      messages_.erase(mark, length - mark);
+      const std::string_view text = std::string_view(line).substr(mark + kProgressMark.size());
+      text == "\n" ? progress_.erase() : progress_.show(text);
       continue;
     }
+    messages_.erase(0, length);
     progress_.erase();
-    if (line == kFailureMark) return false;
-    if (!line.starts_with(kProgressMark)) std::fwrite(line.data(), 1, length, stderr);
+    if (line.ends_with(kFailureMark)) return false;
+    std::fwrite(line.data(), 1, length, stderr);
   }
   return true;
 }

@@ -36,7 +36,9 @@ std::string_view cut_to_terminal(std::string_view line) {
 }  // namespace
 
 ProgressLine::ProgressLine(bool is_relayed)
-    : is_relayed_(is_relayed), is_open_(is_relayed || is_capable_terminal()) {}
+    : is_relayed_(is_relayed),
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable.
+      is_open_(is_relayed ? std::getenv(kProgressVariable) != nullptr : is_capable_terminal()) {}
 
 void ProgressLine::show(std::string_view text) {
   // A background job leaves the terminal alone.

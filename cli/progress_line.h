@@ -4,9 +4,12 @@
 
 namespace gyre::cli {
 
-/// Begins a line of standard error that a launched process wants shown as the progress line. An empty one
+/// A launched process wants the rest of this line of standard error shown as the progress line. An empty rest
 /// erases it.
 constexpr std::string_view kProgressMark = "\x1e progress ";
+
+/// Set for launched processes if the launcher has a terminal to show their progress on.
+constexpr const char* kProgressVariable = "GYRE_RELAYED_PROGRESS";
 
 /// One line of standard error that is written again and again. It shows only on a capable terminal.
 class ProgressLine {

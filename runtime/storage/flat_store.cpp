@@ -71,6 +71,11 @@ void FlatStore::add_all(Store& source, const Columns& columns) {
 
 std::shared_ptr<const FlatStore::Segments> FlatStore::unindexed_segments() {
   const std::lock_guard lock(mutex_);
+  if (gave_rows_away_) {
+    // Other threads fail as the one that built it did, and never see an empty relation.
+    environment_.cancellation.throw_if_requested();
+    throw MemoryLimitExceeded();
+  }
   return full_ == nullptr ? segments_ : nullptr;
 }
 
@@ -125,6 +130,7 @@ size_t FlatStore::count_rows() {
 }
 
 void FlatStore::drop_rows() {
+  gave_rows_away_ = false;
   full_ = nullptr;
   segments_ = std::make_shared<Segments>();
   tail_room_ = 0;
@@ -143,11 +149,13 @@ RowSource FlatStore::rows_for_full_index() {
   if (full_ != nullptr || !environment_.saves_memory(bytes)) return rows();
   RowSource source{0, row_count()};
   const auto chunks = std::make_shared<Segments>();
-  for (const Segment& segment : *segments_) {
+  const std::shared_ptr<const Segments> segments = unindexed_segments();
+  for (const Segment& segment : *segments) {
     for (size_t row = 0; row < segment.chunk.count; row += kChunkRows)
       chunks->push_back({chunk_from(segment, row), segment.owners});
   }
   drop_rows();
+  gave_rows_away_ = true;
   source.chunks = chunks->size();
   source.read = [chunks](size_t index, ChunkBuffer&) { return (*chunks)[index].chunk; };
   source.release = [chunks](size_t index) { (*chunks)[index] = {}; };

@@ -41,7 +41,7 @@ class FlatStore final : public Store {
   /// Empty, with memory for `rows` rows.
   Segment allocate_like(const Chunk& chunk, size_t rows);
   const Index& full_index();
-  /// Null once an index has replaced them.
+  /// Null once an index has replaced them. Throws if they were lost in an attempt to build one.
   std::shared_ptr<const Segments> unindexed_segments();
 
   Slabs slabs_;
@@ -50,6 +50,7 @@ class FlatStore final : public Store {
   std::shared_ptr<Segments> segments_;
   size_t tail_room_ = 0;  ///< How many more rows the last segment has memory for.
   const Index* full_ = nullptr;
+  bool gave_rows_away_ = false;  ///< To an index that has not been completed.
 };
 
 }  // namespace gyre

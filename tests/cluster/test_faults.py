@@ -32,6 +32,7 @@ class FaultsTest(JobTest):
     def test_the_outputs_are_checked_before_the_input_is_read(self) -> None:
         self.write("edge.facts", "damaged\n")
         self.assert_fails("absent/c.csv: error", COMPONENTS, "--output", "component=absent/c.csv")
+        self.assert_fails("absent/p.json: error", COMPONENTS, "--profile", "absent/p.json")
 
     def test_an_operation_that_fails_in_one_process(self) -> None:
         self.write_chain(1000)

@@ -31,6 +31,11 @@ class LocalStreamsTest(StreamTest):
                              cwd=self.folder, stdin=terminal, capture_output=True, timeout=PATIENCE_SECONDS)
         self.assertEqual(job.stdout, b"edge\t2\n", job.stderr)
 
+    def test_rows_on_standard_error_arrive_whole(self) -> None:
+        self.write("p.dl", ".decl d(x: number) d(x) :- x = range(0, 400000). .output d")
+        job = self.shell("gyre p.dl --output d=/dev/stderr 2>&1 | (sleep 2; cat)")
+        self.assertTrue(job.stdout == "".join(f"{row}\n" for row in range(400_000)))
+
     def test_the_progress_line(self) -> None:
         self.check_the_progress_line()
 

@@ -137,6 +137,13 @@ TEST_CASE_FIXTURE(Fixture, "near the memory limit, an index frees the rows that 
   CHECK(std::pair(next, wrong) == std::pair(kRows, size_t{0}));
   store.reset();
   CHECK(environment.memory.used() < kRows);
+
+  store = filled();
+  environment.memory.set_limit(0);
+  CHECK_THROWS_AS(store->size(), MemoryLimitExceeded);
+  environment.memory.set_limit(100 * kRows);
+  CHECK_THROWS_AS(store->rows(), MemoryLimitExceeded);
+  CHECK_THROWS_AS(store->size(), MemoryLimitExceeded);
 }
 
 TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the solution set") {
