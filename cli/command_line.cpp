@@ -4,6 +4,7 @@
 
 #include "cli/hosts.h"
 #include "cli/machine_memory.h"
+#include "cli/reading/reading_options.h"
 
 namespace gyre::cli {
 namespace {
@@ -17,12 +18,7 @@ struct RawOptions {
   Strings parameters;
   Strings macros;
   Strings pragmas;
-  Strings headers;
-  Strings no_headers;
-  Strings columns;
-  std::string encoding;
-  std::string spaces;
-  std::string repeated_header;
+  ReadingOptions reading;
   std::string iteration;
   std::string overflow;
   std::string format;
@@ -30,7 +26,6 @@ struct RawOptions {
   bool only_checks = false;
 };
 
-constexpr std::string_view kAllInputs = "*";
 constexpr uint32_t kMostPartitions = 1024;
 
 std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
@@ -118,17 +113,7 @@ void add_file_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
       ->type_name("DIR");
   add_list(app, "-i,--input", raw.inputs, "RELATION=FILE",
            "Read a relation from this file; - is standard input");
-  app.add_flag("--header{*}", raw.headers,
-               "The -i files have a header row; --header=RELATION for one of them");
-  app.add_flag("--no-header{*}", raw.no_headers, "They have none; --no-header=RELATION for one of them");
-  add_list(app, "--columns", raw.columns, "RELATION=a,b", "Pick columns of an -i file by name or number");
-  app.add_option("--encoding", raw.encoding, "The encoding of the -i files (default: UTF-8)")
-      ->type_name("NAME");
-  app.add_option("--spaces", raw.spaces, "What happens to spaces around unquoted symbols in the -i files")
-      ->check(CLI::IsMember({"keep", "trim"}));
-  app.add_option("--repeated-header", raw.repeated_header,
-                 "What happens to lines that are like the header of their -i file")
-      ->check(CLI::IsMember({"keep", "skip"}));
+  raw.reading.add_to(app);
   add_list(app, "--output", raw.outputs, "RELATION=FILE",
            "Write a relation to this file, in the format of its extension");
 }
@@ -225,35 +210,9 @@ void add_worker_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
 }
 
 void read_inputs(const RawOptions& raw, FileOptions& files) {
-  std::map<std::string, io::SavedFileOptions> by_relation;
-  io::SavedFileOptions common{.encoding = raw.encoding};
-  if (!raw.spaces.empty()) common.trim = raw.spaces == "trim";
-  if (!raw.repeated_header.empty()) common.skips_header_again = raw.repeated_header == "skip";
-  for (const std::string& input : raw.inputs)
-    by_relation[split_setting(input, "-i", "RELATION=FILE").first] = common;
-  const auto options_of = [&](const std::string& relation,
-                              const std::string& option) -> io::SavedFileOptions& {
-    if (!by_relation.contains(relation))
-      throw CLI::ValidationError(option, "'" + relation + "' is not read with -i");
-    return by_relation[relation];
-  };
-  for (const bool for_all : {true, false}) {
-    for (const bool header : {true, false}) {
-      for (const std::string& relation : header ? raw.headers : raw.no_headers) {
-        if ((relation == kAllInputs) != for_all) continue;
-        if (!for_all) options_of(relation, header ? "--header" : "--no-header").header = header;
-        for (auto& entry : by_relation) entry.second.header = for_all ? header : entry.second.header;
-      }
-    }
-  }
-  for (const std::string& choice : raw.columns) {
-    const auto [relation, names] = split_setting(choice, "--columns", "RELATION=a,b");
-    options_of(relation, "--columns").columns = CLI::detail::split(names, ',');
-  }
-  for (const std::string& input : raw.inputs) {
-    const auto [relation, path] = split_setting(input, "-i", "RELATION=FILE");
-    files.inputs.emplace(relation, io::saved_file(path, by_relation[relation]));
-  }
+  ReadingOptions::Paths paths;
+  for (const std::string& input : raw.inputs) paths.insert(split_setting(input, "-i", "RELATION=FILE"));
+  files.inputs = raw.reading.sources(paths);
 }
 
 int thread_count_of(const std::string& text) {

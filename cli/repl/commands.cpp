@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "cli/reading/reading_options.h"
 #include "compiler/report/explain.h"
 #include "compiler/syntax/diagnostics.h"
 #include "compiler/syntax/statements.h"
@@ -78,7 +79,8 @@ std::span<const Interpreter::Command> Interpreter::commands() {
        &Self::run},
       {":load", "FILE.dl", "Add a program to the session", Path, &Self::load},
       {":reload", "", "Read the programs again, and the inputs that have changed", None, &Self::reload},
-      {":input", "RELATION FILE", "Read a relation from this file", RelationAndPath, &Self::input},
+      {":input", "RELATION FILE", "Read a relation from this file; options such as --header may follow",
+       RelationAndPath, &Self::input},
       {":output", "[RELATION [FILE]]", "Write the .output relations, or print or write one", RelationAndPath,
        &Self::output},
       {":relations", "", "List the relations", None, &Self::relations},
@@ -165,8 +167,11 @@ void Interpreter::retract(std::string_view operands) {
 void Interpreter::quit(std::string_view /*operands*/) { has_quit_ = true; }
 
 void Interpreter::input(std::string_view operands) {
-  const auto [relation, path] = split_word(operands);
-  session_.set_input(relation, path_in(path));
+  const auto [relation, rest] = split_word(operands);
+  const size_t options =
+      std::min(rest.find(" --", rest.starts_with('"') ? rest.find('"', 1) : 0), rest.size());
+  session_.set_input(relation, cli::source_with(std::string(rest.substr(options)), relation,
+                                                path_in(trim(rest.substr(0, options)))));
 }
 
 void Interpreter::output(std::string_view operands) {

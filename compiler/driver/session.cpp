@@ -147,8 +147,7 @@ void Session::require_declared_settings() {
   }
 }
 
-void Session::set_input(const std::string& relation, const std::string& path) {
-  const io::Source source = io::saved_file(path);
+void Session::set_input(const std::string& relation, const io::Source& source) {
   if (const logical::Relation* declared = find_relation(relation)) {
     adopt_types(program().types);
     data_->rows.forget_changed_files();

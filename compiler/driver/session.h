@@ -33,7 +33,7 @@ class Session {
   void run(const std::string& path);
 
   /// These two also take a name that is not declared yet, with a note.
-  void set_input(const std::string& relation, const std::string& path);
+  void set_input(const std::string& relation, const io::Source& source);
   void set_parameter(const std::string& name, const std::string& value);
   /// Throws Error if the options name a relation or a parameter that is not declared.
   void require_declared_settings();

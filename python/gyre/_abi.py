@@ -7,6 +7,8 @@ VERSION = 1
 OK, ERROR, CANCELLED, VERSION_MISMATCH = range(4)
 INPUT, OUTPUT, PRINTSIZE = 1, 2, 4
 HEADER = {None: 0, True: 1, False: 2}
+SPACES = {None: 0, "keep": 1, "trim": 2}
+REPEATED_HEADER = {None: 0, "keep": 1, "skip": 2}
 
 
 class Kind(enum.IntEnum):
@@ -26,7 +28,8 @@ class Relation(Structure):
 
 
 class FileOptions(Structure):
-    _fields_ = [("header", c_int), ("columns", POINTER(c_char_p)), ("column_count", c_size_t), ("encoding", c_char_p)]
+    _fields_ = [("header", c_int), ("columns", POINTER(c_char_p)), ("column_count", c_size_t), ("encoding", c_char_p),
+                ("spaces", c_int), ("repeated_header", c_int)]
 
 
 def status_function(*arguments: Any) -> Any:

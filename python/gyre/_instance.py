@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from gyre import _abi, _columns
 from gyre._columns import Array
@@ -102,10 +102,15 @@ class Instance:
         self._insert(relation, ordered, len(ordered[0]) if names else 0)
 
     def insert_file(self, relation: str, path: FilePath, header: bool | None = None,
-                    columns: Sequence[str | int] = (), encoding: str = "") -> None:
-        """As `-i`, with `--header`, `--columns` and `--encoding`."""
+                    columns: Sequence[str | int] = (), encoding: str = "",
+                    spaces: Literal["keep", "trim"] | None = None,
+                    repeated_header: Literal["keep", "skip"] | None = None) -> None:
+        """As `-i`, with the options of the same names."""
+        if spaces not in _abi.SPACES or repeated_header not in _abi.REPEATED_HEADER:
+            raise Error("error: spaces is 'keep' or 'trim', and repeated_header is 'keep' or 'skip'")
         chosen = (ctypes.c_char_p * len(columns))(*(_c_string(str(column)) for column in columns))
-        options = _abi.FileOptions(_abi.HEADER[header], chosen, len(columns), _c_string(encoding))
+        options = _abi.FileOptions(_abi.HEADER[header], chosen, len(columns), _c_string(encoding),
+                                   _abi.SPACES[spaces], _abi.REPEATED_HEADER[repeated_header])
         self._call_long(self._api.insert_file, _c_string(relation), _c_string(path), ctypes.byref(options))
 
     def insert_folder(self, folder: FilePath) -> None:

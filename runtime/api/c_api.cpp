@@ -146,6 +146,9 @@ io::SavedFileOptions saved_file_options(const gyre_file_options& given) {
   for (size_t column = 0; column < given.column_count; ++column)
     options.columns.emplace_back(required(required(given.columns, "columns")[column], "columns"));
   if (given.encoding != nullptr) options.encoding = given.encoding;
+  if (given.spaces != GYRE_UNDECIDED) options.trim = given.spaces == GYRE_DROP;
+  if (given.repeated_header != GYRE_UNDECIDED)
+    options.skips_header_again = given.repeated_header == GYRE_DROP;
   return options;
 }
 

@@ -52,8 +52,8 @@ class StreamTest(JobTest):
     def check_the_progress_line(self) -> None:
         self.write("p.dl", ENDLESS)
         self.write_edges([(0, 1), (1, 0)])
-        command, *words = [*self.prefix(), self.binary, "p.dl", *self.several().split()]
-        with pexpect.spawn(command, words, cwd=self.folder, env=os.environ | {"TERM": "xterm"},
+        words = [*self.prefix(), self.binary, "p.dl", *self.several().split()]
+        with pexpect.spawn(words[0], words[1:], cwd=self.folder, env=os.environ | {"TERM": "xterm"},
                            timeout=PATIENCE_SECONDS) as terminal:
             terminal.expect(r"\r\d+ s, \d+ MB, superstep \d+, 2 changed: token")
             terminal.sendintr()

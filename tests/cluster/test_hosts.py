@@ -62,7 +62,8 @@ class HostsTest(StreamTest):
         words += ["-D", "out", "--job-dir", "job"]
         self.addCleanup(self.end_processes)
         with subprocess.Popen(self.network.command(*words, "--hosts", "hosts", "--checkpoint-interval", "0"),
-                              cwd=self.folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8") as job:
+                              cwd=self.folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                              encoding="utf-8") as job:
             wait_until((self.folder / "job/gyre-checkpoint/manifest").exists)
             os.kill(self.ranks()[1], signal.SIGKILL)
             self.assert_ends(job, 1)

@@ -176,6 +176,16 @@ class InstancesTest(unittest.TestCase):
             instance.write_file("component", folder / "out.csv")
         self.assertEqual((folder / "out.csv").read_text(), "vertex,label\n1,1\n2,1\n")
 
+    def test_options_settle_an_ambiguous_file(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "p.dl").write_text(".decl e(a: symbol, b: symbol) .input e .output e")
+        (folder / "joined.csv").write_text("a,b\nx,y\na,b\ny ,x\n")
+        with gyre.compile(folder / "p.dl").instance() as instance:
+            self.assertRaisesRegex(gyre.Error, "repeated", instance.insert_file, "e", folder / "joined.csv")
+            instance.insert_file("e", folder / "joined.csv", spaces="trim", repeated_header="skip")
+            instance.run()
+            self.assertEqual(instance.rows("e"), [("x", "y"), ("y", "x")])
+
     def test_another_abi_version_is_refused(self) -> None:
         with mock.patch("gyre._abi.VERSION", 2):
             self.assertRaisesRegex(gyre.VersionMismatch, "version 2 .* has version 1", self.echo.instance)

@@ -95,6 +95,14 @@ class PipeTest(FolderTest):
         self.converse(text, errors=("x", "nope"))
         self.assertEqual(self.read("all.csv").split(), ["from,to", "1,2", "1,3", "2,3"])
 
+    def test_options_settle_an_ambiguous_input(self) -> None:
+        self.write("a --b.csv", "p,q\nx,y\n")
+        self.write("my names.csv", "p,q\nu ,v\np,q\n")
+        text = ".decl e(a: symbol, b: symbol)\n" + "".join(f":input e {rest}\n" for rest in (
+            '"a --b.csv"', '"a --b.csv" --wrong', '"a --b.csv" --header=e\n?- e(a, b).',
+            "my names.csv --columns e=q,p --spaces trim --repeated-header skip\n?- e(a, b)."))
+        self.assertEqual(self.converse(text, errors=("--header=e", "--wrong")), "x\ty\nv\tu\n")
+
     def test_reload_reads_what_has_changed(self) -> None:
         self.write("edge.facts", "1\t2\n")
         text = CLOSURE + ".input edge\n?- path(1, x).\n.decl more(a: number, b: number)\nmore(1, 70).\n" \

@@ -52,13 +52,16 @@ typedef struct gyre_relation {
 } gyre_relation;
 
 typedef enum gyre_header { GYRE_DETECT_HEADER, GYRE_HEADER, GYRE_NO_HEADER } gyre_header;
+typedef enum gyre_doubt { GYRE_UNDECIDED, GYRE_KEEP, GYRE_DROP } gyre_doubt;
 
-/* As --header, --columns and --encoding. Zero gives each default. */
+/* As --header, --columns, --encoding, --spaces and --repeated-header. Zero gives each default. */
 typedef struct gyre_file_options {
   gyre_header header;
   const char* const* columns;
   size_t column_count;
   const char* encoding;
+  gyre_doubt spaces;
+  gyre_doubt repeated_header;
 } gyre_file_options;
 
 /* No function exits, throws or prints. One that fails inserts nothing, and `error` says why. */

@@ -1,0 +1,1 @@
+gyre_library(gyre_reading PUBLIC gyre_io PRIVATE CLI11::CLI11)

@@ -1,0 +1,36 @@
+// The options that say how to read a saved file. The command line and the prompt share them.
+#pragma once
+
+#include <map>
+
+#include "runtime/io/input.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's.
+class App;
+}
+
+namespace gyre::cli {
+
+class ReadingOptions {
+ public:
+  using Paths = std::multimap<std::string, std::string>;  ///< By relation.
+
+  /// The app writes to this object when it parses.
+  void add_to(CLI::App& app);
+
+  /// By relation. Throws CLI::ValidationError for an option about any other relation.
+  [[nodiscard]] std::multimap<std::string, io::Source> sources(const Paths& paths) const;
+
+ private:
+  std::vector<std::string> headers_;
+  std::vector<std::string> no_headers_;
+  std::vector<std::string> columns_;
+  std::string encoding_;
+  std::string spaces_;
+  std::string repeated_header_;
+};
+
+/// `options` is a line of such options. Throws Error for a wrong one.
+io::Source source_with(const std::string& options, const std::string& relation, const std::string& path);
+
+}  // namespace gyre::cli
