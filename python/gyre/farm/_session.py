@@ -4,6 +4,7 @@ import datetime
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -48,7 +49,8 @@ class Session:
         return self.path / "key.pem"
 
     def create_key(self) -> None:
-        key = ec.generate_private_key(ec.SECP256R1())
+        # Where typeshed is installed, its stubs lack the key's private_bytes.
+        key: Any = ec.generate_private_key(ec.SECP256R1())
         name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "gyre farm")])
         # The key's life is the job's, and the hosts' clocks should have no say.
         certificate = x509.CertificateBuilder(
@@ -56,8 +58,7 @@ class Session:
             datetime.datetime(9999, 1, 1)).sign(key, hashes.SHA256())
         pem = serialization.Encoding.PEM
         with open(os.open(self.key, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(key.private_bytes(  # type: ignore[attr-defined]
-                pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+            file.write(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
             file.write(certificate.public_bytes(pem))
 
     def announce(self, addresses: list[str]) -> None:
