@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(Shared, "each reader of a plain file has one stretch of it") {
 }
 
 TEST_CASE_FIXTURE(Shared, "a line may be longer than a stretch") {
-  const std::string name(9'000'000, 'x');
+  const std::string name(8'000'000, 'x');
   const std::vector<Rows> parts = read_together("ns", put("long", plain + "2," + name + "\n3,c\n"));
   CHECK(parts[0].size() == kRows + 1);
   CHECK(parts[0].contains({"2", name}));
