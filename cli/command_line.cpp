@@ -28,14 +28,6 @@ struct RawOptions {
 
 constexpr uint32_t kMostPartitions = 1024;
 
-std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
-                                                  const std::string& form) {
-  const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos)
-    throw CLI::ValidationError(option, "expected " + form + ", not '" + text + "'");
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
-
 CLI::Option* add_list(CLI::App& app, const std::string& names, Strings& values, const std::string& form,
                       const std::string& help) {
   return app.add_option(names, values, help)->type_name(form)->allow_extra_args(false);

@@ -26,41 +26,33 @@ constexpr const char* kRelayedWithoutInput = "relayed-without-input";
 
 void append(Strings& words, const Strings& more) { words.insert(words.end(), more.begin(), more.end()); }
 
+/// mpirun's words for settings of Open MPI.
+Strings mca(std::initializer_list<std::pair<const char*, const char*>> settings) {
+  Strings words;
+  for (const auto& [name, value] : settings) append(words, {"--mca", name, value});
+  return words;
+}
+
 /// Shared memory carries the data. That of System V is gone with its last user, however the job ends.
 /// Open MPI starts sooner, and takes less memory, the fewer plug-ins it loads.
 Strings options_for_one_machine() {
-  return {"--quiet",
-          "--mca",
-          "plm",
-          "isolated",
-          "--mca",
-          "pml",
-          "ob1",
-          "--mca",
-          "btl",
-          "self,vader",
-          "--mca",
-          "shmem",
-          "sysv",
-          "--mca",
-          "btl_vader_single_copy_mechanism",
-          "none",
-          "--mca",
-          "coll",
-          "basic,libnbc,self",
-          "--mca",
-          "op",
-          "^avx",
-          "--mca",
-          "osc",
-          "sm"};
+  return mca({{"plm", "isolated"},
+              {"pml", "ob1"},
+              {"btl", "self,vader"},
+              {"shmem", "sysv"},
+              {"btl_vader_single_copy_mechanism", "none"},
+              {"coll", "basic,libnbc,self"},
+              {"op", "^avx"},
+              {"osc", "sm"}});
 }
 
 /// Only this machine needs to log in to the others. It and they notice within 30 s that they have lost each
 /// other.
 Strings options_for_hosts() {
-  return {"--mca", "plm_rsh_no_tree_spawn",   "1", "--mca", "oob_tcp_keepalive_time",   "20",
-          "--mca", "oob_tcp_keepalive_intvl", "2", "--mca", "oob_tcp_keepalive_probes", "5"};
+  return mca({{"plm_rsh_no_tree_spawn", "1"},
+              {"oob_tcp_keepalive_time", "20"},
+              {"oob_tcp_keepalive_intvl", "2"},
+              {"oob_tcp_keepalive_probes", "5"}});
 }
 
 /// In a process of the job, the number of a descriptor that it was not given would mean one of MPI's.
@@ -89,6 +81,7 @@ Strings mpirun_command(const CommandLine& line, const Strings& arguments, const 
   const bool is_local = line.hosts.empty();
   const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : read_hosts(line.hosts);
   Strings command{"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
+  if (is_local) command.emplace_back("--quiet");
   append(command, is_local ? options_for_one_machine() : options_for_hosts());
   const size_t processes = line.processes > 0 ? line.processes : hosts.size();
   for (size_t position = 0; position < std::min(hosts.size(), processes); ++position) {

@@ -37,7 +37,6 @@ class Watch {
   void watch();
   void check_limits();
   ExitStatus explain_stop();
-
   [[nodiscard]] std::string progress_text() const;
 
   std::optional<double> timeout_;

@@ -11,6 +11,14 @@ constexpr std::string_view kAllInputs = "*";
 
 }  // namespace
 
+std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
+                                                  const std::string& form) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw CLI::ValidationError(option, "expected " + form + ", not '" + text + "'");
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
 void ReadingOptions::add_to(CLI::App& app) {
   app.add_flag("--header{*}", headers_, "The -i files have a header row; --header=RELATION for one of them");
   app.add_flag("--no-header{*}", no_headers_, "They have none; --no-header=RELATION for one of them");
@@ -47,11 +55,8 @@ std::multimap<std::string, io::Source> ReadingOptions::sources(const Paths& path
     }
   }
   for (const std::string& choice : columns_) {
-    const size_t equals = choice.find('=');
-    if (equals == 0 || equals == std::string::npos)
-      throw CLI::ValidationError("--columns", "expected RELATION=a,b, not '" + choice + "'");
-    options_of(choice.substr(0, equals), "--columns").columns =
-        CLI::detail::split(choice.substr(equals + 1), ',');
+    const auto [relation, names] = split_setting(choice, "--columns", "RELATION=a,b");
+    options_of(relation, "--columns").columns = CLI::detail::split(names, ',');
   }
   std::multimap<std::string, io::Source> sources;
   for (const auto& [relation, path] : paths)

@@ -11,6 +11,10 @@ class App;
 
 namespace gyre::cli {
 
+/// The two sides of an option's `NAME=VALUE`. Throws CLI::ValidationError, which shows the `form`.
+std::pair<std::string, std::string> split_setting(const std::string& text, const std::string& option,
+                                                  const std::string& form);
+
 class ReadingOptions {
  public:
   using Paths = std::multimap<std::string, std::string>;  ///< By relation.

@@ -170,7 +170,6 @@ Finding BlockReader::parse_blocks(const Dialect& dialect, const Share& share, co
                                      [&](size_t index) {
                                        cancellation_.throw_if_requested();
                                        Slot& slot = slots[index];
-
                                        slot.lines = slot.ours ? parser(slot.block, slot.words)
                                                               : count_lines(slot.block);
                                      },
