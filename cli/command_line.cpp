@@ -124,6 +124,9 @@ void add_engine_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_list(app, "-l,--libraries", line.options.libraries.names, "NAME",
            "Find user-defined functors in libNAME.so");
   add_list(app, "-L,--library-dir", line.options.libraries.folders, "DIR", "Look for those libraries here");
+  app.add_option("--functor-bits", line.options.libraries.bits,
+                 "The width of their numbers and floats; a default Soufflé has 32")
+      ->check(CLI::IsMember({32, 64}));
 }
 
 void add_compile_options(CLI::App& app, CommandLine& line, RawOptions& raw) {

@@ -13,10 +13,11 @@
 
 namespace gyre {
 
-/// `-l` and `-L`.
+/// `-l`, `-L` and `--functor-bits`.
 struct FunctorLibraries {
   std::vector<std::string> names;
   std::vector<std::string> folders;
+  uint32_t bits = 0;  ///< The width of the functors' numbers: 32, 64, or 0 if the user has not said.
 };
 
 /// Safe to call from several threads at once.
