@@ -79,6 +79,8 @@ void assign_fallible_parts(std::vector<Literal>& body, Rule& rule, const Fallibi
   std::ranges::move(added, std::back_inserter(body));
 }
 
+}  // namespace
+
 void name_wildcards(Atom& atom, Rule& rule, const Program& program) {
   for (size_t column = 0; column < atom.terms.size(); ++column) {
     if (!is_wildcard(atom.terms[column])) continue;
@@ -86,8 +88,6 @@ void name_wildcards(Atom& atom, Rule& rule, const Program& program) {
         rule.variables.add({"_", program.relations[atom.relation].schema.columns[column].type});
   }
 }
-
-}  // namespace
 
 void name_counted_columns(Rule& rule, const Program& program) {
   const auto name_columns = [&](Literal& literal) {

@@ -10,6 +10,8 @@ namespace gyre {
 /// - what can fail in an aggregate's value, a range's bound or a bound on a variable is assigned first.
 void normalize(logical::Rule& rule, const Rewritten& rewritten);
 
+void name_wildcards(logical::Atom& atom, logical::Rule& rule, const logical::Program& program);
+
 /// Names the wildcards of a counting aggregate's only positive atom. From then on every such aggregate ranges
 /// over the distinct values of its variables, however many atoms it has. It must be the first rewrite.
 void name_counted_columns(logical::Rule& rule, const logical::Program& program);

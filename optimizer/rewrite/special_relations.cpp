@@ -1,5 +1,7 @@
 #include "optimizer/rewrite/special_relations.h"
 
+#include "optimizer/rewrite/normalize.h"
+
 #include <set>
 
 namespace gyre {
@@ -141,6 +143,12 @@ class SpecialRelations {
   }
 
   void read_classes(Rule& rule) {
+    // Each pair gets an autoinc of its own, so a wildcard must still range over the class.
+    for (Literal& literal : rule.body) {
+      const Atom* atom = as_positive_atom(literal);
+      if (atom != nullptr && members_.contains(atom->relation) && is_impure(rule))
+        name_wildcards(std::get<Atom>(literal.node), rule, program_);
+    }
     read_classes(rule.body, rule);
     find_outer_variables(rule);
   }
