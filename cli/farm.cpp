@@ -124,7 +124,7 @@ class Farm {
       if (line_.verbose) say("finished the units " + *batch);
     }
     job_.finish(caller_ ? caller_->results() : farm::RawResults());
-    folder_.mark_succeeded();
+    folder_.mark_succeeded(job_.output_files());
     return Success;
   }
 

@@ -7,6 +7,7 @@
 #include "compiler/syntax/standard_library.h"
 #include "optimizer/plan/program_text.h"
 #include "optimizer/plan/repetition.h"
+#include "optimizer/properties/monotonicity.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/checkpoint/format/checksum.h"
 
@@ -63,7 +64,8 @@ class Definer {
       text += definitions_[read].finished;
       has_helpers |= is_helper(read);
     };
-    checkpoint::Definition shared{.is_local = in_block};
+    checkpoint::Definition shared{.is_local = in_block,
+                                  .can_fail = !values_that_void_monotonicity(rewritten_, group).empty()};
     for (const Rule& rule : group.rules) {
       text += RulePrinter(program_, pool_, rule.variables).text(rule);
       for_each_atom(rule, [&](const Atom& atom, bool) { add_read(atom.relation); });

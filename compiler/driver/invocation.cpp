@@ -186,7 +186,7 @@ void Invocation::run(const std::function<void()>& before_output) {
   std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
   if (job_) job_->set_parameters(parameters, options_.libraries);
   Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
-  const Outputs outputs(schedule, options_.files, *context_, options_.cluster);
+  Outputs outputs(schedule, options_.files, *context_, options_.cluster);
   const Stopwatch loading;
   IdVector<RelationId, BaseRows> base = load();
   profile_.seconds.load += loading.seconds();
@@ -212,9 +212,10 @@ void Invocation::run(const std::function<void()>& before_output) {
   before_output();
   const Stopwatch writing;
   outputs.write_held(database_);
+  gather_profiles(profile_, database_.memory().peak(), options_.cluster);
+  outputs.commit();
   if (job_) job_->finish(outputs.paths());
   profile_.seconds.write = writing.seconds();
-  gather_profiles(profile_, database_.memory().peak(), options_.cluster);
 }
 
 }  // namespace gyre

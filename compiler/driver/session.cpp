@@ -36,6 +36,7 @@ void Session::warn(const CheckedProgram& checked, std::string_view file) const {
 }
 
 void Session::check(std::optional<SourceFile> more, std::string_view warn_about) {
+  drop_values_of_failed_run();
   const bool is_one_fact = more && SessionText::is_fact(more->text);
   std::vector<SourceFile> sources = state_.text.sources(false);
   if (more) sources.push_back(std::move(*more));

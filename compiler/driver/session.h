@@ -88,6 +88,7 @@ class Session {
   [[nodiscard]] RunOptions options_in_effect() const;
   [[nodiscard]] const logical::Relation* find_relation(const std::string& name) const;
   [[nodiscard]] std::vector<Word> parameters_of(const Schedule& schedule);
+  void drop_values_of_failed_run();
   void adopt_types(const TypeTable& types);
   [[nodiscard]] HeldLayouts layouts_to_keep(const logical::Program& program, OptimizerOptions options) const;
   void evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>& wanted);
@@ -102,6 +103,7 @@ class Session {
   codegen::CodeCache code_;
   PhaseSeconds planning_;       ///< Of the last call of `plan`.
   bool has_new_rules_ = false;  ///< Since the last evaluation.
+  bool has_failed_ = false;     ///< The last evaluation.
   std::unique_ptr<Plan> last_plan_;
   Profile last_profile_;
 };

@@ -70,7 +70,19 @@ HeldLayouts Session::layouts_to_keep(const logical::Program& program, OptimizerO
   return held;
 }
 
+/// The pool frees nothing, so the values that a failed query has built would take the memory of all later
+/// ones.
+void Session::drop_values_of_failed_run() {
+  if (!std::exchange(has_failed_, false) || pool_.bytes() < pool_.memory().limit() / 2) return;
+  data_.reset();
+  last_plan_.reset();
+  pool_.clear();
+  adopt_types(types_);
+  check({}, {});
+}
+
 std::unique_ptr<Plan> Session::plan(const std::string& query) {
+  drop_values_of_failed_run();
   const Stopwatch parsing;
   RunOptions options = options_in_effect();
   options.front_end.allows_query = true;
@@ -102,6 +114,7 @@ void Session::evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>
   Functions functions(schedule.types, pool_, schedule.functors, options.libraries, schedule.wrap);
   Profile profile{planning_};
   const Stopwatch loading;
+  has_failed_ = true;
   IdVector<RelationId, BaseRows> base = data_->rows.gather(*plan, wanted, options.files, context_);
   profile.seconds.load = loading.seconds();
   codegen::Jit jit(*plan, code_);
@@ -118,7 +131,7 @@ void Session::evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>
                       profile);
   if (const std::optional<std::string> warning = functions.warning(); warning && options.warns)
     notify_(*warning);
-  has_new_rules_ = false;
+  has_failed_ = has_new_rules_ = false;
   last_plan_ = std::move(plan);
   last_profile_ = std::move(profile);
 }
@@ -140,10 +153,11 @@ void Session::write_outputs() {
   std::unique_ptr<Plan> planned = plan({});
   const Schedule& schedule = planned->schedule;
   if (schedule.outputs.empty()) notify_("note: the program has no .output");
-  const Outputs outputs(schedule, options_in_effect().files, context_);
+  Outputs outputs(schedule, options_in_effect().files, context_);
   evaluate(std::move(planned), output_relations(schedule));
   const Stopwatch writing;
   outputs.write_held(data_->database);
+  outputs.commit();
   last_profile_.seconds.write = writing.seconds();
 }
 

@@ -17,16 +17,6 @@ bool same_sources(const std::vector<io::Source>& left, const std::vector<io::Sou
 
 }  // namespace
 
-SessionRows::Stamps SessionRows::stamps_of(const std::vector<io::Source>& sources) {
-  Stamps stamps;
-  for (const io::Source& source : sources) {
-    std::error_code unknown;
-    stamps.emplace_back(std::filesystem::last_write_time(source.path, unknown),
-                        std::filesystem::file_size(source.path, unknown));
-  }
-  return stamps;
-}
-
 SessionRows::Entry& SessionRows::entry_for(const Schema& schema) {
   Entry& entry = entries_[schema.name];
   if (entry.schema != schema) entry = {schema};
@@ -37,11 +27,13 @@ void SessionRows::read(const Schema& schema, const std::vector<io::Source>& sour
                        const io::Context& context) {
   Entry& entry = entry_for(schema);
   if (same_sources(entry.input.sources, sources)) return;
-  Input input{sources, stamps_of(sources)};
+  Input input{sources};
   for (const io::Source& source : sources) {
     if (source.path == io::kStandardStream)
       throw Error("error: standard input has the session's statements; read '" + schema.name +
                   "' from a file");
+    // An SQLite database may have its latest rows in its write-ahead log.
+    for (const char* suffix : {"", "-wal"}) input.versions.emplace_back(source.path + suffix);
     std::ranges::move(read_base_rows(source, schema, context, memory_), std::back_inserter(input.rows));
   }
   entry.input = std::move(input);
@@ -49,7 +41,7 @@ void SessionRows::read(const Schema& schema, const std::vector<io::Source>& sour
 
 void SessionRows::forget_changed_files() {
   for (auto& [name, entry] : entries_) {
-    if (entry.input.stamps != stamps_of(entry.input.sources)) entry.input = {};
+    if (!std::ranges::all_of(entry.input.versions, &FileVersion::is_current)) entry.input = {};
   }
 }
 

@@ -2,8 +2,7 @@
 // Database knows that a relation is unchanged or has only grown.
 #pragma once
 
-#include <filesystem>
-
+#include "compiler/driver/file_version.h"
 #include "optimizer/plan/plan.h"
 #include "runtime/job/files.h"
 
@@ -24,11 +23,9 @@ class SessionRows {
   void forget_changed_files();
 
  private:
-  using Stamps = std::vector<std::pair<std::filesystem::file_time_type, uintmax_t>>;
-
   struct Input {
     std::vector<io::Source> sources;
-    Stamps stamps;
+    std::vector<FileVersion> versions;
     BaseRows rows;
   };
 
@@ -39,7 +36,6 @@ class SessionRows {
     BaseRows fact_rows;
   };
 
-  static Stamps stamps_of(const std::vector<io::Source>& sources);
   Entry& entry_for(const Schema& schema);
   void update_facts(Entry& entry, const logical::Facts& facts);
 

@@ -208,6 +208,7 @@ void Job::finish(const RawResults& taken) {
       outputs_->write(number, harvest_->rows(result->second));
     }
   }
+  outputs_->commit();
 }
 
 }  // namespace gyre::farm

@@ -37,6 +37,7 @@ class Job {
 
   /// Computes what needs all units, and writes the outputs, but for those of the results in `taken`.
   void finish(const RawResults& taken);
+  [[nodiscard]] std::vector<std::string> output_files() const { return outputs_->paths(); }
 
  private:
   void write_library(const JobFolder& folder, bool for_this_cpu);

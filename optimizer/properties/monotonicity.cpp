@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace gyre {
 namespace {
 
@@ -31,10 +33,21 @@ Trend added(Trend left, Trend right) {
 
 Trend weakened(Trend trend) { return {trend.direction, false}; }
 
-bool is_positive_constant(const Expression& expression) {
+bool is_finite_constant(const Expression& expression) {
   const auto* constant = std::get_if<Constant>(&expression.node);
-  return constant != nullptr && to_number(constant->value) > 0 && constant->value != kNan;
+  return constant != nullptr && (expression.type != kFloatType || std::isfinite(to_float(constant->value)));
 }
+
+bool is_positive_constant(const Expression& expression) {
+  return is_finite_constant(expression) && to_number(std::get<Constant>(expression.node).value) > 0;
+}
+
+/// `inf + -inf` is NaN, which lies above all floats. So a sum can jump up as an operand falls to `-inf`.
+enum class Jump : uint8_t {
+  Never,
+  AtBestValue,  ///< Only at a kept minimum of `-inf`, which no later row replaces.
+  Anywhere,     ///< Also at a row that is replaced later, or by way of an overflow.
+};
 
 /// The trends of a rule's values with respect to one kept value that the rule reads.
 class Trends {
@@ -87,6 +100,33 @@ class Trends {
     });
   }
 
+  [[nodiscard]] Jump jump(const Rule& rule, VariableId kept, bool greatest) const {
+    Jump jump = Jump::Never;
+    for_each_expression_of_rule(rule, [&](const Expression& part) {
+      const auto* call = std::get_if<Call>(&part.node);
+      const Operation* operation = call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
+      if (operation == nullptr || (*operation != Operation::Add && *operation != Operation::Subtract) ||
+          part.type != kFloatType || std::ranges::any_of(call->operands, is_finite_constant))
+        return;
+      for (const Expression& operand : call->operands) {
+        if (of(operand).steady()) continue;
+        const bool is_kept = as_variable(operand) != nullptr && *as_variable(operand) == kept;
+        jump = std::max(jump, is_kept && !greatest ? Jump::AtBestValue : Jump::Anywhere);
+      }
+    });
+    return jump;
+  }
+
+  /// Whether a condition on the variable might hold for one of `inf` and NaN, and not for the other.
+  [[nodiscard]] bool tells_infinity_from_nan() const {
+    return std::ranges::any_of(conditions_, [&](const Literal* literal) {
+      const auto* test = std::get_if<Comparison>(&literal->node);
+      return test != nullptr && test->left.type == kFloatType &&
+             !(of(test->left).steady() && of(test->right).steady()) && !is_finite_constant(test->left) &&
+             !is_finite_constant(test->right);
+    });
+  }
+
  private:
   [[nodiscard]] Trend of(Operation operation, const std::vector<Expression>& operands) const {
     const Expression& first = operands.front();
@@ -132,6 +172,9 @@ bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewri
     const Trends& own = trends.emplace_back(rule, source, *variable, rewritten.wrap);
     const Direction improving = keep.greatest ? Direction::Rising : Direction::Falling;
     if (!own.conditions_survive(leads ? std::optional(improving) : std::nullopt)) return false;
+    // Otherwise a jump only turns `inf` into NaN, and that shows in the result.
+    if (own.jump(rule, *variable, keep.greatest) == Jump::Anywhere && own.tells_infinity_from_nan())
+      return false;
     for (uint32_t position = 0; position < rule.arguments.size(); ++position) {
       if (!contains(head_values, position) && !own.of(rule.arguments[position]).steady()) return false;
     }
@@ -181,6 +224,23 @@ std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Gr
     }
   }
   return std::nullopt;
+}
+
+std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, const Group& group) {
+  Jump jump = Jump::Never;
+  for (const Rule& rule : group.rules) {
+    for_each_atom(rule, [&](const Atom& atom, bool) {
+      const std::optional<Keep>& keep = rewritten.program.relations[atom.relation].keep;
+      if (!keep || !has(group.relations, atom.relation)) return;
+      for (const uint32_t column : keep->columns) {
+        if (const VariableId* kept = as_variable(atom.terms[column]))
+          jump = std::max(jump, Trends(rule, atom, *kept, rewritten.wrap).jump(rule, *kept, keep->greatest));
+      }
+    });
+  }
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (jump == Jump::Anywhere) return {from_float(-kInfinity), from_float(kInfinity), kNan};
+  return jump == Jump::Never ? std::vector<Word>() : std::vector{from_float(-kInfinity)};
 }
 
 std::optional<std::string> why_not_microsteps(const Rewritten& rewritten, const Group& group) {

@@ -11,7 +11,10 @@ namespace gyre {
 /// as good. Only then may the group's timing change.
 std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const logical::Group& group);
 
-/// The same for running it as microsteps: it must also be one relation that each rule reads at most once.
+/// For a group that adds floats, that proof holds only if the result keeps none of these values.
+std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, const logical::Group& group);
+
+/// Why it may not run as microsteps: it must be monotone, and one relation that each rule reads at most once.
 std::optional<std::string> why_not_microsteps(const Rewritten& rewritten, const logical::Group& group);
 
 }  // namespace gyre

@@ -190,8 +190,10 @@ Loop GroupScheduler::make_loop() {
   Loop loop;
   choose_strategy(loop);
   add_subsumption(loop.step);
+  const std::vector<Word> sensitive = values_that_void_monotonicity(plan_.rewritten, group_);
   for (const RelationId relation : group_.relations) {
     const Role& role = plan_.rewritten.roles[relation];
+    plan_.schedule.relations[relation].timing_sensitive = sensitive;
     if (!role.lists_subsumed) loop.transitions.push_back({Transition::Kind::Merge, relation});
     if (role.classes_of) loop.step.push_back({Unite{{*role.classes_of, Version::Working}, relation}});
   }

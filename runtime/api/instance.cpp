@@ -135,6 +135,7 @@ void Instance::write_file(std::string_view relation, const std::string& path) {
 
 void Instance::write_folder(const std::string& folder) {
   require_results();
+  io::PendingOutputs files;
   for (const ScheduledOutput& scheduled : schedule_.outputs) {
     const OutputDirective& output = scheduled.directive;
     if (output.size_only) continue;
@@ -145,8 +146,9 @@ void Instance::write_folder(const std::string& folder) {
       continue;
     }
     io::check_writable(destination);
-    io::write_rows(destination, written, context_, rows(output));
+    files.write(destination, written, context_, rows(output));
   }
+  files.commit();
 }
 
 }  // namespace gyre::api

@@ -1,1 +1,1 @@
-gyre_library(gyre_base PUBLIC fmt::fmt PRIVATE TBB::tbb)
+gyre_library(gyre_base PUBLIC fmt::fmt Boost::container PRIVATE TBB::tbb)

@@ -10,6 +10,7 @@
 #include <memory_resource>
 
 #include "runtime/base/error.h"
+#include "runtime/base/memory.h"
 
 namespace gyre {
 namespace {
@@ -59,6 +60,8 @@ struct Table {
 /// Gives each distinct byte string a number. Only adding one takes a lock, and that is one shard's.
 class ValuePool::Interner {
  public:
+  explicit Interner(Memory& memory) : memory_(memory) {}
+
   uint32_t intern(std::string_view bytes, uint64_t hash) {
     const Entry* known = table_for(hash).find(bytes, hash);
     return known != nullptr ? known->number : add(bytes, hash);
@@ -85,6 +88,15 @@ class ValuePool::Interner {
   [[nodiscard]] std::string_view at(Word number) const { return entries_[number]->bytes(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
 
+  [[nodiscard]] size_t charged() {
+    size_t total = 0;
+    for (Shard& shard : shards_) {
+      const tbb::spin_mutex::scoped_lock lock(shard.mutex);
+      total += shard.charged;
+    }
+    return total;
+  }
+
  private:
   static constexpr unsigned kShardBits = 6;
   static constexpr size_t kShards = size_t{1} << kShardBits;
@@ -95,6 +107,7 @@ class ValuePool::Interner {
     std::atomic<const Table*> published = table.get();
     alignas(64) tbb::spin_mutex mutex;
     size_t count = 0;
+    size_t charged = 0;
     std::pmr::monotonic_buffer_resource arena;
 
     void grow() {
@@ -128,8 +141,15 @@ class ValuePool::Interner {
       throw Error("error: more than 4 billion distinct symbols or records");
     if (bytes.size() > std::numeric_limits<uint32_t>::max())
       throw Error("error: a symbol is longer than 4 GiB");
-    if (4 * ++shard.count > 3 * shard.table->slots.size()) shard.grow();
-    auto* entry = new (shard.arena.allocate(sizeof(Entry) + bytes.size() + 1, alignof(Entry)))
+    const bool grows = 4 * (shard.count + 1) > 3 * shard.table->slots.size();
+    const size_t words = (sizeof(Entry) + bytes.size() + sizeof(Word)) / sizeof(Word);
+    // The entry, its place in `entries_`, and the new table.
+    const size_t needed = sizeof(Word) * (words + 1 + (grows ? 2 * shard.table->slots.size() : 0));
+    memory_.charge(needed);
+    shard.charged += needed;
+    if (grows) shard.grow();
+    ++shard.count;
+    auto* entry = new (shard.arena.allocate(words * sizeof(Word), alignof(Entry)))
         Entry{0, static_cast<uint32_t>(bytes.size())};
     auto* copy = reinterpret_cast<char*>(entry + 1);
     copy[bytes.copy(copy, bytes.size())] = '\0';
@@ -140,15 +160,30 @@ class ValuePool::Interner {
 
   std::array<Shard, kShards> shards_;
   tbb::concurrent_vector<const Entry*> entries_;
+  Memory& memory_;
 };
 
-ValuePool::ValuePool() : symbols_(std::make_unique<Interner>()), records_(std::make_unique<Interner>()) {}
+ValuePool::ValuePool()
+    : memory_(std::make_unique<Memory>()),
+      symbols_(std::make_unique<Interner>(*memory_)),
+      records_(std::make_unique<Interner>(*memory_)) {}
 ValuePool::~ValuePool() = default;
 
 Word ValuePool::intern_symbol(std::string_view text) { return symbols_->intern(text, hash_of(text)); }
 
 void ValuePool::intern_symbols(std::span<const std::string_view> texts, std::span<Word> handles) {
   symbols_->intern_all(texts, handles);
+}
+
+Word ValuePool::intern_concatenation(std::span<const Word> symbols) {
+  size_t size = 0;
+  for (const Word part : symbols) size += symbol(part).size();
+  std::array<char, 1024> small;  // NOLINT(*-member-init): filled before it is read.
+  const Buffer<char> large = size > small.size() ? Buffer<char>(*memory_, size) : Buffer<char>();
+  char* const text = size > small.size() ? large.data() : small.data();
+  char* end = text;
+  for (const Word part : symbols) end += symbol(part).copy(end, std::string_view::npos);
+  return intern_symbol({text, size});
 }
 
 Word ValuePool::intern_record(std::span<const Word> fields) {
@@ -167,6 +202,14 @@ std::span<const Word> ValuePool::record(Word handle) const {
 
 size_t ValuePool::symbol_count() const { return symbols_->size(); }
 size_t ValuePool::record_count() const { return records_->size(); }
+
+size_t ValuePool::bytes() const { return symbols_->charged() + records_->charged(); }
+
+void ValuePool::clear() {
+  memory_->refund(bytes());
+  symbols_ = std::make_unique<Interner>(*memory_);
+  records_ = std::make_unique<Interner>(*memory_);
+}
 
 std::strong_ordering compare_values(Word left, Word right, TypeId type, const TypeTable& types,
                                     const ValuePool& pool) {

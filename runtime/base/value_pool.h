@@ -9,6 +9,8 @@
 
 namespace gyre {
 
+class Memory;
+
 /// Interns symbols and records, so that equal ones have equal handles. Every member is safe to call from any
 /// thread, and what it returns lives as long as the pool.
 ///
@@ -24,6 +26,8 @@ class ValuePool {
   Word intern_symbol(std::string_view text);
   /// In order, and faster than one at a time. `handles` is as long as `texts`.
   void intern_symbols(std::span<const std::string_view> texts, std::span<Word> handles);
+  /// The symbol whose text is that of these symbols, one after another.
+  Word intern_concatenation(std::span<const Word> symbols);
   Word intern_record(std::span<const Word> fields);
 
   [[nodiscard]] bool has_symbol(std::string_view text) const;
@@ -35,8 +39,15 @@ class ValuePool {
   [[nodiscard]] size_t symbol_count() const;
   [[nodiscard]] size_t record_count() const;
 
+  /// It counts the pool's own bytes, and those of the relations that hold its handles.
+  [[nodiscard]] Memory& memory() const { return *memory_; }
+  [[nodiscard]] size_t bytes() const;
+  /// Invalidates all handles. No other call may be under way.
+  void clear();
+
  private:
   class Interner;
+  std::unique_ptr<Memory> memory_;
   std::unique_ptr<Interner> symbols_;
   std::unique_ptr<Interner> records_;
 };

@@ -26,19 +26,6 @@ bool is_present(const fs::path& path) {
   return present;
 }
 
-/// A folder that may only be written to cannot be synced.
-void sync_folder(const fs::path& path) {
-  if (access(path.c_str(), R_OK) == 0) File(path, O_RDONLY | O_DIRECTORY).sync();
-}
-
-void sync_output(const std::string& path) {
-  std::error_code fault;
-  const fs::path file = fs::canonical(path, fault);
-  if (!fs::is_regular_file(file, fault) || access(file.c_str(), R_OK) != 0) return;
-  File(file, O_RDONLY).sync();
-  sync_folder(file.parent_path());
-}
-
 }  // namespace
 
 Folder::Folder(const fs::path& job_folder, Cluster cluster, const Cancellation& cancellation)

@@ -7,7 +7,14 @@
 namespace gyre {
 
 void Database::run(RunRequest request, Profile& profile) {
-  DatabaseRun(*this, std::move(request)).run(profile);
+  if (!request.retain) return DatabaseRun(*this, std::move(request)).run(profile);
+  while (true) {
+    try {
+      return DatabaseRun(*this, request).run(profile);
+    } catch (const DatabaseRun::MustRecompute&) {
+      continue;
+    }
+  }
 }
 
 Store& Database::whole(const std::string& relation) {

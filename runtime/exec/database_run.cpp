@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "runtime/exec/checkpoints.h"
+#include "runtime/exec/loop.h"
 #include "runtime/exec/survey.h"
 
 namespace gyre {
@@ -235,6 +236,8 @@ void DatabaseRun::evaluate(Executor& executor) {
     executor.track_fresh_rows(action == Action::Resume);
     if (checkpoints != nullptr) checkpoints->before_stage(stage);
     if (runs(stage)) executor.run(action == Action::Resume ? stage.resume.value() : stage.ops);
+    const auto is_doubtful = [&](RelationId own) { return depends_on_timing(executor.partitions(), own); };
+    if (action == Action::Resume && std::ranges::any_of(stage.writes, is_doubtful)) throw MustRecompute();
     hold(stage);
     if (request_.retain) continue;
     for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {

@@ -10,6 +10,9 @@ namespace gyre {
 /// One run of a schedule on a Database: decides what to do with each stage, and does it.
 class DatabaseRun {
  public:
+  /// A resumed stage may differ from a fresh one, and has been forgotten. Another run would compute it.
+  struct MustRecompute : std::exception {};
+
   DatabaseRun(Database& database, RunRequest request);
 
   void run(Profile& profile);

@@ -58,7 +58,8 @@ class LoopRun {
     const std::vector<RelationId> marked = mark_dynamic();
     std::optional<Position> resumed = checkpoints_ != nullptr ? checkpoints_->resume(loop_) : std::nullopt;
     if (resumed) uses_microsteps_ = resumed->kind == Position::Kind::Microsteps;
-    while (!iterate(std::exchange(resumed, std::nullopt))) {
+    while (!iterate(std::exchange(resumed, std::nullopt)) ||
+           (uses_microsteps_ && depends_on_timing(partitions_, loop_.transitions.front().relation))) {
       uses_microsteps_ = may_hand_over_ = false;
       for (const Transition& transition : loop_.transitions) clear_all_versions(transition.relation);
       if (loop_.outbox) clear_all_versions(*loop_.outbox);
@@ -298,6 +299,24 @@ class LoopRun {
 };
 
 }  // namespace
+
+bool depends_on_timing(const Partitions& partitions, RelationId relation) {
+  const ScheduledRelation& scheduled = partitions.first().context.schedule.relations[relation];
+  const auto count = [&](Frame& frame) {
+    std::atomic<uint64_t> found = 0;
+    for_each_chunk(frame.store({relation}).rows(), [&](const Chunk& chunk) {
+      for (const uint32_t column : scheduled.layout.values) {
+        for (size_t row = 0; scheduled.layout.columns[column].kind == Kind::Float && row < chunk.count;
+             ++row) {
+          const Word value = from_sortable(Kind::Float, chunk.columns[column][row]);
+          if (std::ranges::count(scheduled.timing_sensitive, value) > 0) ++found;
+        }
+      }
+    });
+    return found.load();
+  };
+  return !scheduled.timing_sensitive.empty() && partitions.sum(count) > 0;
+}
 
 void run_loop(Executor& executor, const Loop& loop) { LoopRun(executor, loop).run(); }
 

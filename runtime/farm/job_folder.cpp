@@ -85,6 +85,11 @@ JobFolder::~JobFolder() {
   if (created_root_) fs::remove(root_, ignored);
 }
 
+void JobFolder::mark_succeeded(const std::vector<std::string>& output_files) {
+  if (!is_scratch()) std::ranges::for_each(output_files, checkpoint::sync_output);
+  succeeded_ = true;
+}
+
 /// A coordinator that was killed a moment ago may still be ending.
 void JobFolder::lock(const Cancellation& cancellation) {
   constexpr double kPatienceSeconds = 3;

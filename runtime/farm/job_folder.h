@@ -36,7 +36,8 @@ class JobFolder {
   /// Returns the receipts that an earlier coordinator has left. Throws Error if they are of another job.
   std::vector<std::filesystem::path> claim(const Identity& identity);
 
-  void mark_succeeded() { succeeded_ = true; }
+  /// Lets the batches go, once the outputs that replace them are on disk.
+  void mark_succeeded(const std::vector<std::string>& output_files);
 
  private:
   void lock(const Cancellation& cancellation);

@@ -80,13 +80,6 @@ struct Functions::State {
     append_value(text, value, type, types, pool);
     return pool.intern_symbol(text);
   }
-
-  [[nodiscard]] Word concatenate(std::span<const Word> parts) const {
-    thread_local std::string text;
-    text.clear();
-    for (const Word part : parts) text += pool.symbol(part);
-    return pool.intern_symbol(text);
-  }
 };
 
 Functions::Functions(const TypeTable& types, ValuePool& pool, const IdVector<FunctorId, Functor>& functors,
@@ -124,7 +117,7 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
     case Operation::ToString:
       return state_->to_symbol(first, operand);
     case Operation::Concatenate:
-      return state_->concatenate(operands);
+      return pool.intern_concatenation(operands);
     case Operation::Length:
       return pool.symbol(first).size();
     case Operation::Substring:

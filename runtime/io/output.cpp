@@ -7,7 +7,7 @@
 #include "runtime/io/options.h"
 #include "runtime/io/ordered_pipeline.h"
 #include "runtime/io/output_file.h"
-#include "runtime/io/writing.h"
+#include "runtime/io/sqlite_writer.h"
 
 namespace gyre::io {
 namespace {
@@ -17,11 +17,11 @@ using Format = Destination::Format;
 /// Formats and compresses batches in parallel, and writes them in order.
 class TextWriter {
  public:
-  TextWriter(const Writing& writing, const TextFormat& format)
+  TextWriter(const Writing& writing, const TextFormat& format, OutputFile& file)
       : writing_(writing),
         rows_(writing.rows),
         format_(format),
-        file_(writing.destination.path, writing.context.cancellation),
+        file_(file),
         slots_(rows_.batches <= 1 ? 1 : pipeline_slots()) {}
 
   void write() {
@@ -34,7 +34,6 @@ class TextWriter {
     write_piece(format_.closing);
     // An empty file is no valid archive.
     if (!wrote_rows_) write_compressed("");
-    file_.commit();
   }
 
  private:
@@ -97,7 +96,7 @@ class TextWriter {
   const Writing& writing_;
   const BatchProducer& rows_;
   const TextFormat& format_;
-  OutputFile file_;
+  OutputFile& file_;
   std::vector<Slot> slots_;
   bool wrote_rows_ = false;
 };
@@ -179,12 +178,39 @@ void check_writable(const Destination& destination) {
   OutputFile::check(destination.path);
 }
 
+struct PendingOutputs::Files {
+  std::vector<std::unique_ptr<OutputFile>> texts;
+  PendingDatabases databases;
+};
+
+PendingOutputs::PendingOutputs() : files_(std::make_unique<Files>()) {}
+
+PendingOutputs::~PendingOutputs() = default;
+
+void PendingOutputs::write(const Destination& destination, const Schema& schema, const Context& context,
+                           const BatchProducer& rows) {
+  constexpr size_t kMostOpenFiles = 32;
+  const Writing writing{destination, schema, context, rows};
+  if (destination.format == Format::Sqlite) return files_->databases.add_table(writing);
+  const bool delimited = destination.format <= Format::Printed;
+  const std::unique_ptr<TextFormat> format = delimited ? delimited_format(writing) : json_format(writing);
+  auto file = std::make_unique<OutputFile>(destination.path, context.cancellation);
+  TextWriter(writing, *format, *file).write();
+  file->finish(files_->texts.size() >= kMostOpenFiles);
+  files_->texts.push_back(std::move(file));
+}
+
+/// A database can be locked or full, so those go first. Naming a finished file hardly fails.
+void PendingOutputs::commit() {
+  files_->databases.commit();
+  for (const std::unique_ptr<OutputFile>& file : std::exchange(files_->texts, {})) file->commit();
+}
+
 void write_rows(const Destination& destination, const Schema& schema, const Context& context,
                 const BatchProducer& rows) {
-  const Writing writing{destination, schema, context, rows};
-  if (destination.format == Format::Sqlite) return write_sqlite(writing);
-  const bool delimited = destination.format <= Format::Printed;
-  TextWriter(writing, *(delimited ? delimited_format(writing) : json_format(writing))).write();
+  PendingOutputs output;
+  output.write(destination, schema, context, rows);
+  output.commit();
 }
 
 void print_size(const Schema& schema, uint64_t size) {

@@ -42,14 +42,31 @@ Destination destination_file(const std::string& path);
 /// Creates the destination's `folder`, and throws Error if the file could not be written. Changes no file.
 void check_writable(const Destination& destination);
 
-/// The reader at the other end of a pipe has gone, as `head` does. Seen only where SIGPIPE is ignored.
+/// The reader at the other end of a pipe has gone, as `head` does.
 class ClosedPipe : public Error {
  public:
   using Error::Error;
 };
 
-/// Writes the rows in the order given, using the threads of the caller's task arena. Asks for batches in
-/// roughly ascending order and holds about two for each thread. Whatever it throws, a file stays as it was.
+/// Outputs that take their names only once all are written. Until `commit`, whatever is thrown, every file
+/// stays as it was. Pipes and devices get their rows at once.
+class PendingOutputs {
+ public:
+  PendingOutputs();
+  ~PendingOutputs();
+
+  /// Writes the rows in the order given, using the threads of the caller's task arena. Asks for batches in
+  /// roughly ascending order and holds about two for each thread.
+  void write(const Destination& destination, const Schema& schema, const Context& context,
+             const BatchProducer& rows);
+  void commit();
+
+ private:
+  struct Files;
+  std::unique_ptr<Files> files_;
+};
+
+/// Writes and commits a single output.
 void write_rows(const Destination& destination, const Schema& schema, const Context& context,
                 const BatchProducer& rows);
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -12,6 +13,8 @@
 #include <cstdio>
 
 #include "runtime/io/output.h"
+#include "runtime/io/permissions.h"
+#include "runtime/io/quiet_signals.h"
 
 namespace gyre::io {
 namespace {
@@ -103,6 +106,7 @@ OutputFile::OutputFile(const std::string& path, const Cancellation& cancellation
 
 OutputFile::~OutputFile() {
   if (!scratch_.empty()) unlink(scratch_.c_str());
+  if (lock_holder_ != nullptr) munmap(lock_holder_, 1);
 }
 
 void OutputFile::check(const std::string& path) {
@@ -132,7 +136,7 @@ void OutputFile::open_stream() {
 void OutputFile::open_replacement() {
   struct stat previous{};
   const bool replaces = stat(target_.c_str(), &previous) == 0;
-  const mode_t mode = replaces ? previous.st_mode & ACCESSPERMS : kUsualMode;
+  const mode_t mode = replaces ? S_IRUSR | S_IWUSR : kUsualMode;
   file_ = Descriptor(open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   // NFS and some others have no files without names, and it takes /proc to name one later.
   if (!file_.is_open() || access("/proc/self/fd", X_OK) != 0) {
@@ -147,14 +151,11 @@ void OutputFile::open_replacement() {
     });
     if (scratch_.empty()) fail(path_);
   }
-  if (!replaces) return;
-  // Only root may give a file away, and another group must not gain what the previous one had.
-  const bool same_group = fchown(file_.number(), previous.st_uid, previous.st_gid) == 0 ||
-                          fchown(file_.number(), static_cast<uid_t>(-1), previous.st_gid) == 0;
-  fchmod(file_.number(), same_group ? mode : (mode & ~S_IRWXG) | ((mode & S_IRWXO) << 3U));
+  if (replaces) copy_permissions(target_, previous, file_.number());
 }
 
 void OutputFile::write(std::string_view bytes) {
+  const QuietSignals quiet;
   while (!bytes.empty()) {
     // A pipe that is ready takes PIPE_BUF bytes without blocking, so a stalled reader cannot hold up Ctrl-C.
     if (may_block_) file_.wait_for(POLLOUT, cancellation_);
@@ -170,18 +171,34 @@ bool OutputFile::link_as(const fs::path& name) const {
   return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
-void OutputFile::commit() {
-  if (target_.empty()) return;
+void OutputFile::take_scratch_name() {
+  if (!scratch_.empty()) return;
+  flock(file_.number(), LOCK_EX | LOCK_NB);
+  scratch_ = claim_scratch_name(target_, [&](const fs::path& name) { return link_as(name); });
+  if (scratch_.empty()) fail(path_);
+}
+
+void OutputFile::finish(bool frees_descriptor) {
+  if (std::exchange(is_finished_, true)) return;
+  if (target_.empty()) {
+    file_ = Descriptor();
+    return;
+  }
   cancellation_.throw_if_requested();
   // A network file system reports a full disk when the file is closed.
   if (close(dup(file_.number())) != 0) fail(path_);
-  if (scratch_.empty()) {
-    if (link_as(target_)) return;
-    // Linux cannot link over an existing file, so the finished one has another name for a moment.
-    flock(file_.number(), LOCK_EX | LOCK_NB);
-    scratch_ = claim_scratch_name(target_, [&](const fs::path& name) { return link_as(name); });
-    if (scratch_.empty()) fail(path_);
-  }
+  if (!frees_descriptor) return;
+  take_scratch_name();
+  lock_holder_ = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file_.number(), 0);
+  if (lock_holder_ == MAP_FAILED) lock_holder_ = nullptr;
+  file_ = Descriptor();
+}
+
+void OutputFile::commit() {
+  finish(false);
+  if (target_.empty() || (scratch_.empty() && link_as(target_))) return;
+  // Linux cannot link over an existing file, so the finished one has another name for a moment.
+  take_scratch_name();
   if (std::rename(scratch_.c_str(), target_.c_str()) != 0) fail(path_);
   scratch_.clear();
 }

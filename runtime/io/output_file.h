@@ -24,11 +24,15 @@ class OutputFile {
 
   [[nodiscard]] int descriptor() const { return file_.number(); }
   void write(std::string_view bytes);
+  /// Ends the writing, and reports what `commit` would. Without its descriptor, the file waits under a hidden
+  /// name, which a kill leaves behind for the next writer to remove.
+  void finish(bool frees_descriptor);
   void commit();
 
  private:
   void open_stream();
   void open_replacement();
+  void take_scratch_name();
   [[nodiscard]] bool link_as(const std::filesystem::path& name) const;
 
   std::string path_;
@@ -36,7 +40,9 @@ class OutputFile {
   std::filesystem::path target_;   ///< The file to replace; empty for a stream.
   std::filesystem::path scratch_;  ///< The name that the unfinished file has, if it must have one.
   Descriptor file_;
+  void* lock_holder_ = nullptr;  ///< A mapping, which keeps the file locked once its descriptor is closed.
   bool may_block_ = false;
+  bool is_finished_ = false;
 };
 
 }  // namespace gyre::io

@@ -1,9 +1,10 @@
-// Writes a relation as a table of an SQLite database, and leaves the database's other tables as they are.
+#include "runtime/io/sqlite_writer.h"
+
 #include <fmt/core.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <array>
-#include <mutex>
+#include <semaphore>
 
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
@@ -12,7 +13,7 @@
 #include "runtime/io/descriptor_vfs.h"
 #include "runtime/io/options.h"
 #include "runtime/io/output_file.h"
-#include "runtime/io/writing.h"
+#include "runtime/io/quiet_signals.h"
 
 namespace gyre::io {
 namespace {
@@ -62,48 +63,73 @@ void fill_table(const Writing& writing, const Database& database, const std::str
   database.execute("COMMIT");
 }
 
-void write_new_database(const Writing& writing) {
-  OutputFile file(writing.destination.path, writing.context.cancellation);
-  {
-    const DescriptorVfs file_system(file.descriptor());
-    const Database database(writing.destination.path, kCreate, writing.context.cancellation,
-                            file_system.name());
-    database.execute("PRAGMA journal_mode = OFF");
-    fill_table(writing, database, sql_name(writing.name()));
-  }
-  // SQLite would take the journal of a deleted database of this name for the new one's.
-  for (const char* suffix : {"-journal", "-wal", "-shm"}) unlink((writing.destination.path + suffix).c_str());
-  file.commit();
-}
-
-std::string drop_previous(const Writing& writing, const Database& database) {
+/// The statement that drops the database's table or view of this name, if it has one.
+std::string drop_previous(const std::string& path, const std::string& name, const Database& database) {
   for (const Database::Table& table : database.tables()) {
-    if (table.name == writing.name())
-      return fmt::format("DROP {} main.{};", table.view ? "VIEW" : "TABLE", sql_name(table.name));
-    if (!same_name(table.name, writing.name())) continue;
+    if (table.name == name)
+      return fmt::format("DROP {} main.{};", table.view ? "VIEW" : "TABLE", sql_name(name));
+    if (!same_name(table.name, name)) continue;
     throw Error(
         fmt::format("{}: error: cannot write the table {}, for SQLite does not tell it from {}; give the "
                     "`.output` another `name`",
-                    writing.destination.path, quoted_excerpt(writing.name()), quoted_excerpt(table.name)));
+                    path, quoted_excerpt(name), quoted_excerpt(table.name)));
   }
   return "";
 }
 
-/// Others may have the database open, so it cannot be replaced as a file. The rows gather in a temporary
-/// table, and then move in one short transaction.
-void write_into_database(const Writing& writing) {
-  const Database database(writing.destination.path, kCreate, writing.context.cancellation);
-  const std::string table = sql_name(writing.name());
-  fill_table(writing, database, "temp." + table);
-  database.execute("BEGIN IMMEDIATE");
-  database.execute(fmt::format("{0}{1}INSERT INTO main.{2} SELECT * FROM temp.{2}; COMMIT",
-                               drop_previous(writing, database), create_table(writing, "main." + table),
-                               table));
-}
-
 bool is_present(const std::string& path) { return is_sqlite_uri(path) || access(path.c_str(), F_OK) == 0; }
 
+std::binary_semaphore turn{1};
+
 }  // namespace
+
+/// A new database is built in a file without a name. Others may have an existing one open, so it cannot be
+/// replaced as a file: the rows gather in temporary tables, and then move in one short transaction.
+class PendingDatabases::Pending {
+ public:
+  Pending(std::string path, const Cancellation& cancellation) : path_(std::move(path)) {
+    if (!is_present(path_)) {
+      file_ = std::make_unique<OutputFile>(path_, cancellation);
+      file_system_ = std::make_unique<DescriptorVfs>(file_->descriptor());
+    }
+    database_ =
+        std::make_unique<Database>(path_, kCreate, cancellation, file_ ? file_system_->name() : nullptr);
+    if (file_) database_->execute("PRAGMA journal_mode = OFF");
+  }
+
+  void add_table(const Writing& writing) {
+    const std::string table = sql_name(writing.name());
+    const std::string drop = drop_previous(path_, writing.name(), *database_);
+    if (file_) {
+      database_->execute(drop);
+      return fill_table(writing, *database_, table);
+    }
+    const std::string gathered = fmt::format("temp.rows{}", moves_.size());
+    fill_table(writing, *database_, gathered);
+    moves_.emplace_back(writing.name(), fmt::format("{}INSERT INTO main.{} SELECT * FROM {};",
+                                                    create_table(writing, "main." + table), table, gathered));
+  }
+
+  void commit() {
+    if (!file_) {
+      database_->execute("BEGIN IMMEDIATE");
+      for (const auto& [name, move] : moves_)
+        database_->execute(drop_previous(path_, name, *database_) + move);
+      return database_->execute("COMMIT");
+    }
+    database_.reset();
+    // SQLite would take the journal of a deleted database of this name for the new one's.
+    for (const char* suffix : {"-journal", "-wal", "-shm"}) unlink((path_ + suffix).c_str());
+    file_->commit();
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<OutputFile> file_;  ///< Of a new database.
+  std::unique_ptr<DescriptorVfs> file_system_;
+  std::unique_ptr<Database> database_;
+  std::vector<std::pair<std::string, std::string>> moves_;  ///< A table's name, and the SQL that fills it.
+};
 
 void check_sqlite(const std::string& path) {
   if (is_sqlite_uri(path)) return;
@@ -112,15 +138,29 @@ void check_sqlite(const std::string& path) {
   if (is_present(path)) static_cast<void>(Database(path, SQLITE_OPEN_READWRITE, never).tables());
 }
 
-void write_sqlite(const Writing& writing) {
-  // Two relations must not each create the same database. Isolation keeps a thread that waits for its
-  // producer's tasks from starting another such call, which would wait for this one.
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock(one_at_a_time);
-  tbb::this_task_arena::isolate([&] {
-    if (is_present(writing.destination.path)) return write_into_database(writing);
-    write_new_database(writing);
-  });
+PendingDatabases::PendingDatabases() = default;
+
+PendingDatabases::~PendingDatabases() {
+  by_path_.clear();
+  if (has_turn_) turn.release();
+}
+
+void PendingDatabases::add_table(const Writing& writing) {
+  if (!std::exchange(has_turn_, true)) turn.acquire();
+  const QuietSignals quiet;
+  const std::string& path = writing.destination.path;
+  std::unique_ptr<Pending>& pending =
+      by_path_[is_sqlite_uri(path)
+                   ? path
+                   : std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string()];
+  if (!pending) pending = std::make_unique<Pending>(path, writing.context.cancellation);
+  // A thread that waits for its producer's tasks must not start another write, which would wait for this one.
+  tbb::this_task_arena::isolate([&] { pending->add_table(writing); });
+}
+
+void PendingDatabases::commit() {
+  const QuietSignals quiet;
+  for (const auto& [path, pending] : std::exchange(by_path_, {})) pending->commit();
 }
 
 }  // namespace gyre::io

@@ -50,7 +50,4 @@ class TextFormat {
 std::unique_ptr<TextFormat> delimited_format(const Writing& writing);
 std::unique_ptr<TextFormat> json_format(const Writing& writing);
 
-void check_sqlite(const std::string& path);
-void write_sqlite(const Writing& writing);
-
 }  // namespace gyre::io

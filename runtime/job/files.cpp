@@ -100,7 +100,7 @@ Outputs::Outputs(const Schedule& schedule, const FileOptions& options, const io:
   }
 }
 
-void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
+void Outputs::write(uint32_t output, const io::BatchProducer& rows) {
   for (const io::Destination& destination : destinations_[output]) {
     if (writes_) {
       write_to(destination, schedule_.outputs[output], rows);
@@ -113,7 +113,7 @@ void Outputs::write(uint32_t output, const io::BatchProducer& rows) const {
 /// When a pipe's reader leaves, the other outputs are still due. But rows that were being computed cannot be
 /// left half taken, and those that other processes send must be taken to their end.
 void Outputs::write_to(const io::Destination& destination, const ScheduledOutput& output,
-                       const io::BatchProducer& rows) const {
+                       const io::BatchProducer& rows) {
   const bool is_sequence = rows.batches == io::BatchProducer::kUntilEmpty;
   size_t taken = 0;
   bool has_ended = !is_sequence;
@@ -125,7 +125,7 @@ void Outputs::write_to(const io::Destination& destination, const ScheduledOutput
                                    },
                                    rows.pool};
   try {
-    io::write_rows(destination, schedule_.relations[output.directive.relation].schema, context_,
+    pending_.write(destination, schedule_.relations[output.directive.relation].schema, context_,
                    is_sequence ? sequence : rows);
   } catch (const io::ClosedPipe& closed) {
     if (!output.streamed && has_ended) return;
@@ -150,11 +150,11 @@ void Outputs::write_size(uint32_t output, uint64_t size) const {
   }
 }
 
-void Outputs::write_held(Database& database) const {
+void Outputs::write_held(Database& database) {
   for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) write_held(number, database);
 }
 
-void Outputs::write_held(uint32_t number, Database& database) const {
+void Outputs::write_held(uint32_t number, Database& database) {
   const ScheduledOutput& output = schedule_.outputs[number];
   const Schema& schema = schedule_.relations[output.directive.relation].schema;
   database.progress().writing = output.directive.relation.index;

@@ -41,24 +41,28 @@ class Outputs {
           const Cluster& cluster = {});
 
   /// For `RunRequest::stream`.
-  void write(uint32_t output, const io::BatchProducer& rows) const;
+  void write(uint32_t output, const io::BatchProducer& rows);
 
   void write_size(uint32_t output, uint64_t size) const;
 
   /// Writes all that were not streamed.
-  void write_held(Database& database) const;
-  void write_held(uint32_t number, Database& database) const;
+  void write_held(Database& database);
+  void write_held(uint32_t number, Database& database);
+
+  /// For when the whole run has succeeded: until then, no file changes.
+  void commit() { pending_.commit(); }
 
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
   void write_to(const io::Destination& destination, const ScheduledOutput& output,
-                const io::BatchProducer& rows) const;
+                const io::BatchProducer& rows);
 
   const Schedule& schedule_;
   const io::Context& context_;
   bool writes_;
   std::vector<std::vector<io::Destination>> destinations_;
+  io::PendingOutputs pending_;
 };
 
 }  // namespace gyre

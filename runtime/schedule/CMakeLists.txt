@@ -1,1 +1,1 @@
-gyre_library(gyre_schedule PUBLIC gyre_base Boost::container)
+gyre_library(gyre_schedule PUBLIC gyre_base)

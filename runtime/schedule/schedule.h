@@ -189,6 +189,8 @@ struct ScheduledRelation {
   std::optional<RelationId> base_of;  ///< The declared relation whose facts and input it starts from.
   std::vector<Columns> choice_domains;
   std::optional<uint64_t> size_limit;
+  /// If it ends up keeping one of these floats, only supersteps from the start are sure to give its rows.
+  std::vector<Word> timing_sensitive;
 };
 
 /// Computes some relations from earlier ones.

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "runtime/base/memory.h"
 #include "runtime/schedule/views.h"
-#include "runtime/storage/memory.h"
 #include "runtime/storage/parallel.h"
 
 namespace gyre {

@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include "runtime/base/memory.h"
 #include "runtime/schedule/views.h"
 #include "runtime/storage/chunk.h"
-#include "runtime/storage/memory.h"
 
 namespace gyre {
 

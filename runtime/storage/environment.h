@@ -14,7 +14,7 @@ struct Environment {
 
   ValuePool& pool;
   const Cancellation& cancellation;
-  Memory memory;
+  Memory& memory = pool.memory();
   /// When to save memory at some cost in time. A failure may then leave a store without its rows.
   enum class Thrift : uint8_t { Never, NearTheLimit, Always };
   Thrift thrift = Thrift::Never;

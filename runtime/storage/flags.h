@@ -3,8 +3,8 @@
 #include <atomic>
 #include <vector>
 
+#include "runtime/base/memory.h"
 #include "runtime/schedule/views.h"
-#include "runtime/storage/memory.h"
 
 namespace gyre {
 

@@ -1,6 +1,7 @@
 """Runs that would never end: signals, limits and the progress line."""
 import os
 import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -89,6 +90,20 @@ class StoppingTest(WorkspaceTest):
                 messages = self.gyre("p.dl", "--memory-limit", "400M", status=1).stderr
                 self.assertRegex(messages, r"error: out of memory.*grows still changing.*p\.dl:3:1")
                 self.assert_left_nothing()
+
+    def test_symbols_and_records_count_against_the_memory_limit(self) -> None:
+        doubling = '.decl grows(x: symbol)\ngrows("a").\ngrows(cat(x, x)) :- grows(x).\n'
+        fields = range(100)
+        records = f".type Wide = [{', '.join(f'f{n}: number' for n in fields)}]\n.decl grows(x: Wide)\n" \
+                  f"grows([{', '.join('x' for _ in fields)}]) :- x = range(0, 1000000000).\n"
+        for rules in (doubling, records):
+            with self.subTest(rules[:40]):
+                # The prompt has no watch on its resident memory, so only the count can stop it.
+                process = self.gyre("repl", "--memory-limit", "100M", status=1,
+                                    piped=rules + '?- n = count : grows(_).\n?- x = cat("go", "es on").\n')
+                used = re.search(r"error: out of memory with (\d+) MB in use", process.stderr)
+                self.assertTrue(used and 60 <= int(used[1]) <= 100, process.stderr)
+                self.assertEqual(process.stdout, "goes on\n")
 
     def test_a_fixpoint_that_was_split_is_named_as_it_was_written(self) -> None:
         rule = "far(s, w, d - 1) :- far(s, v, d), (edge(v, w) ; edge(w, v))."

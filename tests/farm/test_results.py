@@ -1,6 +1,7 @@
 """A farm writes what `gyre run` writes."""
 import gzip
 import sqlite3
+import subprocess
 from contextlib import chdir, closing
 
 from gyre import Error, farm
@@ -34,6 +35,15 @@ class ResultsTest(FarmTest):
         self.do_without_dask()
         self.write_graph("Zoë, \"{}\"")
         self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES), "-M", "NAMED_VERTICES")
+
+    def test_outputs_are_on_disk_before_the_batches_go(self) -> None:
+        self.do_without_dask()
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", self.folder.parent / "log.so", PROGRAMS / "disk_log.c"],
+                       check=True)
+        self.environment = {"LD_PRELOAD": str(self.folder.parent / "log.so"), "DISK_LOG": str(self.folder / "log")}
+        self.finish(self.start("farm", FARNESS, "--each", "source", "--job-dir", "job", "-D", "farmed"))
+        self.assertRegex(self.read("log"), r"(?s)sync [^\n]*/farmed/\w+\.csv/.*sync [^\n]*/farmed/\n.*remove [^\n]*/done/")
+        self.assertNotRegex(self.read("log"), r"(?s)remove [^\n]*/(done|rows)/.*sync [^\n]*/farmed/")
 
     def test_no_units(self) -> None:
         self.write("edge.facts", "")

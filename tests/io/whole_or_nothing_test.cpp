@@ -64,7 +64,6 @@ TEST_CASE_FIXTURE(Faults, "cancellation leaves no trace") {
 }
 
 TEST_CASE_FIXTURE(Faults, "a full disk leaves no trace") {
-  std::signal(SIGXFSZ, SIG_IGN);
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit small{100'000, usual.rlim_max};
@@ -147,8 +146,7 @@ TEST_CASE_FIXTURE(Files, "a link stays a link, and a file keeps its permissions"
   CHECK((fs::status(path("real.tsv")).permissions() == (fs::perms::owner_read | fs::perms::owner_write)));
 }
 
-TEST_CASE_FIXTURE(Faults, "a pipe is written directly, and its closing is told apart") {
-  std::signal(SIGPIPE, SIG_IGN);
+TEST_CASE_FIXTURE(Faults, "a pipe is written directly, and its closing is an error and no signal") {
   REQUIRE(mkfifo(path("pipe").c_str(), 0600) == 0);
   Descriptor reader(open(path("pipe").c_str(), O_RDONLY | O_NONBLOCK));
   write("n", destination_file(path("pipe")), {{"7"}});

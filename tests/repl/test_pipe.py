@@ -1,5 +1,7 @@
 """Statements, queries and each command, from a pipe."""
+import os
 import re
+import subprocess
 
 from tests.queries.harness import ROOT
 from tests.repl.harness import CLOSURE, FolderTest, gyre
@@ -28,6 +30,29 @@ class PipeTest(FolderTest):
 
     def test_the_profile_shows_the_query_as_typed(self) -> None:
         self.assertIn("  ?- path(1,x).\n", self.converse(CHAIN + ":profile ?- path(1,x).\n"))
+
+    def test_infinities_that_meet_give_what_a_fresh_run_does(self) -> None:
+        rules = ".decl e(x: number, y: number, w: float)\n.decl d(v: number, x: float) keep {}(x)\n" \
+                "d(y, x + w) :- d(v, x), e(v, y, w).\n"
+        infinity = 'to_float("inf")'
+        for keep, first, then, answer in (
+                ("min", f"d(1, 5). e(1, 2, {infinity}).", f"d(1, -{infinity}).", "nan"),
+                ("max", f"d(0, 1). d(1, -{infinity}). e(1, 2, {infinity}).", "d(1, 5).", "inf")):
+            with self.subTest(keep):
+                text = f"{rules.format(keep)}{first}\n?- d(2, _).\n{then}\n?- d(2, x).\n"
+                self.assertEqual(self.converse(text), f"()\n{answer}\n")
+
+    def test_reload_sees_a_file_with_the_same_size_and_time(self) -> None:
+        self.write("edge.facts", "1\t2\n")
+        before = (self.folder / "edge.facts").stat()
+        with subprocess.Popen([os.environ["GYRE"], "repl"], cwd=self.folder, stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, text=True, bufsize=1) as prompt:
+            assert prompt.stdin is not None and prompt.stdout is not None
+            prompt.stdin.write(CLOSURE + ".input edge\n?- path(x, y).\n")
+            self.assertEqual(prompt.stdout.readline(), "1\t2\n")
+            self.write("edge.facts", "3\t4\n")
+            os.utime(self.folder / "edge.facts", ns=(before.st_atime_ns, before.st_mtime_ns))
+            self.assertEqual(prompt.communicate(":reload\n?- path(x, y).\n")[0], "3\t4\n")
 
     def test_the_columns_of_a_query(self) -> None:
         for query, rows in {

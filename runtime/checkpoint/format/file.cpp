@@ -61,4 +61,16 @@ bool File::try_lock() const {
          own.st_ino == named.st_ino;
 }
 
+void sync_folder(const std::filesystem::path& path) {
+  if (access(path.c_str(), R_OK) == 0) File(path, O_RDONLY | O_DIRECTORY).sync();
+}
+
+void sync_output(const std::string& path) {
+  std::error_code fault;
+  const std::filesystem::path file = std::filesystem::canonical(path, fault);
+  if (!std::filesystem::is_regular_file(file, fault) || access(file.c_str(), R_OK) != 0) return;
+  File(file, O_RDONLY).sync();
+  sync_folder(file.parent_path());
+}
+
 }  // namespace gyre::checkpoint

@@ -33,4 +33,10 @@ class File {
   io::Descriptor descriptor_;
 };
 
+/// Does nothing to a folder that may only be written to, which cannot be synced.
+void sync_folder(const std::filesystem::path& path);
+
+/// Syncs an output and its name, if it is a file.
+void sync_output(const std::string& path);
+
 }  // namespace gyre::checkpoint

@@ -16,8 +16,9 @@ namespace gyre {
 /// The counted bytes would pass the limit.
 class MemoryLimitExceeded : public std::bad_alloc {};
 
-/// The one resource that relations allocate through. It counts bytes, and its memory comes zeroed. Large
-/// blocks are mapped, so that they cost nothing until they are touched and go back to the system when freed.
+/// Counts the bytes of relations, symbols and records against one limit. What it allocates comes zeroed.
+/// Large blocks are mapped, so that they cost nothing until they are touched and go back to the system when
+/// freed.
 class Memory final : public boost::container::pmr::memory_resource {
  public:
   void set_limit(size_t bytes) { limit_ = bytes; }
@@ -25,6 +26,10 @@ class Memory final : public boost::container::pmr::memory_resource {
   /// Both are exact to within a few megabytes.
   [[nodiscard]] size_t used() const;
   [[nodiscard]] size_t peak() const { return static_cast<size_t>(peak_.load(std::memory_order_relaxed)); }
+
+  /// Counts bytes that are about to be allocated elsewhere. Throws MemoryLimitExceeded if they do not fit.
+  void charge(size_t bytes);
+  void refund(size_t bytes) { count(-static_cast<int64_t>(bytes)); }
 
  private:
   void* do_allocate(size_t bytes, size_t alignment) override;

@@ -1,4 +1,4 @@
-#include "runtime/storage/memory.h"
+#include "runtime/base/memory.h"
 
 #include <sys/mman.h>
 
@@ -41,20 +41,22 @@ bool Memory::count(int64_t bytes) {
   return true;
 }
 
+void Memory::charge(size_t bytes) {
+  if (count(static_cast<int64_t>(bytes))) return;
+  refund(bytes);
+  throw MemoryLimitExceeded();
+}
+
 void* Memory::do_allocate(size_t bytes, size_t /*alignment*/) {
-  void* block = nullptr;
-  if (count(static_cast<int64_t>(bytes))) {
-    block = bytes > kMapAbove ? map_block(bytes) : std::calloc(std::max<size_t>(bytes, 1), 1);
-  }
-  if (block == nullptr) {
-    count(-static_cast<int64_t>(bytes));
-    throw MemoryLimitExceeded();
-  }
-  return block;
+  charge(bytes);
+  void* block = bytes > kMapAbove ? map_block(bytes) : std::calloc(std::max<size_t>(bytes, 1), 1);
+  if (block != nullptr) return block;
+  refund(bytes);
+  throw MemoryLimitExceeded();
 }
 
 void Memory::do_deallocate(void* block, size_t bytes, size_t /*alignment*/) {
-  count(-static_cast<int64_t>(bytes));
+  refund(bytes);
   if (bytes > kMapAbove) {
     munmap(block, mapped_size(bytes));
   } else {
