@@ -207,11 +207,15 @@ Datum called(Emitter& out, const Expression& expression, const Call& call) {
     const TypeId type = call.operands.empty() ? kNumberType : call.operands.front().type;
     return {Application(out, expression, *operation, type, std::move(operands)).emit()};
   }
-  const Value result = out.call(
+  if (operands.empty()) operands.push_back(out.ir.value(0));  // Room for the result.
+  const Value words = out.ir.words(operands);
+  const Value succeeded = out.call(
       offsetof(RuntimeCalls, call),
-      {out.morsel, std::get<FunctorId>(call.function).index, out.ir.words(operands), operands.size()},
-      Returns::Word);
+      {out.morsel, std::get<FunctorId>(call.function).index, words, call.operands.size()}, Returns::Word);
   out.exit_if_stopped();
+  const Value result = out.ir.load(words);
+  if (out.plan.rewritten.fallibility()(expression))
+    out.fail_if(equal(succeeded, 0), Operation::Fail, kSymbolType, {&result, 1}, expression.span);
   return {result};
 }
 

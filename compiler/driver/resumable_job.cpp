@@ -23,7 +23,8 @@ checkpoint::Identity::Named digest_functors(const Schedule& schedule, const Func
   for (const FunctorId functor : schedule.functors.ids()) {
     const auto [library, is_new] = by_file.try_emplace(functors.library_file(functor));
     if (is_new) library->second = checkpoint::digest(checkpoint::File(library->first, O_RDONLY).read_all());
-    by_functor[schedule.functors[functor].name] = cluster.from_first(library->second);
+    by_functor[schedule.functors[functor].name] =
+        cluster.from_first(library->second) + (functors.is_narrow(functor) ? "/32" : "");
   }
   return by_functor;
 }

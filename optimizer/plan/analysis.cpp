@@ -139,10 +139,14 @@ bool is_impure(const Rule& rule) {
 }
 
 bool Fallibility::is_fallible_call(const Expression& expression) const {
-  const Operation* operation = operation_of(expression);
-  if (operation == nullptr) return false;
-  const std::vector<Expression>& operands = std::get<Call>(expression.node).operands;
-  return !operands.empty() && can_fail(*operation, (*types_)[operands.front().type].kind, wrap_);
+  const auto* call = std::get_if<Call>(&expression.node);
+  if (call == nullptr || call->operands.empty()) return false;
+  const auto kind = [&](const Expression& operand) { return (*types_)[operand.type].kind; };
+  if (const Operation* operation = operation_of(expression))
+    return can_fail(*operation, kind(call->operands.front()), wrap_);
+  // A functor's numbers may turn out to have only 32 bits.
+  return std::ranges::any_of(call->operands,
+                             [&](const Expression& part) { return kind(part) != Kind::Symbol; });
 }
 
 bool Fallibility::operator()(const Expression& expression) const {

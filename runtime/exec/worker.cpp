@@ -86,9 +86,10 @@ constexpr RuntimeCalls kCalls{
           });
         },
     .call =
-        [](Morsel* morsel, uint64_t functor, const Word* operands, uint64_t count) {
-          return guarded(morsel, [&](Worker& worker) {
-            return worker.context.functions.call({static_cast<uint32_t>(functor)}, {operands, count});
+        [](Morsel* morsel, uint64_t functor, Word* operands, uint64_t count) {
+          return guarded(morsel, [&](Worker& worker) -> Word {
+            const FunctorId id{static_cast<uint32_t>(functor)};
+            return worker.context.functions.call(id, {operands, count}, operands[0]) ? 1 : 0;
           });
         },
     .pack =

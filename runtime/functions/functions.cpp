@@ -138,8 +138,8 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
   throw std::logic_error(fmt::format("generated code must inline `{}`", spelling(operation)));
 }
 
-Word Functions::call(FunctorId functor, std::span<const Word> operands) {
-  return state_->functors.call(functor, operands);
+bool Functions::call(FunctorId functor, std::span<const Word> operands, Word& result) {
+  return state_->functors.call(functor, operands, result);
 }
 
 std::string Functions::describe_failure(Operation operation, TypeId operand,

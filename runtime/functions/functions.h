@@ -17,13 +17,13 @@ namespace gyre {
 struct FunctorLibraries {
   std::vector<std::string> names;
   std::vector<std::string> folders;
-  uint32_t bits = 0;  ///< The width of the functors' numbers: 32, 64, or 0 if the user has not said.
+  uint32_t bits = 0;  ///< For libraries that state no width of their own: 32, 64, or 0 if unknown.
 };
 
 /// Safe to call from several threads at once.
 class Functions {
  public:
-  /// Throws Error, at its declaration, for a functor that no library has.
+  /// Throws Error, at its declaration, for a functor that no library has or whose width is unknown.
   Functions(const TypeTable& types, ValuePool& pool, const IdVector<FunctorId, Functor>& functors,
             const FunctorLibraries& libraries, bool wrap);
   ~Functions();
@@ -34,7 +34,8 @@ class Functions {
   /// is the first operand's type. Gives nothing where the operation fails; see `can_fail`.
   std::optional<Word> apply(Operation operation, TypeId operand, std::span<const Word> operands);
 
-  Word call(FunctorId functor, std::span<const Word> operands);
+  /// False if an operand does not fit the functor's width; `result` is then a symbol that says so.
+  bool call(FunctorId functor, std::span<const Word> operands, Word& result);
 
   /// Why any operation failed on these operands, with their values: "overflow in 21 * 2432902008176640000".
   [[nodiscard]] std::string describe_failure(Operation operation, TypeId operand,

@@ -35,7 +35,8 @@ struct RuntimeCalls {
   uint64_t (*merge)(void* array, const Code* row);
   /// Writes the result over `operands[0]`. Returns 0 if the operation fails.
   uint64_t (*apply)(Morsel*, uint64_t operation, uint64_t type, Word* operands, uint64_t count);
-  Word (*call)(Morsel*, uint64_t functor, const Word* operands, uint64_t count);
+  /// Likewise, but a failure writes its reason there, as a symbol.
+  uint64_t (*call)(Morsel*, uint64_t functor, Word* operands, uint64_t count);
   Word (*pack)(Morsel*, const Word* fields, uint64_t count);
   const Word* (*unpack)(Morsel*, Word record);
   uint64_t (*less)(Morsel*, Word left, Word right, uint64_t type);

@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.checkpoint.crashing import JOB
 from tests.checkpoint.jobs import EDGES, JobTest
 from tests.cli.test_stopping import NEGATIVE_CYCLE
-from tests.queries.harness import PATIENCE_SECONDS
+from tests.queries.harness import PATIENCE_SECONDS, ROOT
 
 PROGRAM = """
 #include "step.h"
@@ -155,3 +155,11 @@ class FolderTest(JobTest):
         self.assert_refused("the library of the functor least differs")
         shutil.copy(library, self.folder / "libfunctors.so")
         self.assert_resumes()
+
+    def test_another_width_of_functors_is_refused(self) -> None:
+        shutil.rmtree(self.checkpoint)
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", self.folder / "libfunctors.so",
+                        ROOT / "tests/functions/library/either_width.c"], check=True)
+        self.write("p.dl", ".functor sub(number, number): number\n" + PROGRAM.replace("h + STEP", "h + @sub(2, 1)"))
+        self.crash(*RUN, "--functor-bits", "32", after_checkpoint=2)
+        self.assert_refused("the library of the functor sub differs", "--functor-bits", "64")

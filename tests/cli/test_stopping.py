@@ -77,7 +77,8 @@ class StoppingTest(WorkspaceTest):
         (self.folder / "libwait.so").symlink_to(libc)
         self.write("p.dl", ".functor sleep(seconds: number): number\n.decl slow(x: number)\nslow(@sleep(1000000)).\n"
                            ".output slow")
-        messages = self.gyre("p.dl", "-L", ".", "-l", "wait", "--timeout", "3", status=1).stderr
+        messages = self.gyre("p.dl", "-L", ".", "-l", "wait", "--functor-bits", "32", "--timeout", "3",
+                             status=1).stderr
         self.assertRegex(messages, r"--timeout .* in the rule at p\.dl:3:1")
         self.assertNotIn("slow.csv", self.names())
 

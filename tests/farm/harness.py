@@ -106,7 +106,7 @@ class HeldFarmTest(FarmTest):
     def setUp(self) -> None:
         super().setUp()
         subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f'-DFOLDER="{self.folder}"', "-o", "libfunctors.so",
-                        PROGRAMS / "pause.c"], cwd=self.folder, check=True)
+                        "-I", ROOT / "runtime/api/include", PROGRAMS / "pause.c"], cwd=self.folder, check=True)
         self.write("calls", "")
 
     def hold(self, first_unit: int) -> None:

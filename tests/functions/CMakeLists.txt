@@ -1,6 +1,13 @@
 add_library(sample_functors MODULE library/sample_functors.cpp)
+target_link_libraries(sample_functors PRIVATE gyre_headers)
 set_target_properties(sample_functors PROPERTIES CXX_VISIBILITY_PRESET default)
 
 gyre_test(functions_test gyre_functions)
 add_dependencies(functions_test sample_functors)
 target_compile_definitions(functions_test PRIVATE FUNCTOR_FOLDER="$<TARGET_FILE_DIR:sample_functors>")
+
+# A sanitized runtime loads only into a sanitized program.
+if(NOT GYRE_SANITIZE)
+  gyre_python_test(functor_widths unittest tests.functions.test_widths)
+  set_property(TEST functor_widths APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/python)
+endif()

@@ -134,12 +134,17 @@ TEST_CASE_FIXTURE(Calls, "functors are called with C's types") {
                        {"after_colon", {kSymbolType}, kSymbolType},
                        {"least", {}, kNumberType}},
                       libraries, false);
-  CHECK(functions.call({0}, std::vector{from_number(-1), from_float(0.5), symbol("abc"), kLeast}) ==
-        from_float(4.5));
-  CHECK(functions.call({1}, std::vector{symbol("a:b")}) == symbol("b"));
-  CHECK(functions.call({2}, {}) == kLeast);
-  CHECK_THROWS_WITH_AS(functions.call({1}, std::vector{symbol("a")}), doctest::Contains("null pointer"),
-                       Error);
+  const auto call = [&](FunctorId functor, const std::vector<Word>& operands) {
+    Word result = 0;
+    CHECK(functions.call(functor, operands, result));
+    return result;
+  };
+  CHECK(call({0}, {from_number(-1), from_float(0.5), symbol("abc"), kLeast}) == from_float(4.5));
+  CHECK(call({1}, {symbol("a:b")}) == symbol("b"));
+  CHECK(call({2}, {}) == kLeast);
+  Word result = 0;
+  CHECK_THROWS_WITH_AS(functions.call({1}, std::vector{symbol("a")}, result),
+                       doctest::Contains("null pointer"), Error);
 
   const IdVector<FunctorId, Functor> absent{{"absent", {}, kNumberType, {"p.dl:1:1"}}};
   CHECK_THROWS_WITH_AS(Functions(types, pool, absent, libraries, false),

@@ -1,6 +1,7 @@
 /* The functor of held.dl. It notes each call in the file `calls`, and waits for as long as the file
    `hold` has a number that is not above its unit. FOLDER has both. */
-#include <stdint.h>
+#define GYRE_FUNCTOR_BITS 64
+#include <gyre/functors.h>
 #include <stdio.h>
 #include <unistd.h>
 

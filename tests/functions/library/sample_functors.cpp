@@ -1,5 +1,7 @@
 // A user's library, for the tests of `.functor`.
-#include <cstdint>
+#define GYRE_FUNCTOR_BITS 64
+#include <gyre/functors.h>
+
 #include <cstring>
 
 extern "C" {
