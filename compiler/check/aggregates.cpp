@@ -1,5 +1,7 @@
 #include "compiler/check/aggregates.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "compiler/check/bindings.h"
@@ -17,6 +19,28 @@ Variables variables_in(Depth depth, const Nodes&... nodes) {
   };
   (for_each_term(nodes, depth, note), ...);
   return found;
+}
+
+/// The aggregate's own variables that its value is computed from, also by way of equalities.
+Variables sources_of_value(const Term& aggregate, const Variables& outer) {
+  Variables sources;
+  const auto add = [&](const auto& node) {
+    for (const VariableId variable : variables_in(Depth::Deep, node)) {
+      if (!outer.contains(variable)) sources.insert(variable);
+    }
+  };
+  add(aggregate.operands);
+  for (size_t known = 0; std::exchange(known, sources.size()) != sources.size();) {
+    for (const Literal& literal : aggregate.body) {
+      for (size_t side = 0; literal.is_equality() && side < 2; ++side) {
+        for_each_leaf(literal.terms[side], [&](const Term& leaf) {
+          if (leaf.form == Term::Form::Variable && sources.contains(leaf.variable()))
+            add(literal.terms[1 - side]);
+        });
+      }
+    }
+  }
+  return sources;
 }
 
 struct Roles {
@@ -98,6 +122,49 @@ class Scoper {
                                                      name + "' outside; rename one of the two");
   }
 
+  /// Rows that differ only at a `_` count once. That is rarely meant, and least where they have the value.
+  void check_wildcards(const Term& aggregate, const Variables& outer) const {
+    const Variables sources = sources_of_value(aggregate, outer);
+    const auto is_source = [&](const Term& term) {
+      return term.form == Term::Form::Variable && sources.contains(term.variable());
+    };
+    bool warned = false;
+    for (const Literal& atom : aggregate.body) {
+      std::optional<SourceSpan> first;
+      for_each_term(atom, Depth::Shallow, [&](const Term& term) {
+        if (!first && atom.is_positive_atom() && is_wildcard(term)) first = term.span;
+      });
+      if (first && aggregate.means<FunctorId>() == nullptr && contains(atom, Depth::Shallow, is_source)) {
+        context_.diagnostics.error(*first, both_meanings(atom));
+      } else if (first && !std::exchange(warned, true)) {
+        context_.diagnostics.warning(
+            *first,
+            "an aggregate over several atoms takes rows that differ only at a '_' as one; "
+            "name the column to count each");
+      }
+    }
+  }
+
+  [[nodiscard]] std::string both_meanings(const Literal& atom) const {
+    const Schema& schema = context_.program.relations[*atom.relation()].schema;
+    std::vector<std::string> written;
+    std::vector<std::string> named;
+    std::vector<std::string> kept;
+    for (const Term& term : atom.terms) {
+      const bool is_variable = term.form == Term::Form::Variable;
+      written.emplace_back(is_variable         ? clause_.variables[term.variable()].name
+                           : is_wildcard(term) ? "_"
+                                               : "...");
+      named.push_back(is_wildcard(term) ? "_" + schema.columns[named.size()].name : written.back());
+      if (!is_wildcard(term)) kept.push_back(written.back());
+    }
+    return fmt::format(
+        "over several atoms, rows that differ only at this '_' would add their value once; to add every row, "
+        "name each '_': {0}({1}); to add equal ones once, read a relation without it: distinct({2}) :- "
+        "{0}({3}).",
+        schema.name, fmt::join(named, ", "), fmt::join(kept, ", "), fmt::join(written, ", "));
+  }
+
   /// Moves out each `min` or `max` that binds a wanted variable and reads nothing of the aggregate around it.
   void lift_sources_of_witnesses(const Roles& roles, Body& added) {
     if (roles.wanted.empty()) return;
@@ -141,6 +208,7 @@ class Scoper {
     Term& aggregate = *roles.aggregate;
     Term copy = roles.witnesses.empty() ? Term{} : aggregate;
     Variables kept(roles.outer.begin(), roles.outer.end());
+    if (aggregate.over_named_values) check_wildcards(aggregate, kept);
     rename_apart(aggregate, kept, false);
     aggregate.outer = roles.outer;
     scope(aggregate.body, aggregate.operands, roles.outer);

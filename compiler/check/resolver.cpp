@@ -50,19 +50,6 @@ bool is_over_several_atoms(const Term& aggregate) {
   return atoms > 1;
 }
 
-void warn_of_wildcards(const Term& aggregate, Diagnostics& diagnostics) {
-  std::optional<SourceSpan> first;
-  for (const Literal& literal : aggregate.body) {
-    for_each_term(literal, Depth::Shallow, [&](const Term& term) {
-      if (!first && literal.is_positive_atom() && is_wildcard(term)) first = term.span;
-    });
-  }
-  if (!first) return;
-  diagnostics.warning(*first,
-                      "an aggregate over several atoms takes rows that differ only at a '_' as one; name the "
-                      "column to count each");
-}
-
 }  // namespace
 
 void Resolver::error(SourceSpan span, std::string message) {
@@ -313,7 +300,6 @@ Term Resolver::aggregate(const ast::Term& source) {
     context_.unsupported(fmt::format("the user-defined aggregate '{}'", source.text), source.span);
   }
   result.over_named_values = !is_extremum(result) && is_over_several_atoms(result);
-  if (result.over_named_values) warn_of_wildcards(result, context_.diagnostics);
   return result;
 }
 

@@ -105,6 +105,30 @@ TEST_CASE("warnings") {
           .empty());
 }
 
+TEST_CASE("a sum or mean over several atoms has no '_' in an atom that supplies its value") {
+  expect_error(kHeader + "p(n) :- n = sum y : { e(_, y), e(y, z) }.", "2:25",
+               {"e(_a, y)", "distinct(y) :- e(_, y)."});
+  const auto report = [](const std::string& aggregate) {
+    return Checked(kHeader + ".type P = [a: number, b: number] .decl pair(p: P) .decl pairs(p: P, q: P) " +
+                   "p(n) :- e(v, v), n = " + aggregate + ".")
+        .report;
+  };
+  for (const std::string aggregate :
+       {"to_number(mean y : { e(y, z), e(_, y) })", "sum t : { e(_, y), e(x, x), u = y * 2, u + 1 = t }",
+        "sum z : { e(_, y), e(z, z), y = z }", "sum c : { e(_, y), c = count : e(y, y) }",
+        "sum y : { pair([_, y]), e(y, y) }", "sum y : { pair(r), r = [y, z], pairs(r, _) }"}) {
+    INFO(aggregate);
+    CHECK(says(report(aggregate), "would add their value once"));
+  }
+  for (const std::string aggregate :
+       {"sum y : { e(_, y), y > 0, !e(y, _) }", "sum y : { e(x, y), e(x, _) }",
+        "sum y : { e(_x, y), e(y, y) }", "sum t : { e(v, _), e(v, y), t = y * v }",
+        "sum y : { e(x, y), e(z, _), z = y + 1 }", "max y : { e(_, y), e(y, _) }",
+        "count : { e(_, y), e(y, _) }"}) {
+    CHECK(report(aggregate) == "");
+  }
+}
+
 TEST_CASE("a subsumption becomes keep only where that is the same") {
   const auto keep = [](const std::string& rule) {
     const Checked checked(kHeader + rule);

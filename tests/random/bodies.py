@@ -1,9 +1,18 @@
 """Random rule bodies, in any shape that the language allows."""
+import re
 from collections.abc import Callable, Sequence
 
 from tests.random.builder import Builder, Relation
 from tests.random.expressions import ANY_VALUE_OF, Scope
 from tests.random.sorts import EXACT, HUGE, PATTERNS, SMALL, SYMBOL, UNSIGNED, WEIGHT, WILD, Sort
+
+
+def aggregate_text(b: Builder, operation: str, literals: Sequence[str]) -> str:
+    """A `sum` or `mean` over several atoms may have no `_` beside its value, so those of its atoms get names."""
+    if operation.startswith(("sum", "mean")) and len(literals) > 1:
+        literals = [re.sub(r"\b_\b", lambda _: b.name("_w"), literal) if re.fullmatch(r"[\w ]+\(.*\)", literal)
+                    else literal for literal in literals]
+    return f"{operation} : {{ {', '.join(literals)} }}"
 
 
 class Body(Scope):
@@ -111,7 +120,7 @@ class Body(Scope):
         inner.grow(atoms=b.pick(0, 0, 0, 1, 1, 2), extras=b.pick(0, 0, 0, 1, 2))
         own = inner.variables[inherited:]
         operation, sort = inner.aggregator(b.pick(*own).sort if own else None)
-        text = f"{operation} : {{ {', '.join(b.shuffled(inner.literals))} }}"
+        text = aggregate_text(b, operation, b.shuffled(inner.literals))
         if self.fitting(sort) and b.chance(0.1):
             self.literals.append(f"{self.leaf(sort)} {b.pick('=', '=', '<=', '!=')} {text}")
         else:

@@ -1,7 +1,7 @@
 """Relations that are derived without recursion."""
 import itertools
 
-from tests.random.bodies import Body, narrowing, random_body, random_rule
+from tests.random.bodies import Body, aggregate_text, narrowing, random_body, random_rule
 from tests.random.builder import Builder, Relation
 from tests.random.case import ROUNDED
 from tests.random.data import fill, graph
@@ -133,7 +133,7 @@ def summary(b: Builder, relation: Relation) -> None:
         for position in key:
             terms[position] = "k"
         operation, results[name] = inner.aggregator(None if column in key else relation.sorts[column])
-        body.append(f"{name} = {operation} : {{ {', '.join([relation(*terms), *inner.literals])} }}")
+        body.append(f"{name} = {aggregate_text(b, operation, [relation(*terms), *inner.literals])}")
     result = b.declare("summary", [*key_sorts, *results.values()])
     b.rule(result(*"k"[:len(key)], *results), *body)
     b.publish(result, shown=1)
