@@ -3,8 +3,10 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <re2/re2.h>
 
-#include <regex>
 #include <unordered_map>
+
+#include "runtime/base/error.h"
+#include "runtime/functions/ecmascript.h"
 
 namespace gyre {
 namespace {
@@ -12,27 +14,28 @@ namespace {
 /// Patterns may be data, so a cache that reaches this size starts afresh.
 constexpr size_t kMostCached = 4096;
 
-std::unique_ptr<RE2> compile(std::string_view pattern) {
+struct Compiled {
+  std::unique_ptr<RE2> matcher;  ///< Null for a pattern that is malformed or has a fault.
+  std::string fault;
+};
+
+Compiled compile(std::string_view pattern) {
   RE2::Options options;
   options.set_encoding(RE2::Options::EncodingLatin1);
   options.set_log_errors(false);
-  options.set_never_capture(true);
-  return std::make_unique<RE2>(re2::StringPiece(pattern.data(), pattern.size()), options);
-}
-
-/// The syntax of `match` is ECMAScript's. RE2 leaves out a part of that, and is more lenient in others.
-bool is_malformed(std::string_view pattern) {
-  constexpr size_t kLongestParsed = 1000;  // The standard library's parser is recursive.
   try {
-    if (pattern.size() <= kLongestParsed) std::regex().assign(pattern.begin(), pattern.end());
-    return false;
-  } catch (const std::regex_error& error) {
-    return error.code() != std::regex_constants::error_space;
+    const std::optional<std::string> translated = to_re2(pattern);
+    if (!translated) return {};
+    if (auto matcher = std::make_unique<RE2>(*translated, options); matcher->ok())
+      return {std::move(matcher)};
+    return {nullptr, "it is too large, or repeats a part more than 1000 times"};
+  } catch (const Error& fault) {
+    return {nullptr, fault.what()};
   }
 }
 
 struct Cache {
-  std::unordered_map<Word, std::unique_ptr<RE2>> compiled;  ///< Null for a malformed pattern.
+  std::unordered_map<Word, Compiled> compiled;
   std::optional<Word> malformed;
 };
 
@@ -49,14 +52,16 @@ std::optional<Word> Patterns::matches(Word pattern, Word text) {
   auto known = cache.find(pattern);
   if (known == cache.end()) {
     if (cache.size() == kMostCached) cache.clear();
-    const std::string_view written = pool_.symbol(pattern);
-    known = cache.emplace(pattern, is_malformed(written) ? nullptr : compile(written)).first;
-    if (!known->second) caches_->local().malformed = pattern;
+    known = cache.emplace(pattern, compile(pool_.symbol(pattern))).first;
   }
-  if (!known->second) return from_number(-1);
-  if (!known->second->ok()) return std::nullopt;
+  const auto& [matcher, fault] = known->second;
+  if (!fault.empty()) return std::nullopt;
+  if (!matcher) {
+    caches_->local().malformed = pattern;
+    return from_number(-1);
+  }
   const std::string_view subject = pool_.symbol(text);
-  return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *known->second) ? 1 : 0;
+  return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *matcher) ? 1 : 0;
 }
 
 std::optional<Word> Patterns::malformed() const {
@@ -66,6 +71,6 @@ std::optional<Word> Patterns::malformed() const {
   return std::nullopt;
 }
 
-std::string Patterns::fault(Word pattern) const { return compile(pool_.symbol(pattern))->error(); }
+std::string Patterns::fault(Word pattern) const { return compile(pool_.symbol(pattern)).fault; }
 
 }  // namespace gyre
