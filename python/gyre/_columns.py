@@ -1,5 +1,6 @@
 """Columns as the arrays that gyre.h describes. No value is changed on the way without an error."""
 import ctypes
+import math
 import numbers
 import operator
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ Array = NDArray[Any]
 _NUMERIC: dict[Kind, np.dtype[Any]] = {
     Kind.NUMBER: np.dtype(np.int64), Kind.UNSIGNED: np.dtype(np.uint64), Kind.FLOAT: np.dtype(np.float64)}
 _TEXT = np.dtype([("data", np.uintp), ("size", np.uintp)])
+_EXACT = 2**53  # Up to here, a float holds every integer.
 
 
 def empty(kind: Kind, rows: int) -> Array:
@@ -37,8 +39,15 @@ def encode(kind: Kind, values: Iterable[Any]) -> tuple[Array, object]:
     return (_numbers(_NUMERIC[kind], values), None) if kind in _NUMERIC else _texts(values)
 
 
+def _casts_exactly(values: Array, dtype: np.dtype[Any]) -> bool:
+    """NumPy calls the cast of any integer to a float safe."""
+    if dtype.kind == "f" and values.dtype.kind in "iu":
+        return -_EXACT <= int(values.min(initial=0)) and int(values.max(initial=0)) <= _EXACT
+    return bool(np.can_cast(values.dtype, dtype))
+
+
 def _numbers(dtype: np.dtype[Any], values: Iterable[Any]) -> Array:
-    if isinstance(values, np.ndarray) and np.can_cast(values.dtype, dtype):
+    if isinstance(values, np.ndarray) and _casts_exactly(values, dtype):
         return np.require(values, dtype, ["C", "A"])
     if dtype.kind == "f":
         return np.array([_real(value) for value in values], dtype)
@@ -52,7 +61,10 @@ def _numbers(dtype: np.dtype[Any], values: Iterable[Any]) -> Array:
 def _real(value: object) -> float:
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{value!r} is not a number")
-    return float(value)
+    rounded = float(value)
+    if abs(rounded) >= _EXACT and (value != rounded if math.isinf(rounded) else int(value) != rounded):
+        raise ValueError(f"no float is exactly {value}; use a number column, or round it with float()")
+    return rounded
 
 
 def _texts(values: Iterable[Any]) -> tuple[Array, object]:

@@ -8,3 +8,7 @@ class Cancelled(Error):
 
 class VersionMismatch(Error):
     """The library, its runtime and this package do not belong together."""
+
+
+class CompilerWarning(UserWarning):
+    """The program compiles, but may not mean what its author does."""

@@ -1,12 +1,14 @@
 import ctypes
 import os
+import re
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from gyre import _abi
-from gyre._errors import Error
+from gyre._errors import CompilerWarning, Error
 from gyre._instance import FilePath, Instance
 
 _versions: dict[Path, list[int]] = {}
@@ -51,7 +53,10 @@ def start_gyre(arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> subpro
 
 
 def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Program:
-    """Takes a program's text, or a `Path`. Runs `gyre compile` with the options: $GYRE, or else the one on $PATH."""
+    """Takes a program's text, or a `Path`. Runs `gyre compile` with the options: $GYRE, or else the one on $PATH.
+
+    Each of the compiler's warnings is issued as a `CompilerWarning`.
+    """
     with tempfile.TemporaryDirectory(prefix="gyre-") as folder:
         library, program = Path(folder, "libprogram.so"), Path(folder, "program.dl")
         if isinstance(source, str):
@@ -60,7 +65,9 @@ def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Prog
         else:
             program = Path(source)
         with start_gyre(["compile", "--native", "-o", str(library), *options, "--", str(program)]) as process:
-            messages = process.communicate()[1].decode(errors="replace")
+            messages = process.communicate()[1].decode(errors="replace").replace(folder + os.sep, "").strip()
         if process.returncode != 0:
-            raise Error(messages.replace(folder + os.sep, "").strip())
+            raise Error(messages)
+        for message in filter(None, re.split(r"\n(?=\S)", messages)):  # Indented lines quote the program.
+            warnings.warn(message, CompilerWarning, stacklevel=2)
         return load(library)

@@ -4,6 +4,7 @@ import signal
 import tempfile
 import threading
 import unittest
+import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from random import Random
@@ -67,6 +68,25 @@ class InstancesTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         cls.echo, cls.counter, cls.paths = map(gyre.compile, (ECHO, COUNTER, PATHS))
+
+    def test_integers_that_no_float_holds_are_refused(self) -> None:
+        with gyre.compile(".decl f(x: float) .input f .output f").instance() as instance:
+            for inexact in ([2**53 + 1], [-2**53 - 1], [np.int64(2**53 + 1)], np.array([1, 2**53 + 1]),
+                            np.array([-2**63 + 1]), np.array([2**64 - 1], np.uint64), [np.uint64(2**63 + 1)]):
+                with self.subTest(inexact), self.assertRaisesRegex(gyre.Error, "no float is exactly"):
+                    instance.insert_columns("f", [inexact])
+            for exact in (np.array([-3, 2**53]), np.array([-2**63, 2**60]), np.array([], int), [2**70, math.inf]):
+                instance.insert_columns("f", [exact])
+            instance.run()
+            self.assertEqual([x for x, in instance.rows("f")], [-2**63, -3, 2**53, 2**60, 2**70, math.inf])
+
+    def test_each_warning_of_the_compiler_is_one_of_python(self) -> None:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            gyre.compile(".decl e(x: number, y: number) .input e\n.decl r(x: number) .output r\n"
+                         "r(x) :- e(x, y).\nr(x) :- e(z, x).")
+        self.assertEqual([(each.category, each.filename) for each in caught], [(gyre.CompilerWarning, __file__)] * 2)
+        self.assertRegex(str(caught[1].message), r"^program\.dl:4:11: warning: 'z' occurs only once.*\n  r\(x\)")
 
     def test_lists_relations_and_parameters(self) -> None:
         self.assertEqual({name: (r.is_input, r.is_output, r.is_counted)
