@@ -37,7 +37,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Compiles Datalog to parallel native code, to run 
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "mcpp, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "cpp, mcpp, gcc | c-compiler, libc6-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, openssh-client, python3-cryptography, python3-distributed, python3-numpy, python3-tqdm")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/cpack_options.cmake)

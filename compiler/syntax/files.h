@@ -1,8 +1,11 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace gyre::syntax {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Throws Error with the cause alone.
 std::string read_text(const std::string& path);

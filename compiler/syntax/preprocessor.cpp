@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
+#include <iomanip>
 #include <set>
 #include <sstream>
 #include <system_error>
@@ -94,9 +95,40 @@ std::string with_usable_paths(const std::string& output, const std::string& file
   return text;
 }
 
-std::vector<std::string> command(const SourceOptions& options) {
-  // No warnings, columns kept, and none of the C compiler's own macros or include folders.
-  std::vector<std::string> words{"mcpp", "-e", "utf8", "-W0", "-k", "-N", "-I-", "-DRAM_DOMAIN_SIZE=64"};
+/// Where a path in cpp's output or errors leads. It ran in the folder of the file.
+std::string path_from_cpp(const std::string& spelling, const std::string& file_name) {
+  if (spelling == marker_name(file_name) || spelling.starts_with('<')) return file_name;
+  return tidy_path(fs::path(file_name).parent_path() / spelling);
+}
+
+/// cpp's markers are `# 12 "file" FLAGS`.
+std::string with_line_markers(const std::string& output, const std::string& file_name) {
+  std::string text;
+  std::istringstream lines(output);
+  for (std::string line; std::getline(lines, line); text += line + '\n') {
+    uint32_t number = 0;
+    std::string path;
+    if (line.starts_with("# ") && std::istringstream(line.substr(2)) >> number >> std::quoted(path))
+      line = fmt::format("#line {} \"{}\"", number, path_from_cpp(path, file_name));
+  }
+  return text;
+}
+
+/// mcpp has fixed buffers, and passes on as text a directive that follows a byte-order mark.
+bool is_beyond_mcpp(std::string_view output, std::string_view report) {
+  for (size_t mark = 0; (mark = output.find(kByteOrderMark, mark)) != std::string_view::npos;) {
+    mark = output.find_first_not_of(" \t", mark + kByteOrderMark.size());
+    if (mark != std::string_view::npos && output[mark] == '#') return true;
+  }
+  return report.find("error: Too long") != std::string_view::npos ||
+         report.find("error: Buffer overflow") != std::string_view::npos;
+}
+
+/// Without warnings, and without the C compiler's own macros and include folders. Only mcpp keeps columns.
+std::vector<std::string> command(bool mcpp, const SourceOptions& options) {
+  std::vector<std::string> words{"mcpp", "-e", "utf8", "-W0", "-k", "-N", "-I-"};
+  if (!mcpp) words = {"cpp", "-w", "-undef", "-nostdinc", "-fno-show-column", "-fno-dollars-in-identifiers"};
+  words.emplace_back("-DRAM_DOMAIN_SIZE=64");
   for (const std::string& folder : options.include_folders) {
     if (!folder.empty()) words.insert(words.end(), {"-I", fs::absolute(folder).string()});
   }
@@ -122,14 +154,28 @@ bool run(std::vector<std::string> words, const std::string& file_name,
   posix_spawn_file_actions_destroy(&actions);
   if (fault != 0) {
     throw Error(
-        fmt::format("{}: error: its directives or macros need the C preprocessor mcpp, which cannot be run: "
-                    "{}; install the package mcpp",
-                    file_name, std::generic_category().message(fault)));
+        fmt::format("{0}: error: its directives or macros need the C preprocessor {1}, which cannot be run: "
+                    "{2}; install the package {1}",
+                    file_name, words.front(), std::generic_category().message(fault)));
   }
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return status == 0;
+}
+
+struct Outcome {
+  bool succeeded = false;
+  std::string output;
+  std::string report;
+};
+
+Outcome run_on(const SourceFile& file, std::vector<std::string> words) {
+  const std::array<MemoryFile, 3> streams{
+      MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
+      MemoryFile()};
+  const bool succeeded = run(std::move(words), file.name, streams);
+  return {succeeded, streams[1].text(), streams[2].text()};
 }
 
 /// Picks out the lines "PATH:LINE: error: MESSAGE". Indented ones quote the source.
@@ -181,17 +227,24 @@ Preprocessed preprocess(const SourceFile& file, const SourceOptions& options) {
     const auto known = options.cache->find(file.name);
     if (known != options.cache->end() && known->second.input == file.text) return {known->second.output, {}};
   }
-  const std::array<MemoryFile, 3> streams{
-      MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
-      MemoryFile()};
-  if (run(command(options), file.name, streams)) {
-    std::string output = with_usable_paths(streams[1].text(), file.name, options);
+  bool mcpp = true;
+  Outcome outcome = run_on(file, command(mcpp, options));
+  if (is_beyond_mcpp(outcome.output, outcome.report)) {
+    mcpp = false;
+    outcome = run_on(file, command(mcpp, options));
+  }
+  if (outcome.succeeded) {
+    std::string output = mcpp ? with_usable_paths(outcome.output, file.name, options)
+                              : with_line_markers(outcome.output, file.name);
     if (options.cache != nullptr) (*options.cache)[file.name] = {file.text, output};
     return {std::move(output), {}};
   }
-  Preprocessed failed{"", errors_in(streams[2].text(), file.name)};
+  Preprocessed failed{"", errors_in(outcome.report, file.name)};
   if (failed.errors.empty()) {
-    throw Error(fmt::format("{}: error: the preprocessor failed\n{}", file.name, streams[2].text()));
+    throw Error(fmt::format("{}: error: the preprocessor failed\n{}", file.name, outcome.report));
+  }
+  for (PreprocessorError& error : failed.errors) {
+    if (!mcpp) error.path = path_from_cpp(error.path, file.name);
   }
   return failed;
 }

@@ -1,4 +1,4 @@
-// C preprocessor directives and macros, by way of mcpp.
+// C preprocessor directives and macros, by way of mcpp, or of GCC's cpp for what mcpp cannot read.
 #pragma once
 
 #include <optional>

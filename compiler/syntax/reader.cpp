@@ -19,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 /// The preprocessor passes on the mark of each file that it includes.
 void drop_byte_order_marks(std::string& text) {
   for (size_t mark = text.find(kByteOrderMark); mark != std::string::npos;

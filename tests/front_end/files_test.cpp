@@ -81,6 +81,39 @@ TEST_CASE_FIXTURE(Folder, "macros and conditions") {
   CHECK(check(text, {{}, {"ON", "N=4"}}).rules() == "r(0).\nr(4).\nr(8).\nr(linux) :- linux = 1.\n");
 }
 
+TEST_CASE_FIXTURE(Folder, "a byte-order mark hides no directive of an included file") {
+  const std::string mark = "\xEF\xBB\xBF";
+  write("lib/outer.h", mark + "#include \"inner.h\"\r\n");
+  write("lib/inner.h", mark + " /* guard */ #ifndef N\n#define N 1\n.include \"beside.dl\"\n#endif\n");
+  write("lib/beside.dl", "r(0).");
+  write("other/last.h", mark + "#define M 2\n");
+  const std::string text =
+      "#define OUTER \"lib/outer.h\"\n#include OUTER\n#include OUTER\n#include \"last.h\"\n"
+      "r(N). r(M). r(K). r(RAM_DOMAIN_SIZE). r(linux) :- linux = 1.";
+  CHECK(check(text, {{path("other")}, {"K=3"}}).rules() ==
+        "r(0).\nr(1).\nr(2).\nr(3).\nr(64).\nr(linux) :- linux = 1.\n");
+  write("lib/wrong.h", mark + "#define A\n\n  r(\"a\").");
+  CHECK(check("#include \"lib/wrong.h\"").errors.at(0).starts_with(path("lib/wrong.h:3:5: ")));
+  write("lib/stops.h", mark + "#define A\n#error stop");
+  CHECK(check("#include \"lib/stops.h\"").errors.at(0).starts_with(path("lib/stops.h:2:1: ")));
+}
+
+TEST_CASE_FIXTURE(Folder, "lines, comments and macros may have any length") {
+  constexpr size_t kFacts = 20'000;
+  const std::string line = repeated("r(N). ", kFacts);
+  write("long.h", line);
+  for (const std::string& text :
+       {line, std::string("#include \"long.h\""), "#define ALL " + repeated("r(N). \\\n", kFacts) + "\nALL",
+        "#define PART " + repeated("r(N). ", kFacts / 20) + "\n#define PAD(x) x /**/ x\n" +
+            repeated("PAD(PART) ", 10),
+        "/*" + repeated("remark\n", kFacts) + "*/" + repeated("r(N).\n", kFacts)}) {
+    const Checked checked = check("#define N 7\n" + text);
+    REQUIRE(checked.report == "");
+    CHECK(checked.relation("r").facts.words == std::vector<Word>(kFacts, 7));
+  }
+  CHECK(check("#define N 7\n" + line + "\nr(\"a\").").errors.at(0).starts_with(path("main.dl:4:3: ")));
+}
+
 TEST_CASE_FIXTURE(Folder, "errors point at the user's own files") {
   write("lib/outer.h", "#include \"inner.h\"\nr(\"b\").\n");
   write("lib/inner.h", "\n\nr(  /* blank */  \"a\").\n");
