@@ -45,9 +45,6 @@ class StatementBuilder : RuleBuilder {
 
   void add(const Grammar::PieceContext* tree) {
     if (tree->order != nullptr) add(tree->order);
-    if (tree->order != nullptr && tree->sentence != nullptr) {
-      parsed_.clause_start = tree->sentence->start->getTokenIndex();
-    }
     if (tree->sentence != nullptr) emit(rule(tree->sentence));
     if (tree->opening != nullptr) add(tree->opening);
     if (tree->word != nullptr && token(tree->word).is(TokenKind::Iterate)) {
@@ -249,18 +246,23 @@ Parser::Parser(const SourceFiles& files) : files_(files), automaton_(std::make_u
 Parser::~Parser() = default;
 
 ParsedPiece Parser::parse(std::span<const Token> piece) {
-  ParsedPiece parsed{.error = exceeded_limit(piece)};
+  ParsedPiece parsed{.error = exceeded_depth(piece)};
   if (parsed.error) return parsed;
   try {
     automaton_->errors->clause_start = 0;
     if (std::optional<ast::Rule> fact = flat_fact(piece)) {
       parsed.statements.emplace_back(std::move(*fact));
-    } else {
-      StatementBuilder(piece, files_, parsed).add(automaton_->parse(piece));
+      return parsed;
     }
+    const Grammar::PieceContext* tree = automaton_->parse(piece);
+    if (tree->sentence != nullptr) parsed.clause_start = tree->sentence->start->getTokenIndex();
+    parsed.error = exceeded_length(piece, parsed.clause_start);
+    if (!parsed.error) StatementBuilder(piece, files_, parsed).add(tree);
   } catch (ParseFailure& failure) {
-    parsed.error = std::move(failure.error);
-    if (const size_t clause_start = automaton_->errors->clause_start; clause_start > 0) {
+    const size_t clause_start = automaton_->errors->clause_start;
+    parsed.error = exceeded_length(piece, std::max(clause_start, parsed.clause_start))
+                       .value_or(std::move(failure.error));
+    if (clause_start > 0) {
       std::vector<Token> directive(piece.begin(), piece.begin() + static_cast<ptrdiff_t>(clause_start));
       directive.emplace_back();
       parsed.statements = parse(directive).statements;

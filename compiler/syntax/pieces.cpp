@@ -97,7 +97,8 @@ void PieceReader::collect(Piece& piece) {
     const Token mark = take();
     piece = query_head(mark, take());
   }
-  while (!exhausted() && piece.size() <= limits::kStatementTokens) {
+  size_t uncounted = 0;  // Those of a `.type`. It has no parentheses, so the first one belongs to a clause.
+  while (!exhausted() && piece.size() - uncounted <= 2 * limits::kStatementTokens) {
     const TokenKind directive = peek(0).is(Dot) ? directive_ahead(piece) : Dot;
     const bool closes_block = peek(0).is(CloseBrace) && braces == 0;
     if ((directive != Dot || closes_block) && !piece.empty()) return;
@@ -121,6 +122,7 @@ void PieceReader::collect(Piece& piece) {
     piece.push_back(token);
     if (token.is(Dot) || closes_block || opens_block) return;
 
+    if (piece.front().is(Type) && uncounted + 1 == piece.size() && !token.is(OpenParen)) ++uncounted;
     if (token.is(OpenBrace)) ++braces;
     if (token.is(CloseBrace)) --braces;
     if (token.is(If, Until)) in_body = true;

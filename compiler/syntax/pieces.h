@@ -24,7 +24,7 @@ class PieceReader {
   PieceReader(Lexer& lexer, ParameterNames& parameters) : lexer_(lexer), parameters_(parameters) {}
 
   /// Replaces `piece` with the next one; false at the end of the text. Annotations are left out. A piece is
-  /// cut short just past limits::kStatementTokens.
+  /// cut short once one of its two statements must be past limits::kStatementTokens.
   bool next(Piece& piece);
 
   /// Whether the text is used up.

@@ -119,12 +119,17 @@ SyntaxError unexpected_token(std::span<const Token> piece, size_t position,
           fmt::format("expected {}, found '{}'{}", wanted, found.text, advice(before, found, after))};
 }
 
-std::optional<SyntaxError> exceeded_limit(std::span<const Token> piece) {
-  if (piece.size() > limits::kStatementTokens) {
+std::optional<SyntaxError> exceeded_length(std::span<const Token> piece, size_t clause_start) {
+  for (const std::span<const Token> statement : {piece.first(clause_start), piece.subspan(clause_start)}) {
+    if (statement.size() <= limits::kStatementTokens || statement.front().is(Type)) continue;
     return SyntaxError{
-        piece.front().span,
+        statement.front().span,
         fmt::format("a statement may have at most {} tokens; split this one", limits::kStatementTokens)};
   }
+  return std::nullopt;
+}
+
+std::optional<SyntaxError> exceeded_depth(std::span<const Token> piece) {
   // An aggregate's value nests without brackets, so each aggregate counts until its bracket or literal ends.
   std::vector<TokenKind> open;
   for (const Token& token : piece) {

@@ -57,6 +57,23 @@ TEST_CASE("sizes of statements") {
   expect_limit(1, limits::kStatementTokens, limits::kStatementTokens, chain);
 }
 
+TEST_CASE("a statement that is too long is blamed, and not its neighbour") {
+  const std::string clause = "r(x) :- e(x)" + repeated(", e(x)", limits::kStatementTokens / 4) + ".\n";
+  const std::string directive = ".output r" + repeated(", r", limits::kStatementTokens / 2) + "\n";
+  expect_error(kHeader + clause, "2:1", {"tokens"});
+  expect_error(kHeader + ".type T <: number\nr(x) :- " + repeated("e(x), ", limits::kStatementTokens), "3:1",
+               {"tokens"});
+  expect_error(kHeader + directive + "r(1).", "2:1", {"tokens"});
+}
+
+TEST_CASE("a type may have any number of branches") {
+  const Checked checked(kHeader + ".type T = " +
+                        numbered("B@ {a: number, b: symbol, c: float, d: T} | ", 25'000) + "Last {}\nr(1).");
+  REQUIRE(checked.report == "");
+  CHECK(checked.result.program.types.back().branches.size() == 25'001);
+  CHECK(checked.relation("r").facts.count == 1);
+}
+
 TEST_CASE("expansion of disjunctions") {
   const auto rule = [](size_t n) { return "r(x) :- e(x)" + repeated(", (x > 0 ; x < 9)", n) + "."; };
   expect_limit(12, 60, limits::kRuleAlternatives, rule);
