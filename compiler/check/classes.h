@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/vector_property_map.hpp>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -17,24 +19,25 @@ class Classes {
   }
 
   Slot add(Value value) {
+    const auto slot = static_cast<Slot>(values_.size());
     values_.push_back(std::move(value));
-    return parents_.emplace_back(static_cast<Slot>(parents_.size()));
-  }
-
-  Slot root(Slot slot) {
-    while (parents_[slot] != slot) slot = parents_[slot] = parents_[parents_[slot]];
+    sets_.make_set(slot);
     return slot;
   }
+
+  Slot root(Slot slot) { return sets_.find_set(slot); }
 
   Value& operator[](Slot slot) { return values_[root(slot)]; }
 
   void merge(Slot left, Slot right, Value value) {
-    parents_[root(left)] = root(right);
+    sets_.union_set(left, right);
     (*this)[right] = std::move(value);
   }
 
  private:
-  std::vector<Slot> parents_;
+  using Growing = boost::vector_property_map<Slot>;
+
+  boost::disjoint_sets<Growing, Growing> sets_{Growing(), Growing()};
   std::vector<Value> values_;
 };
 
