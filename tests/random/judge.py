@@ -5,7 +5,8 @@ import re
 import shlex
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import Enum
 from itertools import zip_longest
 from pathlib import Path
@@ -16,6 +17,7 @@ STEPS = 8_000_000
 PATIENCE_SECONDS = 120  # Only there to turn a hang into a failure.
 PRINTED = "standard output"
 OPERATION_FAILED = re.compile("overflow|by zero|cannot convert", re.IGNORECASE)
+FARM_REFUSAL = re.compile("not independent units|a farm cannot use|--each")
 
 
 class Verdict(Enum):
@@ -32,10 +34,16 @@ class Outcome:
     status: int | None  # None if it did not end.
     messages: str
     results: dict[str, list[str]]  # The lines of each output file, and of standard output.
+    step_results: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # The files in STEP/out, by STEP.
 
     @property
     def verdict(self) -> Verdict:
         return next((verdict for verdict in Verdict if verdict.value == self.status), Verdict.BAD_PROGRAM)
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether the reference evaluator has given results to compare with."""
+        return self.verdict not in (Verdict.BAD_PROGRAM, Verdict.OUT_OF_STEPS)
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,8 @@ class Fault:
     detail: str
 
 
-def command(program: str, case: Case, options: list[str], output: str) -> list[str]:
-    return [program, "run", "p.dl", "-F", "facts", "-D", output, *case.options, *options]
+def command(program: str, case: Case, options: list[str], output: str, verb: str = "run") -> list[str]:
+    return [program, verb, "p.dl", "-F", "facts", "-D", output, *case.options, *options]
 
 
 def engine_command(case: Case, options: list[str]) -> list[str]:
@@ -56,6 +64,10 @@ def reference_command(case: Case, steps: int = STEPS) -> list[str]:
     return command(os.environ["GYRE_REFERENCE"], case, ["--steps", str(steps)], "expected")
 
 
+def files_in(paths: Iterable[Path]) -> dict[str, list[str]]:
+    return {path.name: path.read_bytes().decode(errors="backslashreplace").split("\n") for path in paths}
+
+
 def run(case: Case, words: list[str], patience: float = PATIENCE_SECONDS) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="gyre-random-") as name:
         folder = Path(name)
@@ -64,10 +76,10 @@ def run(case: Case, words: list[str], patience: float = PATIENCE_SECONDS) -> Out
             process = subprocess.run(words, cwd=folder, capture_output=True, timeout=patience)
         except subprocess.TimeoutExpired:
             return Outcome(None, "", {})
-        texts = {path.name: path.read_bytes() for path in folder.glob("*/*.csv")}
-    results = {name: text.decode(errors="backslashreplace").split("\n") for name, text in texts.items()}
+        results = files_in(folder.glob("*/*.csv"))
+        step_results = {out.parent.name: files_in(out.glob("*.csv")) for out in folder.glob("*/out")}
     results[PRINTED] = sorted(process.stdout.decode(errors="backslashreplace").splitlines())
-    return Outcome(process.returncode, process.stderr.decode(errors="replace"), results)
+    return Outcome(process.returncode, process.stderr.decode(errors="backslashreplace"), results, step_results)
 
 
 def same_line(name: str, got: str | None, expected: str | None) -> bool:
@@ -87,8 +99,13 @@ def difference(got: Outcome, expected: Outcome) -> str | None:
     return None
 
 
+def errors_in(messages: str) -> str:
+    return " ".join(re.findall("error: (.*)", messages))
+
+
 def is_refusal(got: Outcome, options: list[str]) -> bool:
-    return got.status == 1 and "microstep" in options and "microstep" in got.messages
+    return got.status == 1 and ("microstep" in options and "microstep" in got.messages
+                                or "farm" in options and bool(FARM_REFUSAL.search(errors_in(got.messages))))
 
 
 def has_cut_character(outcome: Outcome) -> bool:
@@ -105,7 +122,7 @@ def judge(got: Outcome, expected: Outcome, options: list[str]) -> Fault | None:
     if is_refusal(got, options):
         return None
     if got.status == 1:
-        errors = " ".join(re.findall("error: (.*)", got.messages))
+        errors = errors_in(got.messages)
         if expected.verdict != Verdict.SUCCEEDS and OPERATION_FAILED.search(errors):
             return None
         if "not valid UTF-8" in errors and has_cut_character(expected):

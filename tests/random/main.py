@@ -3,7 +3,8 @@
 The environment steers it:
   GYRE, GYRE_REFERENCE  the two programs
   GYRE_SEEDS            a seed, or FIRST-LAST
-  GYRE_OPTIONS          further options for `gyre run`
+  GYRE_MODES            the modes to draw from, with commas between them
+  GYRE_OPTIONS          further options for the modes `run` and `partitions`
   GYRE_CLUSTER          if set, each program runs on 2 and 3 processes, with 1 and 2 threads in each
   GYRE_FAILURES         the folder that keeps failing cases
   GYRE_SHRINK           the most attempts to make a failing case smaller
@@ -16,19 +17,17 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 from pathlib import Path
-from random import Random
 
 from tests.random.case import Case
 from tests.random.generator import generate
-from tests.random.judge import (PATIENCE_SECONDS, STEPS, Fault, Verdict, engine_command, is_refusal, judge,
+from tests.random.judge import (PATIENCE_SECONDS, STEPS, Fault, Outcome, Verdict, is_refusal, judge,
                                 reference_command, run)
+from tests.random.modes import MODES, Configuration, allowed_modes, configurations
 from tests.random.shrink import Shrinker
 
 DEFAULT_SEEDS = "0-299"
-UNUSABLE = (Verdict.BAD_PROGRAM, Verdict.OUT_OF_STEPS)
 
 
 @dataclass(frozen=True)
@@ -37,34 +36,29 @@ class Result:
     report: str | None = None  # Of a failure.
 
 
-def configurations(seed: int) -> list[list[str]]:
-    """Every strategy, thread count and partition count for each seed; their combinations vary with it."""
-    random = Random(seed)
-    strategies = ["", "--iteration bulk", "--iteration incremental", "--iteration microstep"]
-    if os.environ.get("GYRE_CLUSTER"):
-        random.shuffle(strategies)
-        return [["-j", count, *strategy.split(), "--processes", processes]
-                for strategy, (processes, count) in zip(strategies, product("23", "12"))]
-    threads = random.sample(["1", "2", "8"], 3) + random.sample(["1", "2", "8"], 1)
-    partitions = random.sample(["1", "1", "3"], 3) + random.sample(["1", "3"], 1)
-    return [["-j", count, *strategy.split(), "--partitions", parts]
-            for strategy, count, parts in zip(strategies, threads, partitions)]
+def attempt(case: Case, configuration: Configuration, expected: Outcome, patience: float) -> tuple[Fault | None, bool]:
+    """The first fault, and whether the engine refused any part."""
+    trial = configuration.trial(case)
+    words = shlex.split(trial.command)
+    comparisons = trial.comparisons(run(trial.case, ["sh", "-c", f"exec {trial.command}"], patience), expected)
+    for each in comparisons:
+        if fault := judge(each.got, each.expected, words):
+            return replace(fault, detail=f"{each.place}: {fault.detail}") if each.place else fault, False
+    return None, any(is_refusal(each.got, words) for each in comparisons)
 
 
-def find_fault(case: Case, options: list[str], steps: int, patience: float) -> Fault | None:
+def find_fault(case: Case, configuration: Configuration, steps: int, patience: float) -> Fault | None:
     expected = run(case, reference_command(case, steps), patience)
-    if expected.verdict in UNUSABLE:
-        return None
-    return judge(run(case, engine_command(case, options), patience), expected, options)
+    return attempt(case, configuration, expected, patience)[0] if expected.is_usable else None
 
 
-def shrunk(case: Case, options: list[str], fault: Fault) -> tuple[Case, Fault]:
+def shrunk(case: Case, configuration: Configuration, fault: Fault) -> tuple[Case, Fault]:
     faults = [fault]
     # Dropping a guard makes a program endless, so small cases get few steps.
     steps = min(STEPS, 200_000 + 2000 * sum(map(len, case.inputs.values())))
 
     def still_fails(smaller: Case) -> bool:
-        found = find_fault(smaller, options, steps, PATIENCE_SECONDS / 10)
+        found = find_fault(smaller, configuration, steps, PATIENCE_SECONDS / 10)
         if found is None or found.kind != fault.kind:
             return False
         faults.append(found)
@@ -74,14 +68,18 @@ def shrunk(case: Case, options: list[str], fault: Fault) -> tuple[Case, Fault]:
     return Shrinker(case, still_fails, attempts).shrink(), faults[-1]
 
 
-def keep_failure(seed: int, case: Case, options: list[str], fault: Fault) -> str:
+def keep_failure(seed: int, case: Case, configuration: Configuration, fault: Fault) -> str:
     root = os.environ.get("GYRE_FAILURES") or tempfile.mkdtemp(prefix="gyre-failures-")
     folder = Path(root).resolve() / f"seed-{seed}"
     shutil.rmtree(folder, ignore_errors=True)
-    case.write(folder)
-    commands = [shlex.join(["cd", str(folder)]), shlex.join(reference_command(case)),
-                shlex.join(engine_command(case, options))]
-    report = "\n  ".join([f"seed {seed}: {fault.kind}: {fault.detail}", *commands])
+    trial = configuration.trial(case)
+    trial.case.write(folder)
+    commands = [shlex.join(["cd", str(folder)]), shlex.join(reference_command(case))]
+    for name, step in trial.steps.items():
+        step.write(folder / name)
+        commands.append(f"(cd {name} && {shlex.join(reference_command(step))})")
+    commands.append(trial.command)
+    report = "\n  ".join([f"seed {seed}, {configuration.mode}: {fault.kind}: {fault.detail}", *commands])
     (folder / "report.txt").write_text(report + "\n", encoding="utf-8")
     return report
 
@@ -93,20 +91,30 @@ def check_seed(seed: int) -> Result:
         return Result(Counter(["skipped"]))
     if expected.verdict == Verdict.BAD_PROGRAM:
         rejection = Fault("the reference evaluator cannot run it", expected.messages[-600:])
-        return Result(Counter(["failed"]), keep_failure(seed, case, [], rejection))
+        return Result(Counter(["failed"]), keep_failure(seed, case, Configuration("run", []), rejection))
     files = [lines for name, lines in expected.results.items() if name.endswith(".csv")]
     counts = Counter({"outputs": len(files), "empty": files.count([""]),
                       "erring": int(expected.verdict != Verdict.SUCCEEDS)})
-    for options in configurations(seed):
-        got = run(case, engine_command(case, options))
-        counts["refused"] += is_refusal(got, options)
-        if fault := judge(got, expected, options):
-            smallest, fault = shrunk(case, options, fault)
-            return Result(counts + Counter(["failed"]), keep_failure(seed, smallest, options, fault))
+    for drawn in configurations(seed):
+        refused = True
+        for configuration in drawn.alternatives(case):
+            fault, refused = attempt(case, configuration, expected, PATIENCE_SECONDS)
+            if fault:
+                smallest, fault = shrunk(case, configuration, fault)
+                return Result(counts + Counter(["failed"]), keep_failure(seed, smallest, configuration, fault))
+            if not refused:
+                break
+        counts.update({drawn.mode: 1, f"{drawn.mode} refused": int(refused)})
     return Result(counts + Counter(["passed"]))
 
 
+def is_hardly_judged(mode: str, counts: Counter[str]) -> bool:
+    """Refusals are allowed, but a mode must not pass by refusing nearly everything."""
+    return counts[mode] >= 20 and counts[f"{mode} refused"] > 0.9 * counts[mode]
+
+
 def main() -> int:
+    modes = allowed_modes()
     first, _, last = os.environ.get("GYRE_SEEDS", DEFAULT_SEEDS).partition("-")
     counts: Counter[str] = Counter()
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -118,9 +126,12 @@ def main() -> int:
                 pool.shutdown(cancel_futures=True)
                 break
     print(f"{counts['outputs']} outputs, {counts['empty']} of them empty; {counts['erring']} programs with "
-          f"operations that fail; {counts['refused']} refused to run in microsteps")
-    print(f"random: {counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
-    return 1 if counts["failed"] or not counts["passed"] else 0
+          "operations that fail")
+    runs = ", ".join(f"{mode} {counts[mode]} ({counts[mode + ' refused']} refused)" for mode in MODES if counts[mode])
+    print(f"random: {counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped; runs: {runs}")
+    if unjudged := [mode for mode in modes if is_hardly_judged(mode, counts)]:
+        print(f"too many refusals: {', '.join(unjudged)}")
+    return 1 if counts["failed"] or unjudged or not counts["passed"] else 0
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 """The kinds of column that programs are generated with. A sort is a type and the values drawn for it."""
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
@@ -67,6 +68,17 @@ PATTERNS: dict[str, list[tuple[str, list[Sort]]]] = {
 }
 
 PAYLOADS = {SMALL: 10, WEIGHT: 2, HUGE: 2, UNSIGNED: 2, EXACT: 3, WILD: 2, SYMBOL: 4, PAIR: 1, LIST: 1, SHAPE: 1}
+
+
+def literal(type_name: str, field: str) -> str:
+    """A field of a file, as a program says it. The symbols within a record must be single words."""
+    if type_name in TYPES:
+        return re.sub(r"(?<![$\w])(?!nil\b)[A-Za-z]\w*", r'"\g<0>"', field)
+    if type_name == "float":
+        return floats([float(field)]).values[0].literal
+    if type_name == "symbol":
+        return symbols([field]).values[0].literal
+    return field + "u" * (type_name == "unsigned")
 
 
 def vertex_sort(random: Random, count: int) -> Sort:

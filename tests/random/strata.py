@@ -45,7 +45,7 @@ def copy(b: Builder) -> None:
     b.publish(target, shown=0.5)
 
 
-def computed_graph(b: Builder) -> None:
+def computed_graph(b: Builder) -> Relation:
     """Edges between vertices that no input need have."""
     moved = {"number": "{} / 2", "unsigned": "{} / 2u", "symbol": 'cat({}, "a")'}.get(b.vertex.type, "{}")
     source, edge = graph(b), b.declare("computed", [b.vertex, b.vertex])
@@ -53,6 +53,7 @@ def computed_graph(b: Builder) -> None:
     if b.chance(0.5):
         b.rule(edge("x", moved.format("z")), source("x", "y"), graph(b)("y", "z"))
     b.publish(edge, shown=0.2)
+    return edge
 
 
 def cyclic_join(b: Builder) -> None:

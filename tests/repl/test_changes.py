@@ -1,16 +1,12 @@
 """After seeded random changes, a session's answers equal those of a fresh run. GYRE_SESSIONS=FIRST-LAST picks seeds."""
 import os
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
 from pathlib import Path
 from random import Random
 
-from tests.random.generator import generate
-from tests.random.judge import Verdict, reference_command, run, same_line
 from tests.repl.harness import FolderTest, gyre
 
-STEPS = 7
+STEPS = 10
 GRAPH = """.param source: V
 .decl edge(from: V, to: V)
 .decl link(from: V, to: V)
@@ -102,7 +98,7 @@ def graph_history(seed: int) -> History:
 
     history = History(random, [f".type V = {kind}", GRAPH], GRAPH_RULES + edges(15, 1),
                       ["-p", "source=" + vertices[0].strip('"')])
-    for _ in range(STEPS + 3):
+    for _ in range(STEPS):
         history.ask(re.findall(r"\.decl (\w+)", GRAPH))
         if random.random() < 0.15:
             history.set("source", random.choice([*vertices[:12], form.format(77)]).strip('"'))
@@ -113,42 +109,8 @@ def graph_history(seed: int) -> History:
     return history
 
 
-def facts_of(name: str, types: list[str], lines: list[str]) -> Iterator[str]:
-    for line in lines:
-        fields = zip(types, line.split("\t"))
-        literals = ('"' + text.replace('"', '\\"') + '"' if kind == "symbol" else text for kind, text in fields)
-        yield f"{name}({', '.join(literals)})."
-
-
-def generated_history(seed: int, folder: Path) -> History | None:
-    """Moves the rules and facts outside blocks, and some rows of the inputs, in and out of a generated program."""
-    case = generate(seed)
-    if sum(map(len, case.inputs.values())) > 3000 or run(case, reference_command(case)).verdict != Verdict.SUCCEEDS:
-        return None
-    fixed, movable, relations = [], [], {}
-    in_block = False
-    for line in map(str, case.statements):
-        in_block = (in_block or line.startswith(".iterate")) and line != "}"
-        if not in_block and (declared := re.match(r"\.decl (\w+)\((.*?)\)", line)):
-            relations[declared[1]] = re.findall(r": (\w+)", declared[2])
-        if not in_block and not line.startswith((".", "}")):
-            movable.append(line)
-        elif not line.startswith((".output", ".printsize")):
-            fixed.append(line)
-    for name, lines in case.inputs.items():
-        if relations[name] and set(relations[name]) <= {"number", "unsigned", "symbol"}:
-            movable += facts_of(name, relations[name], lines[:60])
-            del lines[:60]
-    case.write(folder)
-    history = History(Random(seed), fixed, movable, ["-F", "facts", *case.options])
-    for _ in range(STEPS):
-        history.ask(list(relations))
-        history.change()
-    return history
-
-
-def seeds(default: str) -> range:
-    first, _, last = os.environ.get("GYRE_SESSIONS", default).partition("-")
+def seeds() -> range:
+    first, _, last = os.environ.get("GYRE_SESSIONS", "0-9").partition("-")
     return range(int(first), int(last or first) + 1)
 
 
@@ -170,21 +132,12 @@ class ChangesTest(FolderTest):
             _, question, name = expected.stem.split("-")
             got = folder / f"got-{question}-{name}.tsv"
             self.assertTrue(got.exists(), session.stderr)
-            for line, right in zip_longest(*(path.read_text(encoding="utf-8").split("\n") for path in (got, expected))):
-                self.assertTrue(line == right or same_line(name, line, right),
-                                f"{name} at question {question}: got {line!r}, expected {right!r}")
+            self.assertEqual(got.read_text(encoding="utf-8"), expected.read_text(encoding="utf-8"),
+                             f"{name} at question {question}")
         return len(expected_files)
 
     def test_graphs(self) -> None:
-        for seed in seeds("0-9"):
+        for seed in seeds():
             with self.subTest(seed=seed):
                 (folder := self.folder / str(seed)).mkdir()
                 self.assertGreater(self.compare(graph_history(seed), folder), 0)
-
-    def test_generated_programs(self) -> None:
-        compared = 0
-        for seed in seeds("0-39"):
-            with self.subTest(seed=seed):
-                if history := generated_history(seed, self.folder / str(seed)):
-                    compared += self.compare(history, self.folder / str(seed))
-        self.assertGreater(compared, 0)
