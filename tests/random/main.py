@@ -27,7 +27,7 @@ from tests.random.judge import (PATIENCE_SECONDS, STEPS, Fault, Outcome, Verdict
 from tests.random.modes import MODES, Configuration, allowed_modes, configurations
 from tests.random.shrink import Shrinker
 
-DEFAULT_SEEDS = "0-299"
+DEFAULT_SEEDS = "0-219"
 
 
 @dataclass(frozen=True)

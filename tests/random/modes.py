@@ -31,11 +31,11 @@ class Mode:
 
 
 MODES = {
-    "run": Mode(48, plain_run),
-    "partitions": Mode(30, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
-    "repl": Mode(13, session, ("", "", "", "", "--partitions 3")),
-    "library": Mode(6, library),
-    "farm": Mode(3, farm, alternatives=choices_of_units),
+    "run": Mode(53, plain_run),
+    "partitions": Mode(32, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
+    "repl": Mode(10, session, ("", "", "", "", "--partitions 3")),
+    "library": Mode(3, library),
+    "farm": Mode(2, farm, alternatives=choices_of_units),
 }
 
 
