@@ -60,7 +60,7 @@ def allowed_modes() -> list[str]:
 
 
 def configurations(seed: int) -> list[Configuration]:
-    """Every strategy and thread count for each seed. Their combinations and modes vary with it."""
+    """Four runs, with every thread count. No two force the same strategy."""
     random = Random(seed)
     strategies = random.sample(STRATEGIES, 4)
     if os.environ.get("GYRE_CLUSTER"):
