@@ -106,6 +106,15 @@ Identity Job::identity_of_program() const {
     for (const SortKey& key : output.order) text += fmt::format(" {} {}", key.column, key.descending);
   }
   Identity identity{{"the program", checkpoint::digest(text)}};
+  // The program's text shows only the first few.
+  for (const logical::Relation& relation : split_.of_workers.relations) {
+    if (relation.facts.count == 0) continue;
+    BaseRowsBuilder facts(context_->pool.memory(), relation.schema.columns.size());
+    facts.add(relation.facts.words, relation.facts.count);
+    identity.emplace_back(
+        "the facts of " + relation.schema.name,
+        digest_of(facts.finish(), {relation.schema.columns, context_->types, context_->pool}));
+  }
   for (const ParameterId id : split_.of_workers.parameters.ids()) {
     const Parameter& parameter = split_.of_workers.parameters[id];
     identity.emplace_back("the parameter " + parameter.name,

@@ -144,7 +144,8 @@ std::vector<fs::path> JobFolder::claim(const Identity& identity) {
   std::string text = first_line();
   for (const auto& [what, digest] : identity) {
     const std::string line = fmt::format("{}: {}\n", what, digest);
-    if (!found.empty() && saved.find('\n' + line) == std::string::npos) {
+    // An earlier Gyre may not have noted this part.
+    if (saved.find('\n' + what + ": ") != std::string::npos && saved.find('\n' + line) == std::string::npos) {
       throw Error(
           fmt::format("error: the job in {0} differs from this one in {1}; give this farm a --job-dir of "
                       "its own, or remove {0} to start again",

@@ -11,7 +11,7 @@ import pexpect
 import psutil
 
 from gyre.farm._session import Session
-from tests.farm.harness import VERTICES, HeldFarmTest
+from tests.farm.harness import VERTICES, HeldFarmTest, Started
 from tests.queries.harness import PATIENCE_SECONDS
 from tests.support.hosts import wait_until
 
@@ -90,6 +90,21 @@ class FaultsTest(HeldFarmTest):
         self.assertGreater(len(finished), 20)
         self.assertIn(len(repeated), (1, 2, 3), "only the damaged batch")
         self.assert_succeeds(resumed)
+
+    def test_every_fact_belongs_to_the_job(self) -> None:
+        def start_with_facts(last: int) -> Started:
+            facts = " ".join(f"edge({vertex}, {vertex + 1})." for vertex in [*range(1000, 1030), last])
+            self.write("p.dl", Path(self.HELD).read_text(encoding="utf-8") + facts)
+            return self.start("farm", "p.dl", "--each", "source", "--job-dir", "job", "-j", "1")
+
+        self.hold(30)
+        farm = start_with_facts(1000)
+        self.wait_for_held(1)
+        farm.process.kill()
+        wait_until(lambda: not self.processes())
+        other = start_with_facts(1001)
+        self.finish(other, 1)
+        self.assertIn("differs from this one in the facts of edge", other.said())
 
     def test_stopping_leaves_nothing(self) -> None:
         self.hold(10)
