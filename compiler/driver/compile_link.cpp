@@ -1,5 +1,6 @@
 #include "compiler/driver/compile_link.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
@@ -75,6 +76,14 @@ bool run_in(const fs::path& folder, std::vector<std::string> command, const char
   return status == 0;
 }
 
+/// Linkers put the table of sections last, so a file that has all of it is whole.
+bool is_whole_library(std::string_view bytes) {
+  Elf64_Ehdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  return bytes.starts_with(ELFMAG) && header.e_type == ET_DYN &&
+         header.e_shoff + (size_t{header.e_shnum} * header.e_shentsize) <= bytes.size();
+}
+
 }  // namespace
 
 std::string link_library(const std::vector<std::string>& objects, const std::string& file_name,
@@ -96,9 +105,11 @@ std::string link_library(const std::vector<std::string>& objects, const std::str
        "-Xlinker", "--enable-new-dtags", "-Xlinker", "-rpath=$ORIGIN:" + runtime.parent_path().string()},
       "log");
   cancellation.throw_if_requested();
-  if (!linked)
-    throw Error(fmt::format("error: cc could not link the library:\n{}", trim(scratch.read("log"))));
-  return scratch.read("library");
+  std::string library = scratch.read("library");
+  if (linked && is_whole_library(library)) return library;
+  const std::string failure =
+      linked ? "reported success, but left no complete library" : "could not link the library";
+  throw Error(std::string(trim(fmt::format("error: cc {}\n{}", failure, scratch.read("log")))));
 }
 
 }  // namespace gyre

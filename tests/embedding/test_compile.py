@@ -1,6 +1,7 @@
 """The files that `gyre compile` writes."""
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -68,6 +69,16 @@ class CompileTest(unittest.TestCase):
             self.assertIn(fragment, message)
         self.assertEqual(sorted(os.listdir(self.folder)), ["libq.so", "mine.h", "q.dl", "q.h"])
         self.assertEqual(((self.folder / "mine.h").read_text(), self.answer("libq.so")), ("int mine;\n", 1))
+
+    def test_a_linker_that_reports_success_without_a_library(self) -> None:
+        self.compile("libq.so")
+        linker = self.folder / "cc"
+        for action in ("true", "echo text >library", f'{shutil.which("cc")} "$@"; truncate -s -1 library'):
+            linker.write_text(f"#!/bin/sh\n{action}\n")
+            linker.chmod(0o755)
+            status, message = self.compile("libq.so", PROGRAM.format(2), PATH=f"{self.folder}:{os.environ['PATH']}")
+            self.assertEqual((status, message), (1, "error: cc reported success, but left no complete library\n"))
+        self.assertEqual(self.answer("libq.so"), 1)
 
     def test_another_runtime_is_refused(self) -> None:
         self.compile("libq.so")
