@@ -50,6 +50,20 @@ class HostsTest(HeldFarmTest):
         self.assertEqual(self.calls(), [])
         self.assert_nothing_left()
 
+    def test_more_logins_than_one_sshd_takes_at_once(self) -> None:
+        """Each of these logins stays under way for a while, and the remote command ends at once."""
+        self.write("hosts", f"{self.network.addresses[0]}\n" * 30)
+        (self.folder / "logins").mkdir()
+        self.write("ssh", f"""#!/bin/sh
+            touch logins/$$; ls logins | wc -l >>under_way; sleep 0.5; rm logins/$$
+            exec {self.network.folder}/ssh {self.network.addresses[0]} 'echo; echo logged in >&2; exit 1'\n""")
+        (self.folder / "ssh").chmod(0o755)
+        farm = self.start_farm("--hosts", "hosts",
+                               through=self.network.command("sh", "-c", 'PATH=$PWD:$PATH exec "$@"', "sh"))
+        self.finish(farm, 1)
+        self.assertEqual(farm.said().count("logged in"), 30, farm.said())
+        self.assertLess(max(map(int, self.read("under_way").split())), 10)
+
     def test_other_machines_need_listen(self) -> None:
         elsewhere = self.network.command(on=self.network.addresses[0])
         self.write("sitecustomize.py", NOTES_CONNECTIONS)

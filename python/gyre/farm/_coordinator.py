@@ -75,7 +75,7 @@ class Coordinator(distributed.SchedulerPlugin):
     async def _tend(self, launched: list[Launched]) -> None:
         for worker in launched:
             if worker.has_given_up:
-                await worker.start()
+                worker.start()
         failures = [worker.failure for worker in launched if worker.failure]
         if failures and len(failures) == len(launched) and not self._hands:
             raise Error("\n".join(["error: no worker could start", *dict.fromkeys(failures)]))
@@ -154,7 +154,7 @@ async def farm(session: Session, arguments: argparse.Namespace) -> None:
     launched: list[Launched] = []
     try:
         for host, threads in workers:
-            await (worker := Launched(host, threads, settings)).start()
+            (worker := Launched(host, threads, settings)).start()
             launched.append(worker)
         if hosts:
             await check_hosts(launched)

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gyre._errors import Error
@@ -14,11 +14,15 @@ from gyre.farm._session import PATIENCE
 from gyre.farm._worker import JOINED
 
 # All that a host's shell is given as text. The values follow on its standard input, a line each, and the end of that
-# input kills the worker, even a frozen one.
+# input kills the worker, even a frozen one. The empty line tells that the login is over.
 REMOTE_COMMAND = (
-    "sh -c 'for name in GYRE_PYTHON gyre job threads memory; do IFS= read -r $name || exit; done; export GYRE_PYTHON; "
+    "sh -c 'echo; exec >/dev/null; "
+    "for name in GYRE_PYTHON gyre job threads memory; do IFS= read -r $name || exit; done; export GYRE_PYTHON; "
     "exec 3<&0; (read rest <&3; kill -9 0) >/dev/null 2>&1 & "
     'exec "$gyre" worker -j "$threads" ${memory:+--memory-limit "$memory"} -- "$job"\'')
+
+# By default an sshd drops logins once 10 are under way. Any two hosts may share one, as a jump host or by two names.
+LOGINS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Settings:
     job: Path
     memory_limit: int  # 0 leaves it to each machine.
     say: Callable[[str], None]
+    logins: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(LOGINS_AT_ONCE))
 
 
 def _die_with_parent() -> None:
@@ -48,7 +53,8 @@ class Launched:
         self.host = host
         self.has_joined = False
         self.failure = ""
-        self._say, self._is_stopped = settings.say, False
+        self._say, self._logins, self._is_stopped = settings.say, settings.logins, False
+        self._process: asyncio.subprocess.Process | None = None
         memory = str(settings.memory_limit or "")
         values = [sys.executable, str(settings.gyre), str(settings.job), str(threads), memory] if host else []
         if any("\n" in value for value in values):
@@ -57,14 +63,9 @@ class Launched:
         self._words = _ssh(host) if host else [str(settings.gyre), "worker", "-j", str(threads),
                                                *(["--memory-limit", memory] if memory else []), "--", str(settings.job)]
 
-    async def start(self) -> None:
-        self._process = await asyncio.create_subprocess_exec(
-            *self._words, stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE, process_group=0, preexec_fn=_die_with_parent)
-        assert self._process.stdin
-        self._process.stdin.write(self._input)
-        self.has_joined = False
-        self._following = asyncio.create_task(self._follow())
+    def start(self) -> None:
+        self.has_joined, self._process = False, None
+        self._following = asyncio.create_task(self._run())
 
     @property
     def is_starting(self) -> bool:
@@ -73,15 +74,33 @@ class Launched:
     @property
     def has_given_up(self) -> bool:
         """It took the coordinator for gone, as after a pause of either. One that was killed is meant to stay away."""
-        return self.has_joined and self._following.done() and self._process.returncode in (0, 1)
+        return (self.has_joined and self._following.done() and self._process is not None
+                and self._process.returncode in (0, 1))
 
-    async def _follow(self) -> None:
-        assert self._process.stderr
+    async def _run(self) -> None:
+        try:
+            async with self._logins:
+                process = self._process = await asyncio.create_subprocess_exec(
+                    *self._words, stdin=asyncio.subprocess.PIPE, stderr=asyncio.subprocess.PIPE,
+                    stdout=asyncio.subprocess.PIPE if self.host else asyncio.subprocess.DEVNULL,
+                    process_group=0, preexec_fn=_die_with_parent)
+                assert process.stdin
+                process.stdin.write(self._input)
+                if process.stdout:
+                    with contextlib.suppress(TimeoutError):  # A host that hangs must not keep the others waiting.
+                        await asyncio.wait_for(process.stdout.read(1), PATIENCE)
+        except OSError as cause:
+            self.failure = f"{self.host or 'this machine'}: cannot run {self._words[0]}: {cause.strerror}"
+        else:
+            await self._follow(process)
+
+    async def _follow(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stderr
         said = ""
-        while chunk := await self._process.stderr.read(4096):
+        while chunk := await process.stderr.read(4096):
             said = said[-4096:] + chunk.decode(errors="replace")
             self.has_joined |= JOINED in said
-        status = await self._process.wait()
+        status = await process.wait()
         where = self.host or "this machine"
         ending = f"by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"with status {status}"
         has_crashed = status < 0 and status != -signal.SIGKILL
@@ -93,6 +112,9 @@ class Launched:
 
     async def stop(self) -> None:
         self._is_stopped = True
+        if not self._process:
+            self._following.cancel()
+            return
         assert self._process.stdin
         self._process.stdin.close()
         if self.host:
