@@ -1,7 +1,6 @@
 #include "cli/farm.h"
 
 #include <fmt/core.h>
-#include <oneapi/tbb/info.h>
 #include <sys/wait.h>
 
 #include "cli/farm_python.h"
@@ -9,6 +8,7 @@
 #include "cli/signals.h"
 #include "compiler/driver/installation.h"
 #include "compiler/farm/job.h"
+#include "runtime/system/control_groups.h"
 
 namespace gyre::cli {
 namespace {
@@ -67,7 +67,7 @@ fs::path scratch_place(const CommandLine& line, const FileOptions& files) {
 std::vector<Host> workers_of(const CommandLine& line) {
   if (line.hosts.empty()) {
     const auto count = static_cast<int>(line.farm.processes);
-    const int share = std::max(tbb::info::default_concurrency() / std::max(count, 1), 1);
+    const int share = std::max(default_threads() / std::max(count, 1), 1);
     return std::vector<Host>(line.farm.processes, {"", line.threads > 0 ? line.threads : share});
   }
   std::vector<Host> hosts = read_hosts(line.hosts);
@@ -159,8 +159,8 @@ ExitStatus run_farm(const CommandLine& line) {
   return Interruption;
 }
 
-void become_worker(const CommandLine& line) {
-  become_python({"work", "--job=" + line.farm.job_folder, fmt::format("--threads={}", line.threads),
+void become_worker(const CommandLine& line, int threads) {
+  become_python({"work", "--job=" + line.farm.job_folder, fmt::format("--threads={}", threads),
                  fmt::format("--memory-limit={}", line.options.memory_limit.value_or(0))});
 }
 

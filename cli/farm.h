@@ -9,6 +9,6 @@ namespace gyre::cli {
 ExitStatus run_farm(const CommandLine& line);
 
 /// Turns this process into a worker. Returns only by throwing Error.
-[[noreturn]] void become_worker(const CommandLine& line);
+[[noreturn]] void become_worker(const CommandLine& line, int threads);
 
 }  // namespace gyre::cli

@@ -6,36 +6,19 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <limits>
-#include <string>
+
+#include "runtime/system/control_groups.h"
 
 namespace gyre::cli {
-namespace {
 
-namespace fs = std::filesystem;
-
-/// A group is also bound by the limits of those above it. One without a limit has no number in its file.
-size_t least_limit(const fs::path& root, fs::path group, const char* file) {
-  size_t least = std::numeric_limits<size_t>::max();
-  for (;; group = group.parent_path()) {
-    if (size_t limit = 0; std::ifstream(root / group / file) >> limit) least = std::min(least, limit);
-    if (group.empty()) return least;
-  }
-}
-
-}  // namespace
-
-size_t allowed_memory(const fs::path& root) {
+size_t allowed_memory(const std::filesystem::path& root) {
   struct sysinfo machine{};
   sysinfo(&machine);
   size_t bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const fs::path group = line.substr(line.find('/') + 1);
-    if (line.starts_with("0::/")) {
-      bytes = std::min(bytes, least_limit(root / "sys/fs/cgroup", group, "memory.max"));
-    } else if (line.find(":memory:/") != std::string::npos) {
-      bytes = std::min(bytes, least_limit(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+  for (const std::filesystem::path& group : control_groups("memory", root)) {
+    // A group without a limit has no number in its file.
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      if (size_t limit = 0; std::ifstream(group / file) >> limit) bytes = std::min(bytes, limit);
     }
   }
   return bytes - (bytes / 10);

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <cstdio>
@@ -14,6 +13,7 @@
 #include "cli/watch.h"
 #include "compiler/report/profile_page.h"
 #include "runtime/io/output_file.h"
+#include "runtime/system/control_groups.h"
 
 namespace gyre::cli {
 namespace {
@@ -110,8 +110,8 @@ ExitStatus run(const CommandLine& line) {
 }
 
 ExitStatus execute(const CommandLine& line) {
-  if (line.command == CommandLine::Command::Worker) become_worker(line);
-  const int threads = line.threads > 0 ? line.threads : tbb::info::default_concurrency();
+  const int threads = line.threads > 0 ? line.threads : default_threads();
+  if (line.command == CommandLine::Command::Worker) become_worker(line, threads);
   if (line.command == CommandLine::Command::Repl)
     return repl::converse(line.program, line.options, threads, cancel_on_signals()) ? Success : Failure;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));

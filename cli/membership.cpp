@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <oneapi/tbb/info.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -19,6 +18,7 @@
 #include "cli/mpirun.h"
 #include "runtime/base/bytes.h"
 #include "runtime/base/number_text.h"
+#include "runtime/system/control_groups.h"
 
 namespace gyre::cli {
 namespace {
@@ -114,7 +114,7 @@ void Membership::join(CommandLine& line) {
   }
   line.options.cluster = cluster;
   line.options.optimizer.partitions = cluster.size();
-  if (line.threads == 0) line.threads = std::max(tbb::info::default_concurrency() / sharers, 1);
+  if (line.threads == 0) line.threads = std::max(default_threads() / sharers, 1);
   if (!line.limits_memory)
     line.options.memory_limit.value() /=
         static_cast<size_t>(std::ranges::count(hosts, hosts[cluster.rank()]));

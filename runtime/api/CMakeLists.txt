@@ -15,7 +15,7 @@ target_link_libraries(gyre_image PUBLIC gyre_schedule)
 set_property(SOURCE image.cpp PROPERTY COMPILE_DEFINITIONS GYRE_IMAGE_FORMAT="Gyre ${PROJECT_VERSION}-${digest}")
 
 add_library(gyre_runtime SHARED c_api.cpp columns.cpp farm_worker.cpp instance.cpp)
-target_link_libraries(gyre_runtime PRIVATE gyre_farm_runtime gyre_image gyre_job)
+target_link_libraries(gyre_runtime PRIVATE gyre_farm_runtime gyre_image gyre_job gyre_system)
 # Never unloaded, since oneTBB's threads outlive the instances.
 target_link_options(gyre_runtime PRIVATE LINKER:--gc-sections LINKER:-z,nodelete
                                          LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

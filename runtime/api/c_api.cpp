@@ -5,10 +5,11 @@
 
 #include "runtime/api/farm_worker.h"
 #include "runtime/storage/parallel.h"
+#include "runtime/system/control_groups.h"
 
 struct gyre_instance {
   gyre::Cancellation cancellation;
-  std::unique_ptr<tbb::task_arena> arena = std::make_unique<tbb::task_arena>();
+  std::unique_ptr<tbb::task_arena> arena = std::make_unique<tbb::task_arena>(gyre::default_threads());
   std::optional<gyre::api::Instance> program;
   std::optional<gyre::api::FarmWorker> farm;
   std::string error_text;
@@ -124,7 +125,7 @@ gyre_status set_threads(gyre_instance* instance, size_t threads) {
     // oneTBB prints a warning if an arena asks for more.
     const size_t most = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
     instance->arena = std::make_unique<tbb::task_arena>(
-        threads == 0 ? tbb::task_arena::automatic : static_cast<int>(std::min(threads, most)));
+        threads == 0 ? default_threads() : static_cast<int>(std::min(threads, most)));
   });
 }
 

@@ -97,7 +97,7 @@ async def serve(session: Session, threads: int, memory_limit: int) -> None:
     instance.join(session.path / "briefing")
     worker = Worker(coordinator, host=own_address, protocol="tls", security=security, nthreads=1, memory_limit=0,
                     name=f"{socket.gethostname()} (process {os.getpid()}, {secrets.token_hex(2)})",
-                    resources={"threads": threads or len(os.sched_getaffinity(0))},
+                    resources={"threads": threads},
                     local_directory=str(session.path), dashboard=False)
     worker.session, worker.instance = session, instance
     watch = asyncio.create_task(watch_coordinator(worker, patience))

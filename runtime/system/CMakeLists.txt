@@ -1,0 +1,1 @@
+gyre_library(gyre_system PRIVATE TBB::tbb)
