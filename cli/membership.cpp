@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +65,21 @@ int sharers_of_cores(const Cluster& cluster) {
   return static_cast<int>(std::ranges::count(cluster.all_gather(own), own));
 }
 
+/// A collective. srun copies its standard input to every process, and stops when one of them has no room for
+/// more. Only the first process uses it, so the others throw their copies away.
+void discard_copies_of_input(const Cluster& cluster) {
+  struct stat input{};
+  const bool is_stream =
+      fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode));
+  const std::string identity = fmt::format("{} {} {}", host_name(), input.st_dev, input.st_ino);
+  if (cluster.from_first(identity) == identity || !is_stream) return;
+  std::thread([] {
+    std::vector<char> bytes(size_t{64} << 10U);
+    while (TEMP_FAILURE_RETRY(read(STDIN_FILENO, bytes.data(), bytes.size())) > 0) {
+    }
+  }).detach();
+}
+
 /// On a host that is cut off, the daemon that started this process would wait a quarter of an hour for
 /// mpirun. This leaves a process behind that kills the daemon, unless that ends soon by itself.
 void outwait_daemon() {
@@ -95,6 +111,7 @@ void Membership::join(CommandLine& line) {
   const Cluster cluster(*transport);
   Parcels hosts = cluster.all_gather(host_name());
   const int sharers = sharers_of_cores(cluster);
+  if (!launched_) discard_copies_of_input(cluster);
   {
     const std::lock_guard lock(mutex_);
     transport_ = transport;

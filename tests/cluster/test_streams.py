@@ -11,6 +11,17 @@ class LocalStreamsTest(StreamTest):
     def test_standard_input(self) -> None:
         self.check_standard_input()
 
+    def test_a_launcher_that_copies_its_input_to_every_process(self) -> None:
+        """As srun does, tee waits for the slowest reader."""
+        self.write("p.dl", COUNT)
+        self.write_chain(100_000)
+        mpirun = "mpirun --allow-run-as-root --oversubscribe -n 2 sh -c"
+        job = self.shell(f"""mkfifo 0 1; tee 0 >1 <edge.facts &
+            {mpirun} 'exec "$0" p.dl -i edge=- <$OMPI_COMM_WORLD_RANK' "$0" """)
+        self.assertEqual(job.stdout, "edge\t100000\n")
+        job = self.shell(f"""cat edge.facts >0 & {mpirun} 'exec "$0" p.dl -i edge=- <0' "$0" """)
+        self.assertEqual(job.stdout, "edge\t100000\n")
+
     def test_input_that_is_not_read_is_left(self) -> None:
         self.write("p.dl", COUNT)
         self.write_chain(3)
