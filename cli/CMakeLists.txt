@@ -9,7 +9,7 @@ target_link_libraries(gyre PRIVATE gyre_driver gyre_farm gyre_reading gyre_repl 
                                    CLI11::CLI11 ${CMAKE_DL_LIBS})
 add_dependencies(gyre gyre_runtime)
 if(TARGET gyre_mpi)
-  add_dependencies(gyre gyre_mpi gyre_loopback)
+  add_dependencies(gyre gyre_mpi gyre_loopback gyre_signing)
 endif()
 target_link_options(gyre PRIVATE LINKER:--gc-sections,--as-needed)
 

@@ -170,6 +170,9 @@ void add_cluster_options(CLI::App& app, CommandLine& line) {
   app.add_option("--hosts", line.hosts, "Run on these machines, by ssh; a line is HOST [THREADS]")
       ->type_name("FILE")
       ->excludes("--partitions");
+  app.add_flag("--trust-network", line.trusts_network, "Let --hosts send the data unencrypted");
+  app.add_flag("--open-ports", line.opens_ports,
+               "Let anyone who reaches the job's ports run commands as you");
 }
 
 void add_farm_options(CLI::App& app, CommandLine& line, RawOptions& raw) {

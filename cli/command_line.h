@@ -25,9 +25,11 @@ struct CommandLine {
   RunOptions options;
   CompileOptions compile;
   FarmOptions farm;
-  int threads = 0;             ///< 0 is all that this process may use.
-  uint32_t processes = 0;      ///< 0 if not given.
-  std::string hosts;           ///< The hosts file, or empty.
+  int threads = 0;         ///< 0 is all that this process may use.
+  uint32_t processes = 0;  ///< 0 if not given.
+  std::string hosts;       ///< The hosts file, or empty.
+  bool trusts_network = false;
+  bool opens_ports = false;
   bool limits_memory = false;  ///< The memory limit is the user's, and not the machine's.
   std::string profile;
   std::optional<double> timeout;  ///< Seconds.

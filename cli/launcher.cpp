@@ -2,19 +2,24 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <sstream>
 
+#include "cli/admission.h"
 #include "cli/hosts.h"
 #include "cli/mpirun.h"
 #include "cli/signals.h"
 #include "compiler/driver/delivery.h"
 #include "compiler/driver/installation.h"
+#include "runtime/cluster/mpi/signing.h"
 
 namespace gyre::cli {
 namespace {
 
+namespace fs = std::filesystem;
 using Strings = std::vector<std::string>;
 
 constexpr std::string_view kLaunched = "--launched";
@@ -33,12 +38,12 @@ Strings mca(std::initializer_list<std::pair<const char*, const char*>> settings)
   return words;
 }
 
-/// Shared memory carries the data. That of System V is gone with its last user, however the job ends.
-/// Open MPI starts sooner, and takes less memory, the fewer plug-ins it loads.
-Strings options_for_one_machine() {
-  return mca({{"plm", "isolated"},
-              {"pml", "ob1"},
-              {"btl", "self,vader"},
+/// Only shared memory and TCP carry the data, since other transports listen where no signature guards them.
+/// The shared memory of System V is gone with its last user, however the job ends. Open MPI also starts
+/// sooner, and takes less memory, the fewer plug-ins it loads.
+Strings options_for_transports(const char* transports) {
+  return mca({{"pml", "ob1"},
+              {"btl", transports},
               {"shmem", "sysv"},
               {"btl_vader_single_copy_mechanism", "none"},
               {"coll", "basic,libnbc,self"},
@@ -46,14 +51,84 @@ Strings options_for_one_machine() {
               {"osc", "sm"}});
 }
 
-/// Only this machine needs to log in to the others. It and they notice within 30 s that they have lost each
-/// other.
-Strings options_for_hosts() {
-  return mca({{"plm_rsh_no_tree_spawn", "1"},
+/// Only this machine needs to log in to the others, to fewer at once than the 10 at which an sshd on the way
+/// starts to drop logins. It and they notice within 30 s that they have lost each other.
+Strings options_for_hosts(const std::string& login_script) {
+  return mca({{"plm", "rsh"},
+              {"plm_rsh_agent", ("sh " + login_script).c_str()},
+              {"orte_launch_agent", "sh -s orted"},
+              {"plm_rsh_no_tree_spawn", "1"},
+              {"plm_rsh_num_concurrent", "8"},
+              {"orte_keep_fqdn_hostnames", "1"},
               {"oob_tcp_keepalive_time", "20"},
               {"oob_tcp_keepalive_intvl", "2"},
               {"oob_tcp_keepalive_probes", "5"}});
 }
+
+/// The one that was installed with Gyre, as in a conda environment, or else the first on the path.
+fs::path mpirun_path() {
+  const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  std::vector<fs::path> folders{own_program().parent_path()};
+  std::istringstream listed(path != nullptr ? path : "/usr/bin");
+  for (std::string folder; std::getline(listed, folder, ':');) folders.emplace_back(folder);
+  for (const fs::path& folder : folders) {
+    if (access((folder / "mpirun").c_str(), X_OK) != 0) continue;
+    const fs::path beside_daemon = fs::canonical(folder / "mpirun").replace_filename("mpirun");
+    return fs::exists(beside_daemon) ? beside_daemon : fs::absolute(folder / "mpirun");
+  }
+  throw Error("error: cannot find mpirun; install Open MPI (on Debian, openmpi-bin)");
+}
+
+/// Open files, under paths that have no space and that only this account can use.
+class PrivateFiles {
+ public:
+  std::string add_file(const std::string& path) { return add(open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
+
+  std::string add_text(std::string_view text) {
+    std::string path = add(memfd_create("gyre", MFD_CLOEXEC));
+    if (write(files_.back().number(), text.data(), text.size()) != std::ssize(text)) fail();
+    return path;
+  }
+
+ private:
+  [[noreturn]] static void fail() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
+
+  std::string add(int descriptor) {
+    if (!files_.emplace_back(descriptor).is_open()) fail();
+    return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+  }
+
+  std::vector<io::Descriptor> files_;
+};
+
+// NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+void preload(const std::string& library) {
+  const char* others = std::getenv("LD_PRELOAD");
+  setenv("LD_PRELOAD", (library + ' ' + (others != nullptr ? others : "")).c_str(), 1);
+}
+
+/// Sets the environment that mpirun inherits, and gives its options for reaching the processes.
+Strings set_up_network(const CommandLine& line, PrivateFiles& files) {
+  const std::string signing = mpi_module("libgyre_signing.so");
+  const std::string key = line.opens_ports ? "" : new_job_key();
+  if (!key.empty()) {
+    setenv(kKeyVariable, key.c_str(), 1);
+    preload(files.add_file(signing));
+  }
+  if (line.hosts.empty()) {
+    preload(files.add_file(mpi_module("libgyre_loopback.so")));
+    // One machine needs no search for displays, GPUs and network cards.
+    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
+    Strings options{"--quiet", "--mca", "plm", "isolated"};
+    append(options, options_for_transports("self,vader"));
+    return options;
+  }
+  Strings options =
+      options_for_hosts(files.add_text(login_script(mpirun_path().parent_path(), key, signing)));
+  if (!key.empty()) append(options, options_for_transports("self,vader,tcp"));
+  return options;
+}
+// NOLINTEND(concurrency-mt-unsafe)
 
 /// In a process of the job, the number of a descriptor that it was not given would mean one of MPI's.
 void require_descriptors(const CommandLine& line) {
@@ -77,12 +152,13 @@ std::string fault_of_temporary_folder() {
   return fmt::format("\n  it cannot use TMPDIR, which is {}: {}", folder, io::system_cause());
 }
 
-Strings mpirun_command(const CommandLine& line, const Strings& arguments, const std::string& streams) {
+Strings mpirun_command(const CommandLine& line, const Strings& arguments, const std::string& streams,
+                       PrivateFiles& files) {
   const bool is_local = line.hosts.empty();
   const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : read_hosts(line.hosts);
-  Strings command{"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
-  if (is_local) command.emplace_back("--quiet");
-  append(command, is_local ? options_for_one_machine() : options_for_hosts());
+  const Strings network = set_up_network(line, files);
+  Strings command{mpirun_path(), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
+  append(command, network);
   const size_t processes = line.processes > 0 ? line.processes : hosts.size();
   for (size_t position = 0; position < std::min(hosts.size(), processes); ++position) {
     if (position > 0) command.emplace_back(":");
@@ -111,21 +187,22 @@ std::string mpi_module(const std::string& file) {
 }
 
 ExitStatus launch(const CommandLine& line, const Strings& arguments) {
-  const std::string loopback = mpi_module("libgyre_loopback.so");
+  if (!line.hosts.empty() && !line.trusts_network && !line.opens_ports) {
+    throw Error(
+        "error: --hosts sends the data unencrypted, so whoever can capture the traffic between the hosts can "
+        "read it\n  if nobody can, or the data is public, add --trust-network");
+  }
   require_descriptors(line);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) block_descriptor(stream);
   }
   std::optional<DescriptorLender> lender;
   std::string streams = can_read_standard_input() ? kRelayed : kRelayedWithoutInput;
-  if (line.hosts.empty()) {
-    streams = lender.emplace().address();
-    // One machine needs no search for displays, GPUs and network cards.
-    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread.
-  }
-  Strings command = mpirun_command(line, arguments, streams);
+  if (line.hosts.empty()) streams = lender.emplace().address();
+  PrivateFiles files;
+  Strings command = mpirun_command(line, arguments, streams, files);
   const Cancellation& cancellation = cancel_on_signals();
-  Mpirun mpirun(std::move(command), lender ? loopback : "", lender ? &*lender : nullptr);
+  Mpirun mpirun(std::move(command), lender ? &*lender : nullptr);
   try {
     const std::optional<int> status = mpirun.follow(cancellation);
     if (status == 0 && !lender && line.options.job.folder)

@@ -23,6 +23,8 @@ namespace {
 constexpr int kStopSignal = SIGHUP;
 /// It would wait for ever for a host that has gone.
 constexpr double kSecondsToStop = 5;
+/// mpirun and each ssh that it starts race to do the same thing, and mpirun complains if it loses.
+constexpr std::string_view kFalseAlarm = "plm:rsh: Warning: setpgid(";
 constexpr int kNotFound = 127;
 
 [[noreturn]] void fail_to_start() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
@@ -63,12 +65,7 @@ Mpirun::Pipe::Pipe() {
   write_end = io::Descriptor(ends[1]);
 }
 
-Mpirun::Mpirun(std::vector<std::string> command, const std::string& preloaded, const DescriptorLender* lender)
-    : lender_(lender) {
-  if (!preloaded.empty()) {
-    library_ = io::Descriptor(open(preloaded.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!library_.is_open()) fail_to_start();
-  }
+Mpirun::Mpirun(std::vector<std::string> command, const DescriptorLender* lender) : lender_(lender) {
   const pid_t parent = getpid();
   std::signal(SIGCHLD, SIG_DFL);
   process_ = fork();
@@ -86,19 +83,13 @@ void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) cons
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output_.write_end.number(), STDOUT_FILENO);
   dup2(errors_.write_end.number(), STDERR_FILENO);
-  if (library_.is_open()) {
-    // By descriptor, since LD_PRELOAD cannot hold a path with a space.
-    // NOLINTBEGIN(concurrency-mt-unsafe): the launcher has one thread.
-    const char* others = std::getenv("LD_PRELOAD");
-    const std::string own = fmt::format("/proc/{}/fd/{} ", parent, library_.number());
-    setenv("LD_PRELOAD", (own + (others != nullptr ? others : "")).c_str(), 1);
-    // NOLINTEND(concurrency-mt-unsafe)
-  }
+  // Called by a full path, it would put its own libraries first for ssh too, which those of conda break.
+  const std::string program = std::exchange(command.front(), "mpirun");
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
-  if (getppid() == parent) execvp(words.front(), words.data());
+  if (getppid() == parent) execv(program.c_str(), words.data());
   std::_Exit(kNotFound);
 }
 
@@ -142,7 +133,7 @@ bool Mpirun::pass_messages_on() {
     messages_.erase(0, length);
     progress_.erase();
     if (line.ends_with(kFailureMark)) return false;
-    std::fwrite(line.data(), 1, length, stderr);
+    if (line.find(kFalseAlarm) == std::string::npos) std::fwrite(line.data(), 1, length, stderr);
   }
   return true;
 }

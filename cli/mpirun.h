@@ -16,8 +16,8 @@ constexpr std::string_view kFailureMark = "\x1e job failed\n";
 /// A running mpirun, which does not outlive this process.
 class Mpirun {
  public:
-  /// `preloaded` is the path of a library for it, or empty. `lender`, if any, is served while it runs.
-  Mpirun(std::vector<std::string> command, const std::string& preloaded, const DescriptorLender* lender);
+  /// `lender`, if any, is served while it runs.
+  Mpirun(std::vector<std::string> command, const DescriptorLender* lender);
   Mpirun(const Mpirun&) = delete;
   Mpirun& operator=(const Mpirun&) = delete;
 
@@ -51,7 +51,6 @@ class Mpirun {
   Pipe errors_;
   std::string messages_;
   ProgressLine progress_;
-  io::Descriptor library_;
 };
 
 }  // namespace gyre::cli

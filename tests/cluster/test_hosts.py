@@ -1,14 +1,18 @@
 """Jobs on three hosts that are network namespaces, by ssh."""
 import json
 import os
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 from tests.cluster.jobs import COMPONENTS, PAGERANK
 from tests.cluster.streams import StreamTest
 from tests.placement.test_partitions import SPARSE
 from tests.queries.harness import PATIENCE_SECONDS
-from tests.support.hosts import Network, hosts, wait_until
+from tests.support.hosts import Network, hosts, tool, wait_until
+
+HOSTS = "--hosts", "hosts", "--trust-network"
 
 
 class HostsTest(StreamTest):
@@ -25,7 +29,7 @@ class HostsTest(StreamTest):
         self.write_edges(SPARSE)
 
     def several(self) -> str:
-        return "--hosts hosts"
+        return "--hosts hosts --trust-network"
 
     def prefix(self) -> list[str]:
         return self.network.command()
@@ -39,7 +43,7 @@ class HostsTest(StreamTest):
     def test_components_and_pagerank(self) -> None:
         for program, *options in ([COMPONENTS, "-M", "NAMED_VERTICES"], [PAGERANK]):
             self.gyre(program, *options, "-D", "one")
-            self.at_front(self.binary, program, *options, "-D", "a b", "--hosts", "hosts", "--profile", "p.json")
+            self.at_front(self.binary, program, *options, "-D", "a b", *HOSTS, "--profile", "p.json")
             self.assertEqual([process["bytes_sent"] > 0 for process in json.loads(self.read("p.json"))["processes"]],
                              [True] * 3)
         self.assert_same_outputs("a b", "one")
@@ -61,14 +65,14 @@ class HostsTest(StreamTest):
         self.gyre(*words[1:], "-D", "one")
         words += ["-D", "out", "--job-dir", "job"]
         self.addCleanup(self.end_processes)
-        with subprocess.Popen(self.network.command(*words, "--hosts", "hosts", "--checkpoint-interval", "0"),
+        with subprocess.Popen(self.network.command(*words, *HOSTS, "--checkpoint-interval", "0"),
                               cwd=self.folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE,
                               encoding="utf-8") as job:
             wait_until((self.folder / "job/gyre-checkpoint/manifest").exists)
             os.kill(self.ranks()[1], signal.SIGKILL)
             self.assert_ends(job, 1)
         self.write("two", "\n".join(self.network.addresses[1:]))
-        self.assertIn("note: resuming", self.at_front(*words, "--hosts", "two"))
+        self.assertIn("note: resuming", self.at_front(*words, "--hosts", "two", "--trust-network"))
         self.assert_same_outputs("out", "one")
 
     def test_under_mpirun(self) -> None:
@@ -78,20 +82,58 @@ class HostsTest(StreamTest):
         self.assertEqual(len(json.loads(self.read("p.json"))["processes"]), 3)
         self.assert_same_outputs("many", "one")
 
+    def write_program(self, name: str, script: str) -> None:
+        self.write(name, f"#!/bin/sh\n{script}\n")
+        (self.folder / name).chmod(0o755)
+
+    def test_names_are_not_cut_at_a_dot(self) -> None:
+        first, second, _ = self.network.addresses
+        self.write("hosts", "node.east.invalid\nnode.west.invalid\n")
+        self.write_program("login", f"""case $1 in node.east.invalid) host={first};; node.west.invalid) host={second};;
+            *) exit 1;; esac; shift; exec ssh $host "$@" """)
+        self.write("p.dl", ".decl r(x: number) r(1). .output r")
+        self.at_front(f"OMPI_MCA_plm_rsh_agent={self.folder}/login", "OMPI_MCA_if_base_do_not_resolve=1",
+                      self.binary, "p.dl", *HOSTS, "--profile", "p.json")
+        self.assertEqual(len(json.loads(self.read("p.json"))["processes"]), 2)
+
+    def test_open_mpi_that_is_not_on_the_path_of_the_hosts(self) -> None:
+        (self.folder / "conda/bin").mkdir(parents=True)
+        shutil.copy(tool("mpirun"), self.folder / "conda/bin")
+        self.write_program("conda/bin/orted", f'uname -n >>{self.folder}/started; exec {tool("orted")} "$@"')
+        self.at_front("sh", "-c", 'PATH=$PWD/conda/bin:$PATH exec "$@"', "sh", self.binary, COMPONENTS, *HOSTS)
+        self.assertEqual(sorted(self.read("started").split()), ["host1", "host2", "host3"])
+
+    def test_gyre_in_a_folder_with_a_space(self) -> None:
+        home = self.folder / "it's here"
+        home.mkdir()
+        for path in (Path(self.binary), *Path(self.binary).parent.glob("libgyre_*.so")):
+            shutil.copy(path, home)
+        self.gyre(COMPONENTS, "-D", "one")
+        self.assertEqual(self.at_front(str(home / "gyre"), COMPONENTS, *HOSTS, "-D", "many"), "")
+        self.assert_same_outputs("many", "one")
+
+    def test_more_hosts_than_log_in_at_once(self) -> None:
+        network = self.enterContext(hosts(9))
+        self.write("hosts", "\n".join(network.addresses))
+        self.gyre(COMPONENTS, "-D", "one")
+        subprocess.run(network.command(self.binary, COMPONENTS, *HOSTS, "-j", "1", "-D", "many"), cwd=self.folder,
+                       stdin=subprocess.DEVNULL, check=True, timeout=PATIENCE_SECONDS)
+        self.assert_same_outputs("many", "one")
+
     def test_hosts_that_see_different_inputs(self) -> None:
         self.write("p.dl", ".decl host(name: symbol) .output host")
         messages = self.at_front(self.binary, "p.dl", "-i", "host=/proc/sys/kernel/hostname", "--no-header",
-                                 "--hosts", "hosts", status=1)
+                                 *HOSTS, status=1)
         self.assertIn("sees another file", messages)
 
     def test_a_killed_process(self) -> None:
-        job = self.start_endless("--hosts", "hosts", prefix=self.network.command())
+        job = self.start_endless(*HOSTS, prefix=self.network.command())
         self.assertEqual([len(host.processes("gyre")) for host in self.network.hosts.values()], [1, 1, 1])
         os.kill(self.ranks()[1], signal.SIGKILL)
         self.assertIn("error: a process of the job was killed", self.assert_ends(job, 1))
 
     def test_a_host_that_is_cut_off(self) -> None:
         network = self.enterContext(hosts(3))
-        job = self.start_endless("--hosts", "hosts", prefix=network.command(), silence=3)
+        job = self.start_endless(*HOSTS, prefix=network.command(), silence=3)
         network.cut_off(network.addresses[2])
         self.assertIn("process 2 on host3 has given no sign of life", self.assert_ends(job, 1))
