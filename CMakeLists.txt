@@ -15,6 +15,7 @@ add_subdirectory(optimizer)
 add_subdirectory(grammar)
 add_subdirectory(stdlib)
 add_subdirectory(compiler)
+add_subdirectory(launch)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

@@ -5,8 +5,8 @@ add_executable(gyre ${sources})
 string(LENGTH "${GYRE_SANITIZE}" sanitized)
 target_compile_definitions(gyre PRIVATE GYRE_VERSION="${PROJECT_VERSION}"
                                         GYRE_SANITIZED=$<IF:$<BOOL:${sanitized}>,true,false>)
-target_link_libraries(gyre PRIVATE gyre_driver gyre_farm gyre_reading gyre_repl gyre_report gyre_system
-                                   CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(gyre PRIVATE gyre_driver gyre_farm gyre_launch gyre_reading gyre_repl gyre_report
+                                   gyre_system CLI11::CLI11)
 add_dependencies(gyre gyre_runtime)
 if(TARGET gyre_mpi)
   add_dependencies(gyre gyre_mpi gyre_loopback gyre_signing)

@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/hosts.h"
 #include "cli/machine_memory.h"
 #include "cli/reading/reading_options.h"
+#include "launch/hosts.h"
 
 namespace gyre::cli {
 namespace {
@@ -272,7 +272,7 @@ void interpret(const RawOptions& raw, CommandLine& line) {
   line.threads = thread_count_of(raw.threads);
   if (line.command == CommandLine::Command::Explain && (line.processes > 0 || !line.hosts.empty()))
     options.optimizer.partitions =
-        line.processes > 0 ? line.processes : static_cast<uint32_t>(read_hosts(line.hosts).size());
+        line.processes > 0 ? line.processes : static_cast<uint32_t>(launch::read_hosts(line.hosts).size());
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 
 #include "compiler/driver/compile.h"
 #include "compiler/report/explain.h"
+#include "launch/exit_status.h"
 
 namespace gyre::cli {
 
-enum ExitStatus : int { Success = 0, Failure = 1, WrongUsage = 2, Interruption = 130 };
+using launch::ExitStatus;
+using enum launch::ExitStatus;
 
 struct FarmOptions {
   std::string each;

@@ -4,16 +4,17 @@
 #include <sys/wait.h>
 
 #include "cli/farm_python.h"
-#include "cli/hosts.h"
 #include "cli/signals.h"
 #include "compiler/driver/installation.h"
 #include "compiler/farm/job.h"
+#include "launch/hosts.h"
 #include "runtime/system/control_groups.h"
 
 namespace gyre::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using launch::Host;
 using Strings = std::vector<std::string>;
 
 void say(std::string_view message) { fmt::print(stderr, "{}\n", message); }
@@ -70,7 +71,7 @@ std::vector<Host> workers_of(const CommandLine& line) {
     const int share = std::max(default_threads() / std::max(count, 1), 1);
     return std::vector<Host>(line.farm.processes, {"", line.threads > 0 ? line.threads : share});
   }
-  std::vector<Host> hosts = read_hosts(line.hosts);
+  std::vector<Host> hosts = launch::read_hosts(line.hosts);
   for (Host& host : hosts) {
     if (host.name == "localhost") host.name.clear();
     if (line.threads > 0 && (host.threads == 0 || host.threads > line.threads)) host.threads = line.threads;

@@ -5,13 +5,14 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "cli/cluster.h"
 #include "cli/command_line.h"
 #include "cli/farm.h"
-#include "cli/launcher.h"
 #include "cli/repl/repl.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
 #include "compiler/report/profile_page.h"
+#include "launch/launcher.h"
 #include "runtime/io/output_file.h"
 #include "runtime/system/control_groups.h"
 
@@ -20,7 +21,7 @@ namespace {
 
 constexpr bool kSanitized = GYRE_SANITIZED;
 
-Membership* membership = nullptr;  ///< Of a process that is one of several.
+launch::Membership* membership = nullptr;  ///< Of a process that is one of several.
 
 void say(std::string_view message) { fmt::print(stderr, "{}\n", message); }
 
@@ -122,18 +123,18 @@ ExitStatus execute(const CommandLine& line) {
 }
 
 ExitStatus start(std::vector<std::string> arguments) {
-  const std::optional<Launch> launched = unwrap_arguments(arguments);
+  const std::optional<launch::Launch> launched = launch::unwrap_arguments(arguments);
   std::variant<CommandLine, ExitStatus> parsed = parse_command_line(arguments);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   auto& line = std::get<CommandLine>(parsed);
   if (line.command != CommandLine::Command::Run) return execute(line);
-  if (launched || (is_one_of_several() && line.processes != 1)) {
+  if (launched || (launch::is_one_of_several() && line.processes != 1)) {
     if (launched && launched->threads > 0) line.threads = launched->threads;
-    membership = new Membership(launched.has_value(), cancel_on_signals());
+    membership = new launch::Membership(launched.has_value(), cancel_on_signals());
     if (launched) launched->set_up_streams();
-    membership->join(line);
+    adapt_to_cluster(line, membership->join());
   } else if (line.processes > 1 || !line.hosts.empty()) {
-    return launch(line, arguments);
+    return run_on_cluster(line, arguments);
   }
   return execute(line);
 }

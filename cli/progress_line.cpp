@@ -38,19 +38,20 @@ std::string_view cut_to_terminal(std::string_view line) {
 ProgressLine::ProgressLine(bool is_relayed)
     : is_relayed_(is_relayed),
       // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable.
-      is_open_(is_relayed ? std::getenv(kProgressVariable) != nullptr : is_capable_terminal()) {}
+      is_open_(is_relayed ? std::getenv(launch::kProgressVariable) != nullptr : is_capable_terminal()) {}
 
 void ProgressLine::show(std::string_view text) {
   // A background job leaves the terminal alone.
   if (!is_open_ || (!is_relayed_ && tcgetpgrp(STDERR_FILENO) != getpgrp())) return;
   text = text.substr(0, text.find('\n'));
-  print(is_relayed_ ? fmt::format("{}{}\n", kProgressMark, text)
+  print(is_relayed_ ? fmt::format("{}{}\n", launch::kProgressMark, text)
                     : fmt::format("\r{}\x1b[K", cut_to_terminal(text)));
   is_shown_ = true;
 }
 
 void ProgressLine::erase() {
-  if (std::exchange(is_shown_, false)) print(is_relayed_ ? fmt::format("{}\n", kProgressMark) : "\r\x1b[K");
+  if (std::exchange(is_shown_, false))
+    print(is_relayed_ ? fmt::format("{}\n", launch::kProgressMark) : "\r\x1b[K");
 }
 
 void ProgressLine::make_way_for_results() {

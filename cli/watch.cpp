@@ -19,7 +19,7 @@ void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), std
 
 }  // namespace
 
-Watch::Watch(const CommandLine& line, Cancellation& cancellation, Membership* membership)
+Watch::Watch(const CommandLine& line, Cancellation& cancellation, launch::Membership* membership)
     : timeout_(line.timeout),
       memory_limit_(line.options.memory_limit),
       cancellation_(cancellation),

@@ -5,8 +5,9 @@
 #include <optional>
 #include <thread>
 
-#include "cli/membership.h"
+#include "cli/command_line.h"
 #include "cli/progress_line.h"
+#include "launch/membership.h"
 
 namespace gyre::cli {
 
@@ -16,7 +17,7 @@ namespace gyre::cli {
 class Watch {
  public:
   /// With a `membership`, a stop ends the whole job, and only its first process says anything.
-  Watch(const CommandLine& line, Cancellation& cancellation, Membership* membership = nullptr);
+  Watch(const CommandLine& line, Cancellation& cancellation, launch::Membership* membership = nullptr);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
@@ -42,7 +43,7 @@ class Watch {
   std::optional<double> timeout_;
   std::optional<size_t> memory_limit_;
   Cancellation& cancellation_;
-  Membership* membership_;
+  launch::Membership* membership_;
   bool speaks_;
   const bool reads_to_plan_;  ///< Placement needs the sizes of the inputs.
   Stopwatch clock_;

@@ -1,4 +1,4 @@
-#include "cli/membership.h"
+#include "launch/membership.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -8,20 +8,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <thread>
 
-#include "cli/launcher.h"
-#include "cli/mpirun.h"
+#include "launch/launcher.h"
+#include "launch/mpirun.h"
 #include "runtime/base/bytes.h"
 #include "runtime/base/number_text.h"
 #include "runtime/system/control_groups.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 constexpr int64_t kTicksPerSecond = 20;
@@ -106,7 +106,7 @@ Membership::Membership(bool launched, Cancellation& cancellation)
   std::thread([this] { watch(); }).detach();
 }
 
-void Membership::join(CommandLine& line) {
+Allotment Membership::join() {
   Transport* transport = connect(cancellation_);
   const Cluster cluster(*transport);
   Parcels hosts = cluster.all_gather(host_name());
@@ -120,21 +120,8 @@ void Membership::join(CommandLine& line) {
     phase_ = Phase::Running;
     ticks_ = 0;
   }
-  if (line.processes > 0 && line.processes != cluster.size())
-    throw Error(fmt::format("error: --processes is {}, but {} were started", line.processes, cluster.size()));
-  if (line.options.optimizer.partitions > 1)
-    throw Error("error: --partitions is for one process; of several, each is a partition");
-  if (std::error_code missing; cluster.size() > 1 && std::filesystem::is_other(line.program, missing)) {
-    throw Error(fmt::format(
-        "error: several processes cannot read the program '{}' from a pipe or device; save it as a file",
-        line.program));
-  }
-  line.options.cluster = cluster;
-  line.options.optimizer.partitions = cluster.size();
-  if (line.threads == 0) line.threads = std::max(default_threads() / sharers, 1);
-  if (!line.limits_memory)
-    line.options.memory_limit.value() /=
-        static_cast<size_t>(std::ranges::count(hosts, hosts[cluster.rank()]));
+  return {cluster, std::max(default_threads() / sharers, 1),
+          static_cast<size_t>(std::ranges::count(hosts, hosts[cluster.rank()]))};
 }
 
 void Membership::finish() {
@@ -215,4 +202,4 @@ void Membership::check_silence() {
   }
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

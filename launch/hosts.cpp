@@ -1,4 +1,4 @@
-#include "cli/hosts.h"
+#include "launch/hosts.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 constexpr Word kMostThreads = 4096;
@@ -53,4 +53,4 @@ std::vector<Host> read_hosts(const std::string& path) {
   return hosts;
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

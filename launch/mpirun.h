@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "cli/descriptors.h"
-#include "cli/progress_line.h"
+#include "launch/descriptors.h"
+#include "launch/progress_display.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 
 /// The line that a process adds to standard error once it has told the user why the job fails.
 constexpr std::string_view kFailureMark = "\x1e job failed\n";
@@ -17,7 +17,7 @@ constexpr std::string_view kFailureMark = "\x1e job failed\n";
 class Mpirun {
  public:
   /// `lender`, if any, is served while it runs.
-  Mpirun(std::vector<std::string> command, const DescriptorLender* lender);
+  Mpirun(std::vector<std::string> command, ProgressDisplay& progress, const DescriptorLender* lender);
   Mpirun(const Mpirun&) = delete;
   Mpirun& operator=(const Mpirun&) = delete;
 
@@ -43,6 +43,7 @@ class Mpirun {
     io::Descriptor write_end;
   };
 
+  ProgressDisplay& progress_;
   const DescriptorLender* lender_;
   pid_t process_ = 0;
   std::optional<int> status_;
@@ -50,7 +51,6 @@ class Mpirun {
   Pipe output_;
   Pipe errors_;
   std::string messages_;
-  ProgressLine progress_;
 };
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

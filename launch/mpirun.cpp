@@ -1,4 +1,4 @@
-#include "cli/mpirun.h"
+#include "launch/mpirun.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -16,7 +16,7 @@
 #include "runtime/io/output.h"
 #include "runtime/io/output_file.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 /// mpirun skips its cleaning up if it is told twice to stop. So only this signal reaches it, and not Ctrl-C.
@@ -65,7 +65,8 @@ Mpirun::Pipe::Pipe() {
   write_end = io::Descriptor(ends[1]);
 }
 
-Mpirun::Mpirun(std::vector<std::string> command, const DescriptorLender* lender) : lender_(lender) {
+Mpirun::Mpirun(std::vector<std::string> command, ProgressDisplay& progress, const DescriptorLender* lender)
+    : progress_(progress), lender_(lender) {
   const pid_t parent = getpid();
   std::signal(SIGCHLD, SIG_DFL);
   process_ = fork();
@@ -94,6 +95,7 @@ void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) cons
 }
 
 Mpirun::~Mpirun() {
+  progress_.erase();
   lender_ = nullptr;
   if (has_ended()) return;
   if (!is_aborting_) kill(process_, kStopSignal);
@@ -166,4 +168,4 @@ std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
   return status_;
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

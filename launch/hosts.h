@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace gyre::cli {
+namespace gyre::launch {
 
 struct Host {
   std::string name;  ///< As ssh takes it, and never starting with a dash.
@@ -14,4 +14,4 @@ struct Host {
 /// is no host.
 std::vector<Host> read_hosts(const std::string& path);
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace gyre::cli {
+namespace gyre::launch {
 
 /// A secret for runtime/cluster/mpi/signing.cpp. Throws Error if this kernel cannot sign with it.
 std::string new_job_key();
@@ -13,4 +13,4 @@ std::string new_job_key();
 /// there is a key, it learns that from its standard input, and preloads the module `signing` into the daemon.
 std::string login_script(const std::string& programs, const std::string& key, const std::string& signing);
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

@@ -1,4 +1,4 @@
-#include "cli/descriptors.h"
+#include "launch/descriptors.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -10,7 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 /// The address is abstract, which leaves nothing to clean up: a zero byte, and then the name.
@@ -115,4 +115,4 @@ void borrow_descriptors(const std::string& address) {
   }
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

@@ -1,4 +1,4 @@
-#include "cli/launcher.h"
+#include "launch/launcher.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,15 +8,13 @@
 #include <filesystem>
 #include <sstream>
 
-#include "cli/admission.h"
-#include "cli/hosts.h"
-#include "cli/mpirun.h"
-#include "cli/signals.h"
 #include "compiler/driver/delivery.h"
 #include "compiler/driver/installation.h"
+#include "launch/admission.h"
+#include "launch/mpirun.h"
 #include "runtime/cluster/mpi/signing.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 namespace fs = std::filesystem;
@@ -108,14 +106,14 @@ void preload(const std::string& library) {
 }
 
 /// Sets the environment that mpirun inherits, and gives its options for reaching the processes.
-Strings set_up_network(const CommandLine& line, PrivateFiles& files) {
+Strings set_up_network(const Job& job, PrivateFiles& files) {
   const std::string signing = mpi_module("libgyre_signing.so");
-  const std::string key = line.opens_ports ? "" : new_job_key();
+  const std::string key = job.opens_ports ? "" : new_job_key();
   if (!key.empty()) {
     setenv(kKeyVariable, key.c_str(), 1);
     preload(files.add_file(signing));
   }
-  if (line.hosts.empty()) {
+  if (job.hosts.empty()) {
     preload(files.add_file(mpi_module("libgyre_loopback.so")));
     // One machine needs no search for displays, GPUs and network cards.
     setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
@@ -130,21 +128,6 @@ Strings set_up_network(const CommandLine& line, PrivateFiles& files) {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
-/// In a process of the job, the number of a descriptor that it was not given would mean one of MPI's.
-void require_descriptors(const CommandLine& line) {
-  Strings paths{line.program, line.profile};
-  for (const auto& input : line.options.files.inputs) paths.push_back(input.second.path);
-  for (const auto& output : line.options.files.outputs) paths.push_back(output.second.path);
-  for (const std::filesystem::path path : paths) {
-    if (path.parent_path() != "/dev/fd" && path.parent_path() != "/proc/self/fd") continue;
-    if (access(path.c_str(), F_OK) != 0)
-      throw Error(fmt::format("{}: error: cannot open the file: {}", path.string(), io::system_cause()));
-    if (!line.hosts.empty() && std::stoi(path.filename()) > STDERR_FILENO)
-      throw Error(path.string() +
-                  ": error: --hosts cannot pass on a descriptor, such as that of <(...); use a file");
-  }
-}
-
 /// mpirun needs a folder there, and fails without naming it.
 std::string fault_of_temporary_folder() {
   const char* folder = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): there is one thread.
@@ -152,25 +135,24 @@ std::string fault_of_temporary_folder() {
   return fmt::format("\n  it cannot use TMPDIR, which is {}: {}", folder, io::system_cause());
 }
 
-Strings mpirun_command(const CommandLine& line, const Strings& arguments, const std::string& streams,
-                       PrivateFiles& files) {
-  const bool is_local = line.hosts.empty();
-  const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : read_hosts(line.hosts);
-  const Strings network = set_up_network(line, files);
+Strings mpirun_command(const Job& job, bool shows_progress, const std::string& streams, PrivateFiles& files) {
+  const bool is_local = job.hosts.empty();
+  const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : job.hosts;
+  const Strings network = set_up_network(job, files);
   Strings command{mpirun_path(), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
   append(command, network);
-  const size_t processes = line.processes > 0 ? line.processes : hosts.size();
+  const size_t processes = job.processes > 0 ? job.processes : hosts.size();
   for (size_t position = 0; position < std::min(hosts.size(), processes); ++position) {
     if (position > 0) command.emplace_back(":");
     const size_t count = (processes + hosts.size() - 1 - position) / hosts.size();
     if (std::getenv(kSilenceVariable) != nullptr)  // NOLINT(concurrency-mt-unsafe): there is one thread.
       append(command, {"-x", kSilenceVariable});
     if (!is_local) append(command, {"-x", fmt::format("{}=1", kRelayVariable)});
-    if (ProgressLine().is_open()) append(command, {"-x", fmt::format("{}=1", kProgressVariable)});
+    if (shows_progress) append(command, {"-x", fmt::format("{}=1", kProgressVariable)});
     append(command, {"-n", std::to_string(count), "--host", hosts[position].name, "--wdir",
                      std::filesystem::current_path(), own_program(), std::string(kLaunched),
                      std::to_string(hosts[position].threads), streams});
-    for (const std::string& argument : arguments) command.push_back(kShield + argument);
+    for (const std::string& argument : job.arguments) command.push_back(kShield + argument);
   }
   return command;
 }
@@ -186,27 +168,20 @@ std::string mpi_module(const std::string& file) {
   return path;
 }
 
-ExitStatus launch(const CommandLine& line, const Strings& arguments) {
-  if (!line.hosts.empty() && !line.trusts_network && !line.opens_ports) {
-    throw Error(
-        "error: --hosts sends the data unencrypted, so whoever can capture the traffic between the hosts can "
-        "read it\n  if nobody can, or the data is public, add --trust-network");
-  }
-  require_descriptors(line);
+ExitStatus run_job(const Job& job, ProgressDisplay& progress, const Cancellation& cancellation) {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) block_descriptor(stream);
   }
   std::optional<DescriptorLender> lender;
   std::string streams = can_read_standard_input() ? kRelayed : kRelayedWithoutInput;
-  if (line.hosts.empty()) streams = lender.emplace().address();
+  if (job.hosts.empty()) streams = lender.emplace().address();
   PrivateFiles files;
-  Strings command = mpirun_command(line, arguments, streams, files);
-  const Cancellation& cancellation = cancel_on_signals();
-  Mpirun mpirun(std::move(command), lender ? &*lender : nullptr);
+  Strings command = mpirun_command(job, progress.is_open(), streams, files);
+  Mpirun mpirun(std::move(command), progress, lender ? &*lender : nullptr);
   try {
     const std::optional<int> status = mpirun.follow(cancellation);
-    if (status == 0 && !lender && line.options.job.folder)
-      remove_left_checkpoint(*line.options.job.folder, cancellation);
+    if (status == 0 && !lender && job.checkpoint_folder)
+      remove_left_checkpoint(*job.checkpoint_folder, cancellation);
     if (status.value_or(0) == 0) return status ? Success : Failure;
     throw Error(
         fmt::format("error: a process of the job was killed or could not start (mpirun's status is {}){}",
@@ -233,4 +208,4 @@ std::optional<Launch> unwrap_arguments(Strings& arguments) {
   return launch;
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

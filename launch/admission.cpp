@@ -1,4 +1,4 @@
-#include "cli/admission.h"
+#include "launch/admission.h"
 
 #include <fmt/format.h>
 #include <sys/random.h>
@@ -10,7 +10,7 @@
 #include "runtime/cluster/mpi/signing.h"
 #include "runtime/io/descriptor.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 namespace {
 
 std::string shell_word(std::string_view text) {
@@ -64,4 +64,4 @@ END
                      kKeyVariable, login_program(), key.empty() ? "" : guard, shell_word(programs));
 }
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

@@ -7,7 +7,7 @@
 
 #include "runtime/io/descriptor.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 
 /// Makes every use of the descriptor fail, and keeps the next file that is opened from getting its number.
 void block_descriptor(int number);
@@ -34,4 +34,4 @@ class DescriptorLender {
 /// Each gets the number that it has in the lender, so this process must not have opened any file yet.
 void borrow_descriptors(const std::string& address);
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch

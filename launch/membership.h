@@ -2,12 +2,20 @@
 
 #include <mutex>
 
-#include "cli/command_line.h"
+#include "launch/exit_status.h"
+#include "runtime/cluster/cluster.h"
 
-namespace gyre::cli {
+namespace gyre::launch {
 
 /// Whether mpirun or srun started this process as one of several.
 bool is_one_of_several();
+
+/// What a process learns by joining a job.
+struct Allotment {
+  Cluster cluster;
+  int threads = 1;  ///< Its part of the cores that it shares with others.
+  size_t processes_on_host = 1;
+};
 
 /// This process's part in a job of several. A thread exchanges signs of life between the first process and
 /// the others, and ends the job if one falls silent. Whichever process fails, only the first one tells the
@@ -21,9 +29,8 @@ class Membership {
 
   [[nodiscard]] bool is_launched() const { return launched_; }
 
-  /// Loads MPI and waits for the other processes. Gives the line its cluster, and this process's share of its
-  /// host's cores and memory, where the line sets no limit.
-  void join(CommandLine& line);
+  /// Loads MPI and waits for the other processes.
+  Allotment join();
 
   /// A collective for the end of a job that has succeeded.
   void finish();
@@ -56,4 +63,4 @@ class Membership {
   std::optional<Verdict> verdict_;
 };
 
-}  // namespace gyre::cli
+}  // namespace gyre::launch
