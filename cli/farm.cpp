@@ -1,7 +1,6 @@
 #include "cli/farm.h"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include "cli/farm_python.h"
 #include "cli/signals.h"
@@ -119,7 +118,7 @@ class Farm {
     while (job_.harvest().units() < job_.units()) {
       if (!python) python.emplace(coordinator_arguments(line_, workers_, folder_, job_.units()));
       const std::optional<std::string> batch = python->read_line(cancellation_);
-      if (!batch && WIFEXITED(python->stop())) return Failure;  // It has said why.
+      if (!batch && python->stop() < Process::kKilled) return Failure;  // It has said why.
       if (!batch) throw Error("error: the process that hands out the batches was killed");
       take(folder_.done() / *batch);
       if (line_.verbose) say("finished the units " + *batch);

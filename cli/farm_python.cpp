@@ -1,9 +1,7 @@
 #include "cli/farm_python.h"
 
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -34,61 +32,44 @@ fs::path script() {
   throw Error("error: Gyre's Python package is missing: " + installed.string());
 }
 
-class PythonCommand {
- public:
-  explicit PythonCommand(const std::vector<std::string>& arguments)
-      : words_{interpreter(), "-B", "-P", script()} {
-    words_.insert(words_.end(), arguments.begin(), arguments.end());
-    for (std::string& word : words_) pointers_.push_back(word.data());
-    pointers_.push_back(nullptr);
+Command python_command(const std::vector<std::string>& arguments) {
+  Command command{.words = {interpreter(), "-B", "-P", script()}};
+  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+[[noreturn]] void fail_to_run(const std::string& cause) {
+  throw Error(fmt::format(
+      "error: cannot run {}: {}; a farm needs Python 3.11 with Dask distributed, which $GYRE_PYTHON may name",
+      interpreter(), cause));
+}
+
+/// Sets `channel` to the other end of the child's standard input and output.
+Process start_python(const std::vector<std::string>& arguments, io::Descriptor& channel) {
+  Command command = python_command(arguments);
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_to_run(io::system_cause());
+  channel = io::Descriptor(ends[0]);
+  const io::Descriptor other_end(ends[1]);
+  command.streams = {other_end.number(), other_end.number(), Command::kInherited};
+  // Ctrl-C is for this process, which then stops the child in good order.
+  command.blocked_signals = {SIGINT, SIGTERM, SIGHUP};
+  try {
+    return Process(command);
+  } catch (const std::system_error& fault) {
+    fail_to_run(fault.code().message());
   }
-
-  [[nodiscard]] char* const* words() const { return pointers_.data(); }
-
-  [[noreturn]] void fail() const {
-    throw Error(
-        fmt::format("error: cannot run {}: {}; a farm needs Python 3.11 with Dask distributed, which "
-                    "$GYRE_PYTHON may name",
-                    words_.front(), io::system_cause()));
-  }
-
- private:
-  std::vector<std::string> words_;
-  std::vector<char*> pointers_;
-};
+}
 
 }  // namespace
 
 void become_python(const std::vector<std::string>& arguments) {
-  const PythonCommand command(arguments);
-  execvp(command.words()[0], command.words());
-  command.fail();
+  become(python_command(arguments));
+  fail_to_run(io::system_cause());
 }
 
-PythonChild::PythonChild(const std::vector<std::string>& arguments) {
-  const PythonCommand command(arguments);
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) command.fail();
-  channel_ = io::Descriptor(ends[0]);
-  const io::Descriptor other_end(ends[1]);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
-    posix_spawn_file_actions_adddup2(&actions, other_end.number(), stream);
-  // Ctrl-C is for this process, which then stops the child in good order.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t blocked{};
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&blocked, signal);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const int error =
-      posix_spawnp(&process_, command.words()[0], &actions, &attributes, command.words(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) command.fail();
-}
+PythonChild::PythonChild(const std::vector<std::string>& arguments)
+    : process_(start_python(arguments, channel_)) {}
 
 std::optional<std::string> PythonChild::read_line(const Cancellation& cancellation) {
   size_t end = 0;
@@ -107,15 +88,12 @@ std::optional<std::string> PythonChild::read_line(const Cancellation& cancellati
 int PythonChild::stop() {
   constexpr int kPollMs = 5;
   constexpr int kPatienceMs = 20'000;
-  if (process_ == 0) return 0;
   channel_ = io::Descriptor();
-  int status = 0;
-  for (int waited = 0; waitpid(process_, &status, WNOHANG) == 0; waited += kPollMs) {
-    if (waited >= kPatienceMs) kill(process_, SIGKILL);
+  for (int waited = 0; !process_.status_if_ended(); waited += kPollMs) {
+    if (waited >= kPatienceMs) kill(process_.id(), SIGKILL);
     poll(nullptr, 0, kPollMs);
   }
-  process_ = 0;
-  return status;
+  return process_.wait();
 }
 
 }  // namespace gyre::cli

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/io/descriptor.h"
+#include "runtime/system/process.h"
 
 namespace gyre::cli {
 
@@ -23,12 +24,12 @@ class PythonChild {
   /// The next line that it prints, or nothing if it has ended.
   std::optional<std::string> read_line(const Cancellation& cancellation);
 
-  /// Returns its status as waitpid gives it.
+  /// Returns its status as `Process` does.
   int stop();
 
  private:
-  pid_t process_ = 0;
   io::Descriptor channel_;  ///< Its standard input and output.
+  Process process_;
   std::string unread_;
 };
 

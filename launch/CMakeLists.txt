@@ -1,1 +1,1 @@
-gyre_library(gyre_launch PUBLIC gyre_cluster PRIVATE gyre_driver gyre_system ${CMAKE_DL_LIBS})
+gyre_library(gyre_launch PUBLIC gyre_cluster gyre_system PRIVATE gyre_driver ${CMAKE_DL_LIBS})

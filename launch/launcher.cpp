@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -10,9 +9,8 @@
 
 #include "compiler/driver/delivery.h"
 #include "compiler/driver/installation.h"
-#include "launch/admission.h"
 #include "launch/mpirun.h"
-#include "runtime/cluster/mpi/signing.h"
+#include "launch/network.h"
 
 namespace gyre::launch {
 namespace {
@@ -29,40 +27,6 @@ constexpr const char* kRelayedWithoutInput = "relayed-without-input";
 
 void append(Strings& words, const Strings& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-/// mpirun's words for settings of Open MPI.
-Strings mca(std::initializer_list<std::pair<const char*, const char*>> settings) {
-  Strings words;
-  for (const auto& [name, value] : settings) append(words, {"--mca", name, value});
-  return words;
-}
-
-/// Only shared memory and TCP carry the data, since other transports listen where no signature guards them.
-/// The shared memory of System V is gone with its last user, however the job ends. Open MPI also starts
-/// sooner, and takes less memory, the fewer plug-ins it loads.
-Strings options_for_transports(const char* transports) {
-  return mca({{"pml", "ob1"},
-              {"btl", transports},
-              {"shmem", "sysv"},
-              {"btl_vader_single_copy_mechanism", "none"},
-              {"coll", "basic,libnbc,self"},
-              {"op", "^avx"},
-              {"osc", "sm"}});
-}
-
-/// Only this machine needs to log in to the others, to fewer at once than the 10 at which an sshd on the way
-/// starts to drop logins. It and they notice within 30 s that they have lost each other.
-Strings options_for_hosts(const std::string& login_script) {
-  return mca({{"plm", "rsh"},
-              {"plm_rsh_agent", ("sh " + login_script).c_str()},
-              {"orte_launch_agent", "sh -s orted"},
-              {"plm_rsh_no_tree_spawn", "1"},
-              {"plm_rsh_num_concurrent", "8"},
-              {"orte_keep_fqdn_hostnames", "1"},
-              {"oob_tcp_keepalive_time", "20"},
-              {"oob_tcp_keepalive_intvl", "2"},
-              {"oob_tcp_keepalive_probes", "5"}});
-}
-
 /// The one that was installed with Gyre, as in a conda environment, or else the first on the path.
 fs::path mpirun_path() {
   const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): there is one thread.
@@ -77,57 +41,6 @@ fs::path mpirun_path() {
   throw Error("error: cannot find mpirun; install Open MPI (on Debian, openmpi-bin)");
 }
 
-/// Open files, under paths that have no space and that only this account can use.
-class PrivateFiles {
- public:
-  std::string add_file(const std::string& path) { return add(open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
-
-  std::string add_text(std::string_view text) {
-    std::string path = add(memfd_create("gyre", MFD_CLOEXEC));
-    if (write(files_.back().number(), text.data(), text.size()) != std::ssize(text)) fail();
-    return path;
-  }
-
- private:
-  [[noreturn]] static void fail() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
-
-  std::string add(int descriptor) {
-    if (!files_.emplace_back(descriptor).is_open()) fail();
-    return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
-  }
-
-  std::vector<io::Descriptor> files_;
-};
-
-// NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
-void preload(const std::string& library) {
-  const char* others = std::getenv("LD_PRELOAD");
-  setenv("LD_PRELOAD", (library + ' ' + (others != nullptr ? others : "")).c_str(), 1);
-}
-
-/// Sets the environment that mpirun inherits, and gives its options for reaching the processes.
-Strings set_up_network(const Job& job, PrivateFiles& files) {
-  const std::string signing = mpi_module("libgyre_signing.so");
-  const std::string key = job.opens_ports ? "" : new_job_key();
-  if (!key.empty()) {
-    setenv(kKeyVariable, key.c_str(), 1);
-    preload(files.add_file(signing));
-  }
-  if (job.hosts.empty()) {
-    preload(files.add_file(mpi_module("libgyre_loopback.so")));
-    // One machine needs no search for displays, GPUs and network cards.
-    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 0);
-    Strings options{"--quiet", "--mca", "plm", "isolated"};
-    append(options, options_for_transports("self,vader"));
-    return options;
-  }
-  Strings options =
-      options_for_hosts(files.add_text(login_script(mpirun_path().parent_path(), key, signing)));
-  if (!key.empty()) append(options, options_for_transports("self,vader,tcp"));
-  return options;
-}
-// NOLINTEND(concurrency-mt-unsafe)
-
 /// mpirun needs a folder there, and fails without naming it.
 std::string fault_of_temporary_folder() {
   const char* folder = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): there is one thread.
@@ -135,12 +48,14 @@ std::string fault_of_temporary_folder() {
   return fmt::format("\n  it cannot use TMPDIR, which is {}: {}", folder, io::system_cause());
 }
 
-Strings mpirun_command(const Job& job, bool shows_progress, const std::string& streams, PrivateFiles& files) {
+Strings mpirun_command(const Job& job, bool shows_progress, const std::string& streams,
+                       const Network& network) {
   const bool is_local = job.hosts.empty();
   const std::vector<Host> hosts = is_local ? std::vector<Host>{{"localhost"}} : job.hosts;
-  const Strings network = set_up_network(job, files);
-  Strings command{mpirun_path(), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
-  append(command, network);
+  // Called by its full path, mpirun would put its own libraries first for ssh too, which those of conda
+  // break.
+  Strings command{"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"};
+  append(command, network.options());
   const size_t processes = job.processes > 0 ? job.processes : hosts.size();
   for (size_t position = 0; position < std::min(hosts.size(), processes); ++position) {
     if (position > 0) command.emplace_back(":");
@@ -175,8 +90,9 @@ ExitStatus run_job(const Job& job, ProgressDisplay& progress, const Cancellation
   std::optional<DescriptorLender> lender;
   std::string streams = can_read_standard_input() ? kRelayed : kRelayedWithoutInput;
   if (job.hosts.empty()) streams = lender.emplace().address();
-  PrivateFiles files;
-  Strings command = mpirun_command(job, progress.is_open(), streams, files);
+  const fs::path program = mpirun_path();
+  const Network network(job, program.parent_path());
+  Command command{.words = mpirun_command(job, progress.is_open(), streams, network), .program = program};
   Mpirun mpirun(std::move(command), progress, lender ? &*lender : nullptr);
   try {
     const std::optional<int> status = mpirun.follow(cancellation);

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <set>
@@ -25,9 +24,10 @@ constexpr int kStopSignal = SIGHUP;
 constexpr double kSecondsToStop = 5;
 /// mpirun and each ssh that it starts race to do the same thing, and mpirun complains if it loses.
 constexpr std::string_view kFalseAlarm = "plm:rsh: Warning: setpgid(";
-constexpr int kNotFound = 127;
 
-[[noreturn]] void fail_to_start() { throw Error("error: cannot start mpirun: " + io::system_cause()); }
+[[noreturn]] void fail_to_start(const std::string& cause) {
+  throw Error("error: cannot start mpirun: " + cause);
+}
 
 /// Closes the pipe at its end.
 void read_some(io::Descriptor& pipe, std::string& bytes) {
@@ -60,53 +60,37 @@ void kill_with_descendants(pid_t process) {
 
 Mpirun::Pipe::Pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start(io::system_cause());
   read_end = io::Descriptor(ends[0]);
   write_end = io::Descriptor(ends[1]);
 }
 
-Mpirun::Mpirun(std::vector<std::string> command, ProgressDisplay& progress, const DescriptorLender* lender)
-    : progress_(progress), lender_(lender) {
-  const pid_t parent = getpid();
-  std::signal(SIGCHLD, SIG_DFL);
-  process_ = fork();
-  if (process_ < 0) fail_to_start();
-  if (process_ == 0) become_mpirun(command, parent);
+Mpirun::Mpirun(Command command, ProgressDisplay& progress, const DescriptorLender* lender)
+    : progress_(progress), lender_(lender), process_(start(std::move(command))) {
   for (Pipe* pipe : {&output_, &errors_}) pipe->write_end = io::Descriptor();
 }
 
-void Mpirun::become_mpirun(std::vector<std::string>& command, pid_t parent) const {
-  sigset_t blocked{};
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-  prctl(PR_SET_PDEATHSIG, kStopSignal);
-  if (lender_ != nullptr || !can_read_standard_input())
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  dup2(output_.write_end.number(), STDOUT_FILENO);
-  dup2(errors_.write_end.number(), STDERR_FILENO);
-  // Called by a full path, it would put its own libraries first for ssh too, which those of conda break.
-  const std::string program = std::exchange(command.front(), "mpirun");
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  if (getppid() == parent) execv(program.c_str(), words.data());
-  std::_Exit(kNotFound);
+Process Mpirun::start(Command command) const {
+  const io::Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const bool relays_input = lender_ == nullptr && can_read_standard_input();
+  command.streams = {relays_input ? Command::kInherited : nothing.number(), output_.write_end.number(),
+                     errors_.write_end.number()};
+  command.blocked_signals = {SIGINT, SIGTERM};
+  command.signal_when_orphaned = kStopSignal;
+  try {
+    return Process(command);
+  } catch (const std::system_error& fault) {
+    fail_to_start(fault.code().message());
+  }
 }
 
 Mpirun::~Mpirun() {
   progress_.erase();
   lender_ = nullptr;
   if (has_ended()) return;
-  if (!is_aborting_) kill(process_, kStopSignal);
+  if (!is_aborting_) kill(process_.id(), kStopSignal);
   for (const Stopwatch waiting; !has_ended() && waiting.seconds() < kSecondsToStop;) read_pipes();
-  if (!has_ended()) kill_with_descendants(process_);
-}
-
-bool Mpirun::has_ended() {
-  if (int status = 0; !status_ && waitpid(process_, &status, WNOHANG) == process_)
-    status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  return status_.has_value();
+  if (!has_ended()) kill_with_descendants(process_.id());
 }
 
 std::string Mpirun::read_pipes() {
@@ -163,9 +147,7 @@ std::optional<int> Mpirun::follow(const Cancellation& cancellation) {
     if (is_aborting_) return std::nullopt;
   }
   progress_.erase();
-  if (status_ == kNotFound)
-    throw Error("error: cannot run mpirun; install Open MPI (on Debian, openmpi-bin)");
-  return status_;
+  return process_.wait();
 }
 
 }  // namespace gyre::launch

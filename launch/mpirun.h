@@ -1,12 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
-#include <vector>
 
 #include "launch/descriptors.h"
 #include "launch/progress_display.h"
+#include "runtime/system/process.h"
 
 namespace gyre::launch {
 
@@ -17,7 +15,7 @@ constexpr std::string_view kFailureMark = "\x1e job failed\n";
 class Mpirun {
  public:
   /// `lender`, if any, is served while it runs.
-  Mpirun(std::vector<std::string> command, ProgressDisplay& progress, const DescriptorLender* lender);
+  Mpirun(Command command, ProgressDisplay& progress, const DescriptorLender* lender);
   Mpirun(const Mpirun&) = delete;
   Mpirun& operator=(const Mpirun&) = delete;
 
@@ -25,17 +23,17 @@ class Mpirun {
   ~Mpirun();
 
   /// Passes the job's output and messages on until it ends. Gives mpirun's status as a shell would, or
-  /// nothing if a process has reported a failure. Throws Error if mpirun is missing or the output cannot be
+  /// nothing if a process has reported a failure. Throws Error if the output cannot be
   /// written.
   std::optional<int> follow(const Cancellation& cancellation);
 
  private:
-  [[noreturn]] void become_mpirun(std::vector<std::string>& command, pid_t parent) const;
+  [[nodiscard]] Process start(Command command) const;
   /// Waits a moment for the two pipes and for borrowers, and returns the output that has come.
   std::string read_pipes();
   /// Prints the whole lines that have come. Returns false at the failure mark.
   bool pass_messages_on();
-  bool has_ended();
+  bool has_ended() { return process_.status_if_ended().has_value(); }
 
   struct Pipe {
     Pipe();
@@ -45,11 +43,10 @@ class Mpirun {
 
   ProgressDisplay& progress_;
   const DescriptorLender* lender_;
-  pid_t process_ = 0;
-  std::optional<int> status_;
   bool is_aborting_ = false;
   Pipe output_;
   Pipe errors_;
+  Process process_;
   std::string messages_;
 };
 

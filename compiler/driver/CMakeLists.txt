@@ -13,4 +13,4 @@ set_property(SOURCE installation.cpp PROPERTY COMPILE_DEFINITIONS GYRE_BIN_TO_LI
 set_property(SOURCE invocation.cpp PROPERTY COMPILE_DEFINITIONS GYRE_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE compile_link.cpp PROPERTY COMPILE_DEFINITIONS
                                               GYRE_RUNTIME_FILE="$<TARGET_SONAME_FILE_NAME:gyre_runtime>")
-target_link_libraries(gyre_driver PRIVATE gyre_image)
+target_link_libraries(gyre_driver PRIVATE gyre_image gyre_system)

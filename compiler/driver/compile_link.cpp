@@ -1,11 +1,7 @@
 #include "compiler/driver/compile_link.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
@@ -14,6 +10,7 @@
 
 #include "compiler/driver/installation.h"
 #include "runtime/base/text.h"
+#include "runtime/system/process.h"
 
 namespace gyre {
 namespace {
@@ -53,27 +50,16 @@ class ScratchFolder {
   fs::path path_;
 };
 
-/// Runs the command in the folder, with its messages going to the file `log`. Returns whether it succeeded.
-bool run_in(const fs::path& folder, std::vector<std::string> command, const char* log) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words.front(), &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw Error(fmt::format("error: cannot run {}, which links the library: {}", command.front(),
-                            std::strerror(error)));
+/// Returns whether it succeeded.
+bool run_linker(std::vector<std::string> words, const fs::path& folder, const MemoryFile& log) {
+  try {
+    return Process({.words = std::move(words),
+                    .folder = folder,
+                    .streams = {Command::kInherited, log.descriptor(), log.descriptor()}})
+               .wait() == 0;
+  } catch (const std::system_error& fault) {
+    throw Error("error: cannot run cc, which links the library: " + fault.code().message());
   }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
 }
 
 /// Linkers put the table of sections last, so a file that has all of it is whole.
@@ -98,18 +84,18 @@ std::string link_library(const std::vector<std::string>& objects, const std::str
     names += name + '\n';
   }
   scratch.write("objects", names);
+  const MemoryFile log;
   // -Wl would split a path at its commas.
-  const bool linked = run_in(
-      scratch.path(),
+  const bool linked = run_linker(
       {"cc", "-shared", "-o", "library", "@objects", runtime, "-lm", "-Xlinker", "-soname=" + file_name,
        "-Xlinker", "--enable-new-dtags", "-Xlinker", "-rpath=$ORIGIN:" + runtime.parent_path().string()},
-      "log");
+      scratch.path(), log);
   cancellation.throw_if_requested();
   std::string library = scratch.read("library");
   if (linked && is_whole_library(library)) return library;
   const std::string failure =
       linked ? "reported success, but left no complete library" : "could not link the library";
-  throw Error(std::string(trim(fmt::format("error: cc {}\n{}", failure, scratch.read("log")))));
+  throw Error(std::string(trim(fmt::format("error: cc {}\n{}", failure, log.text()))));
 }
 
 }  // namespace gyre

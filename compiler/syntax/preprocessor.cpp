@@ -1,10 +1,6 @@
 #include "compiler/syntax/preprocessor.h"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -19,38 +15,12 @@
 #include "compiler/syntax/files.h"
 #include "compiler/syntax/lexer.h"
 #include "runtime/base/error.h"
+#include "runtime/system/process.h"
 
 namespace gyre::syntax {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// One of the child's standard streams. Unlike a pipe, it never makes either side wait.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view text = {}) : descriptor_(memfd_create("gyre", MFD_CLOEXEC)) {
-    if (descriptor_ < 0 || pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) fail();
-  }
-  ~MemoryFile() { close(descriptor_); }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-
-  [[nodiscard]] std::string text() const {
-    std::string all(static_cast<size_t>(lseek(descriptor_, 0, SEEK_END)), '\0');
-    if (pread(descriptor_, all.data(), all.size(), 0) != std::ssize(all)) fail();
-    return all;
-  }
-
- private:
-  [[noreturn]] static void fail() {
-    throw Error(fmt::format("error: cannot pass text to or from the preprocessor: {}",
-                            std::generic_category().message(errno)));
-  }
-
-  int descriptor_;
-};
 
 /// The file's name as it can stand between the quotes of a line marker.
 std::string marker_name(std::string name) {
@@ -139,29 +109,18 @@ std::vector<std::string> command(bool mcpp, const SourceOptions& options) {
 /// Runs it in the file's folder, where `#include` looks first. False if it reports a failure.
 bool run(std::vector<std::string> words, const std::string& file_name,
          const std::array<MemoryFile, 3>& streams) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (size_t stream = 0; stream < streams.size(); ++stream) {
-    posix_spawn_file_actions_adddup2(&actions, streams[stream].descriptor(), static_cast<int>(stream));
-  }
+  Command command{.words = std::move(words),
+                  .streams = {streams[0].descriptor(), streams[1].descriptor(), streams[2].descriptor()}};
   const fs::path folder = fs::path(file_name).parent_path();
-  std::error_code missing;
-  if (fs::is_directory(folder, missing)) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  pid_t child = 0;
-  const int fault = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (fault != 0) {
+  if (std::error_code missing; fs::is_directory(folder, missing)) command.folder = folder;
+  try {
+    return Process(command).wait() == 0;
+  } catch (const std::system_error& fault) {
     throw Error(
         fmt::format("{0}: error: its directives or macros need the C preprocessor {1}, which cannot be run: "
                     "{2}; install the package {1}",
-                    file_name, words.front(), std::generic_category().message(fault)));
+                    file_name, command.words.front(), fault.code().message()));
   }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
 }
 
 struct Outcome {

@@ -1,1 +1,1 @@
-gyre_library(gyre_system PRIVATE TBB::tbb)
+gyre_library(gyre_system PUBLIC gyre_base PRIVATE TBB::tbb)

@@ -80,6 +80,14 @@ class CompileTest(unittest.TestCase):
             self.assertEqual((status, message), (1, "error: cc reported success, but left no complete library\n"))
         self.assertEqual(self.answer("libq.so"), 1)
 
+    def test_a_linker_that_fails_where_the_caller_ignores_its_children(self) -> None:
+        (self.folder / "q.dl").write_text(PROGRAM.format(1))
+        (self.folder / "cc").write_text("#!/bin/sh\necho no room >&2; exit 1\n")
+        (self.folder / "cc").chmod(0o755)
+        words = ["env", "--ignore-signal=CHLD", "PATH=" + str(self.folder), os.environ["GYRE"], "compile", "q.dl"]
+        process = subprocess.run([*words, "-o", "libq.so"], cwd=self.folder, text=True, capture_output=True)
+        self.assertEqual((process.returncode, process.stderr), (1, "error: cc could not link the library\nno room\n"))
+
     def test_another_runtime_is_refused(self) -> None:
         self.compile("libq.so")
         library = self.folder / "libq.so"
