@@ -53,7 +53,7 @@ Process::Process(const Command& command) {
   // The child reports a failure by a pipe, since a sanitizer may turn vfork into fork.
   std::array<int, 2> report{};
   if (pipe2(report.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  const pid_t child = vfork();
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions): see the header.
   if (child == 0) {
     const int reporter = fcntl(report[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     execute(command, words.data(), parent);

@@ -61,4 +61,5 @@ class QuotaTest(WorkspaceTest):
     def test_a_worker(self) -> None:
         self.write("python", '#!/bin/sh\necho "$@"\n')
         (self.folder / "python").chmod(0o755)
-        self.assertIn("--threads=1", self.under_quota("env", "GYRE_PYTHON=./python", self.binary, "worker", "j").split())
+        arguments = self.under_quota("env", "GYRE_PYTHON=./python", self.binary, "worker", "job")
+        self.assertIn("--threads=1", arguments.split())

@@ -45,7 +45,8 @@ class OutsidersTest(JobTest):
                 ways += [(stranger, address)] if bound in ("0.0.0.0", "*") else []
                 self.assertTrue(ways, line)
                 for origin, target in ways:
-                    outcomes[program].add(output_of(origin, sys.executable, "-I", OUTSIDER, target, port, process).strip())
+                    outcome = output_of(origin, sys.executable, "-I", OUTSIDER, target, port, process)
+                    outcomes[program].add(outcome.strip())
         return outcomes
 
     def test_hosts_need_a_trusted_network(self) -> None:
