@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "runtime/io/ordered_pipeline.h"
-#include "runtime/io/stretch.h"
+#include "runtime/io/byte_range.h"
 
 namespace gyre::io {
 namespace {
@@ -100,7 +100,7 @@ void BlockReader::throw_if_cut_short() const {
   if (fault_) throw BadData(*fault_, lines_ + count_lines(start()) + 1);
 }
 
-/// Empty at the end. The block's bounds depend on the text alone, so that all shares agree on them.
+/// Empty at the end. The block's bounds depend on the text alone, so that all splits agree on them.
 std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) {
   size_t length = 0;
   for (size_t window = kBlockSize; length == 0; window *= 2) {
@@ -132,23 +132,23 @@ std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) 
   return text;
 }
 
-/// Goes on with only the share's stretch of what is left, if the stream allows that.
-bool BlockReader::take_stretch(const Share& share) {
-  if (share.count == 1 || share.scans) return false;
+/// Goes on with only the split's range of what is left, if the stream allows that.
+bool BlockReader::take_range(const InputSplit& split) {
+  if (split.count == 1 || split.scans) return false;
   std::optional<FilePlace> place = ended_ ? std::nullopt : stream_->place();
   const uint64_t length = place ? place->length : 0;
   const std::string seen = std::to_string(length);
   // Readers that saw a file grow would not agree on the bounds.
-  if (std::ranges::count(share.gather(seen), seen) < static_cast<ptrdiff_t>(share.count) || !place)
+  if (std::ranges::count(split.gather(seen), seen) < static_cast<ptrdiff_t>(split.count) || !place)
     return false;
   place->offset -= std::exchange(ahead_.size, 0);
-  stream_ = open_stretch(*place, share.index, share.count, returns_end_lines_ ? '\r' : '\n', cancellation_);
-  has_sequel_ = share.index + 1 < share.count;
+  stream_ = open_byte_range(*place, split.index, split.count, returns_end_lines_ ? '\r' : '\n', cancellation_);
+  has_sequel_ = split.index + 1 < split.count;
   return true;
 }
 
 /// Its lines count from where it starts.
-Finding BlockReader::parse_blocks(const Dialect& dialect, const Share& share, const BlockParser& parser) {
+Finding BlockReader::parse_blocks(const Dialect& dialect, const InputSplit& split, const BlockParser& parser) {
   struct Slot {
     Buffer buffer;
     std::string_view block;
@@ -163,7 +163,7 @@ Finding BlockReader::parse_blocks(const Dialect& dialect, const Share& share, co
                                      [&](size_t index) {
                                        Slot& slot = slots[index];
                                        slot.block = next_block(dialect, slot.buffer);
-                                       slot.ours = blocks++ % share.count == share.index;
+                                       slot.ours = blocks++ % split.count == split.index;
                                        return !slot.block.empty();
                                      },
                                  .work =
@@ -184,9 +184,9 @@ Finding BlockReader::parse_blocks(const Dialect& dialect, const Share& share, co
   return found;
 }
 
-void BlockReader::parse(const Dialect& dialect, const Share& share, const BlockParser& parser) {
-  const Finding whole = take_stretch(share) ? join_stretches(share, parse_blocks(dialect, {}, parser))
-                                            : join_scans(share, parse_blocks(dialect, share, parser));
+void BlockReader::parse(const Dialect& dialect, const InputSplit& split, const BlockParser& parser) {
+  const Finding whole = take_range(split) ? join_ranges(split, parse_blocks(dialect, {}, parser))
+                                            : join_scans(split, parse_blocks(dialect, split, parser));
   if (whole.fault) throw BadData(whole.fault->what(), lines_ + whole.fault->line());
   lines_ += whole.lines;
   tail_ = whole.tail;

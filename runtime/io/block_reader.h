@@ -32,9 +32,9 @@ class BlockReader {
 
   void skip(size_t bytes);
 
-  /// Parses the share's blocks. Throws the first BadData of all shares, with its line in the whole text, or
-  /// RowAcrossShares.
-  void parse(const Dialect& dialect, const Share& share, const BlockParser& parser);
+  /// Parses the split's blocks. Throws the first BadData of all splits, with its line in the whole text, or
+  /// RowAcrossSplits.
+  void parse(const Dialect& dialect, const InputSplit& split, const BlockParser& parser);
 
   /// After `parse`: the last few whole lines of the text, and the count of all.
   [[nodiscard]] std::string_view tail() const { return tail_; }
@@ -56,8 +56,8 @@ class BlockReader {
   static std::string_view whole_lines(const Buffer& buffer);
   void fill(size_t wanted);
   std::string_view next_block(const Dialect& dialect, Buffer& block);
-  bool take_stretch(const Share& share);
-  Finding parse_blocks(const Dialect& dialect, const Share& share, const BlockParser& parser);
+  bool take_range(const InputSplit& split);
+  Finding parse_blocks(const Dialect& dialect, const InputSplit& split, const BlockParser& parser);
 
   std::unique_ptr<ByteStream> stream_;
   const Cancellation& cancellation_;
@@ -66,7 +66,7 @@ class BlockReader {
   bool ended_ = false;
   bool added_line_feed_ = false;  ///< The last line had none.
   bool returns_end_lines_ = false;
-  bool has_sequel_ = false;  ///< Another reader has the stretch after this one.
+  bool has_sequel_ = false;  ///< Another reader has the range after this one.
   bool ends_within_quotes_ = false;
   std::optional<std::string> fault_;  ///< Why the text ended early.
   uint64_t lines_ = 0;                ///< Skipped or parsed.

@@ -37,7 +37,7 @@ class DelimitedFormat : public TextFormat {
         destination_(writing.destination),
         dialect_(facts_dialect(destination_.delimiter, destination_.rfc4180, writing.schema,
                                writing.context.types)),
-        saved_(destination_.format == Destination::Format::Saved),
+        saved_(destination_.format == Destination::Format::Csv),
         printed_(destination_.format == Destination::Format::Printed) {
     for (size_t column = 0; column < writing.arity(); ++column) kinds_.push_back(writing.kind(column));
     only_texts_ = std::ranges::none_of(kinds_, is_numeric);

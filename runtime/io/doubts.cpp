@@ -22,12 +22,12 @@ bool is_total_row(const Record& row) {
   return numbers > 0 && numbers + blanks + 1 == std::ssize(row.fields) && (capital || blanks > 0);
 }
 
-std::set<std::string> of_all_readers(const std::set<std::string, std::less<>>& own, const Share& share) {
+std::set<std::string> of_all_readers(const std::set<std::string, std::less<>>& own, const InputSplit& split) {
   std::string bytes;
   put(bytes, own.size());
   for (const std::string& text : own) put_all(bytes, text);
   std::set<std::string> all;
-  for (const std::string& parcel : share.gather(bytes)) {
+  for (const std::string& parcel : split.gather(bytes)) {
     ByteReader reader(parcel);
     for (auto left = reader.take<size_t>(); left > 0; --left) all.insert(reader.take_text());
   }
@@ -42,7 +42,7 @@ void StraySpaces::add(std::string_view symbol) {
 }
 
 void StraySpaces::judge(const Reading& reading) const {
-  const std::set<std::string> symbols = of_all_readers(symbols_, reading.share);
+  const std::set<std::string> symbols = of_all_readers(symbols_, reading.split);
   std::set<std::string_view> trimmed;
   for (const std::string& symbol : symbols) {
     if (trimmed.insert(without_padding(symbol)).second &&

@@ -41,7 +41,7 @@ void read_source(const Reading& reading) {
         fmt::format("`--columns` lists {}, and `{}` has {}", picked, reading.schema.name, reading.arity()));
   switch (reading.source.format) {
     case Source::Format::Facts:
-    case Source::Format::Saved:
+    case Source::Format::Csv:
       return read_text(reading);
     case Source::Format::Json:
       return read_json(reading);
@@ -78,7 +78,7 @@ Source source_of(const InputDirective& directive, const Schema& schema, const st
 
 Source saved_file(const std::string& path, const SavedFileOptions& options) {
   Source source{
-      Source::Format::Saved,     path, options.header, options.columns, options.encoding, options.trim,
+      Source::Format::Csv,     path, options.header, options.columns, options.encoding, options.trim,
       options.skips_header_again};
   const FileType type = file_type(path);
   if (type.extension == ".json") source.format = Source::Format::Json;
@@ -95,8 +95,8 @@ bool can_read_again(const Source& source) {
 }
 
 void read_rows(const Source& source, const Schema& schema, const Context& context,
-               const BatchConsumer& consume, const Share& share) {
-  const Reading reading{source, schema, context, consume, share};
+               const BatchConsumer& consume, const InputSplit& split) {
+  const Reading reading{source, schema, context, consume, split};
   try {
     read_source(reading);
   } catch (const BadData& fault) {

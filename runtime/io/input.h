@@ -7,7 +7,7 @@
 
 #include "runtime/base/declarations.h"
 #include "runtime/io/rows.h"
-#include "runtime/io/share.h"
+#include "runtime/io/input_split.h"
 
 namespace gyre::io {
 
@@ -15,7 +15,7 @@ namespace gyre::io {
 struct Source {
   enum class Format : uint8_t {
     Facts,  ///< Delimited text, exactly as the fields below say.
-    Saved,  ///< Text as people save it: the separator, header and comments are found by looking.
+    Csv,  ///< Text as people save it: the separator, header and comments are found by looking.
     Json,   ///< One array of rows.
     JsonLines,
     Sqlite,
@@ -53,6 +53,6 @@ bool can_read_again(const Source& source);
 /// Delivers the rows, repeated ones included, using the threads of the caller's task arena. Throws Error for
 /// the first bad row, perhaps after delivering others, and Interrupted when cancelled.
 void read_rows(const Source& source, const Schema& schema, const Context& context,
-               const BatchConsumer& consume, const Share& share = {});
+               const BatchConsumer& consume, const InputSplit& split = {});
 
 }  // namespace gyre::io

@@ -207,7 +207,7 @@ void read_json(const Reading& reading) {
   LineCountingBuffer buffer(*stream);
   std::istream text(&buffer);
   std::vector<Word> words;
-  BatchWriter batches(reading, reading.share, words);
+  BatchWriter batches(reading, reading.split, words);
   RowBuilder builder(reading, batches, true);
   try {
     Json::sax_parse(text, &builder);
@@ -221,7 +221,7 @@ void read_json_lines(const Reading& reading) {
   const Cancellation& cancellation = reading.context.cancellation;
   BlockReader blocks(open_text(reading.source.path, reading.source.encoding, cancellation), true,
                      cancellation);
-  blocks.parse(Dialect{}, reading.share, [&](std::string_view block, std::vector<Word>& words) {
+  blocks.parse(Dialect{}, reading.split, [&](std::string_view block, std::vector<Word>& words) {
     BatchWriter batches(reading, {}, words);
     RowBuilder builder(reading, batches, false);
     uint64_t lines = 0;

@@ -163,13 +163,13 @@ void read_matrix_market(const Reading& reading, BlockReader& blocks) {
   const RowParser mirror_parser(mirrored, mirror);
   std::atomic<uint64_t> own_entries = 0;
   blocks.skip(preamble.length);
-  blocks.parse(layout.dialect, reading.share, [&](std::string_view block, std::vector<Word>& words) {
+  blocks.parse(layout.dialect, reading.split, [&](std::string_view block, std::vector<Word>& words) {
     const uint64_t lines = parser.parse(block, words);
     if (preamble.mirrored) mirror_parser.parse(block, words);
     own_entries += count_entries(block);
     return lines;
   });
-  const uint64_t entries = reading.share.sum(own_entries);
+  const uint64_t entries = reading.split.sum(own_entries);
   if (entries != preamble.entries) {
     throw BadData(fmt::format("this line announces {} entries, and the file has {}{}", preamble.entries,
                               entries, entries < preamble.entries ? ": it is truncated" : ""),

@@ -147,7 +147,7 @@ Destination destination_of(const OutputDirective& directive, const Schema& schem
 
 Destination destination_file(const std::string& path) {
   const FileType type = file_type(path);
-  Destination destination{Format::Saved, path, type.compression};
+  Destination destination{Format::Csv, path, type.compression};
   if (type.extension == ".csv") {
     destination.delimiter = ",";
     destination.header = true;

@@ -24,7 +24,7 @@ size_t Reading::batch_rows() const {
 }
 
 void Reading::notify(std::string_view note) const {
-  if (share.index == 0 && context.notify) context.notify(fmt::format("{}: note: {}", file(), note));
+  if (split.index == 0 && context.notify) context.notify(fmt::format("{}: note: {}", file(), note));
 }
 
 Word Reading::parse(std::string_view text, TypeId type) const {
@@ -57,7 +57,7 @@ void BatchWriter::add(std::span<const Word> row) {
 
 void BatchWriter::flush() {
   reading_.context.cancellation.throw_if_requested();
-  if (rows_ > 0 && batches_++ % share_.count == share_.index) reading_.consume(words_, rows_);
+  if (rows_ > 0 && batches_++ % split_.count == split_.index) reading_.consume(words_, rows_);
   words_.clear();
   rows_ = 0;
 }

@@ -14,7 +14,7 @@ struct Reading {
   const Schema& schema;
   const Context& context;
   const BatchConsumer& consume;
-  Share share;
+  InputSplit split;
 
   [[nodiscard]] size_t arity() const { return schema.columns.size(); }
   [[nodiscard]] Kind kind(size_t column) const { return context.types[schema.columns[column].type].kind; }
@@ -38,11 +38,11 @@ struct Reading {
 /// Why a text is not UTF-8, and what to do about it.
 std::string invalid_utf8_cause(std::string_view text);
 
-/// Gathers rows that one thread reads into batches, and delivers those of the share.
+/// Gathers rows that one thread reads into batches, and delivers those of the split.
 class BatchWriter {
  public:
-  BatchWriter(const Reading& reading, Share share, std::vector<Word>& words)
-      : reading_(reading), share_(std::move(share)), words_(words) {
+  BatchWriter(const Reading& reading, InputSplit split, std::vector<Word>& words)
+      : reading_(reading), split_(std::move(split)), words_(words) {
     words_.clear();
   }
 
@@ -51,7 +51,7 @@ class BatchWriter {
 
  private:
   const Reading& reading_;
-  Share share_;
+  InputSplit split_;
   std::vector<Word>& words_;
   size_t rows_ = 0;
   size_t batches_ = 0;

@@ -4,16 +4,16 @@
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/columns.h"
-#include "runtime/io/database.h"
+#include "runtime/io/sqlite_connection.h"
 
 namespace gyre::io {
 namespace {
 
-std::string choose_table(const Reading& reading, const Database& database) {
+std::string choose_table(const Reading& reading, const SqliteConnection& database) {
   const std::string& wanted = reading.source.table.empty() ? reading.schema.name : reading.source.table;
-  const std::vector<Database::Table> tables = database.tables();
+  const std::vector<SqliteConnection::Table> tables = database.tables();
   std::string list;
-  for (const Database::Table& table : tables) {
+  for (const SqliteConnection::Table& table : tables) {
     if (same_name(table.name, wanted)) return table.name;
     list += (list.empty() ? "; it has " : ", ") + quoted_excerpt(table.name);
   }
@@ -50,13 +50,13 @@ Word read_value(const Reading& reading, const Statement& query, int field, size_
 
 void read_sqlite(const Reading& reading) {
   // With leave to write, SQLite can first undo a transaction that a killed writer left.
-  const Database database(reading.source.path, SQLITE_OPEN_READWRITE, reading.context.cancellation);
+  const SqliteConnection database(reading.source.path, SQLITE_OPEN_READWRITE, reading.context.cancellation);
   const std::string table = choose_table(reading, database);
   const Statement query = database.prepare("SELECT * FROM " + sql_name(table));
   const Picks picks = choose_columns(reading, query);
   std::vector<Word> words;
   std::vector<Word> row(reading.arity());
-  BatchWriter batches(reading, reading.share, words);
+  BatchWriter batches(reading, reading.split, words);
   for (uint64_t number = 1; database.step(query); ++number) {
     for (size_t column = 0; column < row.size(); ++column) {
       try {

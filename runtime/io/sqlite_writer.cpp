@@ -9,7 +9,7 @@
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 #include "runtime/io/columns.h"
-#include "runtime/io/database.h"
+#include "runtime/io/sqlite_connection.h"
 #include "runtime/io/descriptor_vfs.h"
 #include "runtime/io/options.h"
 #include "runtime/io/output_file.h"
@@ -43,7 +43,7 @@ int bind_value(const Writing& writing, sqlite3_stmt* insert, size_t column, Word
   return sqlite3_bind_text64(insert, place, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
-void fill_table(const Writing& writing, const Database& database, const std::string& table) {
+void fill_table(const Writing& writing, const SqliteConnection& database, const std::string& table) {
   std::string places = writing.arity() == 0 ? "1" : "?";
   for (size_t column = 1; column < writing.arity(); ++column) places += ", ?";
   database.execute("BEGIN;" + create_table(writing, table));
@@ -64,8 +64,8 @@ void fill_table(const Writing& writing, const Database& database, const std::str
 }
 
 /// The statement that drops the database's table or view of this name, if it has one.
-std::string drop_previous(const std::string& path, const std::string& name, const Database& database) {
-  for (const Database::Table& table : database.tables()) {
+std::string drop_previous(const std::string& path, const std::string& name, const SqliteConnection& database) {
+  for (const SqliteConnection::Table& table : database.tables()) {
     if (table.name == name)
       return fmt::format("DROP {} main.{};", table.view ? "VIEW" : "TABLE", sql_name(name));
     if (!same_name(table.name, name)) continue;
@@ -93,7 +93,7 @@ class PendingDatabases::Pending {
       file_system_ = std::make_unique<DescriptorVfs>(file_->descriptor());
     }
     database_ =
-        std::make_unique<Database>(path_, kCreate, cancellation, file_ ? file_system_->name() : nullptr);
+        std::make_unique<SqliteConnection>(path_, kCreate, cancellation, file_ ? file_system_->name() : nullptr);
     if (file_) database_->execute("PRAGMA journal_mode = OFF");
   }
 
@@ -127,7 +127,7 @@ class PendingDatabases::Pending {
   std::string path_;
   std::unique_ptr<OutputFile> file_;  ///< Of a new database.
   std::unique_ptr<DescriptorVfs> file_system_;
-  std::unique_ptr<Database> database_;
+  std::unique_ptr<SqliteConnection> database_;
   std::vector<std::pair<std::string, std::string>> moves_;  ///< A table's name, and the SQL that fills it.
 };
 
@@ -135,7 +135,7 @@ void check_sqlite(const std::string& path) {
   if (is_sqlite_uri(path)) return;
   OutputFile::check(path);
   const Cancellation never;
-  if (is_present(path)) static_cast<void>(Database(path, SQLITE_OPEN_READWRITE, never).tables());
+  if (is_present(path)) static_cast<void>(SqliteConnection(path, SQLITE_OPEN_READWRITE, never).tables());
 }
 
 PendingDatabases::PendingDatabases() = default;

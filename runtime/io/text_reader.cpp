@@ -40,14 +40,14 @@ Layout find_saved_layout(const Reading& reading, BlockReader& blocks) {
 
 void read_text(const Reading& reading) {
   const Source& source = reading.source;
-  const bool saved = source.format == Source::Format::Saved;
+  const bool saved = source.format == Source::Format::Csv;
   BlockReader blocks(open_text(source.path, source.encoding, reading.context.cancellation), saved,
                      reading.context.cancellation);
   if (saved && is_matrix_market(source.path, blocks.start())) return read_matrix_market(reading, blocks);
   const Layout layout = saved ? find_saved_layout(reading, blocks) : facts_layout(reading, blocks);
   const RowParser parser(reading, layout);
   blocks.skip(layout.start);
-  blocks.parse(layout.dialect, reading.share,
+  blocks.parse(layout.dialect, reading.split,
                [&](std::string_view block, std::vector<Word>& words) { return parser.parse(block, words); });
   if (!saved) return;
   refuse_total_row(blocks.tail(), blocks.lines(), layout.dialect);

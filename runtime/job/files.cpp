@@ -57,7 +57,7 @@ std::vector<io::Source> input_sources(const Schedule& schedule, RelationId decla
 }
 
 BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io::Context& context,
-                        Memory& memory, const io::Share& share) {
+                        Memory& memory, const io::InputSplit& share) {
   BaseRowsBuilder rows(memory, schema.columns.size());
   try {
     io::read_rows(

@@ -28,7 +28,7 @@ std::vector<io::Source> input_sources(const Schedule& schedule, RelationId decla
                                       const FileOptions& options);
 
 BaseRows read_base_rows(const io::Source& source, const Schema& schema, const io::Context& context,
-                        Memory& memory, const io::Share& share = {});
+                        Memory& memory, const io::InputSplit& share = {});
 
 /// The size of the output's relation after a run, whether that is held or was only counted.
 uint64_t output_size(const Schedule& schedule, const ScheduledOutput& output, Database& database);

@@ -41,11 +41,11 @@ BaseRows read_file_share(const io::Source& source, const Schema& schema, io::Con
   context.notify = [&notes, notify = context.notify](std::string_view note) {
     if (notes.emplace(note).second) notify(note);
   };
-  io::Share share{cluster.rank(), cluster.size(),
+  io::InputSplit share{cluster.rank(), cluster.size(),
                   [&](std::string_view own) { return cluster.all_gather(own); }};
   try {
     return read_base_rows(source, schema, context, database.memory(), share);
-  } catch (const io::RowAcrossShares&) {
+  } catch (const io::RowAcrossSplits&) {
     share.scans = true;
     return read_base_rows(source, schema, context, database.memory(), share);
   }

@@ -61,7 +61,7 @@ std::set<std::string> Files::names() const {
   return all;
 }
 
-Rows Files::read(std::string_view letters, const Source& source, const Share& share) {
+Rows Files::read(std::string_view letters, const Source& source, const InputSplit& split) {
   const Schema relation = schema(letters);
   Rows rows;
   std::mutex mutex;
@@ -75,7 +75,7 @@ Rows Files::read(std::string_view letters, const Source& source, const Share& sh
       rows.insert(std::move(row));
     }
   };
-  read_rows(source, relation, context, consume, share);
+  read_rows(source, relation, context, consume, split);
   return rows;
 }
 

@@ -37,7 +37,7 @@ class Files {
   [[nodiscard]] std::string text_of(const std::string& name) const;
   [[nodiscard]] std::set<std::string> names() const;
 
-  Rows read(std::string_view letters, const Source& source, const Share& share = {});
+  Rows read(std::string_view letters, const Source& source, const InputSplit& split = {});
   Rows saved(std::string_view letters, std::string_view text, const SavedFileOptions& options = {});
   Rows input(std::string_view letters, const IoOptions& options = {});
   Rows facts(std::string_view letters, std::string_view text, const IoOptions& options = {});

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kRows = 60'000;
 constexpr size_t kReaders = 3;
 
-struct Shared : Files {
+struct Readers : Files {
   /// `line` makes a line of the row's number.
   static std::string lines(const std::function<std::string(const std::string&)>& line) {
     std::string text;
@@ -63,7 +63,7 @@ struct Shared : Files {
   std::string plain = lines([](const std::string& row) { return row + ",name of " + row + "\n"; });
 };
 
-TEST_CASE_FIXTURE(Shared, "shares divide the rows of every format") {
+TEST_CASE_FIXTURE(Readers, "splits divide the rows of every format") {
   check_divided("ns", put("plain.csv", "\xEF\xBB\xBF# rows\n" + plain + "7,no line feed"));
   check_divided("ns", put("returns", lines([](const std::string& row) { return row + ",\"a,b\"\r"; })));
   check_divided(
@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Shared, "shares divide the rows of every format") {
   check_divided("ns", put("packed", plain));
 }
 
-TEST_CASE_FIXTURE(Shared, "each reader of a plain file has one stretch of it") {
+TEST_CASE_FIXTURE(Readers, "each reader of a plain file has one range of it") {
   const std::vector<Rows> parts = read_together("ns", put("plain.csv", plain));
   for (size_t row = 0, reader = 0; row < kRows; ++row) {
     const Row expected{std::to_string(row), "name of " + std::to_string(row)};
@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(Shared, "each reader of a plain file has one stretch of it") {
   }
 }
 
-TEST_CASE_FIXTURE(Shared, "a line may be longer than a stretch") {
+TEST_CASE_FIXTURE(Readers, "a line may be longer than a range") {
   const std::string name(8'000'000, 'x');
   const std::vector<Rows> parts = read_together("ns", put("long", plain + "2," + name + "\n3,c\n"));
   CHECK(parts[0].size() == kRows + 1);
@@ -95,20 +95,20 @@ TEST_CASE_FIXTURE(Shared, "a line may be longer than a stretch") {
   CHECK(parts[2] == Rows{{"3", "c"}});
 }
 
-TEST_CASE_FIXTURE(Shared, "a stretch that ends within quotes makes all readers scan") {
+TEST_CASE_FIXTURE(Readers, "a range that ends within quotes makes all readers scan") {
   const std::string file = put("quoted", plain + "1,\"" + plain + "\"\n" + lines([](const std::string& row) {
                                            return row + ",a longer last name\n";
                                          }));
-  CHECK_THROWS_AS(read_together("ns", file), RowAcrossShares);
+  CHECK_THROWS_AS(read_together("ns", file), RowAcrossSplits);
   check_divided("ns", file, true);
 }
 
-TEST_CASE_FIXTURE(Shared, "the end of a stretch is not taken for the end of the file") {
+TEST_CASE_FIXTURE(Readers, "the end of a range is not taken for the end of the file") {
   const std::string sums = lines([](const std::string& row) { return "Sum," + row + "\n"; });
   check_divided("sn", put("sums", "first,1\n" + sums + std::string(5'000, 'x') + ",1\n"));
 }
 
-TEST_CASE_FIXTURE(Shared, "faults are those that one reader finds") {
+TEST_CASE_FIXTURE(Readers, "faults are those that one reader finds") {
   check_same_error("ns", plain + "x,y\n" + plain + "z,z\n", "saved:60001: error");
   check_same_error("ns", "# a\n" + plain + plain + "1,\"", "saved:120002: error");
   check_same_error("sn",

@@ -1,4 +1,4 @@
-#include "runtime/io/database.h"
+#include "runtime/io/sqlite_connection.h"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ int wait_for_lock(void* cancellation, int tries) {
 
 }  // namespace
 
-Database::Database(const std::string& name, int flags, const Cancellation& cancellation,
+SqliteConnection::SqliteConnection(const std::string& name, int flags, const Cancellation& cancellation,
                    const char* file_system)
     : name_(name), cancellation_(cancellation) {
   constexpr int kInstructionsPerPoll = 100'000;
@@ -35,23 +35,23 @@ Database::Database(const std::string& name, int flags, const Cancellation& cance
   sqlite3_progress_handler(connection, kInstructionsPerPoll, is_cancelled, argument);
 }
 
-Statement Database::prepare(const std::string& sql) const {
+Statement SqliteConnection::prepare(const std::string& sql) const {
   sqlite3_stmt* statement = nullptr;
   check(sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr));
   return {statement, sqlite3_finalize};
 }
 
-bool Database::step(const Statement& statement) const {
+bool SqliteConnection::step(const Statement& statement) const {
   const int status = sqlite3_step(statement.get());
   if (status != SQLITE_ROW && status != SQLITE_DONE) check(status);
   return status == SQLITE_ROW;
 }
 
-void Database::execute(const std::string& sql) const {
+void SqliteConnection::execute(const std::string& sql) const {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-void Database::check(int status) const {
+void SqliteConnection::check(int status) const {
   if (status == SQLITE_OK) return;
   cancellation_.throw_if_requested();
   const int number =
@@ -60,7 +60,7 @@ void Database::check(int status) const {
                           number == 0 ? "" : ": " + std::generic_category().message(number)));
 }
 
-std::vector<Database::Table> Database::tables() const {
+std::vector<SqliteConnection::Table> SqliteConnection::tables() const {
   const Statement query = prepare(
       "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' "
       "ORDER BY name");

@@ -15,9 +15,9 @@ using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 
 /// Every member throws Error with the file's name, or Interrupted. An open transaction is rolled back at the
 /// end.
-class Database {
+class SqliteConnection {
  public:
-  Database(const std::string& name, int flags, const Cancellation& cancellation,
+  SqliteConnection(const std::string& name, int flags, const Cancellation& cancellation,
            const char* file_system = nullptr);
 
   [[nodiscard]] Statement prepare(const std::string& sql) const;

@@ -1,4 +1,4 @@
-#include "runtime/io/stretch.h"
+#include "runtime/io/byte_range.h"
 
 #include <fcntl.h>
 
@@ -10,9 +10,9 @@
 namespace gyre::io {
 namespace {
 
-class Stretch : public ByteStream {
+class ByteRange : public ByteStream {
  public:
-  Stretch(int descriptor, uint64_t begin, uint64_t end)
+  ByteRange(int descriptor, uint64_t begin, uint64_t end)
       : file_(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), next_(begin), end_(end) {}
 
   size_t read(std::span<char> out) override {
@@ -34,7 +34,7 @@ class Stretch : public ByteStream {
 /// The first one from `offset` on, or the end of the file.
 uint64_t start_of_line(FilePlace start, uint64_t offset, char line_end, const Cancellation& cancellation) {
   if (offset == start.offset) return offset;
-  Stretch rest(start.descriptor, --offset, start.length);
+  ByteRange rest(start.descriptor, --offset, start.length);
   std::array<char, 4096> bytes{};
   while (const size_t count = rest.read(bytes)) {
     cancellation.throw_if_requested();
@@ -47,13 +47,13 @@ uint64_t start_of_line(FilePlace start, uint64_t offset, char line_end, const Ca
 
 }  // namespace
 
-std::unique_ptr<ByteStream> open_stretch(FilePlace start, size_t index, size_t count, char line_end,
+std::unique_ptr<ByteStream> open_byte_range(FilePlace start, size_t index, size_t count, char line_end,
                                          const Cancellation& cancellation) {
-  const auto bound = [&](size_t stretch) {
-    const uint64_t offset = start.offset + ((start.length - start.offset) * stretch / count);
+  const auto bound = [&](size_t range) {
+    const uint64_t offset = start.offset + ((start.length - start.offset) * range / count);
     return start_of_line(start, offset, line_end, cancellation);
   };
-  return std::make_unique<Stretch>(start.descriptor, bound(index), bound(index + 1));
+  return std::make_unique<ByteRange>(start.descriptor, bound(index), bound(index + 1));
 }
 
 }  // namespace gyre::io

@@ -1,11 +1,11 @@
-#include "runtime/io/share.h"
+#include "runtime/io/input_split.h"
 
 #include "runtime/base/bytes.h"
 
 namespace gyre::io {
 namespace {
 
-std::vector<Finding> gather_findings(const Share& share, const Finding& own) {
+std::vector<Finding> gather_findings(const InputSplit& split, const Finding& own) {
   std::string bytes;
   put(bytes, own.lines);
   put_all(bytes, own.tail);
@@ -16,7 +16,7 @@ std::vector<Finding> gather_findings(const Share& share, const Finding& own) {
     put(bytes, own.fault->line());
   }
   std::vector<Finding> findings;
-  for (const std::string& parcel : share.gather(bytes)) {
+  for (const std::string& parcel : split.gather(bytes)) {
     ByteReader reader(parcel);
     Finding& finding =
         findings.emplace_back(Finding{reader.take<uint64_t>(), reader.take_text(), reader.take<bool>()});
@@ -27,17 +27,17 @@ std::vector<Finding> gather_findings(const Share& share, const Finding& own) {
 
 }  // namespace
 
-uint64_t Share::sum(uint64_t own) const {
+uint64_t InputSplit::sum(uint64_t own) const {
   uint64_t total = 0;
   for (const std::string& number : gather(std::to_string(own))) total += std::stoull(number);
   return total;
 }
 
-/// A stretch counts only if all before it are sound: otherwise it may begin in the middle of a row.
-Finding join_stretches(const Share& share, const Finding& own) {
+/// A range counts only if all before it are sound: otherwise it may begin in the middle of a row.
+Finding join_ranges(const InputSplit& split, const Finding& own) {
   Finding whole;
-  for (const Finding& next : gather_findings(share, own)) {
-    if (next.ends_within_quotes) throw RowAcrossShares();
+  for (const Finding& next : gather_findings(split, own)) {
+    if (next.ends_within_quotes) throw RowAcrossSplits();
     if (next.fault) return {.fault = BadData(next.fault->what(), whole.lines + next.fault->line())};
     whole.lines += next.lines;
     if (next.lines > 0) whole.tail = next.tail;
@@ -45,8 +45,8 @@ Finding join_stretches(const Share& share, const Finding& own) {
   return whole;
 }
 
-Finding join_scans(const Share& share, Finding own) {
-  for (const Finding& other : gather_findings(share, own)) {
+Finding join_scans(const InputSplit& split, Finding own) {
+  for (const Finding& other : gather_findings(split, own)) {
     if (other.fault && (!own.fault || other.fault->line() < own.fault->line())) own.fault = other.fault;
   }
   return own;
