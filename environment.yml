@@ -13,6 +13,7 @@ dependencies:
   - pkg-config
   # Libraries
   - cli11
+  - expat
   - fmt<11
   - libboost-devel>=1.81
   - libedit

@@ -21,7 +21,6 @@ struct RawOptions {
   ReadingOptions reading;
   std::string iteration;
   std::string overflow;
-  std::string format;
   std::string threads = "auto";
   bool only_checks = false;
 };
@@ -237,7 +236,12 @@ void settle_limits(CommandLine& line) {
   line.options.memory_limit = std::min(bytes, kMostMemory);
 }
 
-void interpret(const RawOptions& raw, CommandLine& line) {
+void interpret(RawOptions& raw, CommandLine& line) {
+  if (line.command == CommandLine::Command::Explain) {
+    const std::string format = raw.reading.take_format({"text", "dot", "json"});
+    if (format == "dot") line.format = ExplainFormat::Dot;
+    if (format == "json") line.format = ExplainFormat::Json;
+  }
   RunOptions& options = line.options;
   read_inputs(raw, options.files);
   for (const auto& input : options.files.inputs) options.front_end.given_inputs.push_back(input.first);
@@ -265,8 +269,6 @@ void interpret(const RawOptions& raw, CommandLine& line) {
                                   : raw.iteration == "microstep" ? Strategy::Microstep
                                                                  : Strategy::Incremental;
   }
-  if (raw.format == "dot") line.format = ExplainFormat::Dot;
-  if (raw.format == "json") line.format = ExplainFormat::Json;
   options.optimizer.wrap = raw.overflow == "wrap";
   options.records_supersteps = !line.profile.empty();
   line.threads = thread_count_of(raw.threads);
@@ -304,8 +306,9 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   CLI::App& explain = add_command("explain", CommandLine::Command::Explain, "Show how a program would run");
   add_run_options(explain, line, raw);
   add_cluster_options(explain, line);
-  explain.add_option("--format", raw.format, "How to show it (default: text)")
-      ->check(CLI::IsMember({"text", "dot", "json"}));
+  explain.get_option("--format")
+      ->type_name("NAME:{text,dot,json}")
+      ->description("How to show it (default: text); RELATION=NAME gives the format of an -i file");
   CLI::App& repl =
       add_command("repl", CommandLine::Command::Repl, "Type rules and queries; also plain `gyre`");
   add_run_options(repl, line, raw);

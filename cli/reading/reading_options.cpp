@@ -20,6 +20,9 @@ std::pair<std::string, std::string> split_setting(const std::string& text, const
 }
 
 void ReadingOptions::add_to(CLI::App& app) {
+  app.add_option("--format", formats_, "The format of the -i files; --format RELATION=NAME for one of them")
+      ->type_name("NAME:{" + CLI::detail::join(io::format_names(), ",") + "}")
+      ->allow_extra_args(false);
   app.add_flag("--header{*}", headers_, "The -i files have a header row; --header=RELATION for one of them");
   app.add_flag("--no-header{*}", no_headers_, "They have none; --no-header=RELATION for one of them");
   app.add_option("--columns", columns_, "Pick columns of an -i file by name or number")
@@ -31,12 +34,32 @@ void ReadingOptions::add_to(CLI::App& app) {
   app.add_option("--repeated-header", repeated_header_,
                  "What happens to lines that are like the header of their -i file")
       ->check(CLI::IsMember({"keep", "skip"}));
+  app.add_option("--comments", comments_, "What happens to lines of the -i files that begin with #, % or //")
+      ->check(CLI::IsMember({"keep", "skip"}));
+}
+
+std::string ReadingOptions::take_format(const std::vector<std::string>& values) {
+  std::string last;
+  std::erase_if(formats_, [&](const std::string& format) {
+    const bool taken = std::ranges::count(values, format) > 0;
+    if (taken) last = format;
+    return taken;
+  });
+  return last;
 }
 
 std::multimap<std::string, io::Source> ReadingOptions::sources(const Paths& paths) const {
   io::SavedFileOptions common{.encoding = encoding_};
   if (!spaces_.empty()) common.trim = spaces_ == "trim";
   if (!repeated_header_.empty()) common.skips_header_again = repeated_header_ == "skip";
+  if (!comments_.empty()) common.skips_comments = comments_ == "skip";
+  for (const std::string& choice : formats_) {
+    const std::string name = choice.substr(choice.find('=') + 1);
+    const std::string fault = CLI::IsMember(io::format_names())(name);
+    if (!fault.empty() || paths.empty())
+      throw CLI::ValidationError("--format", fault.empty() ? "no file is read with -i" : fault);
+    if (name == choice) common.format = name;
+  }
   std::map<std::string, io::SavedFileOptions> by_relation;
   for (const auto& input : paths) by_relation[input.first] = common;
   const auto options_of = [&](const std::string& relation,
@@ -53,6 +76,10 @@ std::multimap<std::string, io::Source> ReadingOptions::sources(const Paths& path
         for (auto& entry : by_relation) entry.second.header = for_all ? header : entry.second.header;
       }
     }
+  }
+  for (const std::string& choice : formats_) {
+    if (const size_t equals = choice.find('='); equals != std::string::npos)
+      options_of(choice.substr(0, equals), "--format").format = choice.substr(equals + 1);
   }
   for (const std::string& choice : columns_) {
     const auto [relation, names] = split_setting(choice, "--columns", "RELATION=a,b");

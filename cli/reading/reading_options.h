@@ -22,6 +22,9 @@ class ReadingOptions {
   /// The app writes to this object when it parses.
   void add_to(CLI::App& app);
 
+  /// Takes these values of `--format` away, for a command to which they mean something else. Gives the last.
+  std::string take_format(const std::vector<std::string>& values);
+
   /// By relation. Throws CLI::ValidationError for an option about any other relation.
   [[nodiscard]] std::multimap<std::string, io::Source> sources(const Paths& paths) const;
 
@@ -29,6 +32,8 @@ class ReadingOptions {
   std::vector<std::string> headers_;
   std::vector<std::string> no_headers_;
   std::vector<std::string> columns_;
+  std::vector<std::string> formats_;
+  std::string comments_;
   std::string encoding_;
   std::string spaces_;
   std::string repeated_header_;

@@ -3,19 +3,6 @@
 #include <set>
 
 namespace gyre {
-namespace {
-
-bool same_sources(const std::vector<io::Source>& left, const std::vector<io::Source>& right) {
-  const auto fields = [](const io::Source& source) {
-    const auto& [format, path, header, columns, encoding, trim, skips_header_again, delimiter, rfc4180,
-                 table] = source;
-    return std::tie(format, path, header, columns, encoding, trim, skips_header_again, delimiter, rfc4180,
-                    table);
-  };
-  return std::ranges::equal(left, right, {}, fields, fields);
-}
-
-}  // namespace
 
 SessionRows::Entry& SessionRows::entry_for(const Schema& schema) {
   Entry& entry = entries_[schema.name];
@@ -26,7 +13,7 @@ SessionRows::Entry& SessionRows::entry_for(const Schema& schema) {
 void SessionRows::read(const Schema& schema, const std::vector<io::Source>& sources,
                        const io::Context& context) {
   Entry& entry = entry_for(schema);
-  if (same_sources(entry.input.sources, sources)) return;
+  if (entry.input.sources == sources) return;
   Input input{sources};
   for (const io::Source& source : sources) {
     if (source.path == io::kStandardStream)

@@ -3,12 +3,12 @@ import enum
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-VERSION = 1
+VERSION = 2
 OK, ERROR, CANCELLED, VERSION_MISMATCH = range(4)
 INPUT, OUTPUT, PRINTSIZE = 1, 2, 4
 HEADER = {None: 0, True: 1, False: 2}
 SPACES = {None: 0, "keep": 1, "trim": 2}
-REPEATED_HEADER = {None: 0, "keep": 1, "skip": 2}
+KEEP_OR_SKIP = {None: 0, "keep": 1, "skip": 2}
 
 
 class Kind(enum.IntEnum):
@@ -29,7 +29,7 @@ class Relation(Structure):
 
 class FileOptions(Structure):
     _fields_ = [("header", c_int), ("columns", POINTER(c_char_p)), ("column_count", c_size_t), ("encoding", c_char_p),
-                ("spaces", c_int), ("repeated_header", c_int)]
+                ("spaces", c_int), ("repeated_header", c_int), ("comments", c_int), ("format", c_char_p)]
 
 
 def status_function(*arguments: Any) -> Any:

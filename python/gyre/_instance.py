@@ -104,13 +104,15 @@ class Instance:
     def insert_file(self, relation: str, path: FilePath, header: bool | None = None,
                     columns: Sequence[str | int] = (), encoding: str = "",
                     spaces: Literal["keep", "trim"] | None = None,
-                    repeated_header: Literal["keep", "skip"] | None = None) -> None:
+                    repeated_header: Literal["keep", "skip"] | None = None,
+                    comments: Literal["keep", "skip"] | None = None, format: str = "") -> None:
         """As `-i`, with the options of the same names."""
-        if spaces not in _abi.SPACES or repeated_header not in _abi.REPEATED_HEADER:
-            raise Error("error: spaces is 'keep' or 'trim', and repeated_header is 'keep' or 'skip'")
+        if spaces not in _abi.SPACES or not {repeated_header, comments} <= _abi.KEEP_OR_SKIP.keys():
+            raise Error("error: spaces is 'keep' or 'trim', and repeated_header and comments are 'keep' or 'skip'")
         chosen = (ctypes.c_char_p * len(columns))(*(_c_string(str(column)) for column in columns))
         options = _abi.FileOptions(_abi.HEADER[header], chosen, len(columns), _c_string(encoding),
-                                   _abi.SPACES[spaces], _abi.REPEATED_HEADER[repeated_header])
+                                   _abi.SPACES[spaces], _abi.KEEP_OR_SKIP[repeated_header],
+                                   _abi.KEEP_OR_SKIP[comments], _c_string(format))
         self._call_long(self._api.insert_file, _c_string(relation), _c_string(path), ctypes.byref(options))
 
     def insert_folder(self, folder: FilePath) -> None:

@@ -150,6 +150,8 @@ io::SavedFileOptions saved_file_options(const gyre_file_options& given) {
   if (given.spaces != GYRE_UNDECIDED) options.trim = given.spaces == GYRE_DROP;
   if (given.repeated_header != GYRE_UNDECIDED)
     options.skips_header_again = given.repeated_header == GYRE_DROP;
+  if (given.comments != GYRE_UNDECIDED) options.skips_comments = given.comments == GYRE_DROP;
+  if (given.format != nullptr) options.format = given.format;
   return options;
 }
 

@@ -1,7 +1,19 @@
+find_package(EXPAT REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SERD IMPORTED_TARGET GLOBAL serd-0)
 
 gyre_library(gyre_io PUBLIC gyre_base
-             PRIVATE TBB::tbb nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
+             PRIVATE EXPAT::EXPAT PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB
+                     zstd::libzstd_shared)
+
+# conda-forge has no serd.
+if(SERD_FOUND)
+  target_link_libraries(gyre_io PRIVATE PkgConfig::SERD)
+  set_property(SOURCE rdf.cpp PROPERTY COMPILE_DEFINITIONS GYRE_HAS_SERD)
+else()
+  message(WARNING "serd was not found, so this build will refuse N-Triples and Turtle")
+endif()

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/io/ordered_pipeline.h"
 #include "runtime/io/byte_range.h"
+#include "runtime/io/ordered_pipeline.h"
 
 namespace gyre::io {
 namespace {
@@ -31,12 +31,23 @@ uint64_t count_lines(std::string_view text) {
   return lines + static_cast<uint64_t>(std::ranges::count(text, '\n'));
 }
 
-/// As the classic Mac OS did. A return inside quotes ends no line, and one at the very end may have a line
-/// feed next.
+std::string too_long(std::string_view what) {
+  return fmt::format("{} within {} MiB, the limit for a row", what, kLongestRow >> 20U);
+}
+
+/// As the classic Mac OS did: outside quotes, there are returns and no line feeds. A return at the very end
+/// may have a line feed next.
 bool ends_lines_with_returns(std::string_view text) {
-  const size_t first = text.find('\r');
-  return first < text.size() - 1 && text.find('\n') == std::string_view::npos &&
-         std::ranges::count(text.substr(0, first), '"') % 2 == 0;
+  constexpr std::string_view kBeforeQuote = "\t,;| \r\"";
+  bool quoted = false;
+  bool returns = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"')
+      quoted = !quoted && (at == 0 || kBeforeQuote.find(text[at - 1]) != std::string_view::npos);
+    if (!quoted && text[at] == '\n') return false;
+    returns = returns || (!quoted && text[at] == '\r' && at + 1 < text.size());
+  }
+  return returns;
 }
 
 }  // namespace
@@ -54,14 +65,14 @@ BlockReader::BlockReader(std::unique_ptr<ByteStream> stream, bool any_line_end,
                          const Cancellation& cancellation)
     : stream_(std::move(stream)), cancellation_(cancellation) {
   fill(kBlockSize);
-  returns_end_lines_ =
-      any_line_end && ends_lines_with_returns({ahead_.bytes.get(), ahead_.size - (added_line_feed_ ? 1 : 0)});
-  if (returns_end_lines_) std::replace(ahead_.bytes.get(), ahead_.bytes.get() + ahead_.size, '\r', '\n');
+  const size_t size = ahead_.size - (added_line_feed_ ? 1 : 0);
+  swaps_line_ends_ = any_line_end && ends_lines_with_returns(ahead().substr(0, size));
+  if (swaps_line_ends_) swap_line_ends({ahead_.bytes.get(), size});
 }
 
-std::string_view BlockReader::whole_lines(const Buffer& buffer) {
-  const std::string_view text(buffer.bytes.get(), buffer.size);
-  return text.substr(0, text.rfind('\n') + 1);
+void BlockReader::drop_skipped() {
+  ahead_.size -= skipped_;
+  std::memmove(ahead_.bytes.get(), ahead_.bytes.get() + std::exchange(skipped_, 0), ahead_.size);
 }
 
 void BlockReader::fill(size_t wanted) {
@@ -75,7 +86,7 @@ void BlockReader::fill(size_t wanted) {
     } catch (const BadData& fault) {
       fault_ = fault.what();
     }
-    if (returns_end_lines_) std::replace(bytes + ahead_.size, bytes + ahead_.size + count, '\r', '\n');
+    if (swaps_line_ends_) swap_line_ends({bytes + ahead_.size, count});
     ahead_.size += count;
     ended_ = count == 0;
     added_line_feed_ = ended_ && !fault_ && ahead_.size > 0 && bytes[ahead_.size - 1] != '\n';
@@ -85,15 +96,34 @@ void BlockReader::fill(size_t wanted) {
 }
 
 bool BlockReader::extend_start() {
+  drop_skipped();
   if (ended_ || ahead_.size >= kLongestRow) return false;
-  fill(2 * ahead_.size);
+  fill(std::max(2 * ahead_.size, kBlockSize));
   return true;
 }
 
+std::string_view BlockReader::first_line() {
+  while (ahead().find('\n') == std::string_view::npos) {
+    if (extend_start()) continue;
+    throw_if_cut_short();
+    if (ended_) return {};
+    throw BadData(too_long("the line does not end"), lines_ + 1);
+  }
+  return ahead().substr(0, ahead().find('\n') + 1);
+}
+
 void BlockReader::skip(size_t bytes) {
-  lines_ += count_lines({ahead_.bytes.get(), bytes});
-  ahead_.size -= bytes;
-  std::memmove(ahead_.bytes.get(), ahead_.bytes.get() + bytes, ahead_.size);
+  lines_ += count_lines(ahead().substr(0, bytes));
+  skipped_ += bytes;
+}
+
+std::string_view BlockReader::take_bytes() {
+  if (ahead().empty()) extend_start();
+  const std::span bytes(ahead_.bytes.get() + skipped_, ahead().size());
+  if (bytes.empty()) throw_if_cut_short();
+  skip(bytes.size());
+  if (swaps_line_ends_) swap_line_ends(bytes);
+  return {bytes.data(), bytes.size() - (added_line_feed_ && !bytes.empty() ? 1 : 0)};
 }
 
 void BlockReader::throw_if_cut_short() const {
@@ -115,12 +145,8 @@ std::string_view BlockReader::next_block(const Dialect& dialect, Buffer& block) 
     const std::string_view lines = text.substr(0, text.rfind('\n') + 1);
     length = whole_records_length(lines, dialect);
     if (length == 0 && last) throw BadData(*fault_, count_lines(lines) + 1);
-    if (length == 0 && window >= kLongestRow) {
-      throw BadData(
-          fmt::format("{} within {} MiB, the limit for a row",
-                      lines.empty() ? "the line does not end" : "a quote is not closed", kLongestRow >> 20U),
-          1);
-    }
+    if (length == 0 && window >= kLongestRow)
+      throw BadData(too_long(lines.empty() ? "the line does not end" : "a quote is not closed"), 1);
   }
   std::swap(block, ahead_);
   ahead_.size = 0;
@@ -142,13 +168,14 @@ bool BlockReader::take_range(const InputSplit& split) {
   if (std::ranges::count(split.gather(seen), seen) < static_cast<ptrdiff_t>(split.count) || !place)
     return false;
   place->offset -= std::exchange(ahead_.size, 0);
-  stream_ = open_byte_range(*place, split.index, split.count, returns_end_lines_ ? '\r' : '\n', cancellation_);
+  stream_ = open_byte_range(*place, split.index, split.count, swaps_line_ends_ ? '\r' : '\n', cancellation_);
   has_sequel_ = split.index + 1 < split.count;
   return true;
 }
 
 /// Its lines count from where it starts.
-Finding BlockReader::parse_blocks(const Dialect& dialect, const InputSplit& split, const BlockParser& parser) {
+Finding BlockReader::parse_blocks(const Dialect& dialect, const InputSplit& split,
+                                  const BlockParser& parser) {
   struct Slot {
     Buffer buffer;
     std::string_view block;
@@ -185,8 +212,9 @@ Finding BlockReader::parse_blocks(const Dialect& dialect, const InputSplit& spli
 }
 
 void BlockReader::parse(const Dialect& dialect, const InputSplit& split, const BlockParser& parser) {
+  drop_skipped();
   const Finding whole = take_range(split) ? join_ranges(split, parse_blocks(dialect, {}, parser))
-                                            : join_scans(split, parse_blocks(dialect, split, parser));
+                                          : join_scans(split, parse_blocks(dialect, split, parser));
   if (whole.fault) throw BadData(whole.fault->what(), lines_ + whole.fault->line());
   lines_ += whole.lines;
   tail_ = whole.tail;

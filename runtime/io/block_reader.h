@@ -21,23 +21,35 @@ constexpr size_t kBlockPadding = 16;
 
 class BlockReader {
  public:
-  /// With `any_line_end`, a text that has carriage returns and no line feeds is read as if they were.
+  /// With `any_line_end`, lines may also end with carriage returns alone.
   BlockReader(std::unique_ptr<ByteStream> stream, bool any_line_end, const Cancellation& cancellation);
 
-  /// Whole lines from the start of the text, before any `skip`.
-  [[nodiscard]] std::string_view start() const { return whole_lines(ahead_); }
+  /// If they do, returns and line feeds trade places in all lines and blocks. So those that are part of a
+  /// quoted value can be traded back.
+  [[nodiscard]] bool swaps_line_ends() const { return swaps_line_ends_; }
+
+  /// Whole lines from the start of what has not been skipped.
+  [[nodiscard]] std::string_view start() const { return ahead().substr(0, ahead().rfind('\n') + 1); }
 
   /// Makes `start` longer, and returns whether the text had more.
   bool extend_start();
 
+  /// The first line of `start`, with its line feed, however long it is. Empty at the end of the text.
+  std::string_view first_line();
+
   void skip(size_t bytes);
+
+  /// Skips some bytes, and gives them as the stream has them. Empty at the end of the text.
+  std::string_view take_bytes();
 
   /// Parses the split's blocks. Throws the first BadData of all splits, with its line in the whole text, or
   /// RowAcrossSplits.
   void parse(const Dialect& dialect, const InputSplit& split, const BlockParser& parser);
 
-  /// After `parse`: the last few whole lines of the text, and the count of all.
+  /// After `parse`: the last few whole lines of the text.
   [[nodiscard]] std::string_view tail() const { return tail_; }
+
+  /// How many have been skipped or parsed.
   [[nodiscard]] uint64_t lines() const { return lines_; }
 
   /// Throws the fault that ended the text early, if `start` reaches that far.
@@ -53,7 +65,10 @@ class BlockReader {
     void reserve(size_t wanted);
   };
 
-  static std::string_view whole_lines(const Buffer& buffer);
+  [[nodiscard]] std::string_view ahead() const {
+    return {ahead_.bytes.get() + skipped_, ahead_.size - skipped_};
+  }
+  void drop_skipped();
   void fill(size_t wanted);
   std::string_view next_block(const Dialect& dialect, Buffer& block);
   bool take_range(const InputSplit& split);
@@ -61,15 +76,16 @@ class BlockReader {
 
   std::unique_ptr<ByteStream> stream_;
   const Cancellation& cancellation_;
-  Buffer ahead_;  ///< Read, and not yet in a block.
+  Buffer ahead_;        ///< Read, and not yet in a block.
+  size_t skipped_ = 0;  ///< At the start of `ahead_`.
   std::string tail_;
   bool ended_ = false;
   bool added_line_feed_ = false;  ///< The last line had none.
-  bool returns_end_lines_ = false;
+  bool swaps_line_ends_ = false;
   bool has_sequel_ = false;  ///< Another reader has the range after this one.
   bool ends_within_quotes_ = false;
   std::optional<std::string> fault_;  ///< Why the text ended early.
-  uint64_t lines_ = 0;                ///< Skipped or parsed.
+  uint64_t lines_ = 0;
 };
 
 }  // namespace gyre::io

@@ -48,7 +48,7 @@ uint64_t start_of_line(FilePlace start, uint64_t offset, char line_end, const Ca
 }  // namespace
 
 std::unique_ptr<ByteStream> open_byte_range(FilePlace start, size_t index, size_t count, char line_end,
-                                         const Cancellation& cancellation) {
+                                            const Cancellation& cancellation) {
   const auto bound = [&](size_t range) {
     const uint64_t offset = start.offset + ((start.length - start.offset) * range / count);
     return start_of_line(start, offset, line_end, cancellation);

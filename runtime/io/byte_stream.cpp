@@ -87,16 +87,25 @@ class DecodedStream : public ByteStream {
 
 /// What a file that begins so is, if it is one that people mistake for text; or empty.
 std::string_view other_format(std::string_view start) {
-  using Signature = std::pair<std::string_view, std::string_view>;
-  static constexpr std::array<Signature, 5> kSignatures{{
-      {"PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
-      {"\xFD\x37zXZ", "compressed with xz: unpack it, or use gzip or zstd"},
-      {"BZh91AY&SY", "compressed with bzip2: unpack it, or use gzip or zstd"},
-      {"PAR1\x15", "Parquet: save it as CSV"},
-      {{"SQLite format 3\0", 16}, "an SQLite database: give it the extension .sqlite, or use `IO=sqlite`"},
+  struct Signature {
+    size_t offset;
+    std::string_view bytes;
+    std::string_view description;
+  };
+  static constexpr std::array<Signature, 6> kSignatures{{
+      {0, "PK\x03\x04", "a zip archive or an xlsx or ods spreadsheet: unpack it, or save the sheet as CSV"},
+      {0, "\xD0\xCF\x11\xE0", "an xls spreadsheet: save the sheet as CSV"},
+      {0, "\xFD\x37zXZ", "compressed with xz: unpack it with `unxz`, or pipe it in with `xzcat`"},
+      {4, "1AY&SY",
+       "compressed with bzip2: unpack it with `bunzip2` (`tar xf` for a .tar.bz2), or pipe it in with "
+       "`bzcat`"},
+      {0, "PAR1\x15", "Parquet: save it as CSV"},
+      {0,
+       {"SQLite format 3\0", 16},
+       "an SQLite database: read it, unpacked, with `--format sqlite` or `IO=sqlite`"},
   }};
-  for (const auto& [signature, description] : kSignatures) {
-    if (start.starts_with(signature)) return description;
+  for (const auto& [offset, bytes, description] : kSignatures) {
+    if (start.size() > offset && start.substr(offset).starts_with(bytes)) return description;
   }
   return {};
 }

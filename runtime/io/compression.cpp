@@ -74,6 +74,9 @@ class GzipDecompressor : public Decompressor {
 
  private:
   Step advance(std::string_view in, std::span<char> out) override {
+    // Tapes and block devices pad a file with zeros.
+    if (stream_.total_in == 0 && in.starts_with('\0'))
+      return {std::min(in.find_first_not_of('\0'), in.size()), 0, true, nullptr};
     point_at(stream_, in, out);
     const int status = inflate(&stream_, Z_NO_FLUSH);
     Step step{in.size() - stream_.avail_in, out.size() - stream_.avail_out, status == Z_STREAM_END, nullptr};
@@ -93,6 +96,9 @@ class ZstdDecompressor : public Decompressor {
   explicit ZstdDecompressor(std::unique_ptr<BufferedStream> source)
       : Decompressor(std::move(source), "zstd") {
     if (!context_) throw std::bad_alloc();
+    // By default, the windows of `zstd --long=28` and above are refused.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   }
 
  private:
@@ -137,9 +143,10 @@ std::string zstd_piece(std::string_view text) {
 
 Compression compression_of(std::string_view start) {
   if (start.starts_with("\x1F\x8B")) return Compression::Gzip;
-  // pzstd begins with a frame that decoders skip.
-  const bool zstd = start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("\x50\x2A\x4D\x18");
-  return zstd ? Compression::Zstd : Compression::None;
+  // A file may begin with a frame that decoders skip, of which there are sixteen kinds.
+  const bool skippable =
+      !start.empty() && (start[0] & 0xF0) == 0x50 && start.substr(1).starts_with("\x2A\x4D\x18");
+  return skippable || start.starts_with("\x28\xB5\x2F\xFD") ? Compression::Zstd : Compression::None;
 }
 
 std::unique_ptr<ByteStream> decompressed(std::unique_ptr<BufferedStream> source, Compression compression) {

@@ -3,24 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/bytes.h"
+#include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/padding.h"
 
 namespace gyre::io {
 namespace {
-
-bool is_total_row(const Record& row) {
-  const auto label = std::ranges::find_if_not(row.fields, &Field::is_blank);
-  if (label->quoted || !labels_a_total(label->raw)) return false;
-  const auto numbers = std::count_if(label + 1, row.fields.end(), std::mem_fn(&Field::is_number));
-  const auto blanks = std::ranges::count_if(row.fields, &Field::is_blank);
-  // `sum` is also an ordinary name in the facts of a program.
-  const bool capital = std::isupper(static_cast<unsigned char>(without_padding(label->raw).front())) != 0;
-  return numbers > 0 && numbers + blanks + 1 == std::ssize(row.fields) && (capital || blanks > 0);
-}
 
 std::set<std::string> of_all_readers(const std::set<std::string, std::less<>>& own, const InputSplit& split) {
   std::string bytes;
@@ -71,17 +63,54 @@ bool labels_a_total(std::string_view text) {
                              [&](std::string_view word) { return same_name(text, word); });
 }
 
-void refuse_total_row(std::string_view tail, uint64_t lines, const Dialect& dialect) {
+void ColumnSums::add(std::span<const Word> rows) {
+  for (size_t column = 0; column < sums_.size(); ++column) {
+    const Kind kind = reading_.kind(column);
+    double sum = 0;
+    for (size_t at = column; is_numeric(kind) && at < rows.size(); at += sums_.size())
+      sum += kind == Kind::Float ? to_float(rows[at]) : static_cast<double>(to_number(rows[at]));
+    const std::lock_guard lock(mutex_);
+    sums_[column] += sum;
+  }
+}
+
+bool ColumnSums::could_be_total(const Record& row, const Layout& layout) const {
+  constexpr double kRounding = 1e-3;
+  const auto label = std::ranges::find_if_not(row.fields, &Field::is_blank);
+  if (row.flaw != Record::Flaw::None || label->quoted || !labels_a_total(label->raw) ||
+      !layout.could_be_row(reading_, row) || std::ranges::none_of(row.fields, &Field::is_number) ||
+      !std::all_of(label + 1, row.fields.end(),
+                   [](const Field& field) { return field.is_blank() || field.is_number(); }))
+    return false;
+  bool holds_sum = false;
+  for (size_t column = 0; column < sums_.size(); ++column) {
+    if (!is_numeric(reading_.kind(column))) continue;
+    double above = 0;
+    for (const std::string& sum : reading_.split.gather(fmt::format("{}", sums_[column])))
+      above += to_float(scan_numeric(sum, Kind::Float).value);
+    const double own =
+        to_float(scan_numeric(without_padding(row.fields[layout.picks[column]].raw), Kind::Float).value);
+    above -= own;
+    holds_sum = holds_sum || std::abs(above - own) <= kRounding * std::abs(own);
+  }
+  // `sum` is also an ordinary name in the facts of a program.
+  const char initial = without_padding(label->raw).front();
+  return std::ranges::any_of(std::span(row.fields).first(layout.least_width), &Field::is_blank) ||
+         (initial != ascii_lower(initial) && (holds_sum || reading_.numeric_columns() == 0));
+}
+
+void ColumnSums::judge(std::string_view tail, uint64_t lines, const Layout& layout) const {
   for (Record row; !tail.empty() && lines > 1; --lines) {
     const size_t start = tail.substr(0, tail.size() - 1).rfind('\n') + 1;
-    split_record(tail.substr(start), dialect, row);
+    split_record(tail.substr(start), layout.dialect, row);
     tail.remove_suffix(tail.size() - start);
-    if (row.is_blank() || comment_marker(row.text) == Marker::Apart) continue;
-    if (row.flaw != Record::Flaw::None || !is_total_row(row)) return;
+    if (row.is_blank() || layout.dialect.comment_marker(row.text) == Marker::Apart) continue;
+    if (!could_be_total(row, layout)) return;
     throw BadData(
-        fmt::format("{} is ambiguous: it could be a row or the sum of the rows; remove the line, or put "
-                    "its name in double quotes to keep it",
-                    quoted_excerpt(row.text)),
+        fmt::format(
+            "{} is ambiguous: it could be a row or the sum of the rows; remove the line, or keep it by "
+            "naming the separator, as with `--format csv` or `--format tsv`",
+            quoted_excerpt(row.text)),
         lines);
   }
 }

@@ -28,8 +28,24 @@ bool underlines(std::string_view text);
 /// Whether a spreadsheet's row of sums could begin with this text.
 bool labels_a_total(std::string_view text);
 
-/// Throws BadData if the last row of `tail`, whose last line has the number `lines`, looks like a row of
-/// sums.
-void refuse_total_row(std::string_view tail, uint64_t lines, const Dialect& dialect);
+/// The sums of a file's numeric columns, by which a spreadsheet's last row gives itself away.
+class ColumnSums {
+ public:
+  explicit ColumnSums(const Reading& reading) : reading_(reading), sums_(reading.arity()) {}
+
+  /// From any thread.
+  void add(std::span<const Word> rows);
+
+  /// Throws BadData if the last row of `tail`, whose last line has the number `lines`, is labelled as a total
+  /// and no sum shows that it is none.
+  void judge(std::string_view tail, uint64_t lines, const Layout& layout) const;
+
+ private:
+  [[nodiscard]] bool could_be_total(const Record& row, const Layout& layout) const;
+
+  const Reading& reading_;
+  std::mutex mutex_;
+  std::vector<double> sums_;
+};
 
 }  // namespace gyre::io

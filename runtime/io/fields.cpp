@@ -22,7 +22,7 @@ class Splitter {
     record_.lines = 1;
     find_line_end();
     // A stray quote in a comment must not swallow the lines below.
-    if (dialect_.saved && comment_marker(line()) == Marker::Apart) text_ = text_.substr(0, line_feed_ + 1);
+    if (dialect_.comment_marker(line()) == Marker::Apart) text_ = text_.substr(0, line_feed_ + 1);
     if (dialect_.delimiter.empty()) at_ = after_padding(0);
     do {
       if (record_.fields.size() == Record::kMostFields) {
@@ -168,18 +168,25 @@ size_t whole_records_length(std::string_view text, const Dialect& dialect) {
     start = text.rfind('\n', quote) + 1;
     const std::string_view rest = text.substr(start);
     split_record(rest, dialect, record);
-    const bool comment = dialect.saved && comment_marker(record.text) == Marker::Apart;
+    const bool comment = dialect.comment_marker(record.text) == Marker::Apart;
     if (record.flaw == Record::Flaw::OpenQuote && !comment) return start;
   }
 }
 
-Marker comment_marker(std::string_view line) {
+void swap_line_ends(std::span<char> text) {
+  for (char& byte : text) {
+    if (byte == '\r' || byte == '\n') byte = byte == '\r' ? '\n' : '\r';
+  }
+}
+
+Marker Dialect::comment_marker(std::string_view line) const {
+  if (!saved || skips_comments == false) return Marker::None;
   while (const size_t space = line.starts_with(' ') ? 1 : wide_space_length(line)) line.remove_prefix(space);
   if (!line.starts_with('#') && !line.starts_with('%') && !line.starts_with("//")) return Marker::None;
   const std::string_view rest = line.substr(std::min(line.find_first_not_of(line.front()), line.size()));
   const bool apart = trim_front(rest).empty() || rest.starts_with(' ') || wide_space_length(rest) > 0 ||
                      rest.starts_with("--") || rest.starts_with("==");
-  if (apart) return Marker::Apart;
+  if (apart || skips_comments) return Marker::Apart;
   // A spreadsheet's #N/A, #REF! or #DIV/0! is a damaged value, and `#,` begins a header.
   const std::string_view word = line.substr(0, line.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?"));
   const bool error_value =

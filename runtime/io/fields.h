@@ -2,11 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gyre::io {
+
+/// How much a line looks like a comment.
+enum class Marker : uint8_t {
+  None,
+  Attached,  ///< `#word`, `%word` or `//word`, which may as well be a symbol.
+  Apart,     ///< The marker is followed by a space, a ruled line or nothing.
+};
 
 struct Dialect {
   static constexpr std::string_view kBlanks = "";  ///< Any run of spaces and tabs.
@@ -17,6 +26,10 @@ struct Dialect {
   bool saved = false;     ///< There may be comments, blank rows, and spaces around a quoted field.
   bool brackets = false;  ///< A delimiter between `[` and `]` does not count.
   bool branches = false;  ///< Nor does one between the parentheses of a field that starts with `$`.
+  bool swapped = false;   ///< See `BlockReader::swaps_line_ends`.
+  std::optional<bool> skips_comments;  ///< Set if every line with a marker is a comment, or none is.
+
+  [[nodiscard]] Marker comment_marker(std::string_view line) const;
 
   /// For messages: "tabs", "commas".
   [[nodiscard]] std::string separators() const;
@@ -52,13 +65,7 @@ void split_record(std::string_view text, const Dialect& dialect, Record& record)
 /// The length of the whole records at the start of a text that ends with a line feed.
 size_t whole_records_length(std::string_view text, const Dialect& dialect);
 
-/// How much a line looks like a comment.
-enum class Marker : uint8_t {
-  None,
-  Attached,  ///< `#word`, `%word` or `//word`, which may as well be a symbol.
-  Apart,     ///< The marker is followed by a space, a ruled line or nothing.
-};
-
-Marker comment_marker(std::string_view line);
+/// Turns each carriage return into a line feed, and each line feed into a return.
+void swap_line_ends(std::span<char> text);
 
 }  // namespace gyre::io

@@ -6,8 +6,8 @@
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
+#include "runtime/io/formats.h"
 #include "runtime/io/options.h"
-#include "runtime/io/reading.h"
 
 namespace gyre::io {
 namespace {
@@ -39,17 +39,7 @@ void read_source(const Reading& reading) {
   if (picked > 0 && picked != reading.arity())
     throw BadData(
         fmt::format("`--columns` lists {}, and `{}` has {}", picked, reading.schema.name, reading.arity()));
-  switch (reading.source.format) {
-    case Source::Format::Facts:
-    case Source::Format::Csv:
-      return read_text(reading);
-    case Source::Format::Json:
-      return read_json(reading);
-    case Source::Format::JsonLines:
-      return read_json_lines(reading);
-    case Source::Format::Sqlite:
-      return read_sqlite(reading);
-  }
+  read_in_format(reading);
 }
 
 }  // namespace
@@ -60,11 +50,11 @@ Source source_of(const InputDirective& directive, const Schema& schema, const st
   const std::string folder = options.text("fact-dir", facts_folder);
   Source source{.path = std::string(kStandardStream), .encoding = options.text("encoding")};
   if (io == "sqlite") {
-    source.format = Source::Format::Sqlite;
+    source.format = "sqlite";
     source.path = options.path(schema, folder, ".sqlite");
     source.table = options.text("name", schema.name);
   } else if (io.starts_with("json")) {
-    source.format = Source::Format::Json;
+    source.format = "json";
     if (io == "jsonfile") source.path = options.path(schema, folder, ".json");
   } else {
     if (io == "file") source.path = options.path(schema, folder, ".facts");
@@ -77,14 +67,14 @@ Source source_of(const InputDirective& directive, const Schema& schema, const st
 }
 
 Source saved_file(const std::string& path, const SavedFileOptions& options) {
-  Source source{
-      Source::Format::Csv,     path, options.header, options.columns, options.encoding, options.trim,
-      options.skips_header_again};
-  const FileType type = file_type(path);
-  if (type.extension == ".json") source.format = Source::Format::Json;
-  if (type.is_json_lines()) source.format = Source::Format::JsonLines;
-  if (type.is_sqlite()) source.format = Source::Format::Sqlite;
-  return source;
+  return {options.format,
+          path,
+          options.header,
+          options.columns,
+          options.encoding,
+          options.trim,
+          options.skips_header_again,
+          options.skips_comments};
 }
 
 bool can_read_again(const Source& source) {

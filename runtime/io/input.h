@@ -6,31 +6,29 @@
 #include <vector>
 
 #include "runtime/base/declarations.h"
-#include "runtime/io/rows.h"
 #include "runtime/io/input_split.h"
+#include "runtime/io/rows.h"
 
 namespace gyre::io {
 
 /// Where and how to read.
 struct Source {
-  enum class Format : uint8_t {
-    Facts,  ///< Delimited text, exactly as the fields below say.
-    Csv,  ///< Text as people save it: the separator, header and comments are found by looking.
-    Json,   ///< One array of rows.
-    JsonLines,
-    Sqlite,
-  };
+  /// Delimited text, exactly as the fields below say.
+  static constexpr std::string_view kFacts = "facts";
 
-  Format format = Format::Facts;
-  std::string path;  ///< `kStandardStream` is standard input.
+  std::string format{kFacts};  ///< One of `format_names`; or empty, to go by the banner or extension.
+  std::string path;            ///< `kStandardStream` is standard input.
   std::optional<bool> header;
-  std::vector<std::string> columns;  ///< For each declared column a name, or a number from 1; or empty.
-  std::string encoding;              ///< A name that iconv knows; empty for UTF-8.
-  std::optional<bool> trim;          ///< Saved only: whether spaces around an unquoted symbol are dropped.
-  std::optional<bool> skips_header_again;  ///< Saved only: whether a line like the header is one, or a row.
+  std::vector<std::string> columns;        ///< For each declared column a name, or a number from 1; or empty.
+  std::string encoding;                    ///< A name that iconv knows; empty for UTF-8.
+  std::optional<bool> trim;                ///< Whether spaces around an unquoted symbol are dropped.
+  std::optional<bool> skips_header_again;  ///< Whether a line like the header is one, or a row.
+  std::optional<bool> skips_comments;      ///< Whether every line with a comment's marker is one, or none is.
   std::string delimiter = "\t";            ///< Facts only.
   bool rfc4180 = false;                    ///< Facts only.
   std::string table;  ///< Sqlite only. Empty: the relation's name, or else the only table.
+
+  bool operator==(const Source&) const = default;
 };
 
 /// What an `.input` says. Throws Error, at the directive, for a bad option.
@@ -42,7 +40,12 @@ struct SavedFileOptions {
   std::string encoding;                    ///< `--encoding`
   std::optional<bool> trim;                ///< `--spaces`
   std::optional<bool> skips_header_again;  ///< `--repeated-header`
+  std::optional<bool> skips_comments;      ///< `--comments`
+  std::string format;                      ///< `--format`
 };
+
+/// What `--format` takes.
+std::vector<std::string> format_names();
 
 /// What `-i` says. The path `-` is standard input.
 Source saved_file(const std::string& path, const SavedFileOptions& options = {});

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/base/text.h"
-#include "runtime/io/block_reader.h"
 #include "runtime/io/columns.h"
+#include "runtime/io/formats.h"
 
 namespace gyre::io {
 namespace {
@@ -33,13 +33,20 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
   bool boolean(bool value) override { return scalar(value ? "true" : "false"); }
   bool number_integer(int64_t value) override { return scalar(std::to_string(value)); }
   bool number_unsigned(uint64_t value) override { return scalar(std::to_string(value)); }
-  bool number_float(double /*value*/, const std::string& text) override { return scalar(text); }
   bool string(std::string& text) override { return scalar(text); }
   bool binary(Json::binary_t& /*bytes*/) override { return false; }
   bool start_object(size_t /*size*/) override { return open(true); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
   bool start_array(size_t /*size*/) override { return std::exchange(expects_array_, false) || open(false); }
+
+  /// The parser has put the decimal point of the host's locale in the text.
+  bool number_float(double /*value*/, const std::string& text) override {
+    std::string number = text;
+    if (const size_t point = number.find_first_not_of("0123456789+-eE"); point != std::string::npos)
+      number[point] = '.';
+    return scalar(number);
+  }
 
   bool key(std::string& name) override {
     if (ignored_depth_ == 0) key_ = name;
@@ -150,9 +157,10 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
   }
 
   [[noreturn]] void fail_outside_row() const {
-    throw BadData(expects_array_
-                      ? "expected one array of all rows; a file with a row on each line is named .jsonl"
-                      : "expected a row: an array or an object");
+    throw BadData(
+        expects_array_
+            ? "expected one array of all rows; for a row on each line, use .jsonl or `--format jsonl`"
+            : "expected a row: an array or an object");
   }
 
   [[noreturn]] void fail(const Attribute& field, std::string_view cause) const {
@@ -175,7 +183,7 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
 /// Lends a stream to the JSON parser, and knows the line that the parser has reached.
 class LineCountingBuffer : public std::streambuf {
  public:
-  explicit LineCountingBuffer(BufferedStream& stream) : stream_(stream) {}
+  explicit LineCountingBuffer(BlockReader& blocks) : blocks_(blocks) {}
 
   /// The parser may have looked one character ahead.
   [[nodiscard]] uint64_t line() const {
@@ -187,24 +195,22 @@ class LineCountingBuffer : public std::streambuf {
   int_type underflow() override {
     lines_ += static_cast<uint64_t>(std::ranges::count(piece_, '\n'));
     setg(nullptr, nullptr, nullptr);
-    piece_ = stream_.peek();
-    stream_.skip(piece_.size());
+    piece_ = blocks_.take_bytes();
     // The parser would take a zero byte for the end of the text.
     std::ranges::replace(piece_, '\0', '\x01');
     setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
     return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
   }
 
-  BufferedStream& stream_;
+  BlockReader& blocks_;
   std::string piece_;
   uint64_t lines_ = 0;
 };
 
 }  // namespace
 
-void read_json(const Reading& reading) {
-  const auto stream = open_text(reading.source.path, reading.source.encoding, reading.context.cancellation);
-  LineCountingBuffer buffer(*stream);
+void read_json(const Reading& reading, BlockReader& blocks) {
+  LineCountingBuffer buffer(blocks);
   std::istream text(&buffer);
   std::vector<Word> words;
   BatchWriter batches(reading, reading.split, words);
@@ -212,15 +218,12 @@ void read_json(const Reading& reading) {
   try {
     Json::sax_parse(text, &builder);
   } catch (const BadData& fault) {
-    throw BadData(fault.what(), buffer.line());
+    throw BadData(fault.what(), fault.line() > 0 ? fault.line() : buffer.line());
   }
   batches.flush();
 }
 
-void read_json_lines(const Reading& reading) {
-  const Cancellation& cancellation = reading.context.cancellation;
-  BlockReader blocks(open_text(reading.source.path, reading.source.encoding, cancellation), true,
-                     cancellation);
+void read_json_lines(const Reading& reading, BlockReader& blocks) {
   blocks.parse(Dialect{}, reading.split, [&](std::string_view block, std::vector<Word>& words) {
     BatchWriter batches(reading, {}, words);
     RowBuilder builder(reading, batches, false);

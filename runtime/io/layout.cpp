@@ -76,15 +76,39 @@ bool starts_with_number(const Reading& reading, const Picks& picks, Rows rows) {
   return in_every_row(rows, 0, [](const Field& field) { return field.is_number() || field.is_blank(); });
 }
 
-/// The parser looks at a comment above the rows again if its numbers may show it to be one of them.
-size_t start_of_rows(const Reading& reading, const Sample& sample, const Heading& heading, size_t text_size) {
-  if (heading.rows > 0) return sample.rows[heading.rows - 1].offset + sample.rows[heading.rows - 1].length;
-  if (sample.comment && sample.comment->numeric_fields() > 0 && reading.numeric_columns() > 0)
-    return sample.comment->offset;
-  return sample.rows.empty() ? text_size : sample.rows.front().offset;
+/// Among symbols, most such comments name the columns, as in the files of SNAP.
+void check_top_comments(const Reading& reading, const Sample& sample, const Layout& layout) {
+  const auto comment = std::ranges::find_if(
+      sample.comments, [&](const Record& line) { return layout.could_be_row(reading, line); });
+  if (comment == sample.comments.end() || reading.source.skips_comments) return;
+  if (reading.numeric_columns() > 0) throw BadData(comment_or_row(comment->text), comment->line);
+  reading.notify(fmt::format("took line {}, {}, for a comment; `--comments keep` reads such lines as rows",
+                             comment->line, quoted_excerpt(comment->text)));
 }
 
 }  // namespace
+
+bool Layout::has_row_width(const Record& record) const {
+  const std::span<const Field> fields = record.fields;
+  return fields.size() >= least_width &&
+         (!dialect.saved ||
+          std::ranges::all_of(fields.subspan(std::min(width, fields.size())), &Field::is_blank));
+}
+
+bool Layout::could_be_row(const Reading& reading, const Record& record) const {
+  if (!has_row_width(record)) return false;
+  for (size_t column = 0; column < reading.arity(); ++column) {
+    if (is_numeric(reading.kind(column)) && !record.fields[picks[column]].is_number()) return false;
+  }
+  return reading.arity() > 0;
+}
+
+std::string comment_or_row(std::string_view line) {
+  return fmt::format(
+      "{} is ambiguous: it could be a comment or a row; say which with `--comments skip` or `--comments "
+      "keep`",
+      quoted_excerpt(line));
+}
 
 Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& schema,
                       const TypeTable& types) {
@@ -100,10 +124,11 @@ Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& 
           .branches = nests && any_column([](const Type& type) { return type.algebraic; })};
 }
 
-std::optional<Layout> saved_layout(const Reading& reading, std::string_view start, bool more) {
+std::optional<Layout> saved_layout(const Reading& reading, std::string_view start,
+                                   std::optional<std::string_view> separator, bool more) {
   constexpr size_t kEnoughRows = 25;
   constexpr size_t kEnoughText = size_t{4} << 20U;
-  const Sample sample = take_sample(reading, start);
+  const Sample sample = take_sample(reading, start, separator);
   const bool too_wide = !sample.rows.empty() && sample.rows.back().flaw == Record::Flaw::TooWide;
   if (more && !too_wide && sample.rows.size() < (start.size() < kEnoughText ? kEnoughRows : 2))
     return std::nullopt;
@@ -114,14 +139,17 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
     ++heading.rows;
   }
   const Rows rows = Rows(sample.rows).subspan(heading.rows);
-  Layout layout{sample.dialect, start_of_rows(reading, sample, heading, start.size())};
+  Layout layout{sample.dialect};
   if (sample.rows.empty()) {
     if (!start.empty()) reading.notify("the file has only comments and blank lines");
     for (size_t column = 0; column < reading.arity(); ++column) layout.picks.push_back(column);
     layout.start = start.size();
     layout.least_width = layout.width = reading.arity();
+    check_top_comments(reading, sample, layout);
     return layout;
   }
+  const SampledRow& first = sample.rows[std::max<size_t>(heading.rows, 1) - 1];
+  layout.start = first.offset + (heading.rows > 0 ? first.length : 0);
   const TableColumns table = table_of(reading, sample, heading, rows);
   layout.picks = pick_columns(reading, table);
   if (table.names.empty()) check_direction(reading, sample.commented_names(), layout.picks);
@@ -142,6 +170,7 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
                                            (!rows.empty() && rows.front().numeric_fields() == table.width));
   layout.padded = reading.source.trim ? *reading.source.trim : find_padding(reading, layout.picks, rows);
   layout.doubts_spaces = !reading.source.trim && !layout.padded;
+  if (below_header == 0 && table.names.empty()) check_top_comments(reading, sample, layout);
   if (below_header > 0) {
     const SampledRow& header = sample.rows[below_header - 1];
     layout.only_texts = reading.numeric_columns() == 0;

@@ -24,6 +24,11 @@ struct Layout {
   bool doubts_spaces = false;       ///< They are, unless they turn out to be ambiguous.
   RepeatedHeader header;
   bool only_texts = false;  ///< No column needs a number, so the header would pass for a row.
+
+  [[nodiscard]] bool has_row_width(const Record& record) const;
+
+  /// Whether the line has a row's width, and a number wherever one is due.
+  [[nodiscard]] bool could_be_row(const Reading& reading, const Record& record) const;
 };
 
 /// The dialect of an `.input` or `.output` with these options.
@@ -32,6 +37,10 @@ Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& 
 
 /// Works out a saved file's layout from its first lines. Gives nothing if they hold too few rows to tell and
 /// the file has `more`. Throws BadData where the file is ambiguous.
-std::optional<Layout> saved_layout(const Reading& reading, std::string_view start, bool more);
+std::optional<Layout> saved_layout(const Reading& reading, std::string_view start,
+                                   std::optional<std::string_view> separator, bool more);
+
+/// Why a line that has a comment's marker and could be a row is refused.
+std::string comment_or_row(std::string_view line);
 
 }  // namespace gyre::io

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "runtime/base/text.h"
+#include "runtime/io/padding.h"
 
 namespace gyre::io {
 
@@ -54,7 +55,7 @@ void DirectiveOptions::fail(std::string_view message) const {
 
 FileType file_type(const std::string& path) {
   std::string lower = path;
-  for (char& byte : lower) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
+  for (char& byte : lower) byte = ascii_lower(byte);
   const std::filesystem::path name = lower;
   if (name.extension() == ".gz") return {name.stem().extension(), Compression::Gzip};
   if (name.extension() == ".zst" || name.extension() == ".zstd")

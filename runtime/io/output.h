@@ -14,7 +14,7 @@ enum class Compression : uint8_t { None, Gzip, Zstd };
 struct Destination {
   enum class Format : uint8_t {
     Facts,        ///< Delimited text that `.input` reads back, given the same options.
-    Csv,        ///< Delimited text that `-i` reads back.
+    Csv,          ///< Delimited text that `-i` reads back.
     Printed,      ///< Facts between ruled lines, below the relation's name.
     JsonLists,    ///< One array, with an array for each row.
     JsonObjects,  ///< One array, with an object for each row.

@@ -10,6 +10,13 @@ namespace gyre::io {
 
 constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 
+/// Unlike `std::tolower`, whatever the locale of a library's host.
+constexpr char ascii_lower(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+}
+constexpr bool is_ascii_letter(char byte) { return ascii_lower(byte) >= 'a' && ascii_lower(byte) <= 'z'; }
+constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
 /// The length of the space beyond ASCII that the text starts with, or 0.
 constexpr size_t wide_space_length(std::string_view text) {
   if (text.starts_with("\u00A0")) return 2;

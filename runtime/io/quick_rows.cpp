@@ -66,7 +66,7 @@ QuickRows::QuickRows(const Reading& reading, const Layout& layout)
   if (arity_ == 0 || dialect.delimiter.size() > 1 || dialect.branches || !layout.passed_over.empty()) return;
   const bool blanks = dialect.delimiter.empty();
   delimiters_ = blanks ? std::array{' ', '\t'} : std::array{dialect.delimiter[0], dialect.delimiter[0]};
-  if (std::isalnum(static_cast<unsigned char>(delimiters_[0])) != 0 ||
+  if (is_ascii_letter(delimiters_[0]) || is_digit(delimiters_[0]) ||
       std::strchr("+-.()", delimiters_[0]) != nullptr)
     return;
   for (const char byte : {delimiters_[0], delimiters_[1], '\n', '\r', '\0'})

@@ -31,8 +31,9 @@ Word Reading::parse(std::string_view text, TypeId type) const {
   if (find_invalid_utf8(text) != std::string_view::npos) throw Error(invalid_utf8_cause(text));
   const Kind wanted = context.types[type].kind;
   const bool integer = wanted == Kind::Number || wanted == Kind::Unsigned;
-  if (integer && source.format != Source::Format::Facts &&
-      text.find_first_of(".eE") != std::string_view::npos) {
+  if (integer &&
+      std::ranges::any_of(text, [](char byte) { return byte == '.' || byte == 'e' || byte == 'E'; }) &&
+      source.format != Source::kFacts) {
     if (const std::optional<Word> whole = parse_whole_float(text, wanted)) return *whole;
   }
   return parse_value(text, type, context.types, context.pool);

@@ -38,6 +38,11 @@ struct Reading {
 /// Why a text is not UTF-8, and what to do about it.
 std::string invalid_utf8_cause(std::string_view text);
 
+constexpr std::string_view kMixedLineEnds =
+    "a carriage return stands inside the line; the file mixes kinds of line end";
+constexpr std::string_view kNamesAdvice =
+    "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M NAMED_VERTICES`)";
+
 /// Gathers rows that one thread reads into batches, and delivers those of the split.
 class BatchWriter {
  public:
@@ -56,10 +61,5 @@ class BatchWriter {
   size_t rows_ = 0;
   size_t batches_ = 0;
 };
-
-void read_text(const Reading& reading);
-void read_json(const Reading& reading);
-void read_json_lines(const Reading& reading);
-void read_sqlite(const Reading& reading);
 
 }  // namespace gyre::io

@@ -7,10 +7,6 @@
 namespace gyre::io {
 namespace {
 
-constexpr char lower(char byte) {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-}
-
 std::string_view text_of(const Field& field) { return field.quoted ? field.raw : without_padding(field.raw); }
 
 bool is_empty(const Field& field) { return text_of(field).empty(); }
@@ -25,7 +21,7 @@ std::vector<RepeatedHeader::Name> RepeatedHeader::names_of(const Record& record)
   for (const Field& field : record.fields) {
     if (is_empty(field)) continue;
     Name& name = names.emplace_back(Name{std::string(text_of(field)), field.quoted});
-    std::ranges::transform(name.text, name.text.begin(), lower);
+    std::ranges::transform(name.text, name.text.begin(), ascii_lower);
   }
   if (!keeps_order_) std::ranges::sort(names);
   return names;
@@ -44,7 +40,7 @@ bool RepeatedHeader::is(const Record& record) const {
 
 bool RepeatedHeader::may_start(std::string_view text) const {
   return std::ranges::any_of(names_, [&](const Name& name) {
-    return std::ranges::equal(text.substr(0, name.text.size()), name.text, {}, lower);
+    return std::ranges::equal(text.substr(0, name.text.size()), name.text, {}, ascii_lower);
   });
 }
 

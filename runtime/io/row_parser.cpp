@@ -20,8 +20,7 @@ void check_control_characters(const Record& record) {
   if (record.text.find('\0') != kNone) throw BadData(invalid_utf8_cause(record.text));
   if (record.text.find('\r') == kNone) return;
   for (const Field& field : record.fields) {
-    if (!field.quoted && field.raw.find('\r') != kNone)
-      throw BadData("a carriage return stands inside the line; the file mixes kinds of line end");
+    if (!field.quoted && field.raw.find('\r') != kNone) throw BadData(std::string(kMixedLineEnds));
   }
 }
 
@@ -83,41 +82,30 @@ bool RowParser::is_row(const Record& record) const {
 }
 
 bool RowParser::is_comment(const Record& record) const {
-  const Marker marker = comment_marker(record.text);
+  const Marker marker = layout_.dialect.comment_marker(record.text);
   if (marker == Marker::None || record.lines > 1) return false;
-  if (layout_.numeric_start) return true;
-  const bool blanks = layout_.dialect.delimiter.empty();
-  if (marker == Marker::Attached && !blanks) return record.fields.size() == 1 && layout_.least_width > 1;
-  if (!has_row_width(record) || (marker == Marker::Apart && blanks)) return true;
-  for (size_t column = 0; column < reading_.arity(); ++column) {
-    const Kind kind = reading_.kind(column);
-    if (is_numeric(kind) && !parse_numeric(without_padding(record.fields[layout_.picks[column]].raw), kind))
-      return true;
-  }
-  throw BadData(
-      fmt::format("{} is ambiguous: it could be a comment or a row; remove the line, or put its first "
-                  "value in double quotes to keep it",
-                  quoted_excerpt(record.text)));
-}
-
-bool RowParser::has_row_width(const Record& record) const {
-  const std::span<const Field> fields = record.fields;
-  return fields.size() >= layout_.least_width &&
-         (!layout_.dialect.saved ||
-          std::ranges::all_of(fields.subspan(std::min(layout_.width, fields.size())), &Field::is_blank));
+  if (layout_.dialect.skips_comments) return true;
+  // `#tag,ann` is a row, even if a damaged one.
+  if (marker == Marker::Attached && !layout_.numeric_start && !layout_.dialect.delimiter.empty())
+    return record.fields.size() == 1 && layout_.least_width > 1;
+  if (layout_.could_be_row(reading_, record)) throw BadData(comment_or_row(record.text));
+  return true;
 }
 
 void RowParser::check_shape(const Record& record) const {
   const size_t count = record.fields.size();
   if (record.flaw == Record::Flaw::TooWide)
     throw BadData(fmt::format("the row has more than {} columns, which is the limit", count));
-  if (record.flaw == Record::Flaw::OpenQuote)
-    throw BadData(fmt::format("column {}: its quote is never closed", count));
-  if (record.flaw == Record::Flaw::TextAfterQuote) {
-    throw BadData(fmt::format(
-        "column {}: text follows the closing quote; a quote inside quotes is written twice", count));
+  if (record.flaw != Record::Flaw::None) {
+    throw BadData(fmt::format("column {}: {}{}", count,
+                              record.flaw == Record::Flaw::OpenQuote
+                                  ? "its quote is never closed"
+                                  : "text follows the closing quote; a quote inside quotes is written twice",
+                              layout_.dialect.saved && layout_.dialect.delimiter == "\t"
+                                  ? "; `--format facts` takes quotes for ordinary characters"
+                                  : ""));
   }
-  if (!has_row_width(record)) {
+  if (!layout_.has_row_width(record)) {
     if (find_invalid_utf8(record.text) != kNone) throw BadData(invalid_utf8_cause(record.text));
     const size_t expected = count < layout_.least_width ? layout_.least_width : layout_.width;
     throw BadData(fmt::format("column {} is {}: expected {} value{} separated by {}, and found {} in {}",
@@ -147,7 +135,7 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
     const bool drops_padding =
         is_numeric(reading_.kind(column)) ? layout_.dialect.saved : layout_.padded && !field.quoted;
     const std::string_view text = drops_padding ? without_padding(field.raw) : field.raw;
-    const bool escaped = field.quoted && text.find('"') != kNone;
+    const bool escaped = field.quoted && (layout_.dialect.swapped || text.find('"') != kNone);
     const TypeId type = reading_.schema.columns[column].type;
     if (layout_.doubts_spaces && is_symbol && !field.quoted && has_padding(text)) stray_spaces_.add(text);
     if (is_symbol && !escaped && find_invalid_utf8(text) == kNone) {
@@ -155,7 +143,9 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
       continue;
     }
     try {
-      row[column] = escaped ? reading_.parse(field.text(), type) : reading_.parse(text, type);
+      std::string unescaped = escaped ? Field{text, true}.text() : "";
+      if (layout_.dialect.swapped) swap_line_ends(unescaped);
+      row[column] = reading_.parse(escaped ? unescaped : text, type);
     } catch (const Error& fault) {
       throw BadData(
           reading_.about_column(layout_.picks[column], column, fault.what() + advice(record, column)));
@@ -176,10 +166,7 @@ std::string RowParser::advice(const Record& record, size_t column) const {
   const bool misplaced = numbers >= reading_.numeric_columns() && !Field{text}.is_number();
   std::string advice = misplaced ? "; `--columns` picks other columns" : "";
   const bool fraction = scan_numeric(text, kind).length < text.size() && parse_numeric(text, Kind::Float);
-  if (kind != Kind::Float && !fraction)
-    advice +=
-        "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M "
-        "NAMED_VERTICES`)";
+  if (kind != Kind::Float && !fraction) advice += kNamesAdvice;
   return advice;
 }
 

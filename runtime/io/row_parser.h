@@ -20,7 +20,6 @@ class RowParser {
   void split(std::string_view text, Record& record) const;
   [[nodiscard]] bool is_row(const Record& record) const;
   [[nodiscard]] bool is_comment(const Record& record) const;
-  [[nodiscard]] bool has_row_width(const Record& record) const;
   void check_shape(const Record& record) const;
   void convert(const Record& record, PendingRows& rows) const;
   [[nodiscard]] std::string advice(const Record& record, size_t column) const;

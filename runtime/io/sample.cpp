@@ -23,7 +23,10 @@ size_t commonest_width(const std::vector<SampledRow>& rows, size_t arity) {
 
 Sample split_sample(const Reading& reading, std::string_view text, std::string_view delimiter,
                     size_t offset = 0) {
-  Sample sample{{.delimiter = std::string(delimiter), .quotes = true, .saved = true}};
+  Sample sample{{.delimiter = std::string(delimiter),
+                 .quotes = true,
+                 .saved = true,
+                 .skips_comments = reading.source.skips_comments}};
   const bool numeric_start =
       reading.arity() > 0 && is_numeric(reading.kind(0)) && reading.source.columns.empty();
   SampledRow row;
@@ -32,12 +35,12 @@ Sample split_sample(const Reading& reading, std::string_view text, std::string_v
     split_record(text.substr(row.offset), sample.dialect, row);
     // Skipping lines must not hide what the parser would refuse.
     const bool plain = row.lines == 1 && row.text.find_first_of({"\r\0", 2}) == std::string_view::npos;
-    const Marker marker = plain ? comment_marker(row.text) : Marker::None;
+    const Marker marker = plain ? sample.dialect.comment_marker(row.text) : Marker::None;
     const bool lone_word = row.fields.size() == 1 && reading.arity() > 1;
     if (plain && row.is_blank()) {
       if (!sample.rows.empty()) sample.rows.back().above_blank_line = true;
     } else if (marker == Marker::Apart || (marker == Marker::Attached && (numeric_start || lone_word))) {
-      if (sample.rows.empty()) sample.comment = row;
+      if (sample.rows.empty()) sample.comments.push_back(row);
     } else {
       sample.rows.push_back(row);
       if (row.flaw == Record::Flaw::OpenQuote || row.flaw == Record::Flaw::TooWide) break;
@@ -115,8 +118,8 @@ std::vector<std::string> SampledRow::texts() const {
 }
 
 std::vector<std::string> Sample::commented_names() const {
-  if (!comment) return {};
-  std::string line = std::string(comment->text) + '\n';
+  if (comments.empty()) return {};
+  std::string line = std::string(comments.back().text) + '\n';
   line.erase(0, line.find_first_not_of("#%/ \t"));
   SampledRow row;
   split_record(line, dialect, row);
@@ -127,12 +130,13 @@ bool Sample::has_width(const SampledRow& row) const {
   return row.fields.size() >= width && row.used() <= width;
 }
 
-Sample take_sample(const Reading& reading, std::string_view text) {
+Sample take_sample(const Reading& reading, std::string_view text, std::optional<std::string_view> separator) {
   // Spreadsheets take a first line of `sep=;` to name the separator.
   const std::string_view first_line = text.substr(0, text.find('\n') + 1);
   if (first_line.starts_with("sep=") && first_line.size() > 5 && trim(first_line.substr(5)).empty() &&
       first_line[4] != '"' && first_line[4] != '\r')
-    return split_sample(reading, text, first_line.substr(4, 1), first_line.size());
+    return split_sample(reading, text, separator.value_or(first_line.substr(4, 1)), first_line.size());
+  if (separator) return split_sample(reading, text, *separator);
 
   std::vector<Candidate> candidates;
   for (const std::string_view delimiter : {"\t", ";", ",", "|"})
@@ -145,10 +149,9 @@ Sample take_sample(const Reading& reading, std::string_view text) {
   const auto rival = std::ranges::find(winner + 1, candidates.end(), best.merit(), &Candidate::merit);
   if (best.fitting > 0 && rival != candidates.end()) {
     throw BadData(
-        fmt::format("the file is ambiguous: both {} and {} could separate its values; say which with a "
-                    "first line of `sep={}`, or with `delimiter=` in `.input`",
-                    best.sample.dialect.separators(), rival->sample.dialect.separators(),
-                    best.sample.dialect.delimiter),
+        fmt::format("the file is ambiguous: both {} and {} could separate its values; say which with "
+                    "`--format` and one of `tsv`, `semicolons`, `csv` and `bars`",
+                    best.sample.dialect.separators(), rival->sample.dialect.separators()),
         best.sample.rows.front().line);
   }
   return std::move(best.sample);

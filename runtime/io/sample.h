@@ -1,8 +1,6 @@
 // The first rows of a saved file, split by the separator that suits them best.
 #pragma once
 
-#include <optional>
-
 #include "runtime/io/fields.h"
 #include "runtime/io/reading.h"
 
@@ -24,17 +22,17 @@ struct Sample {
   static constexpr size_t kRows = 200;
 
   Dialect dialect;
-  std::vector<SampledRow> rows;       ///< No blank lines, and no lines that are surely comments.
-  std::optional<SampledRow> comment;  ///< The last comment above the rows.
-  size_t width = 0;                   ///< The commonest count of fields.
+  std::vector<SampledRow> rows;      ///< No blank lines, and no lines that are surely comments.
+  std::vector<SampledRow> comments;  ///< Those above the rows.
+  size_t width = 0;                  ///< The commonest count of fields.
 
-  /// The words of the comment, if it has one for each column, as `# FromNodeId ToNodeId` has; or none.
+  /// The words of the last comment, if it has one for each column, as `# FromNodeId ToNodeId` has; or none.
   [[nodiscard]] std::vector<std::string> commented_names() const;
 
   [[nodiscard]] bool has_width(const SampledRow& row) const;
 };
 
-/// Throws BadData if two separators suit the text equally well.
-Sample take_sample(const Reading& reading, std::string_view text);
+/// Unless the separator is given, throws BadData if two suit the text equally well.
+Sample take_sample(const Reading& reading, std::string_view text, std::optional<std::string_view> separator);
 
 }  // namespace gyre::io

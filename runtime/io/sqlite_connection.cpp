@@ -22,7 +22,7 @@ int wait_for_lock(void* cancellation, int tries) {
 }  // namespace
 
 SqliteConnection::SqliteConnection(const std::string& name, int flags, const Cancellation& cancellation,
-                   const char* file_system)
+                                   const char* file_system)
     : name_(name), cancellation_(cancellation) {
   constexpr int kInstructionsPerPoll = 100'000;
   sqlite3* connection = nullptr;

@@ -18,7 +18,7 @@ using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
 class SqliteConnection {
  public:
   SqliteConnection(const std::string& name, int flags, const Cancellation& cancellation,
-           const char* file_system = nullptr);
+                   const char* file_system = nullptr);
 
   [[nodiscard]] Statement prepare(const std::string& sql) const;
 

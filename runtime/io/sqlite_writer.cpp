@@ -9,11 +9,11 @@
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 #include "runtime/io/columns.h"
-#include "runtime/io/sqlite_connection.h"
 #include "runtime/io/descriptor_vfs.h"
 #include "runtime/io/options.h"
 #include "runtime/io/output_file.h"
 #include "runtime/io/quiet_signals.h"
+#include "runtime/io/sqlite_connection.h"
 
 namespace gyre::io {
 namespace {
@@ -64,7 +64,8 @@ void fill_table(const Writing& writing, const SqliteConnection& database, const 
 }
 
 /// The statement that drops the database's table or view of this name, if it has one.
-std::string drop_previous(const std::string& path, const std::string& name, const SqliteConnection& database) {
+std::string drop_previous(const std::string& path, const std::string& name,
+                          const SqliteConnection& database) {
   for (const SqliteConnection::Table& table : database.tables()) {
     if (table.name == name)
       return fmt::format("DROP {} main.{};", table.view ? "VIEW" : "TABLE", sql_name(name));
@@ -92,8 +93,8 @@ class PendingDatabases::Pending {
       file_ = std::make_unique<OutputFile>(path_, cancellation);
       file_system_ = std::make_unique<DescriptorVfs>(file_->descriptor());
     }
-    database_ =
-        std::make_unique<SqliteConnection>(path_, kCreate, cancellation, file_ ? file_system_->name() : nullptr);
+    database_ = std::make_unique<SqliteConnection>(path_, kCreate, cancellation,
+                                                   file_ ? file_system_->name() : nullptr);
     if (file_) database_->execute("PRAGMA journal_mode = OFF");
   }
 

@@ -1,8 +1,7 @@
-// Reads delimited text: facts, saved files and Matrix Market.
+// Reads delimited text: facts, and tables as people save them.
 #include <algorithm>
 
-#include "runtime/io/block_reader.h"
-#include "runtime/io/matrix_market.h"
+#include "runtime/io/formats.h"
 #include "runtime/io/row_parser.h"
 
 namespace gyre::io {
@@ -12,22 +11,21 @@ Layout facts_layout(const Reading& reading, BlockReader& blocks) {
   const Source& source = reading.source;
   Layout layout{facts_dialect(source.delimiter, source.rfc4180, reading.schema, reading.context.types)};
   for (size_t column = 0; column < reading.arity(); ++column) {
-    layout.picks.push_back(source.columns.empty() ? column
-                                                  : position_of(source.columns[column]).value_or(column));
+    const std::optional<size_t> field = source.columns.empty() ? column : position_of(source.columns[column]);
+    if (!field) throw BadData("in a file of facts, `--columns` takes numbers, and no names");
+    layout.picks.push_back(*field);
     layout.least_width = std::max(layout.least_width, layout.picks.back() + 1);
   }
-  if (source.header == true) {
-    while (blocks.start().empty() && blocks.extend_start()) {
-    }
-    layout.start = blocks.start().find('\n') + 1;
-  }
+  if (source.header == true) layout.start = blocks.first_line().size();
   return layout;
 }
 
-Layout find_saved_layout(const Reading& reading, BlockReader& blocks) {
+Layout find_saved_layout(const Reading& reading, BlockReader& blocks,
+                         std::optional<std::string_view> separator) {
   try {
     for (bool more = true;; more = blocks.extend_start()) {
-      if (std::optional<Layout> layout = saved_layout(reading, blocks.start(), more)) return *layout;
+      if (std::optional<Layout> layout = saved_layout(reading, blocks.start(), separator, more))
+        return *layout;
     }
   } catch (const BadData&) {
     // What is left of a damaged archive is a poor basis for a question about its layout.
@@ -36,22 +34,31 @@ Layout find_saved_layout(const Reading& reading, BlockReader& blocks) {
   }
 }
 
-}  // namespace
-
-void read_text(const Reading& reading) {
-  const Source& source = reading.source;
-  const bool saved = source.format == Source::Format::Csv;
-  BlockReader blocks(open_text(source.path, source.encoding, reading.context.cancellation), saved,
-                     reading.context.cancellation);
-  if (saved && is_matrix_market(source.path, blocks.start())) return read_matrix_market(reading, blocks);
-  const Layout layout = saved ? find_saved_layout(reading, blocks) : facts_layout(reading, blocks);
+void parse_rows(const Reading& reading, BlockReader& blocks, const Layout& layout) {
   const RowParser parser(reading, layout);
   blocks.skip(layout.start);
   blocks.parse(layout.dialect, reading.split,
                [&](std::string_view block, std::vector<Word>& words) { return parser.parse(block, words); });
-  if (!saved) return;
-  refuse_total_row(blocks.tail(), blocks.lines(), layout.dialect);
-  parser.stray_spaces().judge(reading);
+  if (layout.dialect.saved) parser.stray_spaces().judge(reading);
+}
+
+}  // namespace
+
+void read_facts(const Reading& reading, BlockReader& blocks) {
+  parse_rows(reading, blocks, facts_layout(reading, blocks));
+}
+
+void read_table(const Reading& reading, BlockReader& blocks, std::optional<std::string_view> separator) {
+  Layout layout = find_saved_layout(reading, blocks, separator);
+  layout.dialect.swapped = blocks.swaps_line_ends();
+  if (separator || reading.numeric_columns() == layout.width) return parse_rows(reading, blocks, layout);
+  ColumnSums sums(reading);
+  const BatchConsumer add = [&](std::span<const Word> words, size_t count) {
+    sums.add(words);
+    reading.consume(words, count);
+  };
+  parse_rows({reading.source, reading.schema, reading.context, add, reading.split}, blocks, layout);
+  sums.judge(blocks.tail(), blocks.lines(), layout);
 }
 
 }  // namespace gyre::io

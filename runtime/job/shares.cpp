@@ -42,7 +42,7 @@ BaseRows read_file_share(const io::Source& source, const Schema& schema, io::Con
     if (notes.emplace(note).second) notify(note);
   };
   io::InputSplit share{cluster.rank(), cluster.size(),
-                  [&](std::string_view own) { return cluster.all_gather(own); }};
+                       [&](std::string_view own) { return cluster.all_gather(own); }};
   try {
     return read_base_rows(source, schema, context, database.memory(), share);
   } catch (const io::RowAcrossSplits&) {

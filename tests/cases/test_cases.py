@@ -1,7 +1,7 @@
 """Programs beside their answers, which are model-derived. Each runs under several plans.
 
-A case is a folder with program.dl, perhaps facts/, and either expected/, with a file for each output in any
-order of rows, or error.txt, with one fragment of the message a line, in any letter case.
+A case is a folder with program.dl, perhaps facts/ and options.txt, and either expected/, with a file for each
+output in any order of rows, or error.txt, with one fragment of the message a line, in any letter case.
 """
 import re
 from pathlib import Path
@@ -16,6 +16,8 @@ class CasesTest(ProgramTest):
     def check_case(self, case: Path, options: list[str]) -> None:
         if (case / "facts").is_dir():
             options = ["-F", "facts", *options]
+        if (case / "options.txt").exists():
+            options = [*(case / "options.txt").read_text(encoding="utf-8").split(), *options]
         if (case / "error.txt").exists():
             results = attempt(case / "program.dl", *options)
             self.assertEqual(results.status, 1, results.messages)

@@ -66,6 +66,12 @@ class ExplainTest(WorkspaceTest):
         self.write("p.dl", program)
         return json.loads(self.gyre("explain", "p.dl", "--format", "json", *options).stdout)
 
+    def test_format_names_both_the_report_and_an_input(self) -> None:
+        self.write("rows", "[[1]]")
+        report = self.explain(".decl a(x: number) .input a .output a", "-i", "a=rows", "--format", "a=json")
+        self.assertIn("plan", report)
+        self.assertEqual(self.gyre("p.dl", "-i", "a=rows", "--format", "json", "--output", "a=-").stdout, "1\n")
+
     def test_a_rule_has_a_version_for_each_recursive_atom(self) -> None:
         [loop] = nodes_of(self.explain(NONLINEAR)["plan"], "loop")
         self.assertEqual((loop["strategy"], loop["solution_set"]), ("incremental", ["path"]))

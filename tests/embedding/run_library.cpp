@@ -1,5 +1,6 @@
 // Runs a compiled library as `gyre run` runs its program, for the tests and the benchmark:
 //   gyre_run_library LIBRARY THREADS FACTS_FOLDER OUTPUT_FOLDER [PARAMETER VALUE]...
+// If a PARAMETER is `-i` or `--no-header`, its VALUE is RELATION=FILE, and FACTS_FOLDER is not read.
 #include <dlfcn.h>
 #include <gyre/instance.h>
 
@@ -12,9 +13,18 @@ void run(const std::vector<std::string>& words) {
   if (library == nullptr) throw std::runtime_error(dlerror());
   gyre::Instance instance(reinterpret_cast<const gyre_program* (*)()>(dlsym(library, "gyre_entry"))());
   instance.call(&gyre_api::set_threads, std::stoul(words.at(1)));
-  for (size_t word = 4; word < words.size(); word += 2)
-    instance.set_parameter(words[word], words.at(word + 1));
-  instance.call(&gyre_api::insert_folder, words.at(2).c_str());
+  bool reads_folder = true;
+  for (size_t word = 4; word < words.size(); word += 2) {
+    const std::string& value = words.at(word + 1);
+    if (words[word].starts_with('-')) {
+      reads_folder = false;
+      instance.insert_file(value.substr(0, value.find('=')), value.substr(value.find('=') + 1),
+                           {words[word] == "-i" ? GYRE_DETECT_HEADER : GYRE_NO_HEADER});
+    } else {
+      instance.set_parameter(words[word], value);
+    }
+  }
+  if (reads_folder) instance.call(&gyre_api::insert_folder, words.at(2).c_str());
   instance.run();
   instance.call(&gyre_api::write_folder, words.at(3).c_str());
   for (const gyre_relation& relation : instance.relations()) {

@@ -203,12 +203,16 @@ class InstancesTest(unittest.TestCase):
         with gyre.compile(folder / "p.dl").instance() as instance:
             self.assertRaisesRegex(gyre.Error, "repeated", instance.insert_file, "e", folder / "joined.csv")
             instance.insert_file("e", folder / "joined.csv", spaces="trim", repeated_header="skip")
+            (folder / "genes").write_text("u pp v\n")
+            instance.insert_file("e", folder / "genes", format="sif")
+            (folder / "signs").write_text("+ add\n% mod\n")
+            instance.insert_file("e", folder / "signs", comments="keep")
             instance.run()
-            self.assertEqual(instance.rows("e"), [("x", "y"), ("y", "x")])
+            self.assertEqual(instance.rows("e"), [("%", "mod"), ("+", "add"), ("u", "v"), ("x", "y"), ("y", "x")])
 
     def test_another_abi_version_is_refused(self) -> None:
-        with mock.patch("gyre._abi.VERSION", 2):
-            self.assertRaisesRegex(gyre.VersionMismatch, "version 2 .* has version 1", self.echo.instance)
+        with mock.patch("gyre._abi.VERSION", 3):
+            self.assertRaisesRegex(gyre.VersionMismatch, "version 3 .* has version 2", self.echo.instance)
 
     def test_errors_in_the_program(self) -> None:
         self.assertRaisesRegex(gyre.Error, "^program.dl:1:1: error", gyre.compile, "missing(1).")

@@ -31,7 +31,12 @@ class MemoryFile {
 };
 
 Source source_from(uint8_t format, uint8_t options, size_t arity) {
-  Source source{static_cast<Source::Format>(format % 4)};
+  // SQLite is not ours to fuzz, so its turn goes to detection.
+  static const std::vector<std::string> names = format_names();
+  const std::string name = format % 4 == 0   ? "facts"
+                           : format % 4 == 1 ? ""
+                                             : names[format / 4 % names.size()];
+  Source source{name == "sqlite" ? "" : name};
   source.delimiter = std::array{"\t", ",", ", ", " "}[format / 4 % 4];
   source.rfc4180 = format / 16 % 2 == 1;
   source.header = std::array<std::optional<bool>, 4>{std::nullopt, std::nullopt, true, false}[options % 4];
@@ -77,7 +82,9 @@ void try_input(std::span<const uint8_t> bytes) {
   } catch (const Error&) {
     return;
   }
-  if (read(saved_file(copy.path(), {destination.header}), schema, context) != rows) std::abort();
+  if (read(saved_file(copy.path(), {.header = destination.header, .format = "table"}), schema, context) !=
+      rows)
+    std::abort();
 }
 
 }  // namespace

@@ -1,3 +1,8 @@
+#include <sqlite3.h>
+
+#include <clocale>
+#include <cstdlib>
+
 #include "tests/io/files.h"
 
 namespace gyre::io {
@@ -76,6 +81,40 @@ TEST_CASE_FIXTURE(Files, "JSON rows are lists or objects") {
   const std::string lines = put("a.jsonl", "{\"a\": 1, \"b\": 2}\n\n{\"b\": 4, \"a\": 3}\n");
   CHECK(read("nn", saved_file(lines, {.columns = {"b", "a"}})) == Rows{{"2", "1"}, {"4", "3"}});
   CHECK_HAS(error_of([&] { read("nn", saved_file(lines)); }), "a.jsonl:1: error: column `edge.x`: no key");
+}
+
+TEST_CASE_FIXTURE(Files, "files read and write the same in a host's Turkish locale") {
+  // It has a decimal comma, and there the lower case of `I` is not `i`.
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is at work.
+  REQUIRE(std::system(("localedef -i tr_TR -f ISO-8859-9 " + path("turkish")).c_str()) == 0);
+  setenv("LOCPATH", folder.c_str(), 1);
+  REQUIRE(std::setlocale(LC_ALL, "turkish") != nullptr);
+  const Rows rows{{"1.5", "-2.5e-07"}};
+  CHECK(error_of([&] {
+          for (const char* name : {"a.json", "a.jsonl", "a.csv", "A.SQLITE"}) {
+            write("ff", destination_file(path(name)), rows);
+            CHECK(read("ff", saved_file(path(name))) == rows);
+          }
+          CHECK(saved("s", "[[1.5]]", {.format = "json"}) == Rows{{"1.5"}});
+          CHECK(saved("n", "a,ID\n1,2\n", {.columns = {"id"}}) == Rows{{"2"}});
+        }) == "no error");
+  std::setlocale(LC_ALL, "C");
+  unsetenv("LOCPATH");
+  // NOLINTEND(concurrency-mt-unsafe)
+  CHECK(text_of("a.jsonl") == "{\"x\": 1.5, \"y\": -2.5e-07}\n");
+}
+
+TEST_CASE_FIXTURE(Files, "SQLite's REALs keep all their digits in any column") {
+  sqlite3* database = nullptr;
+  sqlite3_open(path("a.db").c_str(), &database);
+  sqlite3_exec(database,
+               "CREATE TABLE t(a, b, c, d); INSERT INTO t VALUES (0.1 + 0.2, 1234567890123457.0, "
+               "123456789012345.6, 9007199254740994.0)",
+               nullptr, nullptr, nullptr);
+  sqlite3_close(database);
+  CHECK(read("sn", saved_file(path("a.db"))) == Rows{{"0.30000000000000004", "1234567890123457"}});
+  for (const char* inexact : {"c", "d"})
+    CHECK_HAS(error_of([&] { read("n", saved_file(path("a.db"), {.columns = {inexact}})); }), "`float`");
 }
 
 }  // namespace

@@ -77,6 +77,26 @@ TEST_CASE_FIXTURE(Readers, "splits divide the rows of every format") {
   check_divided("ns", put("packed", plain));
 }
 
+TEST_CASE_FIXTURE(Readers, "splits divide the rows of the graph formats") {
+  const auto each = [](const std::string& before, const std::string& after) {
+    return lines([&](const std::string& row) { return before + row + after + "\n"; });
+  };
+  check_divided("nn", put("konect", "% sym unweighted\n" + each("7000000 1", "")));
+  check_divided("nn", put("dimacs", "p sp 7000000 60000\n" + each("a 7000000 1", " 5")));
+  check_divided("nn", put("a.graph", "60000 30000\n" + lines([](const std::string& row) {
+                                       return std::to_string((std::stoi(row) ^ 1) + 1) + "\n";
+                                     })));
+  check_divided("ss", put("a.sif", each("gene binds gene", "")));
+  check_divided("sn", put("networkx", each("vertex ", " {}")));
+  check_divided("sss", put("a.nt", each("<x:a> <x:p> <x:", "> .")));
+  check_divided("sss", put("a.ttl", each("[] <x:p> ", " .")));
+  check_divided("sn", put("a.graphml", "<graphml><graph>" + each("<edge source='a' target='", "'/>") +
+                                           "</graph></graphml>"));
+  check_same_error("nn", "p sp 7000000 60001\n" + each("a 7000000 1", " 5") + "a 0 1 5\n",
+                   "saved:60002: error");
+  check_same_error("sss", each("<x:a> <x:p> <x:", "> .") + "<x:a> .\n", "saved:60001: error");
+}
+
 TEST_CASE_FIXTURE(Readers, "each reader of a plain file has one range of it") {
   const std::vector<Rows> parts = read_together("ns", put("plain.csv", plain));
   for (size_t row = 0, reader = 0; row < kRows; ++row) {

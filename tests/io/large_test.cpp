@@ -55,6 +55,20 @@ TEST_CASE_FIXTURE(Large, "an archive is read whole or refused") {
   }
 }
 
+TEST_CASE_FIXTURE(Files, "an archive may have padding, skippable frames and a long window") {
+  using namespace std::string_literals;
+  const Rows row{{"1", "2"}};
+  std::string gzip = "1 2\n";
+  compress_piece(gzip, Compression::Gzip);
+  CHECK(saved("nn", gzip + std::string(100'000, '\0')) == row);
+  CHECK_HAS(saved_error("nn", gzip + "\0\0and more"s), "archive is damaged");
+  // A frame with a window of 2^28 bytes, and one block that is stored as it is.
+  const std::string zstd = "\x28\xB5\x2F\xFD\0\x90\x21\0\0"s + "1 2\n";
+  const std::string skippable = "\x5E\x2A\x4D\x18\x02\0\0\0.."s;
+  CHECK(saved("nn", zstd) == row);
+  CHECK(saved("nn", skippable + zstd + skippable) == row);
+}
+
 TEST_CASE_FIXTURE(Files, "comments and rows may be longer than a block") {
   const std::string word(600'000, 'w');
   CHECK(saved("ns", "# " + word + "\nx,y\n1," + word + "\n2,b\n") == Rows{{"1", word}, {"2", "b"}});

@@ -51,9 +51,11 @@ TEST_CASE_FIXTURE(Files, "every ordinary form of an edge list of symbols gives t
   for (const char* text : {
            "Ann Lee\tBo\nBo\tZoë\n",
            "# From\tTo\nAnn Lee\tBo\n# the rest\nBo\tZoë\n",
-           "\"Ann Lee\" Bo\n# note\nBo   Zoë\n",
+           "\"Ann Lee\" Bo\n# a note\nBo   Zoë\n",
            "x,y\r\nAnn Lee,Bo\r\nBo,Zoë\r\n",
            "Friends\nx;y\nAnn Lee;Bo\nBo;Zoë\n",
+           "X\tY\nAnn Lee\tBo\nBo\tZoë\n",
+           "y x\nBo \"Ann Lee\"\nZoë Bo\n",
            "x, y\nAnn Lee, Bo\nBo, Zoë\n",
            ",a,b\n0,Ann Lee,Bo\n1,Bo,Zoë\n",
            "Ann Lee,Bo,0.5\nBo,Zoë,2\n",
@@ -173,9 +175,43 @@ TEST_CASE_FIXTURE(Files, "a last row of sums is a question") {
   CHECK_HAS(saved_error("sn", "Ann,1\nGrand Total,1\n"), "the sum of the rows");
   for (const char* row : {"\"Total\",,3", "Total,Ann,3", "Total,,3\nCy,Di,4"})
     CHECK(saved("ssn", text + row).size() > 2);
+  CHECK(saved("sn", "Max,4\nMin,2\nSum,3\n").size() == 3);
+  CHECK_HAS(saved_error("sf", "Max,0.1\nMin,0.2\nSum,0.3\n"), "`--format csv`");
+  CHECK(saved("sn", "Max,4\nSum,4\n", {.format = "csv"}) == Rows{{"Max", "4"}, {"Sum", "4"}});
   const Rows rows{{"Shell", "1"}, {"Total", "1"}};
   write("sn", destination_file(path("oil.csv")), rows);
   CHECK(read("sn", saved_file(path("oil.csv"))) == rows);
+}
+
+TEST_CASE_FIXTURE(Files, "a line that could be a row is never a comment unremarked") {
+  const char* text = "+ add\n% mod\n";
+  CHECK_HAS(saved_error("ss", text), ":2: error: \"% mod\" is ambiguous");
+  CHECK(saved("ss", text, {.skips_comments = false}) == Rows{{"+", "add"}, {"%", "mod"}});
+  CHECK(saved("ss", text, {.skips_comments = true}) == Rows{{"+", "add"}});
+  CHECK_HAS(saved_error("nn", "1,2,3\n#4,5,6\n", {.columns = {"2", "3"}}), "a comment or a row");
+  CHECK_HAS(saved_error("sn", "# of rooms,4\n# a note\nbeds,5\n"), ":1: error: ");
+  CHECK(notes.empty());
+  CHECK(saved("ss", "% mod\n+ add\n") == Rows{{"+", "add"}});
+  CHECK_HAS(notes, "took line 1, \"% mod\", for a comment");
+}
+
+TEST_CASE_FIXTURE(Files, "a format's name settles the separator and the quotes") {
+  CHECK(saved("ss", "a,b;c\n", {.header = false, .format = "csv"}) == Rows{{"a", "b;c"}});
+  CHECK(saved("ss", "a,b;c\n", {.header = false, .format = "semicolons"}) == Rows{{"a,b", "c"}});
+  CHECK(saved("ss", "a,b c\n", {.header = false, .format = "blanks"}) == Rows{{"a,b", "c"}});
+  CHECK(saved("s", "a,b\n", {.header = false, .format = "lines"}) == Rows{{"a,b"}});
+  const char* quotes = "1\tBo\n2\t\"Weird\" Al\n";
+  CHECK_HAS(saved_error("ns", quotes), "`--format facts`");
+  CHECK(saved("ns", quotes, {.format = "facts"}) == Rows{{"1", "Bo"}, {"2", "\"Weird\" Al"}});
+}
+
+TEST_CASE_FIXTURE(Files, "line breaks within quotes stay as they are, whatever ends the lines") {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    for (const std::string inner : {"\n", "\r\n", "\r"}) {
+      CHECK(saved("ns", "1,6\" nail" + end + "2,\"a" + inner + "b\"" + end) ==
+            Rows{{"1", "6\" nail"}, {"2", "a" + inner + "b"}});
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Files, "a damaged row is never a header, a title or a comment") {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GYRE_ABI_VERSION 1
+#define GYRE_ABI_VERSION 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,7 +54,7 @@ typedef struct gyre_relation {
 typedef enum gyre_header { GYRE_DETECT_HEADER, GYRE_HEADER, GYRE_NO_HEADER } gyre_header;
 typedef enum gyre_doubt { GYRE_UNDECIDED, GYRE_KEEP, GYRE_DROP } gyre_doubt;
 
-/* As --header, --columns, --encoding, --spaces and --repeated-header. Zero gives each default. */
+/* As the options of -i that have these names. Zero gives each default. */
 typedef struct gyre_file_options {
   gyre_header header;
   const char* const* columns;
@@ -62,6 +62,8 @@ typedef struct gyre_file_options {
   const char* encoding;
   gyre_doubt spaces;
   gyre_doubt repeated_header;
+  gyre_doubt comments;
+  const char* format;
 } gyre_file_options;
 
 /* No function exits, throws or prints. One that fails inserts nothing, and `error` says why. */
