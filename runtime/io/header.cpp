@@ -54,16 +54,14 @@ class HeadingFinder {
     if (top == rows_.size()) return {};
     const SampledRow& row = rows_[top];
     if (top > 0 && lacks_index_name(top)) return with_names(top - 1, true);
-    if (row.numeric_fields() > 0 && !(typed_ && names_typed_columns(row))) {
-      // Above a table of numbers, words are no row: `From node  To node`.
-      if (top > 0 &&
-          (stated_ || (reading_.numeric_columns() == reading_.arity() && is_name(rows_[0].fields[0].raw)))) {
-        reading_.notify(fmt::format("took what stands above line {} for a heading", row.line));
-        return {top, {}};
-      }
-      // The header that the user speaks of may be a comment.
-      if (stated_ && is_all_names(sample_.commented_names())) return {0, sample_.commented_names()};
+    if (top > 0 && row.numeric_fields() > 0 && is_heading_above(top)) {
+      reading_.notify(fmt::format("took what stands above line {} for a heading", row.line));
+      return {top, {}};
     }
+    // The header that the user speaks of may be a comment.
+    if (top == 0 && stated_ && row.numeric_fields() > 0 && is_all_names(sample_.commented_names()))
+      return {0, sample_.commented_names()};
+    if (top > 0 && stated_ && !typed_ && !is_declared(row)) check_title(rows_[top - 1]);
     return is_header(top) ? with_names(top, false) : Heading{};
   }
 
@@ -85,6 +83,25 @@ class HeadingFinder {
       if (row.numeric_fields() == values) break;
     }
     return stated_ ? 0 : rows_.size();
+  }
+
+  /// Above a table of numbers, words are no row: `From node  To node`.
+  [[nodiscard]] bool is_heading_above(size_t top) const {
+    if (!typed_) return stated_ && rows_[top].numeric_fields() == rows_[top].used();
+    return !names_typed_columns(rows_[top]) &&
+           (stated_ || (reading_.numeric_columns() == reading_.arity() && is_name(rows_[0].fields[0].raw)));
+  }
+
+  /// If a header of the wrong width were taken for a title, the first row would be lost.
+  void check_title(const SampledRow& line) const {
+    const std::string& delimiter = sample_.dialect.delimiter;
+    if (line.above_blank_line || line.used() < 2 || line.text.find(delimiter + ' ') != std::string_view::npos)
+      return;
+    throw BadData(
+        fmt::format("{} is ambiguous: it could be a title or the header; begin a title with `# `, and "
+                    "give a header one name for each column",
+                    quoted_excerpt(line.text)),
+        line.line);
   }
 
   /// A title may have the table's width by chance.

@@ -86,9 +86,9 @@ TEST_CASE_FIXTURE(Files, "JSON rows are lists or objects") {
 TEST_CASE_FIXTURE(Files, "files read and write the same in a host's Turkish locale") {
   // It has a decimal comma, and there the lower case of `I` is not `i`.
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is at work.
-  REQUIRE(std::system(("localedef -i tr_TR -f ISO-8859-9 " + path("turkish")).c_str()) == 0);
+  REQUIRE(std::system(("localedef -i tr_TR -f ISO-8859-9 " + path("host")).c_str()) == 0);
   setenv("LOCPATH", folder.c_str(), 1);
-  REQUIRE(std::setlocale(LC_ALL, "turkish") != nullptr);
+  REQUIRE(std::setlocale(LC_ALL, "host") != nullptr);
   const Rows rows{{"1.5", "-2.5e-07"}};
   CHECK(error_of([&] {
           for (const char* name : {"a.json", "a.jsonl", "a.csv", "A.SQLITE"}) {

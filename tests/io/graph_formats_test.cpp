@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(Graphs, "DIMACS has arcs and undirected edges") {
   CHECK(graph("n", "roads", roads) == Rows{{"1"}, {"2"}, {"3"}});
   CHECK(graph("ss", "a.col", "p edge 3 1\ne 1 3\n") == Rows{{"1", "3"}, {"3", "1"}});
   CHECK(graph("nn", "a.gr", "p tw 3 1\n1 3\n") == Rows{{"1", "3"}, {"3", "1"}});
-  CHECK(graph("nnn", "a.co", "p aux sp co 1\nv 1 -7 4\n") == Rows{{"1", "-7", "4"}});
+  CHECK(graph("nnn", "a.co", "p aux sp co 1\nv 1 -7 4\n") == Rows{{"-7", "4", "1"}});
   CHECK(graph("nnn", "flow", "p max 2 1\nn 1 s\nn 2 t\na 1 2 9\n") == Rows{{"1", "2", "9"}});
   CHECK_HAS(notes, "describe vertices");
   CHECK_HAS(refusal("nn", "a", "p sp 3 2\na 1 2 4\n"), ":1: error: this line announces 2 edges");

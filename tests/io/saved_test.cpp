@@ -88,6 +88,7 @@ TEST_CASE_FIXTURE(Files, "an ambiguous file is a question that names its answer"
   CHECK_HAS(saved_error("ss", "a,b;c\n", {.header = false}), "both semicolons and commas");
   CHECK_HAS(saved_error("ss", "New York Boston\n", {.header = false}), "`--columns`");
   CHECK_HAS(saved_error("sn", "# of rooms,4\nbeds,5\n"), ":1: error: \"# of rooms,4\" is ambiguous");
+  CHECK_HAS(saved_error("ss", "a,b,c\nAnn,Bo\nBo,Cy\n", {.header = true}), "a title or the header");
   CHECK_HAS(saved_error("nn", "target,source\n1,2\n"), "direction is ambiguous");
   CHECK_HAS(saved_error("nn", "# ToNodeId\tFromNodeId\n1\t2\n"), "direction is ambiguous");
 }
@@ -188,7 +189,7 @@ TEST_CASE_FIXTURE(Files, "a line that could be a row is never a comment unremark
   CHECK_HAS(saved_error("ss", text), ":2: error: \"% mod\" is ambiguous");
   CHECK(saved("ss", text, {.skips_comments = false}) == Rows{{"+", "add"}, {"%", "mod"}});
   CHECK(saved("ss", text, {.skips_comments = true}) == Rows{{"+", "add"}});
-  CHECK_HAS(saved_error("nn", "1,2,3\n#4,5,6\n", {.columns = {"2", "3"}}), "a comment or a row");
+  CHECK_HAS(saved_error("nn", "1,2,3\n# 4,5,6\n", {.columns = {"2", "3"}}), "a comment or a row");
   CHECK_HAS(saved_error("sn", "# of rooms,4\n# a note\nbeds,5\n"), ":1: error: ");
   CHECK(notes.empty());
   CHECK(saved("ss", "% mod\n+ add\n") == Rows{{"+", "add"}});
