@@ -62,7 +62,7 @@ IdVector<RelationId, BaseRows> SessionRows::gather(const Plan& plan, const std::
     if (std::ranges::binary_search(needed, relation)) read(own.schema, sources, context);
     Entry& entry = entry_for(own.schema);
     update_facts(entry, own.facts);
-    if (same_sources(entry.input.sources, sources)) base[relation] = entry.input.rows;
+    if (entry.input.sources == sources) base[relation] = entry.input.rows;
     base[relation].insert(base[relation].end(), entry.fact_rows.begin(), entry.fact_rows.end());
   }
   return base;

@@ -16,13 +16,15 @@ std::vector<std::string> value_names(std::string_view problem, std::string_view 
   if (problem == "aux") return {"vertex", "x", "y"};
   if (problem == "min") return {"from", "to", "low", "capacity", "cost"};
   if (problem == "max") return {"from", "to", "capacity"};
+  if (problem == "sp") return {"from", "to", "weight"};
   Texts words;
-  for (; !text.empty() && (words.empty() || (words[0] != "e" && words[0] != "a"));
-       text.remove_prefix(text.find('\n') + 1))
+  for (; !text.empty(); text.remove_prefix(text.find('\n') + 1)) {
     split_words(text.substr(0, text.find('\n')), words);
-  std::vector<std::string> names{"from", "to", "weight"};
-  if (problem != "sp") names.resize(std::max<size_t>(words.size(), 3) - 1);
-  return names;
+    if (words.empty() || (words[0] != "e" && words[0] != "a")) continue;
+    if (words.size() > 3) return {"from", "to", "weight"};
+    break;
+  }
+  return {"from", "to"};
 }
 
 void add_vertices(const Reading& reading, Word count) {

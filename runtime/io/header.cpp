@@ -54,7 +54,12 @@ class HeadingFinder {
     if (top == rows_.size()) return {};
     const SampledRow& row = rows_[top];
     if (top > 0 && lacks_index_name(top)) return with_names(top - 1, true);
-    if (top > 0 && row.numeric_fields() > 0 && is_heading_above(top)) {
+    // Above a table of numbers, words are no row: `From node  To node`.
+    const bool words_above =
+        top > 0 &&
+        (stated_ || (reading_.numeric_columns() == reading_.arity() && is_name(rows_[0].fields[0].raw)));
+    if (words_above && row.numeric_fields() >= (typed_ ? 1 : row.used()) &&
+        !(typed_ && names_typed_columns(row))) {
       reading_.notify(fmt::format("took what stands above line {} for a heading", row.line));
       return {top, {}};
     }
@@ -83,13 +88,6 @@ class HeadingFinder {
       if (row.numeric_fields() == values) break;
     }
     return stated_ ? 0 : rows_.size();
-  }
-
-  /// Above a table of numbers, words are no row: `From node  To node`.
-  [[nodiscard]] bool is_heading_above(size_t top) const {
-    if (!typed_) return stated_ && rows_[top].numeric_fields() == rows_[top].used();
-    return !names_typed_columns(rows_[top]) &&
-           (stated_ || (reading_.numeric_columns() == reading_.arity() && is_name(rows_[0].fields[0].raw)));
   }
 
   /// If a header of the wrong width were taken for a title, the first row would be lost.
@@ -126,9 +124,11 @@ class HeadingFinder {
     return start <= 1;
   }
 
-  /// pandas leaves its index without a name.
+  /// pandas leaves its index without a name, and numbers the columns that have none.
   [[nodiscard]] bool heads_index(size_t index) const {
-    return rows_[index].fields[0].is_blank() && sample_.width > reading_.arity() && is_counted(index + 1);
+    const SampledRow& row = rows_[index];
+    return row.fields[0].is_blank() && (typed_ || sample_.width > reading_.arity()) &&
+           (row.numeric_fields() == 0 || row.fields[1].raw == "0") && is_counted(index + 1);
   }
 
   /// R writes a name for each row, and no cell above those.

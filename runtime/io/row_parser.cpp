@@ -164,6 +164,9 @@ std::string RowParser::advice(const Record& record, size_t column) const {
   }
   const auto numbers = static_cast<size_t>(std::ranges::count_if(record.fields, &Field::is_number));
   const bool misplaced = numbers >= reading_.numeric_columns() && !Field{text}.is_number();
+  if (!layout_.dialect.delimiter.empty() && Field{text.substr(0, text.find(' '))}.is_number() &&
+      text.find(' ') != kNone)
+    return "; if spaces separate the values, use `--format blanks`";
   std::string advice = misplaced ? "; `--columns` picks other columns" : "";
   const bool fraction = scan_numeric(text, kind).length < text.size() && parse_numeric(text, Kind::Float);
   if (kind != Kind::Float && !fraction) advice += kNamesAdvice;

@@ -91,13 +91,6 @@ bool is_plain_list(const Reading& reading, const Candidate& best) {
          file_type(reading.source.path).extension != ".csv";
 }
 
-/// Blanks also stand inside values, so they separate only where nothing else does.
-bool prefers_blanks(const Reading& reading, const Candidate& best, const Candidate& blanks) {
-  if (best.in_most_rows(best.fitting)) return false;
-  if (!best.in_most_rows(best.split)) return blanks.merit() > best.merit() || best.split == 0;
-  return reading.numeric_columns() == reading.arity() && !best.is_tabs() && blanks.fitting > best.fitting;
-}
-
 }  // namespace
 
 size_t SampledRow::used() const {
@@ -144,8 +137,11 @@ Sample take_sample(const Reading& reading, std::string_view text, std::optional<
   const auto winner = std::ranges::max_element(candidates, {}, &Candidate::merit);
   Candidate& best = *winner;
   if (is_plain_list(reading, best)) return split_sample(reading, text, Dialect::kWholeLine);
-  if (Candidate blanks(reading, text, Dialect::kBlanks); prefers_blanks(reading, best, blanks))
-    return std::move(blanks.sample);
+  // Blanks also stand inside values, so they separate only where nothing else does.
+  if (!best.in_most_rows(best.split)) {
+    Candidate blanks(reading, text, Dialect::kBlanks);
+    if (best.split == 0 || blanks.merit() > best.merit()) return std::move(blanks.sample);
+  }
   const auto rival = std::ranges::find(winner + 1, candidates.end(), best.merit(), &Candidate::merit);
   if (best.fitting > 0 && rival != candidates.end()) {
     throw BadData(
