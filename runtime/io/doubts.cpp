@@ -77,26 +77,24 @@ void ColumnSums::add(std::span<const Word> rows) {
 bool ColumnSums::could_be_total(const Record& row, const Layout& layout) const {
   constexpr double kRounding = 1e-3;
   const auto label = std::ranges::find_if_not(row.fields, &Field::is_blank);
-  if (row.flaw != Record::Flaw::None || label->quoted || !labels_a_total(label->raw) ||
-      !layout.could_be_row(reading_, row) || std::ranges::none_of(row.fields, &Field::is_number) ||
-      !std::all_of(label + 1, row.fields.end(),
-                   [](const Field& field) { return field.is_blank() || field.is_number(); }))
+  const auto is_figure = [](const Field& field) { return field.is_blank() || field.is_number(); };
+  if (label->quoted || !labels_a_total(label->raw) || !layout.could_be_row(reading_, row) ||
+      !std::all_of(label + 1, row.fields.end(), is_figure) ||
+      std::ranges::none_of(row.fields, &Field::is_number))
     return false;
-  bool holds_sum = false;
+  if (std::ranges::any_of(std::span(row.fields).first(layout.least_width), &Field::is_blank)) return true;
+  // `sum` is also an ordinary name in the facts of a program.
+  if (const char initial = without_padding(label->raw).front(); initial == ascii_lower(initial)) return false;
+  const auto value_of = [](std::string_view text) { return to_float(scan_numeric(text, Kind::Float).value); };
   for (size_t column = 0; column < sums_.size(); ++column) {
     if (!is_numeric(reading_.kind(column))) continue;
-    double above = 0;
+    const double own = value_of(without_padding(row.fields[layout.picks[column]].raw));
+    double above = -own;
     for (const std::string& sum : reading_.split.gather(fmt::format("{}", sums_[column])))
-      above += to_float(scan_numeric(sum, Kind::Float).value);
-    const double own =
-        to_float(scan_numeric(without_padding(row.fields[layout.picks[column]].raw), Kind::Float).value);
-    above -= own;
-    holds_sum = holds_sum || std::abs(above - own) <= kRounding * std::abs(own);
+      above += value_of(sum);
+    if (std::abs(above - own) <= kRounding * std::abs(own)) return true;
   }
-  // `sum` is also an ordinary name in the facts of a program.
-  const char initial = without_padding(label->raw).front();
-  return std::ranges::any_of(std::span(row.fields).first(layout.least_width), &Field::is_blank) ||
-         (initial != ascii_lower(initial) && (holds_sum || reading_.numeric_columns() == 0));
+  return reading_.numeric_columns() == 0;
 }
 
 void ColumnSums::judge(std::string_view tail, uint64_t lines, const Layout& layout) const {
@@ -105,7 +103,7 @@ void ColumnSums::judge(std::string_view tail, uint64_t lines, const Layout& layo
     split_record(tail.substr(start), layout.dialect, row);
     tail.remove_suffix(tail.size() - start);
     if (row.is_blank() || layout.dialect.comment_marker(row.text) == Marker::Apart) continue;
-    if (!could_be_total(row, layout)) return;
+    if (row.flaw != Record::Flaw::None || !could_be_total(row, layout)) return;
     throw BadData(
         fmt::format(
             "{} is ambiguous: it could be a row or the sum of the rows; remove the line, or keep it by "

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <charconv>
 
 #include "runtime/base/text.h"
 #include "runtime/io/graph_rows.h"
@@ -30,6 +31,18 @@ Word negated(Word value, Kind kind) {
       "a value of this skew-symmetric matrix has no opposite in its column's type; declare it `float`", 1);
 }
 
+/// The quick way for nearly all entries: two indices in plain digits, with one blank between them.
+bool is_plainly_within(std::string_view line, std::span<const Word> sizes) {
+  for (const Word size : sizes.first(2)) {
+    Word index = 0;
+    const auto length =
+        static_cast<size_t>(std::from_chars(line.begin(), line.end(), index).ptr - line.begin());
+    if (index < 1 || index > size || (length < line.size() && !is_space(line[length]))) return false;
+    line.remove_prefix(std::min(length + 1, line.size()));
+  }
+  return true;
+}
+
 /// Counts the entries up to the first whose indices exceed the sizes. The block is cut short before that one.
 uint64_t check_entries(const EdgeList& list, std::string_view& block, std::optional<std::string>& fault) {
   uint64_t entries = 0;
@@ -40,7 +53,7 @@ uint64_t check_entries(const EdgeList& list, std::string_view& block, std::optio
     if (line.empty() || (!is_digit(line.front()) && list.dialect.comment_marker(line) != Marker::None))
       continue;
     ++entries;
-    if (list.sizes.empty()) continue;
+    if (list.sizes.empty() || is_plainly_within(line, list.sizes)) continue;
     split_words(line, words);
     try {
       check_index(words[0], list.sizes[0], "row");
