@@ -89,7 +89,8 @@ const FileFormat& format_by_extension(const std::string& path) {
 
 /// A banner counts for more than an extension, except that Turtle may begin as N-Triples does, and GraphML as
 /// any XML.
-const FileFormat& detect_format(const FileFormat& by_extension, std::string_view start) {
+const FileFormat& detect_format(const std::string& path, std::string_view start) {
+  const FileFormat& by_extension = format_by_extension(path);
   if (by_extension.read == read_turtle || by_extension.read == read_graphml) return by_extension;
   for (const FileFormat& format : formats()) {
     if (!format.banner.empty() &&
@@ -118,7 +119,7 @@ void read_in_format(const Reading& reading) {
   BlockReader blocks(open_text(source.path, source.encoding, cancellation), expected.name != Source::kFacts,
                      cancellation);
   if (!source.format.empty()) return expected.read(reading, blocks);
-  const FileFormat& format = detect_format(expected, blocks.start());
+  const FileFormat& format = detect_format(source.path, blocks.start());
   if (!format.refusal.empty())
     throw BadData(fmt::format("the file is {}; if it is a plain table after all, use `--format table`",
                               format.refusal));

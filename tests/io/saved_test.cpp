@@ -209,8 +209,9 @@ TEST_CASE_FIXTURE(Files, "a format's name settles the separator and the quotes")
 TEST_CASE_FIXTURE(Files, "line breaks within quotes stay as they are, whatever ends the lines") {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     for (const std::string inner : {"\n", "\r\n", "\r"}) {
-      CHECK(saved("ns", "1,6\" nail" + end + "2,\"a" + inner + "b\"" + end) ==
-            Rows{{"1", "6\" nail"}, {"2", "a" + inner + "b"}});
+      std::string text = "1,6\" nail" + end;
+      text.append("2,\"a").append(inner).append("b\"").append(end);
+      CHECK(saved("ns", text) == Rows{{"1", "6\" nail"}, {"2", "a" + inner + "b"}});
     }
   }
 }
