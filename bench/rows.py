@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import answers, cluster, programs
+from bench import answers, cluster, modes, programs
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -277,4 +277,8 @@ def all_rows() -> list[Row]:
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
     rows += cluster_rows()
+    rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
+             Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
+             Row("modes-groups", modes.count_by_distance, memory=2),
+             Row("modes-library", modes.new_edge_in_a_library, speedup=50)]
     return rows + compiled_rows() + checkpoint_rows() + [Row("farm", farm_and_run, speedup=1 / 1.25)]

@@ -38,9 +38,9 @@ class Caller {
     channel_.wait_for(POLLIN, cancellation);
     if (char answer = 0; read(channel_.number(), &answer, 1) != 1) throw Interrupted();
     if (!folder_.is_scratch()) return;
-    const farm::Receipt shares = farm::read_receipt(receipt);
+    const farm::Receipt outputs = farm::read_receipt(receipt);
     for (const auto& result : results_) {
-      for (const checkpoint::Part& part : shares.at(result.first).rows)
+      for (const checkpoint::Part& part : outputs.at(result.first).rows)
         fs::remove(folder_.rows() / part.file);
     }
   }
@@ -107,15 +107,15 @@ class Farm {
             cancellation) {}
 
   ExitStatus run() {
-    if (line_.verbose) std::ranges::for_each(job_.split().notes, say);
+    if (line_.verbose) std::ranges::for_each(job_.plan().notes, say);
     const std::vector<fs::path> finished = job_.prepare(folder_, is_local(line_));
     if (line_.farm.hand_over) caller_.emplace(*line_.farm.hand_over, job_, folder_);
     for (const fs::path& receipt : finished) take(receipt);
     if (!finished.empty())
-      say(fmt::format("resuming: {} of {} units are done", job_.harvest().units(), job_.units()));
+      say(fmt::format("resuming: {} of {} units are done", job_.batches().units(), job_.units()));
     // It stays to the end, to clean up if this process is killed.
     std::optional<PythonChild> python;
-    while (job_.harvest().units() < job_.units()) {
+    while (job_.batches().units() < job_.units()) {
       if (!python) python.emplace(coordinator_arguments(line_, workers_, folder_, job_.units()));
       const std::optional<std::string> batch = python->read_line(cancellation_);
       if (!batch && python->stop() < Process::kKilled) return Failure;  // It has said why.
@@ -130,7 +130,7 @@ class Farm {
 
  private:
   void take(const fs::path& receipt) {
-    job_.harvest().add(receipt);
+    job_.batches().add(receipt);
     if (caller_) caller_->hand_over(receipt, cancellation_);
   }
 

@@ -105,7 +105,7 @@ std::string Watch::progress_text() const {
   if (progress_ == nullptr) return text + (reads_to_plan_ ? ", compiling or reading" : ", compiling");
   if (const LoopId loop{progress_->loop}; loop.index < schedule_->loops.size() && progress_->units == 0) {
     text += fmt::format(", superstep {}, {} changed:", progress_->superstep + 1, progress_->changed.load());
-    for (const std::string& relation : written_relations(schedule_->loops[loop])) text += ' ' + relation;
+    for (const std::string& relation : written_relations(*schedule_, loop)) text += ' ' + relation;
   } else if (const std::string place = describe_progress(*progress_, *schedule_); !place.empty()) {
     text += ", " + place;
   }

@@ -11,9 +11,9 @@
 #include <iterator>
 #include <set>
 
-#include "runtime/exec/profile.h"
 #include "runtime/io/output.h"
 #include "runtime/io/output_file.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre::launch {
 namespace {

@@ -87,7 +87,7 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {":rules", "[RELATION]", "List the rules, or those that mention a relation", Text, &Self::rules},
       {":retract", "STATEMENT", "Take back a fact, a rule or a declaration", Text, &Self::retract},
       {":set", "[NAME VALUE]", "Set a parameter, 'threads' or 'rows'; or list them", Setting, &Self::set},
-      {":explain", "[QUERY]", "Show the plan of the program, with the query", Text, &Self::explain},
+      {":explain", "[QUERY]", "Show the plan of the query, or of the program", Text, &Self::explain},
       {":profile", "[QUERY]", "Show where the time of this or the last query went", Text, &Self::profile},
       {":save", "FILE.dl", "Write the session as a program", Path, &Self::save},
       {":help", "", "Show this", None, &Self::help},

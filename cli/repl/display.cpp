@@ -114,7 +114,8 @@ std::string declaration_text(const logical::Relation& relation, const TypeTable&
   columns.clear();
   for (const uint32_t column : relation.keep->columns)
     columns.push_back(relation.schema.columns[column].name);
-  return fmt::format("{} keep {}({})", text, relation.keep->greatest ? "max" : "min", listed(columns));
+  return fmt::format("{} keep {}({})", text, relation.keep->merge == Merge::Greatest ? "max" : "min",
+                     listed(columns));
 }
 
 std::string profile_text(const Schedule& schedule, const Profile& profile, const Palette& palette) {
@@ -132,7 +133,7 @@ std::string profile_text(const Schedule& schedule, const Profile& profile, const
     uint64_t rows = 0;
     for (const SuperstepProfile& superstep : loop.supersteps) rows += superstep.working_set;
     add(loop.seconds,
-        fmt::format("{}: {}, {} in its working sets", listed(written_relations(schedule.loops[id])),
+        fmt::format("{}: {}, {} in its working sets", listed(written_relations(schedule, id)),
                     counted(loop.supersteps.size(), loop.ran_microsteps ? "round" : "superstep"),
                     counted(rows, "row")));
   }

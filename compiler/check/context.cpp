@@ -37,8 +37,9 @@ RelationId Context::add_helper(std::string_view purpose, const std::vector<TypeI
                                std::optional<BlockId> block, SourceSpan span) {
   // Numbered among the helpers alone, so that a further declaration renames none.
   const auto earlier = std::ranges::count_if(
-      program.relations, [](const logical::Relation& other) { return other.schema.name.starts_with('#'); });
-  logical::Relation helper{.schema = {fmt::format("#{}{}", purpose, earlier + 1)}, .span = span};
+      program.relations, [](const logical::Relation& other) { return other.schema.is_helper; });
+  logical::Relation helper{.schema = {.name = fmt::format("#{}{}", purpose, earlier + 1), .is_helper = true},
+                           .span = span};
   for (const TypeId type : columns) {
     helper.schema.columns.push_back({fmt::format("column{}", helper.schema.columns.size() + 1), type});
   }

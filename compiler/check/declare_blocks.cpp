@@ -39,7 +39,8 @@ void advance(RelationId state, const ast::Literal& head, BlockId block, Context&
 
   const bool updates = head.stage == ast::Stage::Update;
   const logical::Relation& current = context.program.relations[state];
-  const Schema schema{(updates ? "update " : "next ") + current.schema.name, current.schema.columns};
+  const Schema schema{(updates ? "update " : "next ") + current.schema.name, current.schema.columns, false,
+                      current.schema.name};
   const RelationId successor =
       context.add_relation({.schema = schema, .keep = current.keep, .span = current.span},
                            {.columns = context.relations[state].columns, .block = block});

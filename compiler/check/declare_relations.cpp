@@ -56,7 +56,8 @@ void set_merging(const ast::Relation& source, bool equivalence, const RelationIn
       diagnostics.error(direction.span,
                         "'keep' cannot be combined with 'eqrel' or 'choice-domain'; remove one");
     }
-    relation.keep = {direction.text == "max", column_positions(relation.schema, columns, diagnostics)};
+    relation.keep = {direction.text == "max" ? Merge::Greatest : Merge::Least,
+                     column_positions(relation.schema, columns, diagnostics)};
   }
   for (const std::vector<ast::Name>& domain : source.choice_domains) {
     relation.choice_domains.push_back(column_positions(relation.schema, domain, diagnostics));
@@ -89,8 +90,9 @@ void make_local_names_unique(Context& context) {
   for (const bool local : {false, true}) {
     for (const RelationId id : context.relations.ids()) {
       if (context.relations[id].block.has_value() != local) continue;
-      std::string& name = context.program.relations[id].schema.name;
-      if (const size_t use = ++uses[name]; use > 1) name += fmt::format("#{}", use);
+      Schema& schema = context.program.relations[id].schema;
+      schema.origin = schema.written_name();
+      if (const size_t use = ++uses[schema.name]; use > 1) schema.name += fmt::format("#{}", use);
     }
   }
 }

@@ -148,7 +148,7 @@ std::string term_label(const Term& term, const Clause& clause) {
 
 std::string column_label(RelationId relation, size_t column, const Context& context) {
   const Schema& schema = context.program.relations[relation].schema;
-  if (schema.name.starts_with('#')) return "the count of '.iterate'";
+  if (schema.is_helper) return "the count of '.iterate'";
   return fmt::format("column '{}' of '{}'", schema.columns[column].name, schema.name);
 }
 

@@ -35,24 +35,25 @@ CodeCache::Code CodeCache::compile(ir::Module& module, const std::string& name, 
 
 const Pipeline& Jit::choose(TaskId task, Statistics& statistics) {
   physical::Join join = find_join(plan_, task, statistics);
-  std::vector<std::string> steps = describe(plan_, task, join.steps);
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = variants_.try_emplace({task, steps});
-  Variant& variant = entry->second;
-  if (is_new) {
-    for (const physical::Step& step : join.steps) {
-      if (const auto* drive = std::get_if<physical::Drive>(&step.node)) variant.chosen.driver = drive->driver;
-    }
-    variant.chosen.cost = join.cost;
-    variant.chosen.steps = std::move(steps);
-    variant.join = std::move(join);
+  std::deque<Variant>& known = variants_[task];
+  const auto same =
+      std::ranges::find(known, join.steps, [](const Variant& own) -> auto& { return own.join.steps; });
+  if (same != known.end()) return same->chosen;
+  Variant& variant = known.emplace_back();
+  for (const physical::Step& step : join.steps) {
+    if (const auto* drive = std::get_if<physical::Drive>(&step.node)) variant.chosen.driver = drive->driver;
   }
+  variant.chosen.cost = join.cost;
+  variant.chosen.steps = describe(plan_, task, join.steps);
+  variant.join = std::move(join);
   return variant.chosen;
 }
 
 const Pipeline& Jit::compile(TaskId task, const Pipeline& chosen, bool hot) {
   std::unique_lock all(mutex_);
-  Variant& variant = variants_.at({task, chosen.steps});
+  Variant& variant =
+      *std::ranges::find(variants_.at(task), &chosen, [](const Variant& own) { return &own.chosen; });
   all.unlock();
   const std::lock_guard lock(variant.mutex);
   if (variant.compiled.empty() || (hot && !variant.compiled.back().optimized)) {

@@ -59,7 +59,7 @@ class Jit final : public PipelineSource {
   const Plan& plan_;
   CodeCache& cache_;
   std::mutex mutex_;
-  std::map<std::pair<TaskId, std::vector<std::string>>, Variant> variants_;
+  std::map<TaskId, std::deque<Variant>> variants_;
 };
 
 }  // namespace gyre::codegen

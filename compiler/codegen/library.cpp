@@ -57,8 +57,6 @@ class FunctionTable {
 
 api::Image image_without_code(const Plan& plan, const FunctorLibraries& functors) {
   api::Image image{.schedule = plan.schedule, .libraries = functors};
-  for (const logical::Relation& relation : plan.program().relations)
-    image.facts.push_back({relation.facts.words, relation.facts.count});
   for (Word symbol = 0; symbol < plan.pool.symbol_count(); ++symbol)
     image.symbols.emplace_back(plan.pool.symbol(symbol));
   for (Word record = 1; record <= plan.pool.record_count(); ++record)
@@ -110,7 +108,9 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
   IdVector<TaskId, std::vector<std::pair<Pipeline, const Function*>>> compiled(schedule.tasks.size());
   const std::vector<TaskId> tasks = schedule.tasks.ids();
   tbb::parallel_for_each(tasks, [&](TaskId task) {
-    const bool optimize = !std::holds_alternative<AuditSink>(schedule.tasks[task].sink);
+    // Audits and the tasks for new rows see few rows.
+    const bool optimize =
+        plan.queries[task].audited == nullptr && plan.queries[task].delta_version != Version::Fresh;
     for (const physical::Join& join : join_variants(plan, task, options.few_valued)) {
       cancellation.throw_if_requested();
       const std::string name = "pipeline";

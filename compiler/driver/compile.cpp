@@ -94,7 +94,7 @@ std::string library_bytes(const Plan& plan, FunctorLibraries functors, const Com
 }
 
 void compile_library(const std::string& program, RunOptions options, const CompileOptions& target,
-                     const Cancellation& cancellation, std::function<void(std::string_view)> notify) {
+                     const Cancellation& cancellation, const std::function<void(std::string_view)>& notify) {
   const fs::path library_path = target.library;
   const std::string name = library_name(library_path);
   const fs::path header_path = library_path.parent_path() / (name + ".h");
@@ -102,11 +102,13 @@ void compile_library(const std::string& program, RunOptions options, const Compi
   io::OutputFile library(library_path, cancellation);
   io::OutputFile header(header_path, cancellation);
 
-  options.optimizer.may_stream = false;
-  const Invocation invocation(program, std::move(options), cancellation, std::move(notify));
-  const Plan& plan = invocation.plan();
-  library.write(library_bytes(plan, invocation.options().libraries, target, cancellation));
-  header.write(header_text(plan.schedule, entry_name(name)));
+  ValuePool pool;
+  logical::Program checked = check_with_options(program, options, pool, notify).program;
+  want_outputs(checked, logical::Want::Rows);
+  for (const InputDirective& input : checked.inputs) checked.relations[input.relation].grows = true;
+  const std::unique_ptr<Plan> plan = optimize(std::move(checked), pool, options.optimizer);
+  library.write(library_bytes(*plan, options.libraries, target, cancellation));
+  header.write(header_text(plan->schedule, entry_name(name)));
   library.commit();
   header.commit();
 }

@@ -19,6 +19,6 @@ std::string library_bytes(const Plan& plan, FunctorLibraries functors, const Com
 /// Writes `libNAME.so` and `NAME.h` beside it, each whole or not at all. It uses the threads of the caller's
 /// task arena.
 void compile_library(const std::string& program, RunOptions options, const CompileOptions& target,
-                     const Cancellation& cancellation, std::function<void(std::string_view)> notify);
+                     const Cancellation& cancellation, const std::function<void(std::string_view)>& notify);
 
 }  // namespace gyre

@@ -1,6 +1,6 @@
 #include "compiler/driver/definitions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -54,7 +54,20 @@ class Definer {
 
  private:
   [[nodiscard]] bool is_helper(RelationId relation) const {
-    return rewritten_.name_of(relation).starts_with('#');
+    return program_.relations[relation].schema.is_helper;
+  }
+
+  /// What a batch of lanes puts into the relation, in the form of a rule: the key, and a lane or a level.
+  [[nodiscard]] std::string filling_text(RelationId relation, RelationId source) const {
+    const Relation& own = program_.relations[relation];
+    const uint32_t key = own.keep ? 1 - own.keep->columns.front() : 0;
+    const bool assigns = own.keep && own.keep->merge == Merge::Union;
+    std::vector<std::string> terms(
+        own.schema.columns.size(),
+        assigns ? "1" : fmt::format("$#level{}", rewritten_.roles[relation].decomposition.value()));
+    terms[key] = own.schema.columns[key].name;
+    return fmt::format("{}({}) :- {}({}{}).", own.schema.name, fmt::join(terms, ", "),
+                       rewritten_.name_of(source), terms[key], assigns ? "" : ", _");
   }
 
   void add(const Group& group, bool in_block) {
@@ -71,6 +84,10 @@ class Definer {
       for_each_atom(rule, [&](const Atom& atom, bool) { add_read(atom.relation); });
       shared.can_fail |= rewritten_.fallibility().anywhere_in(rule);
       shared.repetition = std::max(shared.repetition, repetition_of(rule));
+    }
+    if (const std::optional<RelationId> source = rewritten_.roles[group.relations.front()].filled_from) {
+      text += filling_text(group.relations.front(), *source);
+      add_read(*source);
     }
     const std::optional<uint32_t> decomposition = rewritten_.roles[group.relations.front()].decomposition;
     if (decomposition) add_read(rewritten_.decompositions[*decomposition].units);

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "runtime/base/bytes.h"
-#include "runtime/exec/router.h"
+#include "runtime/exchange/router.h"
 
 namespace gyre {
 namespace {

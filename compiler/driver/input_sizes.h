@@ -2,7 +2,7 @@
 
 #include "optimizer/placement/options.h"
 #include "runtime/cluster/cluster.h"
-#include "runtime/exec/base_rows.h"
+#include "runtime/encoding/base_rows.h"
 #include "runtime/io/rows.h"
 
 namespace gyre {

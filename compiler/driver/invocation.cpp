@@ -6,8 +6,8 @@
 
 #include "compiler/driver/definitions.h"
 #include "compiler/driver/input_sizes.h"
-#include "runtime/exec/cluster_profile.h"
 #include "runtime/job/shares.h"
+#include "runtime/profile/cluster_profile.h"
 
 namespace gyre {
 namespace {
@@ -95,9 +95,14 @@ CheckedProgram check_with_options(const std::string& path, RunOptions& options, 
   return checked;
 }
 
+PreparedProgram prepare(const Plan& plan, codegen::CodeCache& code, const RunOptions& options,
+                        const io::Context& context) {
+  return {plan.schedule, std::make_unique<codegen::Jit>(plan, code), options.libraries, context};
+}
+
 Invocation::Invocation(const std::string& path, RunOptions options, const Cancellation& cancellation,
                        std::function<void(std::string_view)> notify)
-    : options_(std::move(options)), database_(pool_, cancellation, options_.cluster) {
+    : options_(std::move(options)), database_(Database::for_one_run(pool_, cancellation, options_.cluster)) {
   const Stopwatch parsing;
   CheckedProgram checked = check_with_options(path, options_, pool_, notify);
   profile_.seconds.parse = parsing.seconds();
@@ -108,7 +113,10 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
                  digest_of_program(checked.program, options_.front_end, options_.optimizer.wrap), pool_,
                  options_.cluster, cancellation);
   }
-  const auto make_plan = [&](logical::Program program, const OptimizerOptions& optimizer) {
+  // The rows of several partitions come together only when they are written.
+  want_outputs(checked.program,
+               options_.optimizer.partitions == 1 ? logical::Want::Stream : logical::Want::Rows);
+  const auto plan_for = [&](logical::Program program, const OptimizerOptions& optimizer) {
     plan_ = job_ ? job_->plan(std::move(program), optimizer) : optimize(std::move(program), pool_, optimizer);
     context_.emplace(io::Context{plan_->schedule.types, pool_, cancellation, notify});
   };
@@ -116,10 +124,10 @@ Invocation::Invocation(const std::string& path, RunOptions options, const Cancel
   if (options_.optimizer.partitions > 1) {
     OptimizerOptions unpartitioned = options_.optimizer;
     unpartitioned.partitions = 1;
-    make_plan(checked.program, unpartitioned);
+    plan_for(checked.program, unpartitioned);
     read_ahead();
   }
-  make_plan(std::move(checked.program), options_.optimizer);
+  plan_for(std::move(checked.program), options_.optimizer);
   profile_.seconds.optimize = optimizing.seconds() - profile_.seconds.load;
 }
 
@@ -138,13 +146,11 @@ void Invocation::read_ahead() {
   const auto is_file = [&](const io::Source& source) {
     return options_.cluster.size() > 1 || std::filesystem::is_regular_file(source.path);
   };
-  for (const RelationId relation : dependencies(schedule, output_relations(schedule))) {
-    const std::optional<RelationId> declared = schedule.relations[relation].base_of;
-    if (!declared || !std::ranges::all_of(input_sources(schedule, *declared, options_.files), is_file))
-      continue;
-    const BaseRows& rows = read_ahead_[*declared] = read_input(*declared, false);
-    placement.inputs[*declared] =
-        measure_size(rows, schedule.relations[*declared].schema, *context_, options_.cluster,
+  for (const RelationId declared : bases_for(schedule, output_relations(schedule))) {
+    if (!std::ranges::all_of(input_sources(schedule, declared, options_.files), is_file)) continue;
+    const BaseRows& rows = read_ahead_[declared] = read_input(declared, false);
+    placement.inputs[declared] =
+        measure_size(rows, schedule.relations[declared].schema, *context_, options_.cluster,
                      options_.optimizer.partitions, placement.frequent);
   }
   profile_.seconds.load = loading.seconds();
@@ -157,8 +163,7 @@ BaseRows Invocation::read_input(RelationId declared, bool optional) {
   database_.progress().reading = declared.index;
   for (const io::Source& source : input_sources(schedule, declared, options_.files)) {
     if (optional && !std::filesystem::is_regular_file(source.path)) continue;
-    std::ranges::move(read_share(source, schedule.relations[declared].schema, *context_, database_),
-                      std::back_inserter(rows));
+    append(rows, read_share(source, schedule.relations[declared].schema, *context_, database_));
   }
   database_.progress().reading = Progress::kNone;
   return rows;
@@ -167,47 +172,33 @@ BaseRows Invocation::read_input(RelationId declared, bool optional) {
 IdVector<RelationId, BaseRows> Invocation::load(bool optional) {
   const Schedule& schedule = plan_->schedule;
   IdVector<RelationId, BaseRows> base(schedule.relations.size());
-  for (const RelationId relation : dependencies(schedule, output_relations(schedule))) {
-    const std::optional<RelationId> declared = schedule.relations[relation].base_of;
-    if (!declared) continue;
-    const logical::Relation& own = plan_->program().relations[*declared];
-    BaseRowsBuilder facts(database_.memory(), own.schema.columns.size());
-    if (options_.cluster.is_first()) facts.add(own.facts.words, own.facts.count);
-    base[relation] = facts.finish();
-    BaseRows input = read_input(*declared, optional);
-    if (job_) job_->add_input(*declared, input);
-    std::ranges::move(input, std::back_inserter(base[relation]));
+  for (const RelationId declared : bases_for(schedule, output_relations(schedule))) {
+    if (options_.cluster.is_first())
+      base[declared] = facts_of(schedule.relations[declared], database_.memory());
+    BaseRows input = read_input(declared, optional);
+    if (job_) job_->add_input(declared, input);
+    append(base[declared], std::move(input));
   }
   return base;
 }
 
 void Invocation::run(const std::function<void()>& before_output) {
-  const Schedule& schedule = plan_->schedule;
-  std::vector<Word> parameters = resolve_parameters(schedule, options_.parameters, pool_);
+  const std::vector<Word> parameters = resolve_parameters(plan_->schedule, options_.parameters, pool_);
   if (job_) job_->set_parameters(parameters, options_.libraries);
-  Functions functions(schedule.types, pool_, schedule.functors, options_.libraries, schedule.wrap);
-  Outputs outputs(schedule, options_.files, *context_, options_.cluster);
+  PreparedProgram program = prepare(*plan_, code_, options_, *context_);
+  program.parameters = parameters;
+  program.records_supersteps = options_.records_supersteps;
+  Outputs outputs(plan_->schedule, options_.files, *context_, options_.cluster);
   const Stopwatch loading;
-  IdVector<RelationId, BaseRows> base = load();
+  program.base = load();
   profile_.seconds.load += loading.seconds();
-  codegen::Jit jit(*plan_, code_);
-  database_.run({.schedule = schedule,
-                 .pipelines = jit,
-                 .functions = functions,
-                 .base = std::move(base),
-                 .parameters = std::move(parameters),
-                 .wanted = output_relations(schedule),
-                 .partitions = options_.optimizer.partitions,
-                 .records_supersteps = options_.records_supersteps,
-                 .notify = context_->notify,
-                 .stream =
-                     [&](uint32_t output, const io::BatchProducer& rows) {
-                       before_output();
-                       outputs.write(output, rows);
-                     },
-                 .checkpoints = job_ ? &job_->checkpoints() : nullptr},
-                profile_);
-  const std::string warning = std::ranges::max(options_.cluster.all_gather(functions.warning().value_or("")));
+  const auto stream = [&](uint32_t output, const io::BatchProducer& rows) {
+    before_output();
+    outputs.write(output, rows);
+  };
+  database_.run(program, profile_, stream, job_ ? &job_->checkpoints() : nullptr);
+  const std::string warning =
+      std::ranges::max(options_.cluster.all_gather(program.functions.warning().value_or("")));
   if (!warning.empty() && options_.warns) context_->notify(warning);
   before_output();
   const Stopwatch writing;

@@ -6,7 +6,6 @@
 #include "compiler/lower/front_end.h"
 #include "optimizer/schedule/optimize.h"
 #include "runtime/job/files.h"
-#include "runtime/job/parameters.h"
 
 namespace gyre {
 
@@ -39,6 +38,10 @@ RelationId global_relation(const CheckedProgram& checked, const std::string& nam
 /// Whether the relation belongs to an `.iterate` block.
 bool is_local(const logical::Program& program, RelationId relation);
 
+/// With the JIT, and the options' functors.
+PreparedProgram prepare(const Plan& plan, codegen::CodeCache& code, const RunOptions& options,
+                        const io::Context& context);
+
 /// It uses the threads of the caller's task arena.
 class Invocation {
  public:
@@ -50,8 +53,8 @@ class Invocation {
   /// `before_output` before it writes any.
   void run(const std::function<void()>& before_output = [] {});
 
-  /// The facts and input of each relation that the outputs need. With `optional`, a missing file gives no
-  /// rows.
+  /// The facts and input of each declared relation that the outputs need. With `optional`, a missing file
+  /// gives no rows.
   IdVector<RelationId, BaseRows> load(bool optional = false);
 
   /// With the program's pragmas applied.

@@ -54,14 +54,12 @@ ResumableJob::~ResumableJob() = default;
 
 std::unique_ptr<Plan> ResumableJob::plan(logical::Program program, OptimizerOptions options) {
   const std::string library = digest_of_library(program, state_->pool);
-  options.keeps_names = true;
-  options.observe = [&](const Rewritten& rewritten) {
-    state_->definitions = define_relations(rewritten, library, state_->pool);
-  };
   if (const std::optional<checkpoint::Manifest>& manifest = state_->folder.found()) {
-    for (const auto& [name, saved] : manifest->relations) options.undivided.insert(name);
+    for (const auto& [name, saved] : manifest->relations) options.saved.insert(name);
   }
-  std::unique_ptr<Plan> plan = optimize(std::move(program), state_->pool, options);
+  Rewritten rewritten = rewrite(std::move(program), options);
+  state_->definitions = define_relations(rewritten, library, state_->pool);
+  std::unique_ptr<Plan> plan = make_plan(std::move(rewritten), state_->pool, options);
   state_->schedule = &plan->schedule;
   return plan;
 }
@@ -70,9 +68,8 @@ void ResumableJob::set_parameters(const std::vector<Word>& values, const Functor
   const Schedule& schedule = *state_->schedule;
   for (const ParameterId id : schedule.parameters.ids()) {
     const Parameter& parameter = schedule.parameters[id];
-    if (!parameter.name.starts_with('#'))
-      state_->identity.parameters[parameter.name] =
-          literal_text(values[id.index], parameter.type, schedule.types, state_->pool);
+    state_->identity.parameters[parameter.name] =
+        literal_text(values[id.index], parameter.type, schedule.types, state_->pool);
   }
   state_->identity.functors = digest_functors(schedule, libraries, state_->pool, state_->cluster);
   require_same_parameters(state_->folder, state_->identity);

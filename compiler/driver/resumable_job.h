@@ -5,7 +5,7 @@
 
 #include "compiler/lower/front_end.h"
 #include "optimizer/schedule/optimize.h"
-#include "runtime/exec/database.h"
+#include "runtime/database/database.h"
 
 namespace gyre {
 

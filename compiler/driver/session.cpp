@@ -109,7 +109,7 @@ std::vector<const logical::Relation*> Session::relations() const {
   std::vector<const logical::Relation*> all;
   for (const RelationId id : program().relations.ids()) {
     const logical::Relation& relation = program().relations[id];
-    if (!relation.schema.name.starts_with('#') && !is_local(program(), id)) all.push_back(&relation);
+    if (!relation.schema.is_helper && !is_local(program(), id)) all.push_back(&relation);
   }
   return all;
 }

@@ -42,7 +42,7 @@ class Session {
   Answer ask(const std::string& query, std::optional<uint64_t> limit = {});
   void write_outputs();
 
-  /// Of the query, or without one of the program and its outputs.
+  /// Of the query, or without one of the outputs, or without those of the whole program.
   [[nodiscard]] std::unique_ptr<Plan> plan(const std::string& query);
   /// The plan's facts, and those of its inputs that have been read.
   IdVector<RelationId, BaseRows> rows_in_memory(const Plan& plan);
@@ -87,11 +87,11 @@ class Session {
   void warn(const CheckedProgram& checked, std::string_view file) const;
   [[nodiscard]] RunOptions options_in_effect() const;
   [[nodiscard]] const logical::Relation* find_relation(const std::string& name) const;
-  [[nodiscard]] std::vector<Word> parameters_of(const Schedule& schedule);
   void drop_values_of_failed_run();
   void adopt_types(const TypeTable& types);
-  [[nodiscard]] HeldLayouts layouts_to_keep(const logical::Program& program, OptimizerOptions options) const;
-  void evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>& wanted);
+  [[nodiscard]] HeldLayouts layouts_to_keep(logical::Program program, OptimizerOptions options) const;
+  void state_wants(logical::Program& program) const;
+  void evaluate(std::unique_ptr<Plan> plan);
 
   ValuePool pool_;
   const Cancellation& cancellation_;

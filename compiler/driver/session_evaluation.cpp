@@ -15,6 +15,13 @@ bool gains_ids(const RelationLayout& held, const RelationLayout& best) {
   return false;
 }
 
+/// The relation that a query asks for whole, if it does.
+std::optional<RelationId> listed_by(const logical::Rule& query) {
+  const logical::Atom* atom = query.body.size() == 1 ? as_positive_atom(query.body.front()) : nullptr;
+  if (atom == nullptr || atom->terms.size() != query.arguments.size()) return std::nullopt;
+  return atom->relation;
+}
+
 }  // namespace
 
 /// Without the settings for what is not declared.
@@ -25,21 +32,6 @@ RunOptions Session::options_in_effect() const {
   std::erase_if(options.files.inputs, is_undeclared);
   std::erase_if(options.files.outputs, is_undeclared);
   return options;
-}
-
-std::vector<Word> Session::parameters_of(const Schedule& schedule) {
-  ParameterSettings settings;
-  for (const Parameter& parameter : schedule.parameters) {
-    if (const auto given = options().parameters.find(parameter.name); given != options().parameters.end()) {
-      settings.insert(*given);
-    } else if (!parameter.default_value) {
-      throw Error(located_message(
-          parameter.where, "error",
-          fmt::format("the parameter '{0}' has no default; give it a value with :set {0} VALUE",
-                      parameter.name)));
-    }
-  }
-  return resolve_parameters(schedule, settings, pool_);
 }
 
 /// Rows that were read as one record type must not be taken for another with the same number.
@@ -54,13 +46,14 @@ void Session::adopt_types(const TypeTable& types) {
 
 /// A relation that was asked for before the rules that join it has no dense ids, and would deny them to those
 /// rules too. So it is laid out again.
-HeldLayouts Session::layouts_to_keep(const logical::Program& program, OptimizerOptions options) const {
+HeldLayouts Session::layouts_to_keep(logical::Program program, OptimizerOptions options) const {
   HeldLayouts held = data_->database.layouts();
   // Without ids, the constants of a query stay out of the dictionaries.
   const std::string answer(kQueryRelation);
   options.held[answer] = {};
   if (has_new_rules_ && !held.empty()) {
-    const std::unique_ptr<Plan> unconstrained = optimize(program, pool_, options);
+    for (logical::Relation& relation : program.relations) relation.want = logical::Want::Nothing;
+    const std::unique_ptr<Plan> unconstrained = optimize(std::move(program), pool_, options);
     for (const ScheduledRelation& best : unconstrained->schedule.relations) {
       const auto old = held.find(best.schema.name);
       if (old != held.end() && gains_ids(old->second, best.layout)) held.erase(old);
@@ -81,6 +74,27 @@ void Session::drop_values_of_failed_run() {
   check({}, {});
 }
 
+/// A relation that is computed whole serves later queries too, but may be far too large. So it is computed
+/// whole if it has been, if the query lists it, or if it has at most one row for each value of a column.
+void Session::state_wants(logical::Program& program) const {
+  using logical::Want;
+  for (logical::Relation& relation : program.relations) {
+    relation.grows = true;
+    if (data_->database.holds_all_rows(relation.schema.name)) relation.want = Want::Cached;
+  }
+  for_each_group(program, [&](const logical::Group& group) {
+    for (const logical::Rule& rule : group.rules) {
+      logical::Relation& head = program.relations[rule.head];
+      if (group.recursive && head.keep && rule.arguments.size() <= head.keep->columns.size() + 1)
+        head.want = Want::Cached;
+      if (head.schema.name != kQueryRelation) continue;
+      if (const std::optional<RelationId> listed = listed_by(rule))
+        program.relations[*listed].want = Want::Cached;
+    }
+  });
+  want_outputs(program, Want::Rows);
+}
+
 std::unique_ptr<Plan> Session::plan(const std::string& query) {
   drop_values_of_failed_run();
   const Stopwatch parsing;
@@ -94,9 +108,15 @@ std::unique_ptr<Plan> Session::plan(const std::string& query) {
 
   const Stopwatch optimizing;
   apply_file_options(options.files, checked);
-  if (!query.empty()) checked.program.outputs.clear();
+  if (!query.empty()) {
+    const auto& relations = checked.program.relations;
+    const auto answer =
+        std::ranges::find_if(relations, [](const auto& own) { return own.schema.name == kQueryRelation; });
+    if (answer == relations.end()) throw Error("error: a query is written '?- body.'");
+    checked.program.outputs = {{{static_cast<uint32_t>(answer - relations.begin())}}};
+  }
   adopt_types(checked.program.types);
-  options.optimizer.exposes_relations = options.optimizer.resumable = true;
+  state_wants(checked.program);
   options.optimizer.held = layouts_to_keep(checked.program, options.optimizer);
   std::unique_ptr<Plan> planned = optimize(std::move(checked.program), pool_, options.optimizer);
   planning_.optimize = optimizing.seconds();
@@ -104,32 +124,25 @@ std::unique_ptr<Plan> Session::plan(const std::string& query) {
 }
 
 IdVector<RelationId, BaseRows> Session::rows_in_memory(const Plan& plan) {
-  return data_->rows.gather(plan, {}, options_in_effect().files, context_);
+  return data_->rows.gather(plan.schedule, {}, options_in_effect().files, context_);
 }
 
-void Session::evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>& wanted) {
-  const RunOptions options = options_in_effect();
-  const Schedule& schedule = plan->schedule;
-  std::vector<Word> parameters = parameters_of(schedule);
-  Functions functions(schedule.types, pool_, schedule.functors, options.libraries, schedule.wrap);
+void Session::evaluate(std::unique_ptr<Plan> plan) {
+  RunOptions options = options_in_effect();
+  std::erase_if(options.parameters, [&](const auto& setting) {
+    return std::ranges::count(plan->schedule.parameters, setting.first, &Parameter::name) == 0;
+  });
+  PreparedProgram program = prepare(*plan, code_, options, context_);
+  program.parameters =
+      resolve_parameters(plan->schedule, options.parameters, pool_, "; give it a value with :set {} VALUE");
+  program.records_supersteps = true;
   Profile profile{planning_};
   const Stopwatch loading;
   has_failed_ = true;
-  IdVector<RelationId, BaseRows> base = data_->rows.gather(*plan, wanted, options.files, context_);
+  program.base = data_->rows.gather(plan->schedule, program.wanted, options.files, context_);
   profile.seconds.load = loading.seconds();
-  codegen::Jit jit(*plan, code_);
-  data_->database.run({.schedule = schedule,
-                       .pipelines = jit,
-                       .functions = functions,
-                       .base = std::move(base),
-                       .parameters = std::move(parameters),
-                       .wanted = wanted,
-                       .retain = true,
-                       .partitions = options.optimizer.partitions,
-                       .records_supersteps = true,
-                       .notify = notify_},
-                      profile);
-  if (const std::optional<std::string> warning = functions.warning(); warning && options.warns)
+  data_->database.run(program, profile);
+  if (const std::optional<std::string> warning = program.functions.warning(); warning && options.warns)
     notify_(*warning);
   has_failed_ = has_new_rules_ = false;
   last_plan_ = std::move(plan);
@@ -137,13 +150,8 @@ void Session::evaluate(std::unique_ptr<Plan> plan, const std::vector<RelationId>
 }
 
 Session::Answer Session::ask(const std::string& query, std::optional<uint64_t> limit) {
-  std::unique_ptr<Plan> planned = plan(query);
-  const auto& relations = planned->schedule.relations;
-  const auto answer = std::ranges::find(
-      relations, kQueryRelation, [](const auto& relation) { return std::string_view(relation.schema.name); });
-  if (answer == relations.end()) throw Error("error: a query is written '?- body.'");
-  const Schema& schema = answer->schema;
-  evaluate(std::move(planned), {RelationId{static_cast<uint32_t>(answer - relations.begin())}});
+  evaluate(plan(query));
+  const Schema& schema = last_plan_->schedule.relations[last_plan_->schedule.outputs.front().needs].schema;
   Database& database = data_->database;
   const uint64_t size = database.size(schema.name);
   return {schema, context_, size, database.rows(schema.name, {}, limit < size ? limit : std::nullopt)};
@@ -154,7 +162,7 @@ void Session::write_outputs() {
   const Schedule& schedule = planned->schedule;
   if (schedule.outputs.empty()) notify_("note: the program has no .output");
   Outputs outputs(schedule, options_in_effect().files, context_);
-  evaluate(std::move(planned), output_relations(schedule));
+  evaluate(std::move(planned));
   const Stopwatch writing;
   outputs.write_held(data_->database);
   outputs.commit();

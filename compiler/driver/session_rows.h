@@ -3,7 +3,6 @@
 #pragma once
 
 #include "compiler/driver/file_version.h"
-#include "optimizer/plan/plan.h"
 #include "runtime/job/files.h"
 
 namespace gyre {
@@ -12,8 +11,9 @@ class SessionRows {
  public:
   explicit SessionRows(Memory& memory) : memory_(memory) {}
 
-  /// For `RunRequest::base`. Reads only the files that `wanted` depends on, and that it has not read before.
-  IdVector<RelationId, BaseRows> gather(const Plan& plan, const std::vector<RelationId>& wanted,
+  /// For `PreparedProgram::base`. Reads only the files that `wanted` depends on, and that it has not read
+  /// before.
+  IdVector<RelationId, BaseRows> gather(const Schedule& schedule, const std::vector<RelationId>& wanted,
                                         const FileOptions& files, const io::Context& context);
 
   /// Makes sure that the relation's input is that of `sources`.
@@ -32,12 +32,12 @@ class SessionRows {
   struct Entry {
     Schema schema;
     Input input;
-    logical::Facts facts;
+    Facts facts;
     BaseRows fact_rows;
   };
 
   Entry& entry_for(const Schema& schema);
-  void update_facts(Entry& entry, const logical::Facts& facts);
+  void update_facts(Entry& entry, const ScheduledRelation& declared);
 
   Memory& memory_;
   std::map<std::string, Entry> entries_;

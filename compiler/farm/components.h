@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/check/graph.h"
-#include "optimizer/rewrite/usage.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre::farm {
 

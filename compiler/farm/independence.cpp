@@ -5,16 +5,16 @@
 #include <bit>
 #include <ranges>
 
-#include "compiler/farm/across.h"
 #include "compiler/farm/placing.h"
 #include "optimizer/plan/repetition.h"
+#include "optimizer/split/cross_unit.h"
 #include "runtime/base/error.h"
 
 namespace gyre::farm {
 namespace {
 
 using namespace logical;
-using enum Standing::Kind;
+using enum Dependence::Kind;
 
 [[noreturn]] void refuse(const Program& program, SourceSpan span, const std::string& message) {
   throw Error(located_message(excerpt(program.sources, span), "error", message));
@@ -48,7 +48,7 @@ class Proof {
     std::optional<Coupling> first;
     while (const std::optional<Coupling> coupling = classify_all()) {
       if (!can_make_whole(*coupling)) return coupling;
-      make_whole(coupling->strays);
+      make_whole(coupling->foreign);
       if (!first) first = coupling;
     }
     for (const Stratum& stratum : rewritten_.program.strata) {
@@ -65,19 +65,19 @@ class Proof {
                              rewritten_.name_of(each_))});
   }
 
-  [[nodiscard]] const Standings& standings() const { return standings_; }
+  [[nodiscard]] const Dependences& dependences() const { return dependences_; }
   /// How many components it got past.
   [[nodiscard]] size_t reached() const { return reached_; }
 
  private:
   std::optional<Coupling> classify_all() {
-    standings_.assign(rewritten_.program.relations.size(), {});
+    dependences_.assign(rewritten_.program.relations.size(), {});
     divides_work_ = false;
     const Block* of_each = nullptr;
     reached_ = 0;
     for (const Component& component : components_) {
       if (has(component.relations, each_)) {
-        standings_[each_] = {Whole, {key_}};
+        dependences_[each_] = {Whole, {key_}};
         of_each = component.block;
       } else if (reads(component, {Whole, PerUnit, Combined}) &&
                  (of_each == nullptr || component.block != of_each)) {
@@ -88,54 +88,55 @@ class Proof {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool reads(const Component& component, std::initializer_list<Standing::Kind> kinds) const {
+  [[nodiscard]] bool reads(const Component& component, std::initializer_list<Dependence::Kind> kinds) const {
     return std::ranges::any_of(component.reads,
-                               [&](RelationId read) { return has(kinds, standings_[read].kind); });
+                               [&](RelationId read) { return has(kinds, dependences_[read].kind); });
   }
 
   std::optional<Coupling> classify(const Component& component) {
     const RelationId first = component.relations.front();
-    const bool after_loop =
-        std::ranges::any_of(component.reads, [&](RelationId read) { return standings_[read].follows_loop; });
+    const bool after_loop = std::ranges::any_of(
+        component.reads, [&](RelationId read) { return dependences_[read].follows_loop; });
     for (const RelationId relation : component.relations)
-      standings_[relation].follows_loop = after_loop || component.is_loop;
+      dependences_[relation].follows_loop = after_loop || component.is_loop;
     const bool is_local = component.block != nullptr && !component.is_loop;
     if (whole_.contains(first)) {
       hold_whole(component);
       return std::nullopt;
     }
-    const std::vector<Coupling> faults = place_per_unit(rewritten_, component, standings_);
+    const std::vector<Coupling> faults = place_per_unit(rewritten_, component, dependences_);
     if (faults.empty()) {
       divides_work_ = true;
       for (const RelationId relation : component.relations)
-        standings_[relation].is_summary = is_summary(relation, component);
+        dependences_[relation].is_summary = is_summary(relation, component);
       return std::nullopt;
     }
     if (is_local && !after_loop) return Coupling{faults.front().span, faults.front().reason, {first}};
     const auto mendable =
         std::ranges::find_if(faults, [&](const Coupling& own) { return can_make_whole(own); });
-    if (standings_[first].follows_loop && mendable != faults.end()) return *mendable;
+    if (dependences_[first].follows_loop && mendable != faults.end()) return *mendable;
     if ((component.is_loop || is_local) && (!after_loop || reads(component, {PerUnit})))
       return explain_loop(component, faults.front(), after_loop);
-    for (const RelationId relation : component.relations) standings_[relation].kind = Combined;
+    for (const RelationId relation : component.relations) dependences_[relation].kind = Combined;
     return check_combining(component);
   }
 
   void hold_whole(const Component& component) {
     const RelationId relation = component.relations.front();
-    standings_[relation].kind = Whole;
+    dependences_[relation].kind = Whole;
     if (rewritten_.has_base_rows(relation) || !is_ordinary(rewritten_, relation)) return;
-    std::vector<Columns> places = standings_.places_in_head(component.rules.front());
+    std::vector<Columns> places = dependences_.places_in_head(component.rules.front());
     for (const Rule& rule : component.rules)
-      std::erase_if(places, [&](const Columns& place) { return !standings_.driver_of(rule, place); });
-    standings_[relation].places = std::move(places);
+      std::erase_if(places, [&](const Columns& place) { return !dependences_.unit_atom_for(rule, place); });
+    dependences_[relation].places = std::move(places);
   }
 
   [[nodiscard]] bool is_summary(RelationId id, const Component& component) const {
     const Relation& relation = rewritten_.program.relations[id];
-    std::set<uint32_t> determined(standings_[id].places.front().begin(), standings_[id].places.front().end());
+    std::set<uint32_t> determined(dependences_[id].places.front().begin(),
+                                  dependences_[id].places.front().end());
     if (relation.keep) determined.insert(relation.keep->columns.begin(), relation.keep->columns.end());
-    const auto summarizes = [&](const Rule& rule) { return standings_.summarizes(rule, each_, keys_); };
+    const auto summarizes = [&](const Rule& rule) { return dependences_.summarizes(rule, each_, keys_); };
     return determined.size() == relation.schema.columns.size() ||
            (!component.is_loop && std::ranges::all_of(component.rules, summarizes));
   }
@@ -143,24 +144,25 @@ class Proof {
   std::optional<Coupling> check_combining(const Component& component) {
     for (const Rule& rule : component.subsumptions) {
       const auto is_per_unit = [&](RelationId read) {
-        return standings_.is(read, PerUnit) && reads_any(rule, {read});
+        return dependences_.is(read, PerUnit) && reads_any(rule, {read});
       };
       if (std::ranges::any_of(component.reads, is_per_unit))
         return Coupling{rule.span, "this subsumption compares the rows of different units"};
     }
     for (const Rule& rule : component.rules) {
-      if (standings_.sole_driver(rule.body)) {
+      if (dependences_.partitioning_atom(rule.body)) {
         divides_work_ = true;
         continue;
       }
-      const Across across = read_across(rule, standings_, rewritten_.fallibility());
-      divides_work_ |= !across.partials.empty();
-      if (across.coupled.empty()) continue;
-      const std::vector<Driver> drivers = standings_.drivers(rule.body);
-      const Literals strays = standings_.strays(rule.body, drivers.empty() ? Driver{} : drivers.front());
-      Coupling coupling = stray_coupling(rewritten_, rule, strays.empty() ? across.coupled : strays);
-      if (across.held_back != nullptr) {
-        coupling.span = across.held_back->span;
+      const CrossUnitReads reads = find_cross_unit_reads(rule, dependences_, rewritten_.fallibility());
+      divides_work_ |= !reads.partials.empty();
+      if (reads.coupled.empty()) continue;
+      const std::vector<UnitAtom> sources = dependences_.unit_atoms(rule.body);
+      const Literals foreign =
+          dependences_.foreign_atoms(rule.body, sources.empty() ? UnitAtom{} : sources.front());
+      Coupling coupling = foreign_coupling(rewritten_, rule, foreign.empty() ? reads.coupled : foreign);
+      if (reads.held_back != nullptr) {
+        coupling.span = reads.held_back->span;
         coupling.reason =
             "batches cannot compute this aggregate, since it needs a value from all units, or can fail where "
             "a test over all units would skip it. Where it can do without these, give it a rule of its own";
@@ -189,11 +191,11 @@ class Proof {
 
   /// A batch leaves a loop when its own units no longer change, so they must never change again.
   [[nodiscard]] std::optional<Coupling> check_ending(const Block& block) const {
-    const auto count = [&](Standing::Kind kind) {
+    const auto count = [&](Dependence::Kind kind) {
       return std::ranges::count_if(
-          block.states, [&](const BlockState& state) { return standings_.is(state.current, kind); });
+          block.states, [&](const BlockState& state) { return dependences_.is(state.current, kind); });
     };
-    const bool ends_late = count(Combined) > 0 || (block.until && standings_.is(*block.until, Combined));
+    const bool ends_late = count(Combined) > 0 || (block.until && dependences_.is(*block.until, Combined));
     if (ends_late && count(Combined) < std::ssize(block.states))
       return Coupling{block.span,
                       "the end of this loop depends on the results of all units, but some of what it changes "
@@ -205,8 +207,8 @@ class Proof {
   }
 
   [[nodiscard]] bool can_make_whole(const Coupling& coupling) const {
-    return !coupling.strays.empty() && std::ranges::none_of(coupling.strays, [&](RelationId stray) {
-      return standings_[stray].follows_loop;
+    return !coupling.foreign.empty() && std::ranges::none_of(coupling.foreign, [&](RelationId read) {
+      return dependences_[read].follows_loop;
     });
   }
 
@@ -224,7 +226,7 @@ class Proof {
   RelationId each_;
   Columns key_;
   RelationSet whole_;
-  Standings standings_;
+  Dependences dependences_;
   bool divides_work_ = false;
   size_t reached_ = 0;
 };
@@ -235,7 +237,9 @@ Independence prove_independence(const Rewritten& rewritten, RelationId each) {
   const Relation& units = rewritten.program.relations[each];
   if (units.schema.columns.empty())
     refuse(rewritten.program, units.span, "--each needs a relation with columns");
-  const std::vector<Component> components = components_for(rewritten, wanted_relations(rewritten, {each}));
+  RelationSet wanted = wanted_relations(rewritten.program);
+  wanted.insert(each);
+  const std::vector<Component> components = components_for(rewritten, wanted);
   // The proof that got furthest, with the fewest columns to pass on, shows what no key can mend.
   std::multimap<std::pair<size_t, ptrdiff_t>, Coupling, std::greater<>> couplings;
   for (const Columns& key : possible_keys(static_cast<uint32_t>(units.schema.columns.size()))) {
@@ -244,7 +248,7 @@ Independence prove_independence(const Rewritten& rewritten, RelationId each) {
       couplings.emplace(std::pair(proof.reached(), -std::ssize(key)), std::move(*coupling));
       continue;
     }
-    Independence proven{key, proof.standings()};
+    Independence proven{key, proof.dependences()};
     for (const Component& component : components) {
       if (component.is_loop || component.block != nullptr)
         proven.in_loops.insert(component.relations.begin(), component.relations.end());
@@ -257,7 +261,7 @@ Independence prove_independence(const Rewritten& rewritten, RelationId each) {
 }
 
 void require_repeatable(const Rewritten& rewritten, const RelationSet& of_batches,
-                        const Standings& standings) {
+                        const Dependences& dependences) {
   const Program& program = rewritten.program;
   const auto refuse_use = [&](SourceSpan span, std::string_view what) {
     refuse(program, span,
@@ -265,7 +269,7 @@ void require_repeatable(const Rewritten& rewritten, const RelationSet& of_batche
   };
   for (const Component& component : components_for(rewritten, of_batches)) {
     for (const RelationId relation : component.relations) {
-      if (!program.relations[relation].choice_domains.empty() && !standings.is(relation, PerUnit))
+      if (!program.relations[relation].choice_domains.empty() && !dependences.is(relation, PerUnit))
         refuse_use(program.relations[relation].span, "choice-domain");
     }
     for (const Rule& rule : component.rules) {

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "compiler/farm/components.h"
-#include "compiler/farm/standings.h"
+#include "optimizer/split/dependence.h"
 
 namespace gyre::farm {
 
 struct Independence {
   /// The columns of the `--each` relation that the rules pass on. Rows that agree in them are one unit.
   Columns key;
-  Standings standings;
+  Dependences dependences;
   RelationSet in_loops;  ///< The relations of loops and blocks.
 };
 
@@ -18,6 +18,6 @@ Independence prove_independence(const Rewritten& rewritten, RelationId each);
 
 /// Throws Error if two workers might not agree on what the relations hold.
 void require_repeatable(const Rewritten& rewritten, const RelationSet& of_batches,
-                        const Standings& standings);
+                        const Dependences& dependences);
 
 }  // namespace gyre::farm

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "compiler/driver/compile.h"
 #include "optimizer/plan/program_text.h"
 #include "runtime/base/value_text.h"
@@ -15,16 +13,6 @@ namespace gyre::farm {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The declared relations whose rows a run needs.
-std::set<RelationId> bases_for(const Schedule& schedule, const std::vector<RelationId>& wanted) {
-  std::set<RelationId> bases;
-  for (const RelationId relation : dependencies(schedule, wanted)) {
-    if (const std::optional<RelationId> declared = schedule.relations[relation].base_of)
-      bases.insert(*declared);
-  }
-  return bases;
-}
 
 /// Such a path leads to something else in each process.
 bool only_coordinator_reads(const io::Source& source) {
@@ -40,23 +28,20 @@ Job::Job(const std::string& path, const std::string& each, RunOptions options,
   CheckedProgram checked = check_with_options(path, options_, pool_, notify);
   refuse_unsupported(checked.program);
   const RelationId relation = global_relation(checked, each, "--each");
-  split_ = split_program(std::move(checked.program), relation, options_.optimizer.wrap);
-  for (size_t result = 0; result < split_.results.size(); ++result) {
-    if (const auto* streamed = std::get_if<Streamed>(&split_.results[result]))
+  farm_ = plan_farm(std::move(checked.program), relation, options_.optimizer.wrap);
+  for (size_t result = 0; result < farm_.results.size(); ++result) {
+    if (const auto* streamed = std::get_if<Streamed>(&farm_.results[result]))
       streamed_[streamed->output] = result;
   }
-  OptimizerOptions optimizer = options_.optimizer;
-  optimizer.may_stream = false;
-  of_workers_ = optimize(split_.of_workers, pool_, optimizer);
-  optimizer.also_wanted = {split_.units};
-  plan_ = optimize(split_.of_coordinator, pool_, optimizer);
+  of_workers_ = optimize(farm_.of_workers, pool_, options_.optimizer);
+  plan_ = optimize(farm_.of_coordinator, pool_, options_.optimizer);
 
   const Schedule& schedule = plan_->schedule;
   if (options_.memory_limit) database_.memory().set_limit(*options_.memory_limit);
   context_ = std::make_unique<io::Context>(io::Context{schedule.types, pool_, cancellation, notify});
-  parameters_ = resolve_parameters(schedule, options_.parameters, pool_);
-  functions_ = std::make_unique<Functions>(schedule.types, pool_, schedule.functors, options_.libraries,
-                                           schedule.wrap);
+  program_ = std::make_unique<PreparedProgram>(schedule, std::make_unique<codegen::Jit>(*plan_, code_),
+                                               options_.libraries, *context_);
+  program_->parameters = resolve_parameters(schedule, options_.parameters, pool_);
   outputs_ = std::make_unique<Outputs>(schedule, options_.files, *context_);
 }
 
@@ -66,12 +51,12 @@ void Job::write_library(const JobFolder& folder, bool for_this_cpu) {
   if (functors.folders.empty()) functors.folders = {"."};
   io::OutputFile file(folder.library(), context_->cancellation);
   file.write(library_bytes(*of_workers_, functors, {folder.library(), for_this_cpu}, context_->cancellation,
-                           split_.unit_columns));
+                           farm_.unit_columns));
   file.commit();
 }
 
 std::vector<RelationId> Job::own_results() const {
-  std::vector<RelationId> wanted{split_.units};
+  std::vector<RelationId> wanted{farm_.units};
   for (uint32_t output = 0; output < plan_->schedule.outputs.size(); ++output) {
     if (!streamed_.contains(output)) wanted.push_back(plan_->schedule.outputs[output].needs);
   }
@@ -85,7 +70,7 @@ JobInput Job::read_input(RelationId declared, const JobFolder& folder) {
   for (io::Source& source : input_sources(plan_->schedule, declared, options_.files)) {
     const bool is_copied = only_coordinator_reads(source);
     const BaseRows rows = read_base_rows(source, schema, *context_, database_.memory());
-    std::ranges::copy(rows, std::back_inserter(base_[declared]));
+    append(program_->base[declared], rows);
     if (is_copied) {
       std::ranges::move(store_rows(folder.rows(), rows, type), std::back_inserter(input.copied));
     } else {
@@ -93,32 +78,30 @@ JobInput Job::read_input(RelationId declared, const JobFolder& folder) {
       input.sources.push_back(std::move(source));
     }
   }
-  input.digest = digest_of(base_[declared], type);
+  input.digest = digest_of(program_->base[declared], type);
   return input;
 }
 
 Identity Job::identity_of_program() const {
-  std::string text =
-      logical::program_text(split_.of_workers, pool_) + (options_.optimizer.wrap ? "wrap" : "");
-  for (const OutputDirective& output : split_.of_workers.outputs) {
+  std::string text = logical::program_text(farm_.of_workers, pool_) + (options_.optimizer.wrap ? "wrap" : "");
+  for (const OutputDirective& output : farm_.of_workers.outputs) {
     text +=
         fmt::format("\n{} {} {}", output.relation.index, output.size_only, output.limit.value_or(UINT64_MAX));
     for (const SortKey& key : output.order) text += fmt::format(" {} {}", key.column, key.descending);
   }
   Identity identity{{"the program", checkpoint::digest(text)}};
   // The program's text shows only the first few.
-  for (const logical::Relation& relation : split_.of_workers.relations) {
+  for (const ScheduledRelation& relation : of_workers_->schedule.relations) {
     if (relation.facts.count == 0) continue;
-    BaseRowsBuilder facts(context_->pool.memory(), relation.schema.columns.size());
-    facts.add(relation.facts.words, relation.facts.count);
-    identity.emplace_back(
-        "the facts of " + relation.schema.name,
-        digest_of(facts.finish(), {relation.schema.columns, context_->types, context_->pool}));
+    identity.emplace_back("the facts of " + relation.schema.name,
+                          digest_of(facts_of(relation, context_->pool.memory()),
+                                    {relation.schema.columns, context_->types, context_->pool}));
   }
-  for (const ParameterId id : split_.of_workers.parameters.ids()) {
-    const Parameter& parameter = split_.of_workers.parameters[id];
-    identity.emplace_back("the parameter " + parameter.name,
-                          literal_text(parameters_[id.index], parameter.type, context_->types, pool_));
+  for (const ParameterId id : farm_.of_workers.parameters.ids()) {
+    const Parameter& parameter = farm_.of_workers.parameters[id];
+    identity.emplace_back(
+        "the parameter " + parameter.name,
+        literal_text(program_->parameters[id.index], parameter.type, context_->types, pool_));
   }
   for (const auto& [name, digest] : digest_functors(plan_->schedule, options_.libraries, context_->pool, {}))
     identity.emplace_back("the library of the functor " + name, digest);
@@ -131,28 +114,25 @@ std::vector<JobInput> Job::read_inputs(const JobFolder& folder) {
   const std::set<RelationId> own = bases_for(plan_->schedule, own_results());
   std::vector<JobInput> inputs;
   // The split's own relations, from `batch` on, have no files.
-  for (RelationId declared; declared < split_.batch; ++declared.index) {
+  for (RelationId declared; declared < farm_.batch; ++declared.index) {
     if (!own.contains(declared) && !of_workers.contains(declared)) continue;
     JobInput input = read_input(declared, folder);
     if (of_workers.contains(declared)) inputs.push_back(std::move(input));
-    const logical::Relation& relation = plan_->program().relations[declared];
-    BaseRowsBuilder facts(database_.memory(), relation.schema.columns.size());
-    facts.add(relation.facts.words, relation.facts.count);
-    std::ranges::move(facts.finish(), std::back_inserter(base_[declared]));
-    if (!own.contains(declared)) base_.erase(declared);
+    append(program_->base[declared], facts_of(plan_->schedule.relations[declared], database_.memory()));
+    if (!own.contains(declared)) program_->base[declared].clear();
   }
   return inputs;
 }
 
 std::vector<fs::path> Job::prepare(JobFolder& folder, bool for_this_cpu) {
   write_library(folder, for_this_cpu);
-  Briefing briefing{options_.parameters, read_inputs(folder), split_.batch};
-  evaluate({split_.units});
-  const Schema& units = plan_->schedule.relations[split_.units].schema;
+  Briefing briefing{options_.parameters, read_inputs(folder), farm_.batch};
+  evaluate({farm_.units});
+  const Schema& units = plan_->schedule.relations[farm_.units].schema;
   const RowType type{units.columns, context_->types, pool_};
   units_ = database_.size(units.name);
   briefing.units = store_rows(folder.rows(), database_.rows(units.name), type);
-  write_paper(folder.briefing(), briefing);
+  write_job_file(folder.briefing(), briefing);
 
   Identity identity = identity_of_program();
   for (const JobInput& input : briefing.inputs)
@@ -160,49 +140,35 @@ std::vector<fs::path> Job::prepare(JobFolder& folder, bool for_this_cpu) {
   identity.emplace_back("the units",
                         digest_of(load_rows(folder.rows(), briefing.units, type, database_.memory()), type));
   std::vector<fs::path> finished = folder.claim(identity);
-  harvest_ = std::make_unique<Harvest>(split_.results, of_workers_->schedule, *context_, folder.rows());
+  batches_ = std::make_unique<BatchResults>(farm_.results, of_workers_->schedule, *context_, folder.rows());
   std::erase_if(finished, [&](const fs::path& receipt) {
-    return !harvest_->is_intact(receipt) && fs::remove(receipt);
+    return !batches_->is_intact(receipt) && fs::remove(receipt);
   });
   return finished;
 }
 
 void Job::evaluate(std::vector<RelationId> wanted) {
-  const Schedule& schedule = plan_->schedule;
-  IdVector<RelationId, BaseRows> base(schedule.relations.size());
-  for (const RelationId relation : schedule.relations.ids()) {
-    if (const std::optional<RelationId> declared = schedule.relations[relation].base_of)
-      base[relation] = base_[*declared];
-  }
-  codegen::Jit jit(*plan_, code_);
+  program_->wanted = std::move(wanted);
   Profile profile;
-  database_.run({.schedule = schedule,
-                 .pipelines = jit,
-                 .functions = *functions_,
-                 .base = std::move(base),
-                 .parameters = parameters_,
-                 .wanted = std::move(wanted),
-                 .retain = true,
-                 .notify = context_->notify},
-                profile);
+  database_.run(*program_, profile);
 }
 
 RawResults Job::raw_results() const {
   RawResults names;
   for (const auto& [number, result] : streamed_) {
     const OutputDirective& output = plan_->schedule.outputs[number].directive;
-    if (std::get<Streamed>(split_.results[result]).is_disjoint && !output.size_only && !output.limit)
+    if (std::get<Streamed>(farm_.results[result]).is_disjoint && !output.size_only && !output.limit)
       names[result] = {plan_->rewritten.name_of(output.relation),
-                       of_workers_->rewritten.name_of(split_.of_workers.outputs[result].relation)};
+                       of_workers_->rewritten.name_of(farm_.of_workers.outputs[result].relation)};
   }
   return names;
 }
 
 void Job::finish(const RawResults& taken) {
-  if (!harvest_->covers(units_)) throw std::logic_error("the batches do not have each unit exactly once");
-  for (size_t result = 0; result < split_.results.size(); ++result) {
-    if (const auto* reduced = std::get_if<Reduced>(&split_.results[result]))
-      base_[reduced->target] = harvest_->take_reduced(result, database_.memory());
+  if (!batches_->covers(units_)) throw std::logic_error("the batches do not have each unit exactly once");
+  for (size_t result = 0; result < farm_.results.size(); ++result) {
+    if (const auto* reduced = std::get_if<Reduction>(&farm_.results[result]))
+      program_->base[reduced->target] = batches_->take_reduced(result);
   }
   evaluate(own_results());
   const Schedule& schedule = plan_->schedule;
@@ -212,9 +178,9 @@ void Job::finish(const RawResults& taken) {
     if (result == streamed_.end()) {
       outputs_->write_held(number, database_);
     } else if (output.size_only) {
-      outputs_->write_size(number, harvest_->size(result->second));
+      outputs_->write_size(number, batches_->size(result->second));
     } else if (!taken.contains(result->second)) {
-      outputs_->write(number, harvest_->rows(result->second));
+      outputs_->write(number, batches_->rows(result->second));
     }
   }
   outputs_->commit();

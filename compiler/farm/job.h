@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/driver/invocation.h"
-#include "compiler/farm/harvest.h"
+#include "compiler/farm/batch_results.h"
 
 namespace gyre::farm {
 
@@ -23,7 +23,7 @@ class Job {
 
   /// With the program's pragmas applied.
   [[nodiscard]] const RunOptions& options() const { return options_; }
-  [[nodiscard]] const Split& split() const { return split_; }
+  [[nodiscard]] const FarmPlan& plan() const { return farm_; }
 
   /// Reads the input, lists the units, and puts in the folder what workers need. Returns the receipts of the
   /// batches that are finished already.
@@ -31,7 +31,7 @@ class Job {
   [[nodiscard]] uint64_t units() const { return units_; }
 
   /// Takes the finished batches. It is there after `prepare`.
-  Harvest& harvest() { return *harvest_; }
+  BatchResults& batches() { return *batches_; }
 
   [[nodiscard]] RawResults raw_results() const;
 
@@ -52,16 +52,14 @@ class Job {
   ValuePool pool_;
   Database database_;
   codegen::CodeCache code_;
-  Split split_;
+  FarmPlan farm_;
   std::unique_ptr<Plan> of_workers_;
   std::unique_ptr<Plan> plan_;
   std::unique_ptr<io::Context> context_;
-  std::vector<Word> parameters_;
-  std::unique_ptr<Functions> functions_;
+  std::unique_ptr<PreparedProgram> program_;
   std::unique_ptr<Outputs> outputs_;
   std::map<uint32_t, size_t> streamed_;  ///< The result of each output that the batches give.
-  std::map<RelationId, BaseRows> base_;  ///< By declared relation.
-  std::unique_ptr<Harvest> harvest_;
+  std::unique_ptr<BatchResults> batches_;
   uint64_t units_ = 0;
 };
 

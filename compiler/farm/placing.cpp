@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre::farm {
 namespace {
@@ -21,11 +21,11 @@ Group as_group(const Component& component, RelationId first) {
   return group;
 }
 
-/// One choice of columns, which it writes to the standings.
+/// One choice of columns, which it writes to the dependences.
 class Attempt {
  public:
-  Attempt(const Rewritten& rewritten, const Component& component, Standings& standings)
-      : rewritten_(rewritten), component_(component), standings_(standings) {}
+  Attempt(const Rewritten& rewritten, const Component& component, Dependences& dependences)
+      : rewritten_(rewritten), component_(component), dependences_(dependences) {}
 
   void start_from(RelationId relation, const Columns& columns) {
     const Group group = as_group(component_, relation);
@@ -56,17 +56,17 @@ class Attempt {
 
   void undo() {
     for (const RelationId relation : component_.relations) {
-      standings_[relation].kind = Standing::Kind::Shared;
-      standings_[relation].places.clear();
+      dependences_[relation].kind = Dependence::Kind::Shared;
+      dependences_[relation].places.clear();
     }
   }
 
  private:
-  [[nodiscard]] bool is_placed(RelationId relation) const { return !standings_[relation].places.empty(); }
+  [[nodiscard]] bool is_placed(RelationId relation) const { return !dependences_[relation].places.empty(); }
 
   void put(RelationId relation, const Columns& place) {
-    standings_[relation].kind = Standing::Kind::PerUnit;
-    standings_[relation].places = {place};
+    dependences_[relation].kind = Dependence::Kind::PerUnit;
+    dependences_[relation].places = {place};
   }
 
   /// Follows the unit forwards as far as it goes, so that `faults` finds the rule where it is lost.
@@ -74,23 +74,23 @@ class Attempt {
     put(relation, columns);
     for (size_t round = 1; round < component_.relations.size(); ++round) {
       for (const Rule& rule : component_.rules) {
-        const std::vector<Columns> places = standings_.places_in_head(rule);
+        const std::vector<Columns> places = dependences_.places_in_head(rule);
         if (!is_placed(rule.head) && !places.empty()) put(rule.head, places.front());
       }
     }
   }
 
   void check_rule(const Rule& rule, std::vector<Coupling>& found) const {
-    const std::vector<Driver> drivers = standings_.drivers(rule.body);
-    const std::optional<Driver> passed =
-        is_placed(rule.head) ? standings_.driver_of(rule, standings_[rule.head].places.front())
+    const std::vector<UnitAtom> sources = dependences_.unit_atoms(rule.body);
+    const std::optional<UnitAtom> passed =
+        is_placed(rule.head) ? dependences_.unit_atom_for(rule, dependences_[rule.head].places.front())
                              : std::nullopt;
-    const Literals strays =
-        standings_.strays(rule.body, passed.value_or(drivers.empty() ? Driver{} : drivers.front()));
+    const Literals foreign = dependences_.foreign_atoms(
+        rule.body, passed.value_or(sources.empty() ? UnitAtom{} : sources.front()));
     const std::string& head = rewritten_.name_of(rule.head);
-    if (!strays.empty()) {
-      found.push_back(stray_coupling(rewritten_, rule, strays));
-    } else if (drivers.empty()) {
+    if (!foreign.empty()) {
+      found.push_back(foreign_coupling(rewritten_, rule, foreign));
+    } else if (sources.empty()) {
       found.push_back(
           {rule.span, fmt::format("this rule derives rows of '{}' that belong to no unit, since it reads "
                                   "neither the --each relation nor one that has its units",
@@ -104,7 +104,7 @@ class Attempt {
 
   void check_declaration(RelationId id, std::vector<Coupling>& found) const {
     const Relation& relation = rewritten_.program.relations[id];
-    const Columns& place = standings_[id].places.front();
+    const Columns& place = dependences_[id].places.front();
     const auto refuse = [&](std::string_view reason) {
       found.push_back({relation.span, fmt::format("'{}' {}", relation.schema.name, reason)});
     };
@@ -122,29 +122,29 @@ class Attempt {
 
   const Rewritten& rewritten_;
   const Component& component_;
-  Standings& standings_;
+  Dependences& dependences_;
 };
 
 }  // namespace
 
-Coupling stray_coupling(const Rewritten& rewritten, const Rule& rule, const Literals& strays) {
-  const auto relation_of = [](const Literal* stray) { return std::get<Atom>(stray->node).relation; };
+Coupling foreign_coupling(const Rewritten& rewritten, const Rule& rule, const Literals& foreign) {
+  const auto relation_of = [](const Literal* literal) { return std::get<Atom>(literal->node).relation; };
   Coupling coupling{
-      strays.front()->span,
+      foreign.front()->span,
       fmt::format("this rule for '{}' needs the rows that other units have in '{}'",
-                  rewritten.name_of(rule.head), rewritten.name_of(relation_of(strays.front())))};
-  std::ranges::transform(strays, std::inserter(coupling.strays, coupling.strays.end()), relation_of);
+                  rewritten.name_of(rule.head), rewritten.name_of(relation_of(foreign.front())))};
+  std::ranges::transform(foreign, std::inserter(coupling.foreign, coupling.foreign.end()), relation_of);
   return coupling;
 }
 
 std::vector<Coupling> place_per_unit(const Rewritten& rewritten, const Component& component,
-                                     Standings& standings) {
-  Attempt attempt(rewritten, component, standings);
-  const auto is_seed = [&](const Rule& rule) { return !standings.places_in_head(rule).empty(); };
+                                     Dependences& dependences) {
+  Attempt attempt(rewritten, component, dependences);
+  const auto is_seed = [&](const Rule& rule) { return !dependences.places_in_head(rule).empty(); };
   const auto seed = std::ranges::find_if(component.rules, is_seed);
   if (seed == component.rules.end()) return attempt.faults();
   std::vector<Coupling> fewest;
-  for (const Columns& place : standings.places_in_head(*seed)) {
+  for (const Columns& place : dependences.places_in_head(*seed)) {
     attempt.start_from(seed->head, place);
     std::vector<Coupling> faults = attempt.faults();
     if (faults.empty()) return {};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/farm/components.h"
-#include "compiler/farm/standings.h"
+#include "optimizer/split/dependence.h"
 
 namespace gyre::farm {
 
@@ -10,15 +10,15 @@ namespace gyre::farm {
 struct Coupling {
   SourceSpan span;
   std::string reason;
-  RelationSet strays;  ///< What it reads for other units, if that is the reason.
+  RelationSet foreign;  ///< What it reads for other units, if that is the reason.
 };
 
-Coupling stray_coupling(const Rewritten& rewritten, const logical::Rule& rule,
-                        const logical::Literals& strays);
+Coupling foreign_coupling(const Rewritten& rewritten, const logical::Rule& rule,
+                          const logical::Literals& foreign);
 
 /// Makes the component's relations PerUnit, if that is right for every rule. Otherwise it leaves them as they
 /// were, and returns the faults of the nearest miss.
 std::vector<Coupling> place_per_unit(const Rewritten& rewritten, const Component& component,
-                                     Standings& standings);
+                                     Dependences& dependences);
 
 }  // namespace gyre::farm

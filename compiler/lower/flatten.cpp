@@ -79,7 +79,7 @@ class Flattener {
   [[nodiscard]] VariableId id(VariableId variable) const { return ids_[variable].value(); }
 
   VariableId fresh(TypeId type, std::string_view name = "") {
-    return variables.add({fmt::format("#{}{}", name, variables.size()), type});
+    return variables.add({fmt::format("#{}{}", name, variables.size()), type, true});
   }
 
   std::optional<Word> constant(const Term& term) {

@@ -13,7 +13,7 @@ class GroundFacts {
 
   /// Adds the one row of a flattened fact. False if only a run can tell: an operation fails or overflows, or
   /// the fact has a range, an aggregate, a parameter, or a function that depends on the run.
-  bool store(const logical::Rule& fact, logical::Facts& facts);
+  bool store(const logical::Rule& fact, Facts& facts);
 
  private:
   bool define(const logical::Literal& literal);

@@ -39,8 +39,8 @@ std::optional<Keep> as_keep(const Clause& clause) {
     std::swap(lower_then_higher.first, lower_then_higher.second);
   const VariableId dropped = worse[differing.front()].variable();
   const VariableId kept = better[differing.front()].variable();
-  if (lower_then_higher == std::pair(kept, dropped)) return Keep{false, differing};
-  if (lower_then_higher == std::pair(dropped, kept)) return Keep{true, differing};
+  if (lower_then_higher == std::pair(kept, dropped)) return Keep{Merge::Least, differing};
+  if (lower_then_higher == std::pair(dropped, kept)) return Keep{Merge::Greatest, differing};
   return std::nullopt;
 }
 

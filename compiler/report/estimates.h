@@ -4,7 +4,7 @@
 #include <map>
 
 #include "optimizer/plan/plan.h"
-#include "runtime/exec/base_rows.h"
+#include "runtime/encoding/base_rows.h"
 #include "runtime/schedule/cost.h"
 
 namespace gyre {
@@ -14,7 +14,7 @@ struct RelationSize {
   std::vector<double> distinct;  ///< By column. One that is left out counts as distinct in every row.
 };
 
-/// Of the facts and input that relations start from.
+/// Of the facts and input of declared relations.
 using BaseSizes = std::map<RelationId, RelationSize>;
 
 BaseSizes measure(const IdVector<RelationId, BaseRows>& base);

@@ -39,10 +39,10 @@ class Outliner {
 
   Outline outline() {
     Outline whole{.rewrites = plan_.rewritten.notes};
-    if (!schedule_.survey.ops.empty()) {
+    if (!schedule_.survey.stage.ops.empty()) {
       whole.operators.push_back({.kind = "survey",
                                  .text = "beforehand, list the values that rules compute, to give them ids",
-                                 .children = nodes(schedule_.survey.ops)});
+                                 .children = nodes(schedule_.survey.stage.ops)});
     }
     for (const Stage& stage : schedule_.stages)
       std::ranges::move(nodes(stage.ops), std::back_inserter(whole.operators));
@@ -102,6 +102,7 @@ class Outliner {
     if (layout.bucket) text += ", a bucket for each " + names({*layout.bucket});
     if (layout.block) text += ", bit masks of " + names({*layout.block});
     if (layout.merge == Merge::Union) return text + ", unites the bits of " + names(layout.values);
+    if (layout.merge == Merge::Sum) return text + ", adds up " + names(layout.values);
     if (layout.merge != Merge::Same) {
       text += fmt::format(", keeps the {} ({})", layout.merge == Merge::Least ? "least" : "greatest",
                           names(layout.values));
@@ -143,9 +144,7 @@ class Outliner {
   OutlineNode node(const Seed& seed) {
     const RelationId relation = seed.target.relation;
     const std::optional<RelationId> declared = schedule_.relations[relation].base_of;
-    const auto& copies = schedule_.survey.copies;
-    const auto copied = std::ranges::find(copies, relation, [](const auto& copy) { return copy.second; });
-    const auto measured = base_.find(copied != copies.end() ? copied->first : relation);
+    const auto measured = declared ? base_.find(*declared) : base_.end();
     const bool is_assumed = measured == base_.end() && declared &&
                             std::ranges::count(schedule_.inputs, *declared, &InputDirective::relation) > 0;
     RelationSize size;
@@ -313,9 +312,11 @@ class Outliner {
   OutlineNode node(const Loop& loop) {
     const LoopInfo& info = schedule_.loops[loop.id];
     const std::string strategy(spelling(info.strategy));
+    Strings relations;
+    for (const RelationId relation : info.relations) relations.push_back(name(relation));
     OutlineNode own{"loop",
-                    fmt::format("loop {}: {} iteration", listed(info.relations), strategy),
-                    {{"relations", info.relations},
+                    fmt::format("loop {}: {} iteration", listed(relations), strategy),
+                    {{"relations", relations},
                      {"position", info.where.position},
                      {"strategy", strategy},
                      {"reason", info.reason}},
@@ -367,6 +368,7 @@ class Outliner {
       add_section(own, "lanes", "for up to 64 at once, each in a bit of a mask", lane_nodes(each));
     std::ranges::move(nodes(each.body), std::back_inserter(own.children));
     each_ = nullptr;
+    add_section(own, "gather", "when each partition has run its share of them", nodes(each.gather));
     return own;
   }
 

@@ -7,7 +7,8 @@
 namespace gyre {
 namespace {
 
-Json loop_json(const LoopInfo& loop, const LoopProfile& profile) {
+Json loop_json(const Schedule& schedule, LoopId id, const LoopProfile& profile) {
+  const LoopInfo& loop = schedule.loops[id];
   Json supersteps = Json::array();
   for (const SuperstepProfile& superstep : profile.supersteps) {
     supersteps.push_back({{"working_set", superstep.working_set},
@@ -16,7 +17,7 @@ Json loop_json(const LoopInfo& loop, const LoopProfile& profile) {
                           {"rows_moved", superstep.rows_moved},
                           {"bytes_sent", superstep.bytes_sent}});
   }
-  return {{"relations", written_relations(loop)},
+  return {{"relations", written_relations(schedule, id)},
           {"position", loop.where.position},
           {"strategy", spelling(strategy_that_ran(loop, profile))},
           {"runs", profile.runs},
@@ -47,7 +48,7 @@ std::string profile_json(const Schedule& schedule, const Profile& profile, size_
   for (const auto& [name, seconds] : named_phases(profile.seconds)) phases[name] = seconds;
   Json loops = Json::array();
   for (const LoopId id : profile.loops.ids()) {
-    if (profile.loops[id].runs > 0) loops.push_back(loop_json(schedule.loops[id], profile.loops[id]));
+    if (profile.loops[id].runs > 0) loops.push_back(loop_json(schedule, id, profile.loops[id]));
   }
   Json processes = Json::array();
   for (const ProcessProfile& process : profile.processes) {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/exec/profile.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre {
 

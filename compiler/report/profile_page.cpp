@@ -95,7 +95,7 @@ std::string loops_section(const Schedule& schedule, const Profile& profile) {
     const LoopProfile& loop = profile.loops[id];
     if (loop.runs == 0) continue;
     std::string names;
-    for (const std::string& name : written_relations(schedule.loops[id]))
+    for (const std::string& name : written_relations(schedule, id))
       names += (names.empty() ? "" : ", ") + name;
     html += fmt::format("<h3>{}</h3>\n<p>{} iteration, {}{} <small>{}</small></p>\n", escaped(names),
                         spelling(strategy_that_ran(schedule.loops[id], loop)), time_text(loop.seconds),

@@ -1,1 +1,1 @@
-gyre_library(gyre_placement PUBLIC gyre_properties)
+gyre_library(gyre_placement PUBLIC gyre_split)

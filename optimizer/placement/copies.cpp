@@ -17,14 +17,13 @@ Copies::Copies(Plan& plan, const Choice& choice) : plan_(plan), choice_(choice) 
     plan.schedule.relations[relation].placement = choice.placements[relation];
 }
 
-const Split& Copies::split_of(const Query& query) const {
-  return choice_.splits.at(query.fold != nullptr ? &query.fold->body : &query.rule->body);
+const Distribution& Copies::distribution_of(const Query& query) const {
+  return choice_.distributions.at(query.fold != nullptr ? &query.fold->body : &query.rule->body);
 }
 
 RelationId Copies::add_like(RelationId model, const std::string& name, Placement placement) {
   IdVector<RelationId, Relation>& relations = plan_.rewritten.program.relations;
-  const RelationId added =
-      plan_.rewritten.add_relation(name, relations[model].schema.columns, relations[model].span);
+  const RelationId added = plan_.rewritten.add_relation(name, model, relations[model].schema.columns);
   relations[added].keep = relations[model].keep;
   plan_.schedule.relations.push_back(
       {relations[added].schema, plan_.schedule.relations[model].layout, placement});
@@ -71,7 +70,7 @@ void Copies::update(Task& task, Query& query) const {
     if (std::erase(covering, atom->relation) > 0) task.covered_by.push_back(read_by(*atom));
   }
   if (auto* fold = std::get_if<FoldSink>(&task.sink))
-    fold->across_partitions = split_of(query).kind == Split::Kind::Divided;
+    fold->across_partitions = distribution_of(query).kind == Distribution::Kind::Divided;
 }
 
 void Copies::finish() {

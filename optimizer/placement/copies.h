@@ -14,7 +14,7 @@ class Copies {
     return plan_.schedule.relations[relation].placement;
   }
   [[nodiscard]] RelationId source_of(RelationId copy) const { return sources_.at(copy); }
-  [[nodiscard]] const Split& split_of(const Query& query) const;
+  [[nodiscard]] const Distribution& distribution_of(const Query& query) const;
 
   /// A new relation with the columns, key and store of `model`, which must be a relation of the program.
   RelationId add_like(RelationId model, const std::string& name, Placement placement);

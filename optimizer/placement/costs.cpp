@@ -36,8 +36,8 @@ bool mostly_stay(Placement from, Placement to) {
 }
 
 /// The same for the rows that a rule derives.
-bool mostly_stay(const Split& split, const Rule& rule, Placement head) {
-  return split.kind == Split::Kind::Everywhere || split.aligns(rule, head);
+bool mostly_stay(const Distribution& distribution, const Rule& rule, Placement head) {
+  return distribution.kind == Distribution::Kind::Everywhere || distribution.aligns(rule, head);
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ void CostModel::add(const Block& block) {
 void CostModel::add(const Group& group, double runs) {
   const auto needs_all_rows = [&](RelationId relation) {
     const Role& role = rewritten_.roles[relation];
-    return role.lists_subsumed || role.classes_of;
+    return role.lists_subsumed || role.classes_of || (role.decomposition && !rewritten_.collects(relation));
   };
   const bool is_special = std::ranges::any_of(group.relations, needs_all_rows);
   for (const RelationId relation : group.relations) {
@@ -91,7 +91,7 @@ void CostModel::add(const Group& group, double runs) {
 }
 
 void CostModel::add_site(Conjunction conjunction, const Group& group, double runs, bool may_microstep) {
-  Site site{.splits = splits_of(conjunction, rewritten_),
+  Site site{.distributions = distributions_of(conjunction, rewritten_),
             .group = &group,
             .runs = runs,
             .bindings = sizes_.bindings(conjunction.body()),
@@ -99,10 +99,11 @@ void CostModel::add_site(Conjunction conjunction, const Group& group, double run
   const RelationId head = conjunction.rule->head;
   if (rewritten_.roles[head].partial_by) site.bindings = sizes_.rows(head);
   // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
-  if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.splits.resize(1);
-  for (Split split : std::vector(site.splits)) {
-    split.spreads = can_spread(split, conjunction) && is_skewed(split.anchor->relation, split.column);
-    if (split.spreads) site.splits.push_back(split);
+  if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.distributions.resize(1);
+  for (Distribution distribution : std::vector(site.distributions)) {
+    distribution.spreads = can_spread(distribution, conjunction) &&
+                           is_skewed(distribution.anchor->relation, distribution.column);
+    if (distribution.spreads) site.distributions.push_back(distribution);
   }
   for (const Atom* atom : conjunction.atoms) {
     if (dynamic_.contains(atom->relation)) site.changing.insert(atom->relation);
@@ -131,9 +132,9 @@ double CostModel::receivers(Placement target) const {
 }
 
 /// What the partitions derive for the head, once each has combined its own rows.
-double CostModel::staged_rows(const Site& site, const Split& split) const {
+double CostModel::staged_rows(const Site& site, const Distribution& distribution) const {
   return combined_rows(site.bindings, std::min(site.bindings, sizes_.rows(site.conjunction.rule->head)),
-                       split.kind == Split::Kind::Divided ? setting_.partitions : 1);
+                       distribution.kind == Distribution::Kind::Divided ? setting_.partitions : 1);
 }
 
 double CostModel::sending(double rows, RelationId relation, Placement target) const {
@@ -141,7 +142,7 @@ double CostModel::sending(double rows, RelationId relation, Placement target) co
   return kFieldSent * rows * static_cast<double>(fields) * receivers(target);
 }
 
-double CostModel::bytes_per_superstep(const Site& site, const Split& split,
+double CostModel::bytes_per_superstep(const Site& site, const Distribution& distribution,
                                       const Placements& placements) const {
   const auto bytes_of = [&](double rows, RelationId relation, Placement target) {
     return rows * row_bytes(relation, rewritten_) * receivers(target);
@@ -149,13 +150,14 @@ double CostModel::bytes_per_superstep(const Site& site, const Split& split,
   double bytes = 0;
   for (const Atom* atom : site.conjunction.atoms) {
     const Placement primary = placements[atom->relation];
-    const Placement wanted = split.wanted_by(*atom, primary);
+    const Placement wanted = distribution.wanted_by(*atom, primary);
     if (site.changing.contains(atom->relation) && !mostly_stay(primary, wanted))
       bytes += bytes_of(sizes_.rows(atom->relation), atom->relation, wanted);
   }
   const Rule& rule = *site.conjunction.rule;
-  if (site.runs > 1 && site.conjunction.fold == nullptr && !mostly_stay(split, rule, placements[rule.head]))
-    bytes += bytes_of(staged_rows(site, split), rule.head, placements[rule.head]);
+  if (site.runs > 1 && site.conjunction.fold == nullptr &&
+      !mostly_stay(distribution, rule, placements[rule.head]))
+    bytes += bytes_of(staged_rows(site, distribution), rule.head, placements[rule.head]);
   return bytes;
 }
 
@@ -170,12 +172,12 @@ double CostModel::crowding(RelationId relation, Placement placement) const {
 }
 
 /// The work of the busiest partition, over that of an even share.
-double CostModel::imbalance(const Site& site, const Split& split) const {
-  if (split.kind != Split::Kind::Divided) return setting_.partitions;
-  if (split.spreads || !split.variable) return 1;
+double CostModel::imbalance(const Site& site, const Distribution& distribution) const {
+  if (distribution.kind != Distribution::Kind::Divided) return setting_.partitions;
+  if (distribution.spreads || !distribution.variable) return 1;
   double frequency = 0;
   for (const Atom* atom : site.conjunction.atoms) {
-    for (const uint32_t column : columns_with(*atom, *split.variable))
+    for (const uint32_t column : columns_with(*atom, *distribution.variable))
       frequency = std::max(frequency,
                            sizes_.most(atom->relation, column) / std::max(sizes_.rows(atom->relation), 1.0));
   }
@@ -193,32 +195,38 @@ double CostModel::copying(const Site& site, RelationId relation, Placement from,
   return site.changing.contains(relation) ? once * site.runs : once;
 }
 
-double CostModel::cost(const Site& site, const Split& split, const Placements& placements) const {
+double CostModel::cost(const Site& site, const Distribution& distribution,
+                       const Placements& placements) const {
   const Rule& rule = *site.conjunction.rule;
   const Placement head = placements[rule.head];
-  const bool divides = split.kind == Split::Kind::Divided;
-  if (divides && split.aggregated == nullptr && is_replicated(placements[split.anchor->relation]))
+  const bool divides = distribution.kind == Distribution::Kind::Divided;
+  if (divides && distribution.aggregated == nullptr &&
+      is_replicated(placements[distribution.anchor->relation]))
     return kImpossible;
   // Microsteps follow the rows of the solution set itself, and know nothing of its copies.
-  const bool ends_microsteps = site.working != nullptr && split.wanted_by(*site.working, head) != head;
-  if (ends_microsteps && !split.spreads) return kImpossible;
+  const bool ends_microsteps = site.working != nullptr && distribution.wanted_by(*site.working, head) != head;
+  if (ends_microsteps && !distribution.spreads) return kImpossible;
   if (site.working != nullptr && divides && is_replicated(head)) return kImpossible;
-  double total = site.runs * site.work * imbalance(site, split) * (ends_microsteps ? kWithoutMicrosteps : 1);
+  double total =
+      site.runs * site.work * imbalance(site, distribution) * (ends_microsteps ? kWithoutMicrosteps : 1);
   for (const Atom* atom : site.conjunction.atoms) {
     const Placement primary = placements[atom->relation];
-    total += copying(site, atom->relation, primary, split.wanted_by(*atom, primary));
+    total += copying(site, atom->relation, primary, distribution.wanted_by(*atom, primary));
   }
-  if (site.conjunction.fold != nullptr || split.delivers(rule, head)) return total;
-  const double staged = staged_rows(site, split);
-  return total + (site.runs * (mostly_stay(split, rule, head) ? staged : sending(staged, rule.head, head)));
+  if (site.conjunction.fold != nullptr || distribution.delivers(rule, head)) return total;
+  const double staged = staged_rows(site, distribution);
+  return total +
+         (site.runs * (mostly_stay(distribution, rule, head) ? staged : sending(staged, rule.head, head)));
 }
 
-std::pair<const Split*, double> CostModel::cheapest(const Site& site, const Placements& placements) const {
-  // Finite, so that sums of costs still tell how many sites have no good split.
+std::pair<const Distribution*, double> CostModel::cheapest(const Site& site,
+                                                           const Placements& placements) const {
+  // Finite, so that sums of costs still tell how many sites have no good distribution.
   constexpr double kLastResort = 1e30;
-  std::pair best{&site.splits.front(), kLastResort};
-  for (const Split& split : site.splits) {
-    if (const double own = cost(site, split, placements); own < best.second) best = {&split, own};
+  std::pair best{&site.distributions.front(), kLastResort};
+  for (const Distribution& distribution : site.distributions) {
+    if (const double own = cost(site, distribution, placements); own < best.second)
+      best = {&distribution, own};
   }
   return best;
 }

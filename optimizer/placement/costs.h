@@ -3,15 +3,15 @@
 
 #include <set>
 
+#include "optimizer/placement/distributions.h"
 #include "optimizer/placement/options.h"
-#include "optimizer/placement/splits.h"
 
 namespace gyre {
 
 /// A conjunction with what its place in the program says about its cost.
 struct Site {
   Conjunction conjunction;
-  std::vector<Split> splits;
+  std::vector<Distribution> distributions;
   const logical::Group* group = nullptr;
   double runs = 1;                ///< How often its group is computed.
   double supersteps = 1;          ///< How often it runs each time.
@@ -31,12 +31,12 @@ class CostModel {
   /// Whether the relation's meaning needs all of its rows in one place.
   [[nodiscard]] bool must_replicate(RelationId relation) const { return whole_.contains(relation); }
 
-  /// The site's cheapest split under these placements, and its cost.
-  [[nodiscard]] std::pair<const Split*, double> cheapest(const Site& site,
-                                                         const Placements& placements) const;
+  /// The site's cheapest distribution under these placements, and its cost.
+  [[nodiscard]] std::pair<const Distribution*, double> cheapest(const Site& site,
+                                                                const Placements& placements) const;
 
   /// The bytes that a site on a block's dynamic path sends in each superstep; 0 for any other.
-  [[nodiscard]] double bytes_per_superstep(const Site& site, const Split& split,
+  [[nodiscard]] double bytes_per_superstep(const Site& site, const Distribution& distribution,
                                            const Placements& placements) const;
 
   [[nodiscard]] bool is_skewed(RelationId relation, uint32_t column) const {
@@ -52,12 +52,13 @@ class CostModel {
   void add_site(Conjunction conjunction, const logical::Group& group, double runs, bool may_microstep);
   [[nodiscard]] double work_of(const std::vector<logical::Literal>& body) const;
   [[nodiscard]] double receivers(Placement target) const;
-  [[nodiscard]] double staged_rows(const Site& site, const Split& split) const;
+  [[nodiscard]] double staged_rows(const Site& site, const Distribution& distribution) const;
   [[nodiscard]] double sending(double rows, RelationId relation, Placement target) const;
   [[nodiscard]] double crowding(RelationId relation, Placement placement) const;
-  [[nodiscard]] double imbalance(const Site& site, const Split& split) const;
+  [[nodiscard]] double imbalance(const Site& site, const Distribution& distribution) const;
   [[nodiscard]] double copying(const Site& site, RelationId relation, Placement from, Placement to) const;
-  [[nodiscard]] double cost(const Site& site, const Split& split, const Placements& placements) const;
+  [[nodiscard]] double cost(const Site& site, const Distribution& distribution,
+                            const Placements& placements) const;
 
   const Rewritten& rewritten_;
   const PlacementSetting& setting_;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <stdexcept>
-
 #include "optimizer/placement/copies.h"
 #include "runtime/base/overloaded.h"
 
@@ -45,12 +43,9 @@ class ExchangeInserter {
 
   void insert() {
     Relations shared;
+    place(schedule_.survey.stage);
     for (Stage& stage : std::exchange(schedule_.stages, {})) {
-      stage_ = &stage;
-      ++stage_number_;
-      read_directly_.clear();
-      own_ = {stage.writes.begin(), stage.writes.end()};
-      for (const RelationId copy : place(stage.ops, own_)) {
+      for (const RelationId copy : place(stage)) {
         const RelationId source = copies_.source_of(copy);
         if (!read_directly_.contains(source)) std::erase(stage.reads, source);
         stage.reads.push_back(copy);
@@ -67,6 +62,15 @@ class ExchangeInserter {
   }
 
  private:
+  /// Returns the copies that must be made before it.
+  Relations place(Stage& stage) {
+    stage_ = &stage;
+    ++stage_number_;
+    read_directly_.clear();
+    own_ = {stage.writes.begin(), stage.writes.end()};
+    return place(stage.ops, own_);
+  }
+
   /// Copies do not follow their sources' new rows, so no stage resumes.
   void add_stage(Stage stage) {
     stage.resume.reset();
@@ -107,24 +111,13 @@ class ExchangeInserter {
   Relations redirect_atoms(TaskId task) {
     Relations needs;
     for (const Conjunction& conjunction : conjunctions_of(*plan_.queries[task].rule)) {
-      const Split& split = choice_.splits.at(&conjunction.body());
+      const Distribution& distribution = choice_.distributions.at(&conjunction.body());
       for (const Atom* atom : conjunction.atoms) {
-        const Placement wanted = split.wanted_by(*atom, copies_.placement_of(atom->relation));
+        const Placement wanted = distribution.wanted_by(*atom, copies_.placement_of(atom->relation));
         copies_.redirect(*atom, need(atom->relation, wanted, needs));
       }
     }
     return needs;
-  }
-
-  /// Visits the operators and all those within them.
-  template <class Visit>
-  static void for_each_op(Ops& ops, const Visit& visit) {
-    for (Op& op : ops) {
-      visit(op);
-      if (auto* loop = std::get_if<Loop>(&op.node)) {
-        for (Ops* part : {&loop->seed, &loop->constant_path, &loop->step}) for_each_op(*part, visit);
-      }
-    }
   }
 
   Read& target_of(const Run& run) { return std::get<MergeSink>(schedule_.tasks[run.task].sink).target; }
@@ -182,12 +175,12 @@ class ExchangeInserter {
 
   void add(Run& run, Sequence& sequence) {
     const Query& query = plan_.queries[run.task];
-    const Split& split = copies_.split_of(query);
+    const Distribution& distribution = copies_.distribution_of(query);
     Read& target = target_of(run);
-    run.first_partition_only = split.kind == Split::Kind::First;
+    run.first_partition_only = distribution.kind == Distribution::Kind::First;
     std::optional<RelationId> staging;
-    if (!split.delivers(*query.rule, copies_.placement_of(target.relation)))
-      staging = staging_for(target.relation, split.kind == Split::Kind::Everywhere);
+    if (!distribution.delivers(*query.rule, copies_.placement_of(target.relation)))
+      staging = staging_for(target.relation, distribution.kind == Distribution::Kind::Everywhere);
     write(target, staging, sequence);
     provide(redirect_atoms(run.task), sequence);
   }
@@ -221,6 +214,30 @@ class ExchangeInserter {
     const Relations constant = place_step(loop);
     for (const Transition& state : loop.transitions) before_steps.insert(state.relation);
     needs.merge(place(loop.constant_path, std::move(before_steps), constant));
+    provide(needs, sequence);
+  }
+
+  /// Each partition runs some of the units, on whole copies of what they read.
+  void add(ForEach& each, Sequence& sequence) {
+    sequence.send_staged();
+    Relations needs;
+    each.units = need(each.units, {}, needs);
+    const auto collect_locally = [&](Read& target) {
+      if (has(each.locals, target.relation)) return;
+      const Read staging{staging_for(target.relation, false)};
+      each.gather.push_back({Exchange{staging, std::exchange(target, staging), true}});
+    };
+    const auto place_op = [&](Op& op) {
+      if (const auto* run = std::get_if<Run>(&op.node)) {
+        needs.merge(redirect_atoms(run->task));
+        collect_locally(target_of(*run));
+      } else if (auto* copy = std::get_if<Copy>(&op.node)) {
+        copy->source.relation = need(copy->source.relation, {}, needs);
+        collect_locally(copy->target);
+      }
+    };
+    if (each.lanes) for_each_op(each.lanes->fixpoint, place_op);
+    for_each_op(each.body, place_op);
     provide(needs, sequence);
   }
 
@@ -278,9 +295,9 @@ class ExchangeInserter {
     const Placement placement = copies_.placement_of(relation);
     const auto follows_own_rows = [&](TaskId task) {
       const Query& query = plan_.queries[task];
-      const Split& split = copies_.split_of(query);
-      return is_replicated(placement) ? split.kind == Split::Kind::Everywhere
-                                      : split.wanted_by(*query.delta, placement) == placement;
+      const Distribution& distribution = copies_.distribution_of(query);
+      return is_replicated(placement) ? distribution.kind == Distribution::Kind::Everywhere
+                                      : distribution.wanted_by(*query.delta, placement) == placement;
     };
     if (!std::ranges::all_of(loop.microsteps, follows_own_rows)) {
       loop.microsteps.clear();
@@ -289,7 +306,7 @@ class ExchangeInserter {
     }
     for (const TaskId task : loop.microsteps) {
       const Query& query = plan_.queries[task];
-      if (!copies_.split_of(query).delivers(*query.rule, placement))
+      if (!copies_.distribution_of(query).delivers(*query.rule, placement))
         loop.outbox = staging_for(relation, false);
     }
   }
@@ -310,8 +327,6 @@ class ExchangeInserter {
 }  // namespace
 
 void add_exchanges(Plan& plan, const PlacementSetting& setting) {
-  if (!plan.rewritten.decompositions.empty())
-    throw std::logic_error("a decomposed fixpoint cannot be placed");
   ExchangeInserter(plan, setting).insert();
   const auto is_spread = [](const ScheduledRelation& relation) {
     return relation.placement.kind == Placement::Kind::Spread;

@@ -7,7 +7,6 @@ namespace gyre {
 
 /// Turns a plan for one partition into one for several: places each relation, makes rules read the copies
 /// that they need, and adds the exchanges, each as far outside the loops as its source allows.
-/// The plan must have no decomposed fixpoints.
 void add_exchanges(Plan& plan, const PlacementSetting& setting);
 
 }  // namespace gyre

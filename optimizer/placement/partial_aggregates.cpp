@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "optimizer/placement/search.h"
+#include "optimizer/split/partials.h"
 
 namespace gyre {
 namespace {
@@ -62,6 +63,7 @@ class CandidateFinder {
 
  private:
   void add(const Group& group, size_t stratum, bool in_block) {
+    if (rewritten_.roles[group.relations.front()].decomposition) return;
     for (size_t rule = 0; rule < group.rules.size(); ++rule) {
       const Rule& own = group.rules[rule];
       for (size_t literal = 0; literal < own.body.size() && !may_disagree(own); ++literal) {
@@ -100,9 +102,7 @@ ParameterId partition_parameter(Rewritten& rewritten) {
   for (const auto& [parameter, context] : rewritten.context_parameters) {
     if (context == resource::Context::Partition) return parameter;
   }
-  const ParameterId parameter = rewritten.program.parameters.add({"#partition", kNumberType, Word{0}, {}});
-  rewritten.context_parameters.emplace(parameter, resource::Context::Partition);
-  return parameter;
+  return rewritten.add_context("partition", kNumberType, resource::Context::Partition);
 }
 
 /// The rule that computes the aggregate in each partition, for a new relation.
@@ -122,7 +122,7 @@ Rule partial_rule(const Rule& whole, const Candidate& candidate, Rewritten& rewr
   columns.push_back({"partition", kNumberType});
   columns.push_back({"part", rule.arguments.back().type});
   rule.head =
-      rewritten.add_relation("partial " + rewritten.name_of(whole.head), std::move(columns), rule.span);
+      rewritten.add_relation("partial " + rewritten.name_of(whole.head), whole.head, std::move(columns));
   rewritten.roles[rule.head].partial_by = candidate.variable;
   Literal groups = aggregate.body.front();
   for_each_term(groups, [&](Term& term) {
@@ -132,23 +132,13 @@ Rule partial_rule(const Rule& whole, const Candidate& candidate, Rewritten& rewr
   return rule;
 }
 
-void combine_parts(Rule& rule, Literal& literal, RelationId partial) {
-  auto& aggregate = std::get<Aggregate>(literal.node);
-  const VariableId part = add_variable(rule, rule.variables[aggregate.result].type);
-  Atom atom{partial, {aggregate.outer.begin(), aggregate.outer.end()}};
-  atom.terms.push_back(counts_rows(aggregate.aggregator) ? Term(add_variable(rule, kNumberType))
-                                                         : Wildcard{});
-  atom.terms.emplace_back(part);
-  if (aggregate.aggregator == Aggregator::Count) aggregate.aggregator = Aggregator::Sum;
-  aggregate.value = variable_expression(rule, part);
-  aggregate.body = {{std::move(atom), literal.span}};
-}
-
 /// Returns the group that must go before the rule's.
 Group divide(Rule& rule, const Candidate& candidate, Rewritten& rewritten) {
   Rule partial = partial_rule(rule, candidate, rewritten);
   const RelationId relation = partial.head;
-  combine_parts(rule, rule.body[candidate.literal], relation);
+  Literal& literal = rule.body[candidate.literal];
+  const VariableId part = add_variable(rule, partial.arguments.back().type);
+  combine_parts(literal, rule, relation, add_variable(rule, kNumberType), part);
   rewritten.notes.push_back(
       fmt::format("an aggregate of {} is computed in each partition by {}, and its parts are exchanged",
                   rewritten.name_of(rule.head), rule.variables[candidate.variable].name));

@@ -1,4 +1,4 @@
-// A local search over interesting properties. Each way to split a rule requests placements of the relations
+// A local search over interesting properties. Each way to divide a rule requests placements of the relations
 // that it reads. A request travels backwards through the rules that pass the column on, and from a loop's
 // state to its successor, which is the feedback edge. It is granted if that lowers the cost of the whole
 // program.
@@ -51,7 +51,8 @@ class Search {
     for (int pass = 0; improved && pass < kMostPasses; ++pass) {
       improved = false;
       for (const Site* site : heaviest_first) {
-        for (const Split& split : site->splits) improved |= try_split(*site, split);
+        for (const Distribution& distribution : site->distributions)
+          improved |= try_distribution(*site, distribution);
       }
       for (const RelationId relation : program_.relations.ids()) improved |= try_alone(relation);
     }
@@ -60,10 +61,10 @@ class Search {
   [[nodiscard]] Choice choice() const {
     Choice choice{placements_};
     for (const Site& site : model_.sites()) {
-      const auto [split, cost] = model_.cheapest(site, placements_);
-      choice.splits.emplace(&site.conjunction.body(), *split);
+      const auto [distribution, cost] = model_.cheapest(site, placements_);
+      choice.distributions.emplace(&site.conjunction.body(), *distribution);
       choice.cost += cost;
-      choice.bytes_per_superstep += model_.bytes_per_superstep(site, *split, placements_);
+      choice.bytes_per_superstep += model_.bytes_per_superstep(site, *distribution, placements_);
     }
     for (const RelationId relation : program_.relations.ids())
       choice.cost += model_.seeding(relation, placements_[relation]);
@@ -120,14 +121,15 @@ class Search {
     }
   }
 
-  bool try_split(const Site& site, const Split& split) {
+  bool try_distribution(const Site& site, const Distribution& distribution) {
     Request request;
-    if (split.anchor != nullptr) add(split.anchor->relation, split.wanted_by(*split.anchor, {}), request);
+    if (distribution.anchor != nullptr)
+      add(distribution.anchor->relation, distribution.wanted_by(*distribution.anchor, {}), request);
     for (const Atom* atom : site.conjunction.atoms)
-      add(atom->relation, split.wanted_by(*atom, hashed_on(0)), request);
+      add(atom->relation, distribution.wanted_by(*atom, hashed_on(0)), request);
     const Rule& rule = *site.conjunction.rule;
     for (uint32_t column = 0; site.conjunction.fold == nullptr && column < rule.arguments.size(); ++column) {
-      if (split.aligns(rule, hashed_on(column))) add(rule.head, hashed_on(column), request);
+      if (distribution.aligns(rule, hashed_on(column))) add(rule.head, hashed_on(column), request);
     }
     const bool improved = grant_if_cheaper(request);
     pass_backwards(request);

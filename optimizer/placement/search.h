@@ -5,8 +5,9 @@
 namespace gyre {
 
 struct Choice {
-  Placements placements;                                         ///< The primary placement of each relation.
-  std::map<const std::vector<logical::Literal>*, Split> splits;  ///< By the body of each conjunction.
+  Placements placements;  ///< The primary placement of each relation.
+  std::map<const std::vector<logical::Literal>*, Distribution>
+      distributions;  ///< By the body of each conjunction.
   double cost = 0;
   double bytes_per_superstep = 0;  ///< Sent on the dynamic paths of blocks.
 };

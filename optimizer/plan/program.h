@@ -92,8 +92,9 @@ struct Literal {
 };
 
 struct Variable {
-  std::string name;  ///< As written. Those that the compiler adds start with '#'.
+  std::string name;
   TypeId type;
+  bool is_added = false;  ///< By the compiler, so that its name means nothing to the user.
 };
 
 struct Rule {
@@ -113,15 +114,18 @@ struct Subsumption {
   SourceSpan span;
 };
 
-/// Rows that are constants in the program's text, one after another.
-struct Facts {
-  size_t count = 0;
-  std::vector<Word> words;
+/// What whoever runs the program needs of a relation. Each rewrite consults it.
+enum class Want : uint8_t {
+  Nothing,
+  Count,
+  Stream,  ///< Its rows once, in order, which may be while they are computed.
+  Cached,  ///< As Rows if anything wanted depends on it, since later runs can reuse it.
+  Rows,
 };
 
 /// At most one of `keep`, `subsumptions`, `choice_domains` and `equivalence` is set.
 struct Relation {
-  Schema schema;  ///< Names are unique: "a.rank", "next rank", "update level"; helpers start with '#'.
+  Schema schema;  ///< Names are unique: "a.rank", "next rank", "update level", "#part of path".
   std::optional<Keep> keep;
   std::vector<Subsumption> subsumptions;
   std::vector<std::vector<uint32_t>> choice_domains;
@@ -129,6 +133,9 @@ struct Relation {
   std::optional<uint64_t> size_limit;  ///< `.limitsize`: its recursion ends once it has this many rows.
   Facts facts;
   SourceSpan span;
+  Want want = Want::Nothing;
+  bool grows =
+      false;  ///< It may gain base rows after a run, and the next run should do only what they change.
 };
 
 /// Relations that are computed together, with all their rules. Only a recursive group has several relations,

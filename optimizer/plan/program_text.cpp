@@ -73,8 +73,8 @@ class ProgramPrinter {
                       return columns[at].name + ": " + program_.types[columns[at].type].name;
                     }));
     if (relation.keep)
-      declaration +=
-          fmt::format(" keep {}({})", relation.keep->greatest ? "max" : "min", names(relation.keep->columns));
+      declaration += fmt::format(" keep {}({})", relation.keep->merge == Merge::Greatest ? "max" : "min",
+                                 names(relation.keep->columns));
     if (relation.equivalence) declaration += " eqrel";
     if (const auto& domains = relation.choice_domains; !domains.empty()) {
       declaration += " choice-domain " +

@@ -12,13 +12,18 @@ Rewritten::Rewritten(logical::Program original, bool wraps)
     outputs.push_back({output, {}, false, output.relation});
 }
 
-RelationId Rewritten::add_relation(const std::string& name, std::vector<Attribute> columns, SourceSpan span) {
+RelationId Rewritten::add_relation(const std::string& name, RelationId served,
+                                   std::vector<Attribute> columns) {
   const uint32_t uses = ++name_uses_[name];
-  logical::Relation relation;
-  relation.schema = {uses == 1 ? "#" + name : fmt::format("#{} {}", name, uses), std::move(columns)};
-  relation.span = span;
   roles.emplace_back();
-  return program.relations.add(std::move(relation));
+  return program.relations.add(
+      {.schema = {uses == 1 ? "#" + name : fmt::format("#{} {}", name, uses), std::move(columns), true,
+                  program.relations[served].schema.written_name()},
+       .span = program.relations[served].span});
+}
+
+ParameterId Rewritten::add_context(const std::string& name, TypeId type, resource::Context context) {
+  return context_parameters.emplace(program.parameters.add({"#" + name, type}), context).first->first;
 }
 
 bool Rewritten::has_base_rows(RelationId relation) const {
@@ -36,7 +41,10 @@ logical::Rule counting_rule(Rewritten& rewritten, ScheduledOutput& output) {
   const RelationId counted = output.directive.relation;
   logical::Rule rule = rule_of_variables(rewritten.program, counted);
   rule.head =
-      rewritten.add_relation("size of " + rewritten.name_of(counted), {{"rows", kNumberType}}, rule.span);
+      rewritten.add_relation("size of " + rewritten.name_of(counted), counted, {{"rows", kNumberType}});
+  rewritten.program.relations[rule.head].want = logical::Want::Rows;
+  if (logical::Want& want = rewritten.program.relations[counted].want; want == logical::Want::Count)
+    want = logical::Want::Nothing;
   const logical::VariableId rows = rule.variables.add({"rows", kNumberType});
   rule.body = {{logical::Aggregate{logical::Aggregator::Count, rows, {}, {atom_like_head(rule, counted)}, {}},
                 rule.span}};
@@ -71,7 +79,7 @@ void find_outer_variables(std::vector<Literal>& body, VariableSet visible) {
 }  // namespace
 
 VariableId add_variable(Rule& rule, TypeId type) {
-  return rule.variables.add({fmt::format("#{}", rule.variables.size()), type});
+  return rule.variables.add({fmt::format("#{}", rule.variables.size()), type, true});
 }
 
 Expression variable_expression(const Rule& rule, VariableId variable) {

@@ -16,7 +16,9 @@ struct Role {
   /// It has no rules: a union-find derives its rows (leader, element) from this relation's pairs.
   std::optional<RelationId> classes_of;
   std::optional<uint32_t> decomposition;  ///< Its group runs once for each unit of that decomposition.
-  bool holds_lanes = false;               ///< Its kept column is a mask of units, which merges by union.
+  /// It has no rules: a batch of lanes fills it, and its key comes from the first column of this relation.
+  std::optional<RelationId> filled_from;
+  bool is_restricted = false;  ///< It has only the rows that its readers ask for.
   /// Its one rule aggregates, in each partition, the bindings in which that partition owns this variable.
   std::optional<logical::VariableId> partial_by;
 };
@@ -27,8 +29,7 @@ struct Decomposition {
   std::vector<RelationId> locals;  ///< Start empty for each unit. The other relations collect for all units.
   std::optional<RelationId> streamed;
   uint32_t streams_to = 0;
-  /// Without its operators. The runtime fills the relations that it names; their rules only describe that.
-  std::optional<Lanes> lanes;
+  std::optional<Lanes> lanes;  ///< Without its operators.
 };
 
 struct Rewritten {
@@ -37,20 +38,32 @@ struct Rewritten {
   std::vector<Decomposition> decompositions;
   std::map<ParameterId, resource::Context> context_parameters;  ///< Parameters that the runtime sets.
   std::vector<ScheduledOutput> outputs;
+  /// Groups that grow, and that nothing wants now. A later run may, so they have a say in the layouts.
+  std::vector<logical::Group> dormant;
   std::vector<std::string> notes;  ///< What was rewritten, for `explain`.
   bool wrap = false;
 
   explicit Rewritten(logical::Program original, bool wraps);
 
-  /// Adds a relation without rules, whose name is unique and starts with '#' and `name`. Messages take
-  /// the last word of `name` for the user's relation that it serves.
-  RelationId add_relation(const std::string& name, std::vector<Attribute> columns, SourceSpan span);
+  /// Adds a helper of `served` without rules. Its name is unique, and starts with '#' and `name`.
+  RelationId add_relation(const std::string& name, RelationId served, std::vector<Attribute> columns);
+  /// Adds a parameter that the runtime sets.
+  ParameterId add_context(const std::string& name, TypeId type, resource::Context context);
 
   [[nodiscard]] bool has_base_rows(RelationId relation) const;
+  /// Whether all units of a decomposition add their rows to it.
+  [[nodiscard]] bool collects(RelationId relation) const {
+    const std::optional<uint32_t> part = roles[relation].decomposition;
+    return part && !logical::has(decompositions[*part].locals, relation);
+  }
   /// Whether it is `$superstep` or another value that the runtime sets as it goes.
   [[nodiscard]] bool is_context(const logical::Expression& expression) const;
   [[nodiscard]] const std::string& name_of(RelationId relation) const {
     return program.relations[relation].schema.name;
+  }
+  /// Without a helper's mark.
+  [[nodiscard]] std::string bare_name_of(RelationId relation) const {
+    return name_of(relation).substr(program.relations[relation].schema.is_helper ? 1 : 0);
   }
   [[nodiscard]] logical::Fallibility fallibility() const { return {program.types, wrap}; }
 

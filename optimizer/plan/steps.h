@@ -13,12 +13,14 @@ using Steps = std::vector<Step>;
 struct Drive {
   const logical::Atom* atom = nullptr;
   Driver driver;
+  bool operator==(const Drive&) const = default;
 };
 
 /// Finds the one row of an Array or Table for a known key.
 struct Lookup {
   const logical::Atom* atom = nullptr;
   Read read;
+  bool operator==(const Lookup&) const = default;
 };
 
 /// Loops over the rows of a Table that have a known value in its bucket column.
@@ -27,6 +29,7 @@ struct ScanBucket {
   Read read;
   /// The block column goes to the head's block column and nowhere else, so it passes a mask at a time.
   bool carries_set = false;
+  bool operator==(const ScanBucket&) const = default;
 };
 
 /// Loops over the rows of an index whose first `known` columns have known values.
@@ -42,30 +45,36 @@ struct Probe {
   /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
   bool merges = false;
   bool then_lookup = false;  ///< The index has only the key columns; the values come from the store.
+  bool operator==(const Probe&) const = default;
 };
 
 /// Loops over the ids that two adjacency lists share. `marked` changes less often, and is kept as a bitmap.
 struct Intersect {
   Probe scanned;
   Probe marked;
+  bool operator==(const Intersect&) const = default;
 };
 
 struct Test {
   const logical::Comparison* comparison = nullptr;
+  bool operator==(const Test&) const = default;
 };
 
 struct Assign {
   logical::VariableId variable;
   const logical::Expression* value = nullptr;
+  bool operator==(const Assign&) const = default;
 };
 
 /// Takes a record apart if it is known, and otherwise builds it.
 struct Shape {
   const logical::RecordShape* shape = nullptr;
+  bool operator==(const Shape&) const = default;
 };
 
 struct Generate {
   const logical::Range* range = nullptr;
+  bool operator==(const Generate&) const = default;
 };
 
 /// Runs `body` to its end, or takes a prelude's result.
@@ -73,12 +82,14 @@ struct Fold {
   const logical::Aggregate* aggregate = nullptr;
   Steps body;
   std::optional<TaskId> prelude;
+  bool operator==(const Fold&) const = default;
 };
 
 /// Goes on once if `body` has a match; if negated, if it has none. What `body` binds is forgotten.
 struct Exists {
   Steps body;
   bool negated = false;
+  bool operator==(const Exists&) const = default;
 };
 
 /// What happens to a binding for which the step's own operation fails.
@@ -95,6 +106,7 @@ struct Step {
   const logical::Literal* literal = nullptr;
   OnFailure on_failure = OnFailure::Raise;
   TaskId audit;
+  bool operator==(const Step&) const = default;
 };
 
 inline bool is_loop(const Step& step) {
@@ -108,8 +120,7 @@ struct Join {
   std::vector<CostTerm> cost;
 };
 
-/// A line for each step and one for the sink, in the terms of the rule. Different joins of one task have
-/// different text.
+/// A line for each step and one for the sink, in the terms of the rule.
 std::vector<std::string> describe(const Plan& plan, TaskId task, const Steps& steps);
 
 /// "edge", "the working set of path".

@@ -30,16 +30,22 @@ class DomainInference {
   Domains infer() {
     for (const Stratum& stratum : program_.strata) {
       if (const auto* block = std::get_if<Block>(&stratum))
-        states_.insert(states_.end(), block->states.begin(), block->states.end());
+        std::ranges::for_each(block->states, [&](const BlockState& state) { add_state(state); });
     }
-    for_each_state_column([&](size_t current, size_t successor) {
-      unite(current, successor);
-      nodes_[current].loop_key = true;
-    });
-    for_each_group(program_, [&](const Group& group) {
+    for (const RelationId relation : program_.relations.ids()) {
+      const std::optional<RelationId> source = rewritten_.roles[relation].filled_from;
+      const std::optional<Keep>& keep = program_.relations[relation].keep;
+      if (!source) continue;
+      twins_.emplace_back(node_of(*source, 0), node_of(relation, keep ? 1 - keep->columns.front() : 0));
+      if (keep) nodes_[node_of(relation, keep->columns.front())].encoded = false;
+    }
+    for (const auto& [one, other] : twins_) unite(one, other);
+    const auto link_group = [&](const Group& group) {
       for (const RelationId relation : group.relations) mark_own_keys(relation, group);
       for (const Rule& rule : group.rules) link(rule);
-    });
+    };
+    for_each_group(program_, link_group);
+    std::ranges::for_each(rewritten_.dormant, link_group);
     for (size_t column = 0; column < columns_; ++column) nodes_[column].encoded &= nodes_[find(column)].keyed;
     while (drop_open_columns() || drop_useless_surveys()) {
     }
@@ -64,7 +70,8 @@ class DomainInference {
 
   void add_columns(RelationId relation, const HeldLayouts& held) {
     const Schema& schema = program_.relations[relation].schema;
-    const auto old = held.find(schema.name);
+    // A decomposition never resumes, and its relations must agree with each other.
+    const auto old = rewritten_.roles[relation].decomposition ? held.end() : held.find(schema.name);
     first_node_.push_back(columns_);
     std::vector<ColumnLayout>& layouts = result_.columns.emplace_back();
     for (const Attribute& column : schema.columns) {
@@ -100,12 +107,10 @@ class DomainInference {
     if (other.domain) root.domain = other.domain;
   }
 
-  template <class Visit>
-  void for_each_state_column(const Visit& visit) {
-    for (const BlockState& state : states_) {
-      for (size_t column = 0; column < result_.columns[state.current].size(); ++column) {
-        visit(node_of(state.current, column), node_of(state.successor, column));
-      }
+  void add_state(const BlockState& state) {
+    for (size_t column = 0; column < result_.columns[state.current].size(); ++column) {
+      twins_.emplace_back(node_of(state.current, column), node_of(state.successor, column));
+      nodes_[twins_.back().first].loop_key = true;
     }
   }
 
@@ -216,11 +221,11 @@ class DomainInference {
           drop(node);
       }
     });
-    for_each_state_column([&](size_t current, size_t successor) {
-      if (nodes_[current].encoded && nodes_[successor].encoded && find(current) == find(successor)) return;
-      drop(current);
-      drop(successor);
-    });
+    for (const auto& [one, other] : twins_) {
+      if (nodes_[one].encoded && nodes_[other].encoded && find(one) == find(other)) continue;
+      drop(one);
+      drop(other);
+    }
     return dropped;
   }
 
@@ -263,7 +268,8 @@ class DomainInference {
   size_t columns_ = 0;
   IdVector<RelationId, size_t> first_node_;
   std::map<DomainId, size_t> held_roots_;
-  std::vector<BlockState> states_;
+  /// Columns between which the runtime moves codes, so that they need one encoding.
+  std::vector<std::pair<size_t, size_t>> twins_;
   Domains result_;
 };
 

@@ -2,17 +2,14 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 
-#include "optimizer/plan/rewritten.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre {
 
 /// Layouts that relations already have in memory, by name. A column that one does not list stays without ids.
 using HeldLayouts = std::map<std::string, RelationLayout>;
-
-using RuleSet = std::set<const logical::Rule*>;
 
 /// A column of ids for which a rule computes values.
 struct ComputedColumn {

@@ -48,12 +48,8 @@ void Keys::infer(const Group& group) {
   if (group.recursive || group.rules.size() != 1 || declared.keep || !declared.choice_domains.empty()) return;
   const Rule& rule = group.rules.front();
   if (rewritten_.has_base_rows(relation) || is_impure(rule) || calls_functor(rule)) return;
-  if (rewritten_.roles[relation].partial_by) return;
-  // A relation that collects for all units has as many rows as there are units.
-  if (const std::optional<uint32_t> part = rewritten_.roles[relation].decomposition;
-      part && !has(rewritten_.decompositions[*part].locals, relation)) {
-    return;
-  }
+  // It has the rows of several partitions or units.
+  if (rewritten_.roles[relation].partial_by || rewritten_.collects(relation)) return;
   const VariableSet head = head_variables(rule);
   inferred_[relation].single_row = std::ranges::includes(determined_by({}, rule), head);
   for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
@@ -93,6 +89,21 @@ bool Keys::derives_few_repeats(const Rule& rule) const {
   VariableSet copied;
   for (const Expression& argument : rule.arguments) {
     if (const VariableId* variable = as_variable(argument)) copied.insert(*variable);
+  }
+  if (const std::optional<uint32_t> part = rewritten_.roles[rule.head].decomposition) {
+    // Several units may derive one row. And a unit's own rows are too few for sorting them to pay.
+    const auto names_unit = [&](const Literal& literal) {
+      const Atom* atom = as_positive_atom(literal);
+      return atom != nullptr && atom->relation == rewritten_.decompositions[*part].units &&
+             std::ranges::includes(copied, variables_of(literal));
+    };
+    const auto projects = [](const Literal& literal) {
+      return as_positive_atom(literal) != nullptr &&
+             std::ranges::any_of(as_positive_atom(literal)->terms, is_wildcard);
+    };
+    if (!rewritten_.collects(rule.head))
+      return std::ranges::none_of(rule.body, projects) && determine_all(std::move(copied));
+    if (std::ranges::none_of(rule.body, names_unit)) return false;
   }
   return determine_all(std::move(copied)) || std::ranges::any_of(rule.body, [&](const Literal& literal) {
            return as_positive_atom(literal) != nullptr && determine_all(variables_of(literal));

@@ -100,7 +100,7 @@ class Trends {
     });
   }
 
-  [[nodiscard]] Jump jump(const Rule& rule, VariableId kept, bool greatest) const {
+  [[nodiscard]] Jump jump(const Rule& rule, VariableId kept, Merge merge) const {
     Jump jump = Jump::Never;
     for_each_expression_of_rule(rule, [&](const Expression& part) {
       const auto* call = std::get_if<Call>(&part.node);
@@ -111,7 +111,7 @@ class Trends {
       for (const Expression& operand : call->operands) {
         if (of(operand).steady()) continue;
         const bool is_kept = as_variable(operand) != nullptr && *as_variable(operand) == kept;
-        jump = std::max(jump, is_kept && !greatest ? Jump::AtBestValue : Jump::Anywhere);
+        jump = std::max(jump, is_kept && merge == Merge::Least ? Jump::AtBestValue : Jump::Anywhere);
       }
     });
     return jump;
@@ -170,10 +170,10 @@ bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewri
     };
     if (variable == nullptr || std::ranges::count_if(source.terms, is_same) > 1) return false;
     const Trends& own = trends.emplace_back(rule, source, *variable, rewritten.wrap);
-    const Direction improving = keep.greatest ? Direction::Rising : Direction::Falling;
+    const Direction improving = keep.merge == Merge::Greatest ? Direction::Rising : Direction::Falling;
     if (!own.conditions_survive(leads ? std::optional(improving) : std::nullopt)) return false;
     // Otherwise a jump only turns `inf` into NaN, and that shows in the result.
-    if (own.jump(rule, *variable, keep.greatest) == Jump::Anywhere && own.tells_infinity_from_nan())
+    if (own.jump(rule, *variable, keep.merge) == Jump::Anywhere && own.tells_infinity_from_nan())
       return false;
     for (uint32_t position = 0; position < rule.arguments.size(); ++position) {
       if (!contains(head_values, position) && !own.of(rule.arguments[position]).steady()) return false;
@@ -186,7 +186,7 @@ bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewri
                        [&](const Trends& later) { return later.of(value).steady(); }))
         return false;
       const Trend trend =
-          keep.greatest == head_keep->greatest ? differing->of(value) : reversed(differing->of(value));
+          keep.merge == head_keep->merge ? differing->of(value) : reversed(differing->of(value));
       if (!trend.steady() && trend.direction != Direction::Rising) return false;
       if (trend.strict) break;
     }
@@ -206,7 +206,7 @@ std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Gr
     if (!declared.choice_domains.empty()) return fmt::format("{} has a choice-domain", declared.schema.name);
     if (declared.size_limit) return fmt::format("{} has a .limitsize", declared.schema.name);
     if (rewritten.roles[relation].lists_subsumed) return "it drops rows by subsumption";
-    if (rewritten.roles[relation].holds_lanes) return "many units share each superstep";
+    if (declared.keep && declared.keep->merge == Merge::Union) return "many units share each superstep";
     if (rewritten.roles[relation].classes_of) return "it merges the classes of an eqrel";
   }
   for (const Rule& rule : group.rules) {
@@ -234,7 +234,7 @@ std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, cons
       if (!keep || !has(group.relations, atom.relation)) return;
       for (const uint32_t column : keep->columns) {
         if (const VariableId* kept = as_variable(atom.terms[column]))
-          jump = std::max(jump, Trends(rule, atom, *kept, rewritten.wrap).jump(rule, *kept, keep->greatest));
+          jump = std::max(jump, Trends(rule, atom, *kept, rewritten.wrap).jump(rule, *kept, keep->merge));
       }
     });
   }

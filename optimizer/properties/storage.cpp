@@ -49,11 +49,6 @@ void shape_table(RelationLayout& layout, const ColumnUses& uses) {
   }
 }
 
-void set_values(RelationLayout& layout, Columns values) {
-  layout.values = std::move(values);
-  std::erase_if(layout.keys, [&](uint32_t column) { return contains(layout.values, column); });
-}
-
 /// Makes the layout an array on the inferred key, if there is a suitable one.
 bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& keys) {
   const Columns& candidates = keys.determining_columns(relation);
@@ -62,7 +57,7 @@ bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& k
   if (!keys.is_single_row(relation) && key == candidates.end()) return false;
   Columns values = layout.all_columns();
   if (!keys.is_single_row(relation)) std::erase(values, *key);
-  set_values(layout, std::move(values));
+  layout.merge_by({Merge::Same, values});
   layout.storage = Storage::Array;
   return true;
 }
@@ -78,14 +73,12 @@ IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, 
     for (const RelationId relation : group.relations) {
       const Relation& declared = program.relations[relation];
       RelationLayout& layout = layouts[relation];
-      if (declared.keep) {
-        layout.merge = declared.keep->greatest ? Merge::Greatest : Merge::Least;
-        if (rewritten.roles[relation].holds_lanes) layout.merge = Merge::Union;
-        set_values(layout, declared.keep->columns);
-      }
+      if (declared.keep) layout.merge_by(*declared.keep);
       const auto may_repeat = [&](const Rule& rule) { return !keys.derives_few_repeats(rule); };
       if (!declared.keep && use_inferred_key(layout, relation, keys)) continue;
-      if (layout.keys.empty() || (layout.keys.size() == 1 && layout.columns[layout.keys.front()].domain)) {
+      const bool is_dense =
+          layout.keys.empty() || (layout.keys.size() == 1 && layout.columns[layout.keys.front()].domain);
+      if (is_dense && layout.merge != Merge::Sum) {
         layout.storage = Storage::Array;
       } else if (declared.keep || group.recursive || std::ranges::any_of(group.rules, may_repeat)) {
         shape_table(layout, find_uses(relation, group, layout.arity()));

@@ -1,1 +1,1 @@
-gyre_library(gyre_rewrite PUBLIC gyre_properties)
+gyre_library(gyre_rewrite PUBLIC gyre_split)

@@ -4,7 +4,7 @@
 
 #include "optimizer/rewrite/demand.h"
 #include "optimizer/rewrite/factoring.h"
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre {
 namespace {
@@ -145,8 +145,8 @@ Group restrict_to_demand(Rewritten& rewritten, Group& group, Demand demand, cons
   const Pivots& pivots = demand.columns;
   const RelationId first = group.relations.front();
   const Relation declared = rewritten.program.relations[first];
-  const RelationId asked = rewritten.add_relation("asked of " + declared.schema.name,
-                                                  {declared.schema.columns[pivots.at(first)]}, declared.span);
+  const RelationId asked = rewritten.add_relation("asked of " + declared.schema.name, first,
+                                                  {declared.schema.columns[pivots.at(first)]});
   for (Rule& rule : group.rules) {
     if (demand.rules.empty() && reads_any(rule, group.relations)) continue;
     const Expression& own = rule.arguments[pivots.at(rule.head)];
@@ -186,6 +186,7 @@ bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const Rela
   rewritten.notes.push_back(fmt::format("{} is computed only for the values that its readers have in {}",
                                         rewritten.name_of(first),
                                         program.relations[first].schema.columns[column].name));
+  for (const RelationId relation : group.relations) rewritten.roles[relation].is_restricted = true;
   std::vector<Group> groups{std::exchange(group, {})};
   if (factors) {
     groups = factor(rewritten, std::move(groups.front()), *pivots, values);
@@ -201,11 +202,11 @@ bool push_into(Rewritten& rewritten, size_t stratum, uint32_t column, const Rela
 
 }  // namespace
 
-void push_constants(Rewritten& rewritten, const RelationSet& wanted) {
+void push_constants(Rewritten& rewritten) {
   const Program& program = rewritten.program;
   RelationSet held_whole = block_relations(program);
   const RelationSet lists = hoist_lists(rewritten, held_whole);
-  held_whole.insert(wanted.begin(), wanted.end());
+  held_whole.merge(wanted_relations(program));
   // Backwards, since a group that has been restricted may then ask an earlier one for a constant.
   for (size_t stratum = program.strata.size(); stratum-- > 0;) {
     const Group* group = divisible_group(rewritten, stratum, held_whole);

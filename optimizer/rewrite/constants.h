@@ -1,11 +1,11 @@
 #pragma once
 
-#include "optimizer/rewrite/usage.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre {
 
 /// Where every reader of a recursive relation fixes a column to a constant, a parameter or a given list of
 /// values, computes only the rows with those values.
-void push_constants(Rewritten& rewritten, const RelationSet& wanted);
+void push_constants(Rewritten& rewritten);
 
 }  // namespace gyre

@@ -33,10 +33,10 @@ std::optional<Keep> moved_keep(std::optional<Keep> keep, const Columns& places) 
 
 class CopyRemoval {
  public:
-  CopyRemoval(Rewritten& rewritten, const RelationSet& wanted)
+  CopyRemoval(Rewritten& rewritten, RelationSet wanted)
       : rewritten_(rewritten),
         program_(rewritten.program),
-        wanted_(wanted),
+        wanted_(std::move(wanted)),
         pinned_(block_relations(program_)) {
     for (const Decomposition& decomposition : rewritten.decompositions) {
       pinned_.insert(decomposition.units);
@@ -108,8 +108,9 @@ class CopyRemoval {
   }
 
   void take_place(Group& group, const Alias& source) {
-    if (!can_rename(source)) return;
     const RelationId copy = group.relations.front();
+    // Later runs must find the source under its own name.
+    if (!can_rename(source) || program_.relations[copy].grows) return;
     Alias renamed{copy, Columns(source.columns.size())};
     for (uint32_t column = 0; column < source.columns.size(); ++column)
       renamed.columns[source.columns[column]] = column;
@@ -146,15 +147,23 @@ class CopyRemoval {
 
   Rewritten& rewritten_;
   Program& program_;
-  const RelationSet& wanted_;
+  RelationSet wanted_;
   RelationSet pinned_;  ///< Named by a block or a decomposition, and not only by rules.
   std::map<RelationId, Alias> bypassed_;
 };
 
 }  // namespace
 
-void remove_copies(Rewritten& rewritten, const RelationSet& wanted) {
-  CopyRemoval(rewritten, wanted).remove();
+void remove_copies(Rewritten& rewritten) {
+  CopyRemoval(rewritten, wanted_relations(rewritten.program)).remove();
+}
+
+void remove_copies_of_helpers(Rewritten& rewritten) {
+  RelationSet named = wanted_relations(rewritten.program);
+  for (const RelationId relation : rewritten.program.relations.ids()) {
+    if (!rewritten.program.relations[relation].schema.is_helper) named.insert(relation);
+  }
+  CopyRemoval(rewritten, std::move(named)).remove();
 }
 
 }  // namespace gyre

@@ -9,7 +9,10 @@ using namespace logical;
 
 class Liveness {
  public:
-  Liveness(Rewritten& rewritten, RelationSet wanted) : rewritten_(rewritten), live_(std::move(wanted)) {}
+  explicit Liveness(Rewritten& rewritten)
+      : rewritten_(rewritten), live_(wanted_relations(rewritten.program)) {
+    std::erase_if(live_, [&](RelationId id) { return rewritten.program.relations[id].want == Want::Cached; });
+  }
 
   /// Goes backwards, since readers come after what they read.
   template <class Part>
@@ -29,6 +32,7 @@ class Liveness {
 
   bool keeps(Group& group) {
     if (std::ranges::none_of(group.relations, [&](RelationId id) { return live_.contains(id); })) {
+      if (rewritten_.program.relations[group.relations.front()].grows) rewritten_.dormant.push_back(group);
       if (!group.rules.empty()) {
         rewritten_.notes.push_back(fmt::format("{} is not computed: no output depends on it",
                                                rewritten_.name_of(group.relations.front())));
@@ -59,8 +63,6 @@ class Liveness {
 
 }  // namespace
 
-void remove_dead_rules(Rewritten& rewritten, RelationSet wanted) {
-  Liveness(rewritten, std::move(wanted)).sweep(rewritten.program.strata);
-}
+void remove_dead_rules(Rewritten& rewritten) { Liveness(rewritten).sweep(rewritten.program.strata); }
 
 }  // namespace gyre

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "optimizer/rewrite/usage.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre {
 
-/// Removes the groups and blocks that no wanted relation depends on, so that they have no say in the layouts.
-/// Their relations stay declared, in no group.
-void remove_dead_rules(Rewritten& rewritten, RelationSet wanted);
+/// Removes the groups and blocks that no wanted relation depends on. Their relations stay declared, in no
+/// group.
+void remove_dead_rules(Rewritten& rewritten);
 
 }  // namespace gyre

@@ -4,6 +4,8 @@
 
 #include "optimizer/rewrite/lanes.h"
 #include "optimizer/rewrite/unit_readers.h"
+#include "optimizer/split/partials.h"
+#include "runtime/base/overloaded.h"
 
 namespace gyre {
 namespace {
@@ -44,24 +46,20 @@ class Decomposer {
         slices_(rewritten, pivots),
         whole_(pivots.begin()->first),
         pivot_(program_.relations[whole_].schema.columns[pivots.at(whole_)]),
-        span_(program_.relations[whole_].span),
-        units_{{rewritten.add_relation("units of " + rewritten.name_of(whole_), {pivot_}, span_)}, {}},
+        units_{{rewritten.add_relation("units of " + rewritten.name_of(whole_), whole_, {pivot_})}, {}},
         decomposition_{units_.relations.front(), {}, {}},
-        unit_(program_.parameters.add(
-            {fmt::format("#unit{}", rewritten.decompositions.size()), pivot_.type, Word{0}, {}})) {
-    rewritten.context_parameters.emplace(unit_, resource::Context::Unit);
-  }
+        unit_(rewritten.add_context(fmt::format("unit{}", rewritten.decompositions.size()), pivot_.type,
+                                    resource::Context::Unit)) {}
 
-  void decompose(size_t stratum, const UnitReaders& readers) {
+  void decompose(size_t stratum, UnitReaders& readers) {
     add_fixpoint(std::get<Group>(std::move(program_.strata[stratum])));
     for (const UnitReader& reader : readers.rules) {
-      if (reader.unit) {
-        collect(*reader.rule, *reader.unit);
-      } else {
-        combine_partials(*reader.rule);
-      }
+      match(
+          reader.reads, [&](VariableId unit) { collect(*reader.rule, unit); },
+          [&](OverAllUnits) { keep_parts(*reader.rule); },
+          [&](const CrossUnitReads& reads) { reduce(*reader.rule, reads, readers.dependences); });
     }
-    std::vector<Group> sizes = serve_outputs();
+    serve_outputs();
     for (const Group& group : inside_) {
       for (const RelationId relation : group.relations)
         rewritten_.roles[relation].decomposition = static_cast<uint32_t>(rewritten_.decompositions.size());
@@ -74,7 +72,7 @@ class Decomposer {
     std::vector<Stratum> added(seeds_.begin(), seeds_.end());
     added.emplace_back(std::move(units_));
     added.insert(added.end(), inside_.begin(), inside_.end());
-    added.insert(added.end(), sizes.begin(), sizes.end());
+    added.insert(added.end(), afterwards_.begin(), afterwards_.end());
     std::vector<Stratum>& strata = program_.strata;
     strata.insert(strata.begin() + static_cast<ptrdiff_t>(readers.place), added.begin(), added.end());
     strata.erase(strata.begin() + static_cast<ptrdiff_t>(stratum));
@@ -82,9 +80,9 @@ class Decomposer {
 
  private:
   /// The atom gives the variable its dense id.
-  void bind_to_unit(Rule& rule, VariableId variable) const {
-    rule.body.push_back({Atom{decomposition_.units, {variable}}, rule.span});
-    rule.body.push_back(equality(variable_expression(rule, variable), {unit_, pivot_.type, rule.span}));
+  void bind_to_unit(const Rule& rule, Scope& scope, VariableId variable) const {
+    scope.push_back({Atom{decomposition_.units, {variable}}, rule.span});
+    scope.push_back(equality(variable_expression(rule, variable), {unit_, pivot_.type, rule.span}));
   }
 
   void add_units(const Rule& rule, const Literal& atom, VariableId variable) {
@@ -102,7 +100,7 @@ class Decomposer {
   Rule divert(Rule& rule, const std::string& name) {
     const Relation declared = program_.relations[rule.head];
     Rule diverted = std::exchange(rule, rule_of_variables(program_, rule.head));
-    diverted.head = rewritten_.add_relation(name + declared.schema.name, declared.schema.columns, rule.span);
+    diverted.head = rewritten_.add_relation(name + declared.schema.name, rule.head, declared.schema.columns);
     program_.relations[diverted.head].keep = declared.keep;
     rule.body = {atom_like_head(rule, diverted.head)};
     return diverted;
@@ -125,7 +123,7 @@ class Decomposer {
       if (lanes) {
         lanes->rewrite(rule, value);
       } else if (!is_unused(value, rule)) {
-        bind_to_unit(rule, *as_variable(value));
+        bind_to_unit(rule, rule.body, *as_variable(value));
       }
     }
     group.relations = decomposition_.locals;
@@ -134,7 +132,7 @@ class Decomposer {
 
   void run_inside(Rule rule, VariableId unit) {
     slices_.read(rule);
-    bind_to_unit(rule, unit);
+    bind_to_unit(rule, rule.body, unit);
     inside_.push_back({{rule.head}, {rule}});
   }
 
@@ -144,8 +142,50 @@ class Decomposer {
     run_inside(divert(rule, "collected "), unit);
   }
 
+  /// Gives what the scope's atoms have in their pivots the unit's value.
+  void limit_to_unit(const Rule& rule, Scope& scope,
+                     const IdVector<VariableId, uint32_t>& occurrences) const {
+    Scope limits;
+    for (Literal& literal : scope) {
+      if (auto* aggregate = std::get_if<Aggregate>(&literal.node))
+        limit_to_unit(rule, aggregate->body, occurrences);
+      const Atom* atom = as_positive_atom(literal);
+      if (atom == nullptr || !pivots_.contains(atom->relation)) continue;
+      const Term& term = atom->terms[pivots_.at(atom->relation)];
+      if (const auto* constant = std::get_if<Constant>(&term))
+        limits.push_back(equality({*constant, pivot_.type, rule.span}, {unit_, pivot_.type, rule.span}));
+      if (as_variable(term) != nullptr && occurrences[*as_variable(term)] > 1)
+        bind_to_unit(rule, limits, *as_variable(term));
+    }
+    scope.insert(scope.end(), limits.begin(), limits.end());
+  }
+
+  /// Each unit derives its partial results, and merges them into those of all.
+  void reduce(Rule& reader, const CrossUnitReads& reads, Dependences& dependences) {
+    PartialResults partials(rewritten_, dependences);
+    partials.combine(reader, reads);
+    for (Group& group : partials.take_groups()) {
+      if (group.rules.empty()) continue;
+      Rule& rule = group.rules.front();
+      limit_to_unit(rule, rule.body, count_occurrences(rule));
+      slices_.read(rule);
+      decomposition_.locals.push_back(rule.head);
+      inside_.push_back(std::move(group));
+    }
+    for (Reduction reduction : partials.reductions()) {
+      if (reduction.keep && reduction.keep->merge == Merge::Sum) {
+        auto [totals, rules] = add_totals(rewritten_, reduction);
+        afterwards_.push_back({{std::exchange(reduction.target, totals)}, std::move(rules)});
+      }
+      program_.relations[reduction.target].keep = reduction.keep;
+      Rule rule = rule_of_variables(program_, reduction.target);
+      rule.body = {atom_like_head(rule, reduction.source)};
+      inside_.push_back({{rule.head}, {rule}});
+    }
+  }
+
   /// Each unit aggregates its own rows, and the rule then aggregates those results.
-  void combine_partials(Rule& rule) {
+  void keep_parts(Rule& rule) {
     for (Literal& literal : rule.body) {
       auto* total = std::get_if<Aggregate>(&literal.node);
       if (total == nullptr || pivot_terms(literal, pivots_).empty()) continue;
@@ -154,38 +194,30 @@ class Decomposer {
       const VariableId unit = named != nullptr ? *named : add_variable(rule, pivot_.type);
       const VariableId part = add_variable(rule, type);
       const RelationId partials = rewritten_.add_relation("partial results of " + rewritten_.name_of(whole_),
-                                                          {pivot_, {"value", type}}, literal.span);
+                                                          whole_, {pivot_, {"value", type}});
       Aggregate partial = *total;
       partial.result = part;
-      run_inside({partials,
-                  {variable_expression(rule, unit), variable_expression(rule, part)},
-                  {{std::move(partial), literal.span}},
-                  rule.variables,
-                  rule.span},
-                 unit);
-      if (total->aggregator == Aggregator::Count) total->aggregator = Aggregator::Sum;
-      total->value = variable_expression(rule, part);
-      total->body = {{Atom{partials, {unit, part}}, literal.span}};
+      Rule of_unit = rule_like(rule, std::array{unit, part}, {{std::move(partial), literal.span}});
+      of_unit.head = partials;
+      run_inside(std::move(of_unit), unit);
+      combine_parts(literal, rule, partials, unit, part);
     }
   }
 
-  /// Returns the groups that add up the sizes.
-  std::vector<Group> serve_outputs() {
-    std::vector<Group> sizes;
+  void serve_outputs() {
     for (uint32_t number = 0; number < rewritten_.outputs.size(); ++number) {
       ScheduledOutput& output = rewritten_.outputs[number];
       if (!pivots_.contains(output.needs)) continue;
       if (output.directive.size_only) {
         Rule rule = counting_rule(rewritten_, output);
-        combine_partials(rule);
-        sizes.push_back({{rule.head}, {rule}});
+        keep_parts(rule);
+        afterwards_.push_back({{rule.head}, {rule}});
       } else {
         output.streamed = true;
         decomposition_.streamed = output.needs = slices_.of(output.needs);
         decomposition_.streams_to = number;
       }
     }
-    return sizes;
   }
 
   Rewritten& rewritten_;
@@ -194,22 +226,19 @@ class Decomposer {
   Slices slices_;
   RelationId whole_;
   Attribute pivot_;
-  SourceSpan span_;
   Group units_;
   Decomposition decomposition_;
   ParameterId unit_;
   std::vector<Group> seeds_;
   std::vector<Group> inside_;
+  std::vector<Group> afterwards_;
 };
 
-/// A streamed output is written before all others, so only the first can be, and its order must be the
-/// units'.
-bool outputs_take_units(const Rewritten& rewritten, const Pivots& pivots, bool may_stream) {
-  return std::ranges::all_of(rewritten.outputs, [&](const ScheduledOutput& output) {
-    const OutputDirective& directive = output.directive;
-    if (!pivots.contains(output.needs) || directive.size_only) return true;
-    return may_stream && &output == &rewritten.outputs.front() && pivots.at(output.needs) == 0 &&
-           directive.order.empty() && !directive.limit;
+/// A stream must come in the order of the units.
+bool is_wanted_by_unit(const Program& program, const Pivots& pivots) {
+  return std::ranges::all_of(pivots, [&](const auto& pivot) {
+    const Want want = program.relations[pivot.first].want;
+    return want <= Want::Count || (want == Want::Stream && pivot.second == 0);
   });
 }
 
@@ -229,10 +258,10 @@ bool is_worthwhile(const Rewritten& rewritten, const Group& group) {
 
 }  // namespace
 
-void decompose_fixpoints(Rewritten& rewritten, const std::vector<RelationId>& also_wanted, bool may_stream) {
+void decompose_fixpoints(Rewritten& rewritten, RelationSet held_whole,
+                         const std::function<bool(const RuleSet&)>& can_run_anywhere) {
   const Program& program = rewritten.program;
-  RelationSet held_whole = block_relations(program);
-  held_whole.insert(also_wanted.begin(), also_wanted.end());
+  held_whole.merge(block_relations(program));
   // Backwards, since a decomposition changes only the strata from its own on.
   for (size_t stratum = program.strata.size(); stratum-- > 0;) {
     const Group* group = divisible_group(rewritten, stratum, held_whole);
@@ -240,11 +269,14 @@ void decompose_fixpoints(Rewritten& rewritten, const std::vector<RelationId>& al
     const size_t arity = program.relations[group->relations.front()].schema.columns.size();
     for (uint32_t column = 0; column < arity; ++column) {
       const std::optional<Pivots> pivots = find_pivots(program, *group, column);
-      if (!pivots || !outputs_take_units(rewritten, *pivots, may_stream)) continue;
-      if (const std::optional<UnitReaders> readers = find_unit_readers(rewritten, stratum, *pivots)) {
-        Decomposer(rewritten, *pivots).decompose(stratum, *readers);
-        break;
-      }
+      if (!pivots || !is_wanted_by_unit(program, *pivots)) continue;
+      std::optional<UnitReaders> readers = find_unit_readers(rewritten, stratum, *pivots);
+      if (!readers) continue;
+      RuleSet rules;
+      for (const Rule& rule : group->rules) rules.insert(&rule);
+      for (const UnitReader& reader : readers->rules) rules.insert(reader.rule);
+      if (can_run_anywhere(rules)) Decomposer(rewritten, *pivots).decompose(stratum, *readers);
+      break;
     }
   }
 }

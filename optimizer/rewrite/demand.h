@@ -3,7 +3,7 @@
 // those with `a`, so the asked values lead to more. The technique is known as magic sets.
 #pragma once
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre {
 

@@ -95,8 +95,8 @@ std::vector<Group> factor(Rewritten& rewritten, Group group, Pivots& pivots,
   const auto [relation, column] = *pivots.begin();
   const Relation declared = rewritten.program.relations[relation];
   const Attribute& asked = declared.schema.columns[column];
-  const RelationId reached = rewritten.add_relation("reached in " + declared.schema.name,
-                                                    {asked, {"value", asked.type}}, declared.span);
+  const RelationId reached =
+      rewritten.add_relation("reached in " + declared.schema.name, relation, {asked, {"value", asked.type}});
   pivots.emplace(reached, 0);
   Group search{{reached}, {}, true};
   for (const Expression& value : values)

@@ -4,7 +4,7 @@
 // start from there. The column then passes through unchanged. The technique is known as factoring.
 #pragma once
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre {
 

@@ -87,7 +87,7 @@ std::optional<LaneRewrite> LaneRewrite::of(Rewritten& rewritten, const Group& gr
   const auto has_one_key = [&](RelationId id) {
     const Relation& relation = relations[id];
     if (!keeps) return !relation.keep && relation.schema.columns.size() == 2;
-    return relation.keep && !relation.keep->greatest && relation.keep->columns.size() == 1 &&
+    return relation.keep && relation.keep->merge == Merge::Least && relation.keep->columns.size() == 1 &&
            relation.schema.columns.size() == 3;
   };
   const auto only_passes_unit = [&](const Rule& rule) {
@@ -112,33 +112,29 @@ std::optional<RelationId> LaneRewrite::masks_of(RelationId slice) const {
   return spread != lanes_.spreads.end() ? std::optional(spread->masks) : std::nullopt;
 }
 
-Expression LaneRewrite::level(TypeId type, SourceSpan span) const { return {level_, type, span}; }
-
 void LaneRewrite::declare(const std::vector<RelationId>& slices, RelationId units) {
   Program& program = rewritten_->program;
-  const Attribute lanes{"lanes", kUnsignedType};
-  const Relation all_units = program.relations[units];
-  units_ = units;
-  lanes_.assigned = rewritten_->add_relation("lanes of the " + all_units.schema.name.substr(1),
-                                             {all_units.schema.columns.front(), lanes}, all_units.span);
-  for (const RelationId slice : slices) {
-    const Relation declared = program.relations[slice];
+  const auto add_masks = [&](const std::string& name, RelationId model, uint32_t key) {
     const RelationId masks =
-        rewritten_->add_relation("lanes of " + declared.schema.name.substr(1),
-                                 {declared.schema.columns[key_column(slice)], lanes}, declared.span);
-    program.relations[masks].keep = Keep{.greatest = true, .columns = {1}};
-    rewritten_->roles[masks].holds_lanes = true;
-    lanes_.spreads.push_back({masks, slice});
+        rewritten_->add_relation(name + rewritten_->bare_name_of(model), model,
+                                 {program.relations[model].schema.columns[key], {"lanes", kUnsignedType}});
+    program.relations[masks].keep = Keep{Merge::Union, {1}};
+    return masks;
+  };
+  lanes_.assigned = add_masks("lanes of the ", units, 0);
+  rewritten_->roles[lanes_.assigned].filled_from = units;
+  for (const RelationId slice : slices) {
+    lanes_.spreads.push_back({add_masks("lanes of ", slice, key_column(slice)), slice});
+    rewritten_->roles[slice].filled_from = lanes_.spreads.back().masks;
   }
   if (!lanes_.levels) return;
   const TypeId type = program.relations[slices.front()].schema.columns[1 - key_column(slices.front())].type;
-  level_ =
-      program.parameters.add({fmt::format("#level{}", rewritten_->decompositions.size()), type, Word{0}, {}});
-  rewritten_->context_parameters.emplace(level_, resource::Context::Superstep);
+  level_ = rewritten_->add_context(fmt::format("level{}", rewritten_->decompositions.size()), type,
+                                   resource::Context::Level);
 }
 
 void LaneRewrite::rewrite(Rule& rule, const Expression& unit) const {
-  const VariableId lanes = rule.variables.add({"#lanes", kUnsignedType});
+  const VariableId lanes = rule.variables.add({"#lanes", kUnsignedType, true});
   rule.arguments = {rule.arguments[key_column(rule.head)], variable_expression(rule, lanes)};
   rule.head = masks_of(rule.head).value();
   const auto reads_slice = [&](const Literal& literal) {
@@ -154,26 +150,15 @@ void LaneRewrite::rewrite(Rule& rule, const Expression& unit) const {
   const Atom sliced = std::exchange(atom, {masks_of(atom.relation).value(), {atom.terms[key], lanes}});
   if (!lanes_.levels) return;
   const Expression value = variable_expression(rule, std::get<VariableId>(sliced.terms[1 - key]));
-  if (!is_unused(value, rule)) rule.body.push_back(equality(value, level(value.type, rule.span)));
-}
-
-Rule LaneRewrite::describe_spread(const Lanes::Spread& spread) const {
-  Rule rule = rule_of_variables(rewritten_->program, spread.slice);
-  const uint32_t key = key_column(spread.slice);
-  rule.body = {{Atom{spread.masks, {std::get<VariableId>(rule.arguments[key].node), Wildcard{}}}, rule.span}};
-  if (lanes_.levels) rule.arguments[1 - key] = level(rule.arguments[1 - key].type, rule.span);
-  return rule;
+  if (!is_unused(value, rule)) rule.body.push_back(equality(value, {level_, value.type, rule.span}));
 }
 
 std::vector<Group> LaneRewrite::finish(std::vector<Rule> rules, Decomposition& decomposition) const {
-  Rule assign = rule_of_variables(rewritten_->program, lanes_.assigned);
-  assign.body = {{Atom{units_, {std::get<VariableId>(assign.arguments.front().node)}}, assign.span}};
-  assign.arguments.back().node = Constant{1};
-  std::vector<Group> groups{{{lanes_.assigned}, {assign}}, {{}, std::move(rules), true}};
+  std::vector<Group> groups{{{lanes_.assigned}, {}}, {{}, std::move(rules), true}};
   decomposition.locals.push_back(lanes_.assigned);
   for (const Lanes::Spread& spread : lanes_.spreads) {
     groups[1].relations.push_back(spread.masks);
-    groups.push_back({{spread.slice}, {describe_spread(spread)}});
+    groups.push_back({{spread.slice}, {}});
     decomposition.locals.push_back(spread.masks);
   }
   decomposition.lanes = lanes_;

@@ -2,7 +2,7 @@
 // that would run for every unit that has reached a key runs once, for the mask of all of them.
 #pragma once
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre {
 
@@ -27,12 +27,9 @@ class LaneRewrite {
 
   [[nodiscard]] std::optional<RelationId> masks_of(RelationId slice) const;
   [[nodiscard]] uint32_t key_column(RelationId slice) const;
-  [[nodiscard]] logical::Expression level(TypeId type, SourceSpan span) const;
-  [[nodiscard]] logical::Rule describe_spread(const Lanes::Spread& spread) const;
 
   Rewritten* rewritten_;
   Lanes lanes_;
-  RelationId units_;
   ParameterId level_;
 };
 

@@ -25,9 +25,8 @@ Rule* transitive_rule(Group& group) {
 Group extract_steps(Rewritten& rewritten, Group& group, const Rule& transitive) {
   const RelationId closure = transitive.head;
   const Relation& declared = rewritten.program.relations[closure];
-  Group steps{
-      {rewritten.add_relation("steps of " + declared.schema.name, declared.schema.columns, declared.span)},
-      {}};
+  Group steps{{rewritten.add_relation("steps of " + declared.schema.name, closure, declared.schema.columns)},
+              {}};
   const RelationId step = steps.relations.front();
   std::swap(rewritten.roles[step].base_of, rewritten.roles[closure].base_of);
   Rule first = rule_of_variables(rewritten.program, closure);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimizer/rewrite/usage.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre {
 

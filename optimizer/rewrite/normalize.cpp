@@ -13,7 +13,7 @@ bool unify_variables(Rule& rule) {
     if (as_variable(comparison->left) == nullptr || as_variable(comparison->right) == nullptr) continue;
     VariableId kept = *as_variable(comparison->left);
     VariableId replaced = *as_variable(comparison->right);
-    if (rule.variables[kept].name.starts_with('#')) std::swap(kept, replaced);
+    if (rule.variables[kept].is_added) std::swap(kept, replaced);
     rule.body.erase(literal);
     for_each_occurrence_in_rule(
         rule, [&](VariableId& variable) { variable = variable == replaced ? kept : variable; });

@@ -76,7 +76,7 @@ class SpecialRelations {
 
   RelationId add_like(RelationId relation, const std::string& name) {
     const Relation& declared = program_.relations[relation];
-    return rewritten_.add_relation(name + " " + declared.schema.name, declared.schema.columns, declared.span);
+    return rewritten_.add_relation(name + " " + declared.schema.name, relation, declared.schema.columns);
   }
 
   Rule lower_subsumption(Group& group, RelationId relation) {

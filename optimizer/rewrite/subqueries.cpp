@@ -106,7 +106,7 @@ class Extraction {
       columns.push_back({rule.variables[variable].name, rule.variables[variable].type});
     }
     const std::string name = rewritten_.name_of(rule.head);
-    helper.head = rewritten_.add_relation("part of " + name, std::move(columns), rule.span);
+    helper.head = rewritten_.add_relation("part of " + name, rule.head, std::move(columns));
     std::vector<Literal> rest{atom_like_head(helper, helper.head)};
     for (const Literal& literal : rule.body) (has(part, &literal) ? helper.body : rest).push_back(literal);
     rule.body = std::move(rest);

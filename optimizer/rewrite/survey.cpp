@@ -1,7 +1,7 @@
 #include "optimizer/rewrite/survey.h"
 
 #include "optimizer/plan/repetition.h"
-#include "optimizer/rewrite/usage.h"
+#include "optimizer/plan/usage.h"
 
 namespace gyre {
 namespace {
@@ -33,7 +33,7 @@ class SurveyBuilder {
       Group& list = lists[domains_.columns[rule.head][computed.column].domain.value()];
       if (list.relations.empty()) {
         const Schema& schema = rewritten_.program.relations[rule.head].schema;
-        list.relations = {add("values of " + schema.name, {schema.columns[computed.column]}, rule.span)};
+        list.relations = {add("values of ", rule.head, {schema.columns[computed.column]})};
       }
       rule.arguments = {rule.arguments[computed.column]};
       list.rules.push_back(over_copies(std::move(rule), list.relations.front()));
@@ -48,12 +48,10 @@ class SurveyBuilder {
   }
 
  private:
-  RelationId add(const std::string& name, const std::vector<Attribute>& columns, SourceSpan span) {
-    std::vector<ColumnLayout>& layouts = domains_.columns.emplace_back();
-    for (const Attribute& column : columns)
-      layouts.push_back({column.type, rewritten_.program.types[column.type].kind, {}});
-    const RelationId relation = rewritten_.add_relation(name, columns, span);
-    survey_.relations.push_back(relation);
+  RelationId add(const std::string& role, RelationId served, const std::vector<Attribute>& columns) {
+    domains_.columns.push_back(plain_columns(columns, rewritten_.program.types));
+    const RelationId relation = rewritten_.add_relation(role + rewritten_.name_of(served), served, columns);
+    survey_.stage.writes.push_back(relation);
     return relation;
   }
 
@@ -64,13 +62,11 @@ class SurveyBuilder {
   }
 
   RelationId copy_of(RelationId original) {
-    if (const auto known = survey_.copies.find(original); known != survey_.copies.end()) return known->second;
-    const Schema schema = rewritten_.program.relations[original].schema;
-    const RelationId copy =
-        add("surveyed " + schema.name, schema.columns, rewritten_.program.relations[original].span);
+    if (const auto known = copies_.find(original); known != copies_.end()) return known->second;
+    const RelationId copy = add("surveyed ", original, rewritten_.program.relations[original].schema.columns);
     rewritten_.program.relations[copy].keep = rewritten_.program.relations[original].keep;
     rewritten_.roles[copy].base_of = rewritten_.roles[original].base_of;
-    survey_.copies.emplace(original, copy);
+    copies_.emplace(original, copy);
     Group group{{copy}, {}};
     for (const Rule& rule : groups_.at(original)->rules) group.rules.push_back(over_copies(rule, copy));
     added_.push_back(std::move(group));
@@ -80,6 +76,7 @@ class SurveyBuilder {
   Rewritten& rewritten_;
   Domains& domains_;
   std::map<RelationId, const Group*> groups_;
+  std::map<RelationId, RelationId> copies_;  ///< By original.
   std::vector<Group> added_;
   Survey survey_;
 };

@@ -6,9 +6,9 @@ using namespace logical;
 
 namespace {
 
-using Terms = std::vector<const Term*>;
+using PivotTerms = std::vector<const Term*>;
 
-std::optional<VariableId> common_variable(const Terms& terms) {
+std::optional<VariableId> common_variable(const PivotTerms& terms) {
   const VariableId* first = as_variable(*terms.front());
   if (first == nullptr) return std::nullopt;
   const bool is_common =
@@ -30,7 +30,7 @@ bool has_partials(const Literal& literal, const Pivots& pivots, const Fallibilit
       })) {
     return false;
   }
-  const Terms terms = pivot_terms(literal, pivots);
+  const PivotTerms terms = pivot_terms(literal, pivots);
   return common_variable(terms) ||
          (terms.size() == 1 && is_wildcard(*terms.front()) && !counts_rows(aggregate->aggregator));
 }
@@ -44,39 +44,30 @@ bool is_computed(const Rule& rule, VariableId unit) {
   });
 }
 
-std::optional<UnitReader> as_unit_reader(Rule& rule, const Pivots& pivots, const Fallibility& can_fail) {
-  if (is_impure(rule)) return std::nullopt;
-  Terms terms;
+std::optional<UnitReader> as_unit_reader(Rule& rule, const Pivots& pivots, const Dependences& dependences,
+                                         const Fallibility& can_fail) {
+  PivotTerms terms;
   bool combines = true;
+  bool is_ready = true;
   for (const Literal& literal : rule.body) {
-    const Terms own = pivot_terms(literal, pivots);
+    const PivotTerms own = pivot_terms(literal, pivots);
     terms.insert(terms.end(), own.begin(), own.end());
-    combines &= own.empty() || has_partials(literal, pivots, can_fail);
+    const bool waits = dependences.reads(literal, Dependence::Kind::Combined);
+    combines &= own.empty() || (!waits && has_partials(literal, pivots, can_fail));
+    is_ready &= !waits;
   }
-  if (combines) return UnitReader{&rule, std::nullopt};
+  if (combines) return UnitReader{&rule, OverAllUnits{}};
   const std::optional<VariableId> unit = common_variable(terms);
-  if (!unit || source_of_unit(rule.body, *unit, pivots) == nullptr || is_computed(rule, *unit))
-    return std::nullopt;
-  return UnitReader{&rule, unit};
-}
-
-/// Whether the parts that would run with the units read a relation that is not ready then.
-bool reads_too_early(const UnitReader& reader, const Pivots& pivots, const RelationSet& unready) {
-  bool reads = false;
-  for (const Literal& outermost : reader.rule->body) {
-    if (!reader.unit && pivot_terms(outermost, pivots).empty()) continue;
-    for_each_literal(outermost, [&](const Literal& literal) {
-      const auto* atom = std::get_if<Atom>(&literal.node);
-      reads |= atom != nullptr && unready.contains(atom->relation);
-    });
-  }
-  return reads;
+  if (is_ready && unit && source_of_unit(rule.body, *unit, pivots) != nullptr && !is_computed(rule, *unit))
+    return UnitReader{&rule, *unit};
+  CrossUnitReads reads = find_cross_unit_reads(rule, dependences, can_fail);
+  return reads.coupled.empty() ? std::optional(UnitReader{&rule, std::move(reads)}) : std::nullopt;
 }
 
 }  // namespace
 
-Terms pivot_terms(const Literal& literal, const Pivots& pivots) {
-  Terms terms;
+PivotTerms pivot_terms(const Literal& literal, const Pivots& pivots) {
+  PivotTerms terms;
   for_each_literal(literal, [&](const Literal& inner) {
     const auto* atom = std::get_if<Atom>(&inner.node);
     if (atom != nullptr && pivots.contains(atom->relation))
@@ -109,15 +100,23 @@ std::optional<UnitReaders> find_unit_readers(Rewritten& rewritten, size_t stratu
     }
     for (Rule& rule : std::get<Group>(strata[later]).rules) {
       if (!reads_group(rule)) continue;
-      const std::optional<UnitReader> reader = as_unit_reader(rule, pivots, rewritten.fallibility());
-      if (!reader || rewritten.roles[rule.head].decomposition) return std::nullopt;
+      if (is_impure(rule) || rewritten.roles[rule.head].decomposition) return std::nullopt;
       if (readers.rules.empty()) readers.place = later;
-      readers.rules.push_back(*reader);
+      readers.rules.push_back({&rule, {}});
     }
   }
-  const RelationSet unready = written_from(rewritten.program, readers.place);
-  const auto is_early = [&](const UnitReader& reader) { return reads_too_early(reader, pivots, unready); };
-  return std::ranges::none_of(readers.rules, is_early) ? std::optional(readers) : std::nullopt;
+  readers.dependences.resize(rewritten.roles.size());
+  for (const auto& [relation, pivot] : pivots)
+    readers.dependences[relation] = {Dependence::Kind::PerUnit, {{pivot}}};
+  for (const RelationId relation : written_from(rewritten.program, readers.place))
+    readers.dependences[relation].kind = Dependence::Kind::Combined;
+  for (UnitReader& reader : readers.rules) {
+    std::optional<UnitReader> found =
+        as_unit_reader(*reader.rule, pivots, readers.dependences, rewritten.fallibility());
+    if (!found) return std::nullopt;
+    reader = std::move(*found);
+  }
+  return readers;
 }
 
 }  // namespace gyre

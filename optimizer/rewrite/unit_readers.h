@@ -1,20 +1,24 @@
 // Decides whether the rules that read a recursive group can take its rows one unit at a time.
 #pragma once
 
-#include "optimizer/rewrite/pivots.h"
+#include "optimizer/split/cross_unit.h"
+#include "optimizer/split/pivots.h"
 
 namespace gyre {
 
+/// The rule reads the group only in aggregates over all units, which keep a row for each unit.
+struct OverAllUnits {};
+
 struct UnitReader {
   logical::Rule* rule = nullptr;
-  /// The variable that it has in every pivot. Without one, it reads the group only in aggregates over all
-  /// units, whose results can be combined from those of each.
-  std::optional<logical::VariableId> unit;
+  /// A variable is the one that it has in every pivot, so that the whole rule can run with each unit.
+  std::variant<logical::VariableId, OverAllUnits, CrossUnitReads> reads;
 };
 
 struct UnitReaders {
   std::vector<UnitReader> rules;
-  size_t place = 0;  ///< The stratum before which the units can run.
+  size_t place = 0;         ///< The stratum before which the units can run.
+  Dependences dependences;  ///< What is not ready by then counts as Combined.
 };
 
 /// Nothing if some rule needs the group at `stratum` whole.

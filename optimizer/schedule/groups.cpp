@@ -60,13 +60,14 @@ std::vector<const Atom*> GroupScheduler::recursive_atoms(const Rule& rule) const
 std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Version target) const {
   const Atom* atom = rule.body.size() == 1 ? as_positive_atom(rule.body.front()) : nullptr;
   const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
-  if (atom == nullptr || head.storage != Storage::Flat ||
+  const bool adds_up = head.merge == Merge::Sum;
+  if (atom == nullptr || (head.storage != Storage::Flat && !adds_up) ||
       variables_of(rule.body.front()).size() != atom->terms.size())
     return std::nullopt;
   Copy copy{{atom->relation, source},
             {rule.head, target},
             {},
-            group_.rules.size() > 1 && plan_.is_derived[atom->relation] != 0};
+            adds_up || (group_.rules.size() > 1 && plan_.is_derived[atom->relation] != 0)};
   for (const Expression& argument : rule.arguments) {
     const auto is_source = [&](const Term& term) {
       return as_variable(argument) != nullptr && *as_variable(term) == *as_variable(argument);
@@ -84,18 +85,17 @@ std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Ve
 
 Op GroupScheduler::derive(size_t rule, Version target, const Atom* fresh) {
   const Rule& logical = group_.rules[rule];
-  if (std::optional<Copy> copy =
-          as_copy(logical, fresh != nullptr ? Version::Fresh : Version::Solution, target))
-    return {std::move(*copy)};
-  return {Run{tasks_[rule].add(MergeSink{{logical.head, target}}, fresh, Version::Fresh)}};
+  const Version source = fresh != nullptr ? Version::Fresh : Version::Solution;
+  if (std::optional<Copy> copy = as_copy(logical, source, target)) return {std::move(*copy)};
+  if (plan_.schedule.relations[logical.head].layout.merge == Merge::Sum)
+    throw std::logic_error("generated code cannot add up rows");
+  return {Run{tasks_[rule].add(MergeSink{{logical.head, target}}, fresh, source)}};
 }
 
 Ops GroupScheduler::seed_base_rows(Version target) const {
   Ops ops;
   for (const RelationId relation : group_.relations) {
-    const bool may_have_rows = options_.resumable ? plan_.rewritten.roles[relation].base_of.has_value()
-                                                  : plan_.rewritten.has_base_rows(relation);
-    if (may_have_rows) ops.push_back({Seed{{relation, target}}});
+    if (plan_.rewritten.has_base_rows(relation)) ops.push_back({Seed{{relation, target}}});
   }
   return ops;
 }
@@ -124,25 +124,23 @@ Ops GroupScheduler::compute() {
 
 void GroupScheduler::choose_strategy(Loop& loop) {
   const RelationId first = group_.relations.front();
-  LoopInfo info{{},
+  LoopInfo info{group_.relations,
                 options_.iteration.value_or(Strategy::Incremental),
                 {},
                 excerpt(plan_.program().sources, plan_.program().relations[first].span)};
-  for (const RelationId relation : group_.relations)
-    info.relations.push_back(plan_.rewritten.name_of(relation));
   const RelationLayout& layout = plan_.schedule.relations[first].layout;
   if (const std::optional<std::string> obstacle = why_not_microsteps(plan_.rewritten, group_)) {
     if (info.strategy == Strategy::Microstep) {
       throw Error(
           located_message(info.where, "error",
                           fmt::format("{} cannot run as microsteps: {}; leave out --iteration microstep",
-                                      info.relations.front(), *obstacle)));
+                                      plan_.schedule.relations[first].schema.written_name(), *obstacle)));
     }
     info.reason = "it cannot run as microsteps: " + *obstacle;
   } else {
     info.reason = "it qualifies for microsteps: it is monotone, and its rules work on one row at a time";
     if (layout.storage != Storage::Array && !options_.iteration) {
-      has_microsteps_ = layout.merge != Merge::Same && options_.partitions == 1;
+      has_microsteps_ = layout.merge != Merge::Same;
       info.reason += "; but supersteps fill a hash table faster";
       if (has_microsteps_) info.reason += ", until they improve the same keys again and again";
     }
@@ -198,6 +196,7 @@ Loop GroupScheduler::make_loop() {
     if (role.classes_of) loop.step.push_back({Unite{{*role.classes_of, Version::Working}, relation}});
   }
   for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
+    loop.can_fail |= plan_.rewritten.fallibility().anywhere_in(group_.rules[rule]);
     if (!plan_.rewritten.roles[group_.rules[rule].head].lists_subsumed)
       add_versions(rule, plan_.schedule.loops[loop.id].strategy, loop);
   }

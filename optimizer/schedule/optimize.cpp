@@ -1,8 +1,8 @@
 #include "optimizer/schedule/optimize.h"
 
-#include "optimizer/placement/dictionaries.h"
 #include "optimizer/placement/exchanges.h"
 #include "optimizer/placement/partial_aggregates.h"
+#include "optimizer/placement/replication.h"
 #include "optimizer/properties/storage.h"
 #include "optimizer/rewrite/constants.h"
 #include "optimizer/rewrite/copies.h"
@@ -19,58 +19,43 @@
 namespace gyre {
 namespace {
 
-std::vector<RelationId> held_whole(const Rewritten& rewritten, const OptimizerOptions& options) {
-  std::vector<RelationId> whole = options.also_wanted;
-  for (const RelationId relation : rewritten.program.relations.ids()) {
-    if (options.undivided.contains(rewritten.name_of(relation))) whole.push_back(relation);
-  }
-  return whole;
+PlacementSetting placement_setting(const OptimizerOptions& options) {
+  return {options.partitions, options.iteration.value_or(Strategy::Microstep) == Strategy::Microstep,
+          options.placement};
 }
 
-void rewrite(Rewritten& rewritten, const OptimizerOptions& options) {
-  logical::Program& program = rewritten.program;
-  const auto normalize_all = [&] {
-    for_each_rule(program, [&](logical::Rule& rule) { normalize(rule, rewritten); });
-  };
-  for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
-  lower_special_relations(rewritten);
-  normalize_all();
-  const RelationSet wanted = wanted_relations(rewritten, options.also_wanted);
-  if (options.exposes_relations || wanted.empty()) return;
-  remove_dead_rules(rewritten, wanted);
-  linearize_closures(rewritten);
-  remove_copies(rewritten, wanted);
-  push_constants(rewritten, wanted);
-  normalize_all();
-  extract_subqueries(rewritten);
-  normalize_all();
-  if (!options.iteration && options.partitions == 1)
-    decompose_fixpoints(rewritten, held_whole(rewritten, options), options.may_stream && !options.resumable);
-  normalize_all();
-  RelationSet named = wanted_relations(rewritten, options.also_wanted);
-  for (const RelationId relation : program.relations.ids()) {
-    if (options.keeps_names && !rewritten.name_of(relation).starts_with('#')) named.insert(relation);
-  }
-  remove_copies(rewritten, named);
+void normalize_all(Rewritten& rewritten) {
+  for_each_rule(rewritten.program, [&](logical::Rule& rule) { normalize(rule, rewritten); });
 }
 
-void lay_out(Plan& plan, const OptimizerOptions& options, const PlacementSetting& setting) {
+void decompose(Rewritten& rewritten, const OptimizerOptions& options) {
+  RelationSet saved;
+  for (const RelationId relation : rewritten.roles.ids()) {
+    if (options.saved.contains(rewritten.name_of(relation))) saved.insert(relation);
+  }
+  decompose_fixpoints(rewritten, std::move(saved), [&](const RuleSet& rules) {
+    return options.partitions == 1 || can_replicate_reads(rules, rewritten, placement_setting(options));
+  });
+}
+
+void lay_out(Plan& plan, const OptimizerOptions& options) {
   const logical::Program& program = plan.program();
   Schedule& schedule = plan.schedule;
-  const bool may_survey = !options.exposes_relations && options.partitions == 1;
-  Domains domains =
-      infer_domains(plan.rewritten, options.held, may_survey ? surveyable_rules(plan.rewritten) : RuleSet());
-  if (options.partitions > 1) drop_large_dictionaries(domains, plan.rewritten, setting);
+  const RuleSet surveyable = surveyable_rules(plan.rewritten);
+  Domains domains = infer_domains(plan.rewritten, options.held, surveyable);
+  if (options.partitions > 1)
+    drop_large_dictionaries(domains, plan.rewritten, surveyable, placement_setting(options));
   schedule.survey = add_survey(plan.rewritten, domains);
   const IdVector<RelationId, RelationLayout> layouts = choose_layouts(plan.rewritten, domains);
   for (const RelationId id : program.relations.ids()) {
     const logical::Relation& relation = program.relations[id];
-    schedule.relations.push_back({relation.schema,
-                                  layouts[id],
-                                  {},
-                                  plan.rewritten.roles[id].base_of,
-                                  relation.choice_domains,
-                                  relation.size_limit});
+    schedule.relations.push_back({.schema = relation.schema,
+                                  .layout = layouts[id],
+                                  .base_of = plan.rewritten.roles[id].base_of,
+                                  .choice_domains = relation.choice_domains,
+                                  .size_limit = relation.size_limit,
+                                  .is_restricted = plan.rewritten.roles[id].is_restricted,
+                                  .facts = relation.facts});
   }
   schedule.domains = std::move(domains.domains);
   plan.is_derived.resize(program.relations.size());
@@ -88,26 +73,42 @@ void refuse_unsupported(const logical::Program& program) {
   if (!message.empty()) throw Error(message);
 }
 
-std::unique_ptr<Plan> optimize(logical::Program program, const ValuePool& pool,
-                               const OptimizerOptions& options) {
+/// docs/rewrites.md says what each pass does. They learn what they may change from each relation's Want.
+Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   refuse_unsupported(program);
-  auto plan = std::make_unique<Plan>(Rewritten(std::move(program), options.wrap), pool);
-  rewrite(plan->rewritten, options);
-  if (options.observe) options.observe(plan->rewritten);
-  const PlacementSetting setting{options.partitions,
-                                 options.iteration.value_or(Strategy::Microstep) == Strategy::Microstep,
-                                 options.placement};
-  if (options.partitions > 1) aggregate_partially(plan->rewritten, setting);
-  Schedule& schedule = plan->schedule;
-  schedule.types = plan->program().types;
-  schedule.parameters = plan->program().parameters;
-  schedule.functors = plan->program().functors;
-  schedule.inputs = plan->program().inputs;
-  schedule.outputs = plan->rewritten.outputs;
-  schedule.wrap = options.wrap;
-  lay_out(*plan, options, setting);
+  for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
+  Rewritten rewritten(std::move(program), options.wrap);
+  lower_special_relations(rewritten);
+  normalize_all(rewritten);
+  if (wanted_relations(rewritten.program).empty()) return rewritten;
+  remove_dead_rules(rewritten);
+  linearize_closures(rewritten);
+  remove_copies(rewritten);
+  push_constants(rewritten);
+  normalize_all(rewritten);
+  extract_subqueries(rewritten);
+  normalize_all(rewritten);
+  if (!options.iteration) decompose(rewritten, options);
+  normalize_all(rewritten);
+  remove_copies_of_helpers(rewritten);
+  return rewritten;
+}
+
+std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, const OptimizerOptions& options) {
+  if (options.partitions > 1) aggregate_partially(rewritten, placement_setting(options));
+  auto plan = std::make_unique<Plan>(std::move(rewritten), pool);
+  const logical::Program& program = plan->program();
+  plan->schedule = {.types = program.types,
+                    .parameters = program.parameters,
+                    .functors = program.functors,
+                    .inputs = program.inputs,
+                    .outputs = plan->rewritten.outputs,
+                    .wrap = options.wrap,
+                    .partitions = options.partitions};
+  plan->schedule.parameters.resize(program.parameters.size() - plan->rewritten.context_parameters.size());
+  lay_out(*plan, options);
   schedule_stages(*plan, options);
-  if (options.partitions > 1) add_exchanges(*plan, setting);
+  if (options.partitions > 1) add_exchanges(*plan, placement_setting(options));
   return plan;
 }
 

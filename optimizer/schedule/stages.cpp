@@ -39,8 +39,8 @@ class StageScheduler {
       if (!decomposed_.empty() && part != decomposition_of(*decomposed_.front())) add_decomposition();
       if (group == nullptr) {
         add_block(std::get<Block>(stratum));
-      } else if (has(plan_.schedule.survey.relations, group->relations.front())) {
-        append(plan_.schedule.survey.ops, GroupScheduler(plan_, *group, options_, {}).compute());
+      } else if (has(plan_.schedule.survey.stage.writes, group->relations.front())) {
+        append(plan_.schedule.survey.stage.ops, GroupScheduler(plan_, *group, options_, {}).compute());
       } else if (part) {
         decomposed_.push_back(group);
       } else if (std::ranges::any_of(group->relations,
@@ -76,8 +76,7 @@ class StageScheduler {
     boost::container::flat_set<RelationId> read_whole;
     for (const Group* group : groups) {
       for (const Rule& rule : group->rules) {
-        if (options_.exposes_relations)
-          stage.definition += '\n' + RulePrinter(program_, plan_.pool, rule.variables).text(rule);
+        stage.definition += '\n' + RulePrinter(program_, plan_.pool, rule.variables).text(rule);
         for_each_atom(rule, [&](const Atom& atom, bool positive) {
           reads.insert(atom.relation);
           if (!positive || program_.relations[atom.relation].keep) read_whole.insert(atom.relation);
@@ -85,18 +84,20 @@ class StageScheduler {
         for_each_expression_of_rule(rule, [&](const Expression& expression) {
           // The text alone does not tell 1 from 1.0, nor two variables of one name apart.
           const VariableId* variable = as_variable(expression);
-          if (options_.exposes_relations)
-            stage.definition +=
-                fmt::format(" {}:{}", variable != nullptr ? variable->index : 0, expression.type.index);
+          stage.definition +=
+              fmt::format(" {}:{}", variable != nullptr ? variable->index : 0, expression.type.index);
           const auto* parameter = std::get_if<ParameterId>(&expression.node);
-          if (parameter != nullptr && !has(stage.parameters, *parameter))
+          if (parameter != nullptr && !rewritten_.is_context(expression) &&
+              !has(stage.parameters, *parameter))
             stage.parameters.push_back(*parameter);
         });
       }
     }
     for (const RelationId relation : stage.writes) reads.erase(relation);
     stage.reads.assign(reads.begin(), reads.end());
-    std::ranges::set_difference(reads, read_whole, std::back_inserter(stage.may_grow));
+    for (const RelationId read : reads) {
+      if (growing_.contains(read) && !read_whole.contains(read)) stage.may_grow.push_back(read);
+    }
     return stage;
   }
 
@@ -104,7 +105,13 @@ class StageScheduler {
     Stage stage = describe({&group});
     GroupScheduler scheduler(plan_, group, options_, {});
     stage.ops = scheduler.compute();
-    if (options_.resumable) stage.resume = scheduler.resume(stage.may_grow);
+    const auto gains_rows = [&](RelationId relation) {
+      const std::optional<RelationId> declared = rewritten_.roles[relation].base_of;
+      return declared && program_.relations[*declared].grows;
+    };
+    if (!stage.may_grow.empty() || std::ranges::any_of(stage.writes, gains_rows))
+      stage.resume = scheduler.resume(stage.may_grow);
+    if (stage.resume) growing_.insert(stage.writes.begin(), stage.writes.end());
     plan_.schedule.stages.push_back(std::move(stage));
   }
 
@@ -152,7 +159,7 @@ class StageScheduler {
       loop.transitions.push_back({state.updates ? Transition::Kind::Update : Transition::Kind::Replace,
                                   state.current, state.successor});
       (state.updates ? setting.live : setting.replaced).push_back(state.current);
-      info.relations.push_back(rewritten_.name_of(state.current));
+      info.relations.push_back(state.current);
       if (state.updates)
         info = {info.relations, Strategy::Incremental, "each superstep updates its solution set by key",
                 info.where};
@@ -189,15 +196,15 @@ class StageScheduler {
                  decomposition.streamed, decomposition.streams_to, decomposition.lanes};
     for (const Group* group : groups) {
       const RelationId relation = group->relations.front();
-      const bool is_local = has(each.locals, relation);
-      const bool holds_lanes = rewritten_.roles[relation].holds_lanes;
-      if (each.lanes && is_local && !holds_lanes) continue;
-      Ops& ops = holds_lanes ? each.lanes->fixpoint : each.body;
-      if (is_local) clear(*group, ops);
+      if (rewritten_.roles[relation].filled_from) continue;
+      Ops& ops = each.lanes && group->recursive ? each.lanes->fixpoint : each.body;
+      if (has(each.locals, relation)) clear(*group, ops);
       append(ops, GroupScheduler(plan_, *group, options_, {{}, each.locals, kExpectedUnits}).compute());
     }
     Stage stage = describe(groups);
     if (!has(stage.reads, each.units)) stage.reads.push_back(each.units);
+    if (each.lanes && each.lanes->levels)
+      stage.definition += fmt::format("\nlevels {} {}", each.lanes->levels->first, each.lanes->levels->step);
     stage.ops.push_back({std::move(each)});
     plan_.schedule.stages.push_back(std::move(stage));
   }
@@ -208,6 +215,7 @@ class StageScheduler {
   const OptimizerOptions& options_;
   Groups first_values_;  ///< Of states whose blocks are still to come.
   Groups decomposed_;
+  RelationSet growing_;  ///< Of the stages that can resume.
 };
 
 }  // namespace

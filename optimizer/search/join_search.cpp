@@ -361,16 +361,16 @@ Join find_join(const Plan& plan, TaskId task, Statistics& statistics) {
 std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationColumns& few_valued) {
   constexpr size_t kMostVariants = 6;
   std::vector<Join> variants;
-  std::set<std::vector<std::string>> seen;
   const auto add = [&](std::optional<Read> small, bool indexed) {
     AssumedStatistics statistics(plan, small, indexed, few_valued);
     Join join = find_join(plan, task, statistics);
-    if (variants.size() < kMostVariants && seen.insert(describe(plan, task, join.steps)).second)
+    if (variants.size() < kMostVariants && std::ranges::count(variants, join.steps, &Join::steps) == 0)
       variants.push_back(std::move(join));
   };
   const Query& query = plan.queries[task];
-  add(std::nullopt, false);
-  if (query.audited != nullptr) return variants;
+  const bool resumes = query.delta_version == Version::Fresh;
+  add(resumes ? std::optional(query.read_of(*query.delta)) : std::nullopt, resumes);
+  if (query.audited != nullptr || resumes) return variants;
   if (query.delta != nullptr) add(query.read_of(*query.delta), false);
   add(std::nullopt, true);
   for (const Read read : plan.schedule.tasks[task].required) add(read, false);

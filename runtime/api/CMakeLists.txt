@@ -1,5 +1,5 @@
 # A library's code and image depend on the layouts in these files, so their digest is the format's version.
-file(GLOB formats CONFIGURE_DEPENDS image.* plain_bytes.h ../farm/papers.h ../io/input.h ../schedule/*.h ../base/*.h)
+file(GLOB formats CONFIGURE_DEPENDS image.* ../farm/job_files.h ../io/input.h ../schedule/*.h ../base/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${formats})
 set(digest "")
 foreach(file IN LISTS formats)

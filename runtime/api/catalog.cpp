@@ -32,9 +32,8 @@ Catalog::Catalog(const Schedule& schedule) {
                             relation.columns.data()};
     relations_.push_back(std::move(relation));
   }
-  for (const Parameter& parameter : schedule.parameters) {
-    if (!parameter.name.starts_with('#')) parameters_.push_back(attribute(parameter.name, parameter.type));
-  }
+  for (const Parameter& parameter : schedule.parameters)
+    parameters_.push_back(attribute(parameter.name, parameter.type));
 }
 
 const Catalog::Relation& Catalog::find(std::string_view name, unsigned roles) const {

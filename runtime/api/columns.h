@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "runtime/exec/base_rows.h"
+#include "runtime/encoding/base_rows.h"
 #include "runtime/io/rows.h"
 
 namespace gyre::api {

@@ -12,8 +12,7 @@ void FarmWorker::load(const farm::JobInput& input) {
   BaseRows rows = farm::load_rows(rows_folder_, input.copied, type, memory);
   std::string paths;
   for (const io::Source& source : input.sources) {
-    std::ranges::move(read_base_rows(source, schema(input.relation), instance_.context(), memory),
-                      std::back_inserter(rows));
+    append(rows, read_base_rows(source, schema(input.relation), instance_.context(), memory));
     paths += (paths.empty() ? "" : ", ") + source.path;
   }
   if (farm::digest_of(rows, type) != input.digest) {
@@ -21,7 +20,7 @@ void FarmWorker::load(const farm::JobInput& input) {
         fmt::format("error: this worker is refused: it sees different input than the job has for '{}', in {}",
                     schema(input.relation).name, paths));
   }
-  std::ranges::copy(rows, std::back_inserter(instance_.base_rows(input.relation)));
+  append(instance_.base_rows(input.relation), std::move(rows));
 }
 
 void FarmWorker::join(const std::filesystem::path& briefing) {
@@ -42,30 +41,30 @@ void FarmWorker::run_batch(uint64_t first, uint64_t end, const std::filesystem::
   units.add(std::span(units_).subspan(first * arity, (end - first) * arity), end - first);
   instance_.base_rows(batch_) = units.finish();
   instance_.run();
-  farm::Receipt shares;
+  farm::Receipt outputs;
   for (const ScheduledOutput& output : instance_.schedule().outputs) {
     const OutputDirective& directive = output.directive;
-    farm::Share& share =
-        shares.emplace_back(farm::Share{output_size(instance_.schedule(), output, database)});
+    farm::BatchOutput& stored =
+        outputs.emplace_back(farm::BatchOutput{output_size(instance_.schedule(), output, database)});
     if (directive.size_only) continue;
-    share.rows = farm::store_rows(
+    stored.rows = farm::store_rows(
         rows_folder_, database.rows(schema(directive.relation).name, directive.order, directive.limit),
         row_type(directive.relation));
   }
-  farm::write_paper(receipt, shares);
+  farm::write_job_file(receipt, outputs);
 }
 
 uint64_t FarmWorker::read_batch(const std::filesystem::path& receipt, size_t output,
                                 std::span<void* const> columns, size_t capacity) {
-  const farm::Share share = farm::read_receipt(receipt).at(output);
+  const farm::BatchOutput stored = farm::read_receipt(receipt).at(output);
   const RelationId relation = instance_.schedule().outputs.at(output).directive.relation;
   if (capacity > 0) {
     cursor_
-        .emplace(checkpoint::read_parts(rows_folder_, share.rows, row_type(relation)), schema(relation),
+        .emplace(checkpoint::read_parts(rows_folder_, stored.rows, row_type(relation)), schema(relation),
                  instance_.context())
         .read(0, columns, capacity);
   }
-  return share.count;
+  return stored.count;
 }
 
 }  // namespace gyre::api

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/api/instance.h"
-#include "runtime/farm/papers.h"
+#include "runtime/farm/job_files.h"
 
 namespace gyre::api {
 

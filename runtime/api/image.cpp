@@ -1,7 +1,7 @@
 // The bytes are a line that names the format, and then the Image.
 #include "runtime/api/image.h"
 
-#include "runtime/api/plain_bytes.h"
+#include "runtime/base/plain_bytes.h"
 
 namespace gyre::api {
 namespace {

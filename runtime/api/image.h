@@ -12,15 +12,9 @@ struct Variant {
   uint32_t function = 0;  ///< A position in the library's table of functions.
 };
 
-struct Facts {
-  std::vector<Word> words;
-  size_t count = 0;
-};
-
 struct Image {
   Schedule schedule;
   IdVector<TaskId, std::vector<Variant>> variants;
-  IdVector<RelationId, Facts> facts;
   /// The ValuePool's contents, in the order of their handles.
   std::vector<std::string> symbols;
   std::vector<std::vector<Word>> records;

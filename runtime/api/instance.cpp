@@ -1,9 +1,5 @@
 #include "runtime/api/instance.h"
 
-#include <fmt/core.h>
-
-#include <set>
-
 namespace gyre::api {
 
 CompiledPipelines::CompiledPipelines(IdVector<TaskId, std::vector<Variant>> variants, const void* functions)
@@ -27,19 +23,14 @@ Instance::Instance(const gyre_program& program, const Cancellation& cancellation
                    std::function<void(std::string_view)> notify)
     : image_(deserialize({program.image, program.image_size})),
       catalog_(schedule_),
-      pipelines_(std::move(image_.variants), program.functions),
       context_{schedule_.types, pool_, cancellation, std::move(notify)},
       database_(pool_, cancellation),
-      base_(schedule_.relations.size()) {
+      program_(schedule_, std::make_unique<CompiledPipelines>(std::move(image_.variants), program.functions),
+               image_.libraries, context_) {
   for (const std::string& symbol : std::exchange(image_.symbols, {})) pool_.intern_symbol(symbol);
   for (const std::vector<Word>& record : std::exchange(image_.records, {})) pool_.intern_record(record);
-  functions_.emplace(schedule_.types, pool_, schedule_.functors, image_.libraries, schedule_.wrap);
-  for (const RelationId relation : image_.facts.ids()) {
-    const Facts facts = std::move(image_.facts[relation]);
-    BaseRowsBuilder builder(database_.memory(), schema(relation).columns.size());
-    builder.add(facts.words, facts.count);
-    base_[relation] = builder.finish();
-  }
+  for (const RelationId relation : schedule_.relations.ids())
+    program_.base[relation] = facts_of(schedule_.relations[relation], database_.memory());
 }
 
 void Instance::set_parameter(const std::string& name, const std::string& value) {
@@ -47,56 +38,31 @@ void Instance::set_parameter(const std::string& name, const std::string& value) 
   parameters_[name] = value;
 }
 
-void Instance::append(RelationId relation, const BaseRows& rows) {
-  base_[relation].insert(base_[relation].end(), rows.begin(), rows.end());
-}
-
 void Instance::insert(std::string_view relation, std::span<const void* const> columns, size_t rows) {
   const RelationId id = catalog_.find(relation, GYRE_INPUT).id;
-  append(id, import_columns(columns, rows, schema(id), context_, database_.memory()));
+  append(program_.base[id], import_columns(columns, rows, schema(id), context_, database_.memory()));
 }
 
 void Instance::insert_file(std::string_view relation, const io::Source& source) {
   const RelationId id = catalog_.find(relation, GYRE_INPUT).id;
-  append(id, read_base_rows(source, schema(id), context_, database_.memory()));
+  append(program_.base[id], read_base_rows(source, schema(id), context_, database_.memory()));
 }
 
 void Instance::insert_folder(const std::string& folder) {
-  std::set<RelationId> needed;
-  for (const RelationId relation : dependencies(schedule_, output_relations(schedule_))) {
-    if (const std::optional<RelationId> declared = schedule_.relations[relation].base_of)
-      needed.insert(*declared);
+  IdVector<RelationId, BaseRows> grown = program_.base;
+  for (const RelationId relation : bases_for(schedule_, program_.wanted)) {
+    for (const io::Source& source : input_sources(schedule_, relation, {.facts_folder = folder}))
+      append(grown[relation], read_base_rows(source, schema(relation), context_, database_.memory()));
   }
-  IdVector<RelationId, BaseRows> grown = base_;
-  for (const RelationId relation : needed) {
-    for (const io::Source& source : input_sources(schedule_, relation, {.facts_folder = folder})) {
-      std::ranges::move(read_base_rows(source, schema(relation), context_, database_.memory()),
-                        std::back_inserter(grown[relation]));
-    }
-  }
-  base_ = std::move(grown);
+  program_.base = std::move(grown);
 }
 
 void Instance::run() {
-  for (const Parameter& parameter : schedule_.parameters) {
-    if (parameter.default_value || parameters_.contains(parameter.name)) continue;
-    throw Error(fmt::format("error: the parameter '{}' has no default, and was not set", parameter.name));
-  }
+  program_.parameters = resolve_parameters(schedule_, parameters_, pool_, ", and was not set");
   cursor_.reset();
   has_results_ = false;
-  IdVector<RelationId, BaseRows> base;
-  for (const ScheduledRelation& relation : schedule_.relations)
-    base.push_back(relation.base_of ? base_[*relation.base_of] : BaseRows{});
   Profile profile;
-  database_.run({.schedule = schedule_,
-                 .pipelines = pipelines_,
-                 .functions = *functions_,
-                 .base = std::move(base),
-                 .parameters = resolve_parameters(schedule_, parameters_, pool_),
-                 .wanted = output_relations(schedule_),
-                 .retain = true,
-                 .notify = context_.notify},
-                profile);
+  database_.run(program_, profile);
   has_results_ = true;
 }
 

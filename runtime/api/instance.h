@@ -4,7 +4,6 @@
 #include "runtime/api/columns.h"
 #include "runtime/api/image.h"
 #include "runtime/job/files.h"
-#include "runtime/job/parameters.h"
 
 namespace gyre::api {
 
@@ -32,7 +31,7 @@ class Instance {
   [[nodiscard]] const io::Context& context() const { return context_; }
   Database& database() { return database_; }
   /// What the next run starts from.
-  BaseRows& base_rows(RelationId declared) { return base_[declared]; }
+  BaseRows& base_rows(RelationId declared) { return program_.base[declared]; }
 
   void set_parameter(const std::string& name, const std::string& value);
   void set_memory_limit(size_t bytes) { database_.memory().set_limit(bytes); }
@@ -52,7 +51,6 @@ class Instance {
   [[nodiscard]] const Schema& schema(RelationId relation) const {
     return schedule_.relations[relation].schema;
   }
-  void append(RelationId relation, const BaseRows& rows);
   [[nodiscard]] const ScheduledOutput& result(std::string_view relation, unsigned roles) const;
   void require_results() const;
   io::BatchProducer rows(const OutputDirective& output);
@@ -60,13 +58,11 @@ class Instance {
   Image image_;
   const Schedule& schedule_ = image_.schedule;
   Catalog catalog_;
-  CompiledPipelines pipelines_;
   ValuePool pool_;
   io::Context context_;
   Database database_;
-  std::optional<Functions> functions_;
+  PreparedProgram program_;
   ParameterSettings parameters_;
-  IdVector<RelationId, BaseRows> base_;  ///< By declared relation.
   bool has_results_ = false;
   std::optional<ResultCursor> cursor_;
 };

@@ -42,6 +42,12 @@ struct Parameter {
   std::vector<std::string> aliases;  ///< Parameters of instances that `.init` made the same as this one.
 };
 
+/// Rows that are constants in the program's text, one after another.
+struct Facts {
+  size_t count = 0;
+  std::vector<Word> words;
+};
+
 /// A `.functor`: a C function in a shared library.
 struct Functor {
   std::string name;
@@ -50,9 +56,22 @@ struct Functor {
   Excerpt where;
 };
 
-/// `keep min(a, b)`: the other columns are the key, and the best row for each key stays.
+/// What a row does to a stored row with the same key.
+enum class Merge : uint8_t {
+  Same,  ///< Nothing: the key determines the row.
+  Least,
+  Greatest,
+  Union,  ///< The one value column is a bit mask, and gains the row's bits. Only those count as changed.
+  /// The two value columns stand for one wide value, which gains the row's. For floats that is their sum; for
+  /// integers, `kUpperWeight` times the first plus the second, and the first is 0 if the value fits a number.
+  /// It is not idempotent, so only operators without code write such a relation.
+  Sum,
+};
+constexpr int64_t kUpperWeight = int64_t{1} << 32U;
+
+/// `keep min(a, b)`: the other columns are the key, and the rows of each key merge into one.
 struct Keep {
-  bool greatest = false;
+  Merge merge = Merge::Least;
   std::vector<uint32_t> columns;  ///< Not empty; compared from first to last.
   friend bool operator==(const Keep&, const Keep&) = default;
 };

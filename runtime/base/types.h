@@ -50,6 +50,10 @@ inline TypeTable primitive_types() {
 struct Schema {
   std::string name;
   std::vector<Attribute> columns;
+  bool is_helper = false;  ///< The compiler has added the relation.
+  std::string origin;      ///< The relation that it serves, as the user wrote it, if that is not `name`.
+
+  [[nodiscard]] const std::string& written_name() const { return origin.empty() ? name : origin; }
   friend bool operator==(const Schema&, const Schema&) = default;
 };
 

@@ -55,7 +55,10 @@ void Checkpointer::announce() const {
   std::set<std::string> unused;
   std::string place;
   for (const auto& [saved_name, entry] : folder_.found()->relations) {
-    const std::string name = written_relations({{saved_name}}).front();
+    std::string name = saved_name;
+    for (const ScheduledRelation& relation : roster_.schedule().relations) {
+      if (relation.schema.name == saved_name) name = relation.schema.written_name();
+    }
     if (!manifest_.relations.contains(saved_name)) {
       unused.insert(name);
     } else if (entry.position) {
@@ -143,11 +146,10 @@ void Checkpointer::run_units(size_t units, size_t lanes, UnitRunner run) {
       return spool_.reset();
     }
     const Stopwatch stopwatch;
-    const size_t end = std::min(done + (wave * lanes), units);
+    const size_t end = std::min(done + partitions_->sum([&](Frame&) { return wave * lanes; }), units);
     run(done, end, [&](uint32_t, const io::BatchProducer& rows) { spool_->append(rows); });
     done = end;
     wave = next_wave(wave, stopwatch.seconds());
-    for (const RelationId relation : roster_.state(*stage_)) partitions_->first().store({relation}).touch();
     save_if_due(Position{Position::Kind::Units, done});
   }
   if (each.streamed) stream_(each.streams_to, spool_->rows());

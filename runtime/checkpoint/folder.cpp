@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "runtime/exec/profile.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre::checkpoint {
 namespace {

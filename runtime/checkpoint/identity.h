@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/checkpoint/folder.h"
-#include "runtime/exec/base_rows.h"
+#include "runtime/encoding/base_rows.h"
 
 namespace gyre::checkpoint {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "runtime/exec/profile.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre::checkpoint {
 

@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/spool.h"
 
-#include "runtime/exec/profile.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre::checkpoint {
 

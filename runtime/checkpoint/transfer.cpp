@@ -1,6 +1,7 @@
 #include "runtime/checkpoint/transfer.h"
 
 #include "runtime/checkpoint/format/damaged.h"
+#include "runtime/encoding/results.h"
 
 namespace gyre::checkpoint {
 namespace {
@@ -26,32 +27,10 @@ uint64_t Transfer::fields(Read source) const {
   return fields;
 }
 
-io::BatchProducer Transfer::values_of(Store& store) const {
-  RowSource rows = store.rows();
-  const size_t blocks = (rows.chunks + kChunksPerBlock - 1) / kChunksPerBlock;
-  return {blocks, [this, &columns = store.layout().columns, rows = std::move(rows)](
-                      size_t block, std::vector<Word>& words) {
-            context_.environment.cancellation.throw_if_requested();
-            ChunkBuffer buffer;
-            size_t count = 0;
-            for (size_t index = block * kChunksPerBlock;
-                 index < std::min((block + 1) * kChunksPerBlock, rows.chunks); ++index) {
-              const Chunk chunk = rows.read(index, buffer);
-              words.resize((count + chunk.count) * columns.size());
-              for (size_t column = 0; column < columns.size(); ++column) {
-                for (size_t row = 0; row < chunk.count; ++row)
-                  words[((count + row) * columns.size()) + column] =
-                      context_.environment.decode(columns[column], chunk.columns[column][row]);
-              }
-              count += chunk.count;
-            }
-            return count;
-          }};
-}
-
 Parts Transfer::save(Read source) const {
   PartWriter writer(folder_.path(), row_type(context_.schedule.relations[source.relation].schema.columns));
-  for (Store* store : own_stores(source)) writer.append(values_of(*store));
+  for (Store* store : own_stores(source))
+    writer.append(decoded(store->rows(), store->layout(), context_.environment, kChunksPerBlock));
   writer.sync();
   Parts all;
   for (const std::string& text : partitions_.cluster().all_gather(parts_text(writer.parts())))
@@ -62,14 +41,11 @@ Parts Transfer::save(Read source) const {
 void Transfer::add_values(std::span<const Word> words, size_t count, Store& store) const {
   const std::vector<ColumnLayout>& columns = store.layout().columns;
   ChunkBuffer buffer;
-  Chunk chunk = buffer.prepare(columns, count);
-  for (auto word = words.begin(); chunk.count < count; ++chunk.count) {
-    for (size_t column = 0; column < columns.size(); ++column) {
-      const Code code = context_.environment.encode(columns[column], *word++);
-      if (columns[column].domain && code == kNoId)
-        report_damage(folder_.manifest_path(), "it has a value that this job cannot have derived");
-      chunk.columns[column].set(chunk.count, code);
-    }
+  const Chunk chunk = encoded(words, count, columns, context_.environment, buffer);
+  for (size_t column = 0; column < columns.size(); ++column) {
+    if (columns[column].domain &&
+        std::ranges::count(std::span(chunk.columns[column].cells, count), kNoId) > 0)
+      report_damage(folder_.manifest_path(), "it has a value that this job cannot have derived");
   }
   store.add(chunk);
 }

@@ -28,7 +28,6 @@ class Transfer {
  private:
   /// One replica speaks for all.
   [[nodiscard]] std::vector<Store*> own_stores(Read source) const;
-  [[nodiscard]] io::BatchProducer values_of(Store& store) const;
   void add_values(std::span<const Word> words, size_t count, Store& store) const;
 
   Partitions& partitions_;

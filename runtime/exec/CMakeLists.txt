@@ -1,1 +1,1 @@
-gyre_library(gyre_exec PUBLIC gyre_storage gyre_functions gyre_cluster)
+gyre_library(gyre_exec PUBLIC gyre_exchange gyre_profile)

@@ -24,7 +24,8 @@ void Executor::run_prelude(TaskId id) {
   run_preludes(task);
   for (Frame* frame : partitions_.frames()) {
     TaskState& state = frame->tasks[id];
-    uint64_t stamps = task.reads_context ? mix(frame->superstep, frame->unit, true) : 0;
+    uint64_t stamps =
+        task.reads_context ? mix(mix(frame->superstep, frame->level, true), frame->unit, true) : 0;
     for (const Read read : task.reads) stamps = mix(stamps, frame->store(read).stamp(), false);
     for (const TaskId inner : task.preludes) {
       const Accumulator& fold = frame->tasks[inner].fold;
@@ -157,8 +158,6 @@ void Executor::execute(const Loop& loop) {
   --open_loops_;
 }
 
-void Executor::execute(const ForEach& each) {
-  for (Frame* frame : partitions_.frames()) run_for_each(*frame, each, stream_, checkpoints_);
-}
+void Executor::execute(const ForEach& each) { run_for_each(*this, each, stream_); }
 
 }  // namespace gyre

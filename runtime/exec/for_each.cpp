@@ -1,11 +1,12 @@
 #include "runtime/exec/for_each.h"
 
 #include <algorithm>
+#include <deque>
 
+#include "runtime/encoding/encoder.h"
+#include "runtime/encoding/results.h"
 #include "runtime/exec/checkpoints.h"
-#include "runtime/exec/encoder.h"
 #include "runtime/exec/lane_batch.h"
-#include "runtime/exec/results.h"
 
 namespace gyre {
 namespace {
@@ -47,19 +48,29 @@ class Instances {
 
   [[nodiscard]] size_t units() const { return units_.size(); }
 
+  /// This partition's part of the units [begin, end), which are dealt out a batch of lanes at a time.
+  [[nodiscard]] std::vector<Word> own_units(size_t begin, size_t end) const {
+    std::vector<Word> own;
+    for (size_t unit = begin; unit < end; ++unit) {
+      if (unit / lanes_ % parent_.context.schedule.partitions == parent_.partition)
+        own.push_back(units_[unit]);
+    }
+    return own;
+  }
+
   /// How many units run at once on one frame.
   [[nodiscard]] size_t lanes() const { return lanes_; }
 
-  /// Runs units [begin, end), and passes the frame to `consume` after each.
-  void run(size_t begin, size_t end, FunctionRef<void(Frame&)> consume) {
+  /// Passes the frame to `consume` after each unit.
+  void run(std::span<const Word> all, FunctionRef<void(Frame&)> consume) {
     std::unique_ptr<Instance> instance = borrow();
     Frame& frame = instance->frame;
     Partitions alone({&frame});
     Executor executor(alone, {});
     isolated([&] {
-      for (size_t first = begin; first < end;) {
-        const std::span units = std::span(units_).subspan(
-            first, std::min(has_ids_ ? lanes_ : instance->tried_lanes, end - first));
+      for (size_t first = 0; first < all.size();) {
+        const std::span units =
+            all.subspan(first, std::min(has_ids_ ? lanes_ : instance->tried_lanes, all.size() - first));
         if (instance->batch) compute_lanes(*instance, units, executor);
         for (size_t lane = 0; lane < units.size(); ++lane, ++first) {
           if (instance->batch) instance->batch->spread(lane);
@@ -69,16 +80,20 @@ class Instances {
         }
       }
     });
-    parent_.context.progress.units_done += end - begin;
+    parent_.context.progress.units_done += all.size();
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(instance));
   }
 
-  /// The frames ran side by side, so each counts for its share of the time.
-  void finish() {
+  /// Lets others read what the units have collected so far.
+  void publish() {
     for_each_shared([&](Read read, bool written) {
       if (written) parent_.store(read).touch();
     });
+  }
+
+  /// The frames ran side by side, so each counts for its share of the time.
+  void finish() {
     const auto frames = static_cast<double>(idle_.size());
     for (const std::unique_ptr<Instance>& instance : idle_) {
       Frame& frame = instance->frame;
@@ -115,7 +130,8 @@ class Instances {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
       idle_.push_back(std::make_unique<Instance>(parent_, each_));
-      idle_.back()->frame.serial = units_.size() >= (each_.lanes ? lanes_ : 4) * thread_count();
+      idle_.back()->frame.serial =
+          units_.size() / parent_.context.schedule.partitions >= (each_.lanes ? lanes_ : 4) * thread_count();
       idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
     }
     std::unique_ptr<Instance> instance = std::move(idle_.back());
@@ -136,23 +152,16 @@ class Instances {
     for (const TaskId prelude : task.preludes) for_each_shared(prelude, visit);
   }
 
-  void for_each_shared(const Ops& ops, SharedVisitor visit) const {
-    for (const Op& op : ops) {
+  void for_each_shared(SharedVisitor visit) const {
+    const auto visit_op = [&](const Op& op) {
       if (const auto* task = std::get_if<Run>(&op.node)) for_each_shared(task->task, visit);
       if (const auto* copy = std::get_if<Copy>(&op.node)) {
         visit_if_shared(copy->source, false, visit);
         visit_if_shared(copy->target, true, visit);
       }
-      if (const auto* loop = std::get_if<Loop>(&op.node)) {
-        for (const Ops* part : {&loop->seed, &loop->constant_path, &loop->step})
-          for_each_shared(*part, visit);
-      }
-    }
-  }
-
-  void for_each_shared(SharedVisitor visit) const {
-    if (each_.lanes) for_each_shared(each_.lanes->fixpoint, visit);
-    for_each_shared(each_.body, visit);
+    };
+    if (each_.lanes) for_each_op(each_.lanes->fixpoint, visit_op);
+    for_each_op(each_.body, visit_op);
   }
 
   Frame& parent_;
@@ -184,17 +193,17 @@ size_t append_streamed(Frame& frame, RelationId local, std::vector<Word>& words)
   return total;
 }
 
-void run_units(Instances& instances, const ForEach& each, size_t first, size_t last,
+void run_units(Instances& instances, const ForEach& each, std::span<const Word> own,
                const OutputStream& stream) {
   constexpr size_t kBatchesPerThread = 256;
   constexpr size_t kMostStreamedUnits = 16;
-  const size_t units = last - first;
+  const size_t units = own.size();
   const size_t lanes = instances.lanes();
   size_t step = lanes * ((units / (lanes * kBatchesPerThread * thread_count())) + 1);
   if (each.streamed) step = std::min(step, each.lanes ? lanes : kMostStreamedUnits);
   const size_t batches = (units + step - 1) / step;
   const auto run_batch = [&](size_t batch, FunctionRef<void(Frame&)> consume) {
-    instances.run(first + (batch * step), std::min(first + ((batch + 1) * step), last), consume);
+    instances.run(own.subspan(batch * step, std::min(step, units - (batch * step))), consume);
   };
   if (!each.streamed) {
     parallel_uneven(batches, 1, [&](size_t batch, size_t) { run_batch(batch, [](Frame&) {}); });
@@ -211,18 +220,23 @@ void run_units(Instances& instances, const ForEach& each, size_t first, size_t l
 
 }  // namespace
 
-void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream, Checkpoints* checkpoints) {
-  Instances instances(frame, each);
+void run_for_each(Executor& executor, const ForEach& each, const OutputStream& stream) {
+  std::deque<Instances> all;
+  for (Frame* frame : executor.partitions().frames()) all.emplace_back(*frame, each);
   const auto run = [&](size_t begin, size_t end, const OutputStream& rows) {
-    frame.context.progress.units_done = begin;
-    run_units(instances, each, begin, end, rows);
+    executor.partitions().first().context.progress.units_done = begin;
+    for (Instances& instances : all) {
+      run_units(instances, each, instances.own_units(begin, end), rows);
+      instances.publish();
+    }
+    executor.run(each.gather);
   };
-  if (checkpoints != nullptr) {
-    checkpoints->run_units(instances.units(), instances.lanes(), run);
+  if (executor.checkpoints() != nullptr) {
+    executor.checkpoints()->run_units(all.front().units(), all.front().lanes(), run);
   } else {
-    run(0, instances.units(), stream);
+    run(0, all.front().units(), stream);
   }
-  instances.finish();
+  for (Instances& instances : all) instances.finish();
 }
 
 }  // namespace gyre

@@ -4,7 +4,7 @@
 
 namespace gyre {
 
-/// Runs a decomposed fixpoint: one independent instance for each unit that the frame holds.
-void run_for_each(Frame& frame, const ForEach& each, const OutputStream& stream, Checkpoints* checkpoints);
+/// Runs a decomposed fixpoint: one independent instance for each unit, on one of the partitions.
+void run_for_each(Executor& executor, const ForEach& each, const OutputStream& stream);
 
 }  // namespace gyre

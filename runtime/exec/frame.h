@@ -7,12 +7,12 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/exec/choice.h"
-#include "runtime/exec/profile.h"
-#include "runtime/exec/union_find.h"
 #include "runtime/functions/functions.h"
+#include "runtime/profile/profile.h"
 #include "runtime/schedule/pipeline.h"
+#include "runtime/storage/choice.h"
 #include "runtime/storage/flat_store.h"
+#include "runtime/storage/union_find.h"
 
 namespace gyre {
 
@@ -104,6 +104,7 @@ class Frame final : public Statistics {
   IdVector<RelationId, std::vector<Segment>> seeds;
   Word superstep = 0;
   Word unit = 0;
+  Word level = 0;  ///< The value that the rows in the working set of a batch of lanes stand for.
   Word partition = 0;
   double planning_runs = 0;  ///< Of the task that is being planned.
   bool is_unit = false;

@@ -43,7 +43,7 @@ void LaneBatch::collect(size_t spread) {
   const RowSource rows = frame_.store({lanes_.spreads[spread].masks, Version::Working}).rows();
   for (size_t chunk = 0; chunk < rows.chunks; ++chunk) collect(rows.read(chunk, buffer_), lanes);
   if (!lanes_.levels) return;
-  frame_.superstep = lanes_.levels->first + (lanes_.levels->step * lanes.front().superstep_ends.size());
+  frame_.level = lanes_.levels->first + (lanes_.levels->step * lanes.front().superstep_ends.size());
   for (Reached& reached : std::span(lanes).first(used_lanes_))
     reached.superstep_ends.push_back(reached.count);
 }

@@ -90,7 +90,7 @@ class Microsteps {
   };
 
   /// What one thread has derived.
-  struct Harvest {
+  struct Derived {
     std::mutex mutex;
     PackedRows near;
     PackedRows far;
@@ -122,7 +122,7 @@ class Microsteps {
   void follow(PackedRows rows) {
     const size_t task_codes = kRowsPerTask * arity_;
     ChunkBuffer buffer;
-    Harvest harvest;
+    Derived derived;
     while (!rows.empty() && !gave_up_) {
       while (spawns_ && rows.size() >= 2 * task_codes) {
         const auto surplus =
@@ -131,19 +131,19 @@ class Microsteps {
             [this, part = std::make_shared<PackedRows>(surplus, rows.end())] { follow(std::move(*part)); });
         rows.erase(surplus, rows.end());
       }
-      const Chunk live = expand(rows, buffer, harvest.counts);
+      const Chunk live = expand(rows, buffer, derived.counts);
       for (TaskRun& run : runs_) {
-        run.run(live, [&](const Chunk& changed) { gather(changed, harvest); });
+        run.run(live, [&](const Chunk& changed) { gather(changed, derived); });
         if (run.has_suspects()) gave_up_ = true;
       }
-      rows.swap(harvest.near);
-      harvest.near.clear();
+      rows.swap(derived.near);
+      derived.near.clear();
       if (checkpoints_ != nullptr && checkpoints_->wants_boundary()) {
         paused_ = true;
-        harvest.far.insert(harvest.far.end(), rows.begin(), rows.end());
+        derived.far.insert(derived.far.end(), rows.begin(), rows.end());
         rows.clear();
       }
-      if (rows.empty() || harvest.counts.expanded > kChunkRows) hand_in(harvest);
+      if (rows.empty() || derived.counts.expanded > kChunkRows) hand_in(derived);
     }
   }
 
@@ -161,7 +161,7 @@ class Microsteps {
     return live;
   }
 
-  void gather(const Chunk& changed, Harvest& harvest) {
+  void gather(const Chunk& changed, Derived& derived) {
     std::vector<uint32_t> owners;
     ChunkBuffer buffer;
     Chunk foreign;
@@ -169,28 +169,28 @@ class Microsteps {
       partitions_.router().find_owners(changed, scheduled_, owners);
       foreign = buffer.prepare(layout_.columns, changed.count);
     }
-    const std::lock_guard lock(harvest.mutex);
-    harvest.counts.changed += changed.count;
+    const std::lock_guard lock(derived.mutex);
+    derived.counts.changed += changed.count;
     for (size_t row = 0; row < changed.count; ++row) {
       const Code priority = priority_.column ? changed.columns[*priority_.column][row] ^ priority_.flip : 0;
-      harvest.counts.inverted += priority < pile_.floor() ? 1 : 0;
+      derived.counts.inverted += priority < pile_.floor() ? 1 : 0;
       if (outbox_ != nullptr && owners[row] != frame_.partition) {
         CodeRow codes;
         changed.read_row(row, codes);
         foreign.append_row(codes.data());
       } else {
-        append_row(priority <= ceiling_ ? harvest.near : harvest.far, changed, row);
+        append_row(priority <= ceiling_ ? derived.near : derived.far, changed, row);
       }
     }
     if (foreign.count > 0) outbox_->add(foreign);
   }
 
-  void hand_in(Harvest& harvest) {
+  void hand_in(Derived& derived) {
     constexpr uint64_t kTolerated = 4096;
     const std::lock_guard lock(mutex_);
-    pile_.add_all(harvest.far);
-    harvest.far.clear();
-    const Counts own = std::exchange(harvest.counts, {});
+    pile_.add_all(derived.far);
+    derived.far.clear();
+    const Counts own = std::exchange(derived.counts, {});
     counts_ = {counts_.expanded + own.expanded, counts_.reopened + own.reopened,
                counts_.changed + own.changed, counts_.inverted + own.inverted};
     const uint64_t opened = counts_.expanded - counts_.reopened;

@@ -10,8 +10,8 @@ namespace gyre {
 /// With `checkpoints` it pauses when they want a boundary, and its working set is then what it has yet to
 /// follow.
 ///
-/// Returns false if it gave up, which leaves the solution set unusable: when rows keep getting better than
-/// those they came from, as with negative weights, or when an operation failed on a row that supersteps
+/// Returns false if it gave up, which leaves rows that it has not followed: when rows keep getting better
+/// than those they came from, as with negative weights, or when an operation failed on a row that supersteps
 /// might never have seen.
 bool drain_microsteps(Frame& frame, Partitions& partitions, const Loop& loop,
                       FunctionRef<void(const SuperstepProfile&)> on_round, const Checkpoints* checkpoints);

@@ -1,8 +1,8 @@
 #include "runtime/exec/partitions.h"
 
 #include "runtime/cluster/values.h"
-#include "runtime/exec/encoder.h"
-#include "runtime/exec/shuffle.h"
+#include "runtime/encoding/encoder.h"
+#include "runtime/exchange/shuffle.h"
 #include "runtime/exec/worker.h"
 
 namespace gyre {

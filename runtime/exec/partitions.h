@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "runtime/cluster/cluster.h"
-#include "runtime/exec/router.h"
+#include "runtime/exchange/router.h"
+#include "runtime/exec/frame.h"
 
 namespace gyre {
 
@@ -13,7 +14,9 @@ namespace gyre {
 class Partitions {
  public:
   explicit Partitions(std::vector<Frame*> frames, Cluster cluster = {})
-      : frames_(std::move(frames)), cluster_(cluster), router_(first().context, count()) {}
+      : frames_(std::move(frames)),
+        cluster_(cluster),
+        router_(first().context.schedule, first().context.environment, count()) {}
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] Router& router() { return router_; }

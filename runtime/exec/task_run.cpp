@@ -175,6 +175,7 @@ Word TaskRun::resolve(const Resource& resource) {
       },
       [&](resource::Context value) {
         if (value == resource::Context::Superstep) return frame_.superstep;
+        if (value == resource::Context::Level) return frame_.level;
         return value == resource::Context::Unit ? frame_.unit : frame_.partition;
       },
       [&](const resource::Fold& fold) { return address_of(&frame_.tasks[fold.task].fold); });
@@ -203,19 +204,19 @@ RowSource TaskRun::driver_rows() {
   });
 }
 
-void TaskRun::run_morsel(const Chunk& rows, Share share, ChunkSink sink, Accumulator& fold) {
+void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, Accumulator& fold) {
   const Pipeline& code = *code_.load(std::memory_order_acquire);
   PerColumn<const void*> columns;
   for (const Column& column : rows.columns) columns.push_back(column.cells);
   Worker worker(frame_.context, task_, code, appended_columns_, sink);
   worker.slots = slots_.data();
   worker.columns = columns.data();
-  worker.begin = share.begin;
-  worker.end = share.end;
-  worker.part = share.part;
-  worker.parts = share.parts;
+  worker.begin = range.begin;
+  worker.end = range.end;
+  worker.part = range.part;
+  worker.parts = range.parts;
   worker.alone = frame_.serial || thread_count() == 1 ? 1 : 0;
-  if (share.parts == 1) worker.split_above = split_above_;
+  if (range.parts == 1) worker.split_above = split_above_;
   code.function(&worker);
   worker.finish();
   derived_.fetch_add(worker.derived, std::memory_order_relaxed);
@@ -229,7 +230,7 @@ void TaskRun::run_morsel(const Chunk& rows, Share share, ChunkSink sink, Accumul
     }
   }
   if (!code.optimized) optimize_if_slow();
-  for (const Worker::Split& split : worker.splits) {
+  for (const Worker::LongRow& split : worker.splits) {
     const size_t parts =
         std::min(split.length, std::max(8 * thread_count(), std::min(split.length / kLongLoop, kLongLoop)));
     parallel_uneven(parts, 1, [&](size_t part, size_t) {

@@ -28,7 +28,7 @@ class TaskRun {
   [[nodiscard]] bool has_suspects() const { return has_suspects_.load(std::memory_order_relaxed); }
 
  private:
-  struct Share {
+  struct MorselRange {
     size_t begin = 0;
     size_t end = 0;
     size_t part = 0;
@@ -44,7 +44,7 @@ class TaskRun {
   RowSource driver_rows();
   template <class Build>
   auto timing_indexes(Read read, const Build& build);
-  void run_morsel(const Chunk& rows, Share share, ChunkSink sink, Accumulator& fold);
+  void run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, Accumulator& fold);
 
   Frame& frame_;
   TaskId id_;

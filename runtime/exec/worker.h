@@ -10,7 +10,7 @@ namespace gyre {
 using ChunkSink = FunctionRef<void(const Chunk&)>;
 
 struct Worker : Morsel {
-  struct Split {
+  struct LongRow {
     size_t row = 0;
     size_t length = 0;
   };
@@ -29,7 +29,7 @@ struct Worker : Morsel {
   ChunkSink appended;
   std::exception_ptr error;
   PerColumn<TaskId> suspects;
-  PerColumn<Split> splits;
+  PerColumn<LongRow> splits;
 };
 
 /// Adds the fold `part` to `total`.

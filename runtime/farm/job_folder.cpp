@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "runtime/exec/profile.h"
+#include "runtime/profile/profile.h"
 
 namespace gyre::farm {
 namespace {
@@ -125,8 +125,8 @@ void JobFolder::sweep() const {
   std::set<std::string> needed;
   for (const fs::path& receipt : receipts()) {
     try {
-      for (const Share& share : read_receipt(receipt)) {
-        for (const checkpoint::Part& part : share.rows) needed.insert(part.file);
+      for (const BatchOutput& stored : read_receipt(receipt)) {
+        for (const checkpoint::Part& part : stored.rows) needed.insert(part.file);
       }
     } catch (const Error&) {
       fs::remove(receipt, ignored);

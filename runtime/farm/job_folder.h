@@ -1,7 +1,7 @@
 // The files of a farm's job. docs/farm.md lists them.
 #pragma once
 
-#include "runtime/farm/papers.h"
+#include "runtime/farm/job_files.h"
 
 namespace gyre::farm {
 

@@ -1,29 +1,23 @@
 #pragma once
 
-#include <memory>
-
 #include "runtime/base/row_bytes.h"
-#include "runtime/exec/base_rows.h"
-#include "runtime/farm/reduction.h"
+#include "runtime/encoding/base_rows.h"
 #include "runtime/io/rows.h"
 
 namespace gyre::farm {
 
-/// Holds one row for each key, however many batches it has taken.
+/// Merges rows as a relation would: it holds one for each key, however many batches it has taken.
 class Reducer {
  public:
-  Reducer(Reduction reduction, RowType type);
-  Reducer(Reducer&&) noexcept;
-  Reducer& operator=(Reducer&&) = delete;
-  ~Reducer();
+  Reducer(const std::optional<Keep>& keep, RowType type, const Cancellation& cancellation);
 
   void add(const io::BatchProducer& rows);
   /// Leaves it empty.
-  BaseRows take(Memory& memory);
+  BaseRows take();
 
  private:
-  class Table;
-  std::unique_ptr<Table> table_;
+  Environment environment_;
+  std::unique_ptr<Store> store_;
 };
 
 }  // namespace gyre::farm

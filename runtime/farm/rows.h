@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/checkpoint/format/part.h"
-#include "runtime/exec/base_rows.h"
+#include "runtime/encoding/base_rows.h"
 
 namespace gyre::farm {
 

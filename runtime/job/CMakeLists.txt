@@ -1,1 +1,1 @@
-gyre_library(gyre_job PUBLIC gyre_exec gyre_io)
+gyre_library(gyre_job PUBLIC gyre_database gyre_io)

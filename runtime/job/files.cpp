@@ -25,24 +25,6 @@ void claim_file(const io::Destination& destination, const std::string& relation,
 
 }  // namespace
 
-std::vector<RelationId> output_relations(const Schedule& schedule) {
-  std::vector<RelationId> relations;
-  relations.reserve(schedule.outputs.size());
-  for (const ScheduledOutput& output : schedule.outputs) relations.push_back(output.needs);
-  return relations;
-}
-
-std::vector<RelationId> dependencies(const Schedule& schedule, const std::vector<RelationId>& wanted) {
-  std::set<RelationId> needed(wanted.begin(), wanted.end());
-  for (const Stage& stage : std::views::reverse(schedule.stages)) {
-    if (std::ranges::none_of(stage.writes, [&](RelationId relation) { return needed.contains(relation); }))
-      continue;
-    needed.insert(stage.writes.begin(), stage.writes.end());
-    needed.insert(stage.reads.begin(), stage.reads.end());
-  }
-  return {needed.begin(), needed.end()};
-}
-
 std::vector<io::Source> input_sources(const Schedule& schedule, RelationId declared,
                                       const FileOptions& options) {
   const Schema& schema = schedule.relations[declared].schema;

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runtime/exec/database.h"
+#include "runtime/database/database.h"
 #include "runtime/io/input.h"
 #include "runtime/io/output.h"
 
@@ -16,12 +16,6 @@ struct FileOptions {
   std::multimap<std::string, io::Source> inputs;
   std::multimap<std::string, io::Destination> outputs;
 };
-
-/// The relations that the schedule's outputs need.
-std::vector<RelationId> output_relations(const Schedule& schedule);
-
-/// The relations that must be computed for `wanted`, these included.
-std::vector<RelationId> dependencies(const Schedule& schedule, const std::vector<RelationId>& wanted);
 
 /// Where the declared relation's input comes from.
 std::vector<io::Source> input_sources(const Schedule& schedule, RelationId declared,
@@ -40,7 +34,7 @@ class Outputs {
   Outputs(const Schedule& schedule, const FileOptions& options, const io::Context& context,
           const Cluster& cluster = {});
 
-  /// For `RunRequest::stream`.
+  /// For an OutputStream.
   void write(uint32_t output, const io::BatchProducer& rows);
 
   void write_size(uint32_t output, uint64_t size) const;

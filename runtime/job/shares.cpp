@@ -6,7 +6,7 @@
 #include <fstream>
 #include <set>
 
-#include "runtime/exec/shuffle.h"
+#include "runtime/exchange/shuffle.h"
 #include "runtime/job/files.h"
 
 namespace gyre {

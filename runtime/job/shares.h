@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/exec/database.h"
+#include "runtime/database/database.h"
 #include "runtime/io/input.h"
 
 namespace gyre {

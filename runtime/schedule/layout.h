@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/base/declarations.h"
@@ -41,14 +42,6 @@ enum class Storage : uint8_t {
   Table,  ///< Hash tables that merge rows as they arrive.
 };
 
-/// What a row does to a stored row with the same key.
-enum class Merge : uint8_t {
-  Same,  ///< Nothing: the key determines the row.
-  Least,
-  Greatest,
-  Union,  ///< The one value column is a bit mask, and gains the row's bits. Only those count as changed.
-};
-
 struct RelationLayout {
   std::vector<ColumnLayout> columns;
   Storage storage = Storage::Flat;
@@ -66,8 +59,21 @@ struct RelationLayout {
     for (uint32_t column = 0; column < all.size(); ++column) all[column] = column;
     return all;
   }
+  /// Makes these columns the values, and the others the key.
+  void merge_by(const Keep& keep) {
+    merge = keep.merge;
+    values = keep.columns;
+    std::erase_if(keys, [&](uint32_t column) { return contains(values, column); });
+  }
   friend bool operator==(const RelationLayout&, const RelationLayout&) = default;
 };
+
+/// Without ids.
+inline std::vector<ColumnLayout> plain_columns(std::span<const Attribute> columns, const TypeTable& types) {
+  std::vector<ColumnLayout> layouts;
+  for (const Attribute& column : columns) layouts.push_back({column.type, types[column.type].kind, {}});
+  return layouts;
+}
 
 inline RelationLayout flat_layout(std::vector<ColumnLayout> columns) {
   RelationLayout layout{std::move(columns)};

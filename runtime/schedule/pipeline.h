@@ -92,7 +92,7 @@ struct Parameter {
   ParameterId parameter;
   friend bool operator==(const Parameter&, const Parameter&) = default;
 };
-enum class Context : uint8_t { Superstep, Unit, Partition };
+enum class Context : uint8_t { Superstep, Unit, Level, Partition };
 /// The Accumulator that a prelude left.
 struct Fold {
   TaskId task;
@@ -119,6 +119,7 @@ struct Driver {
   IndexKey index;
 
   [[nodiscard]] bool has_keys_only() const { return kind == Kind::IndexKeys || kind == Kind::BucketKeys; }
+  friend bool operator==(const Driver&, const Driver&) = default;
 };
 
 /// An operation that can fail.

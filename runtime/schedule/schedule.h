@@ -136,6 +136,11 @@ struct Loop {
   std::optional<RelationId> count;
   std::optional<RelationId> until;
   bool ends_when_unchanged = true;
+  bool can_fail = false;  ///< One of its rules has an operation that can.
+
+  [[nodiscard]] bool is_recursion() const {
+    return !transitions.empty() && transitions.front().kind == Transition::Kind::Merge;
+  }
 };
 
 /// Computes the fixpoints of many units at once, each in one bit of a mask: its lane.
@@ -167,16 +172,28 @@ struct ForEach {
   std::optional<RelationId> streamed;
   uint32_t streams_to = 0;
   std::optional<Lanes> lanes;
+  Ops gather;  ///< Runs when each partition has run its part of some units, to exchange what they collected.
 };
 
 struct Op {
   std::variant<Run, Seed, Copy, Exchange, Clear, Advance, Unite, Loop, ForEach> node;
 };
 
+/// Visits the operators, and those within their loops.
+template <class AnyOps, class Visit>
+void for_each_op(AnyOps& ops, const Visit& visit) {
+  for (auto& op : ops) {
+    visit(op);
+    if (auto* loop = std::get_if<Loop>(&op.node)) {
+      for (auto* part : {&loop->seed, &loop->constant_path, &loop->step}) for_each_op(*part, visit);
+    }
+  }
+}
+
 enum class Strategy : uint8_t { Bulk, Incremental, Microstep };
 
 struct LoopInfo {
-  std::vector<std::string> relations;
+  std::vector<RelationId> relations;
   Strategy strategy = Strategy::Incremental;
   std::string reason;  ///< Why it can or cannot run as microsteps.
   Excerpt where;
@@ -191,6 +208,8 @@ struct ScheduledRelation {
   std::optional<uint64_t> size_limit;
   /// If it ends up keeping one of these floats, only supersteps from the start are sure to give its rows.
   std::vector<Word> timing_sensitive;
+  bool is_restricted = false;  ///< It has only the rows that its readers ask for.
+  Facts facts;                 ///< Of a declared relation.
 };
 
 /// Computes some relations from earlier ones.
@@ -213,12 +232,10 @@ struct Domain {
 };
 
 /// Lists the values that rules will compute for columns of ids. It runs before any dictionary is built, on
-/// relations of its own, which have no ids and belong to no stage.
+/// relations of its own, which have no ids.
 struct Survey {
   std::vector<RelationId> serves;  ///< It need run only if the stage of one of these does.
-  std::vector<RelationId> relations;
-  std::map<RelationId, RelationId> copies;  ///< By original, whose base rows a copy starts from.
-  Ops ops;
+  Stage stage;
 };
 
 struct ScheduledOutput {
@@ -231,7 +248,7 @@ struct ScheduledOutput {
 
 struct Schedule {
   TypeTable types;
-  IdVector<ParameterId, Parameter> parameters;
+  IdVector<ParameterId, Parameter> parameters;  ///< The user's, and not those that the runtime sets.
   IdVector<FunctorId, Functor> functors;
   IdVector<RelationId, ScheduledRelation> relations;
   IdVector<DomainId, Domain> domains;
@@ -243,6 +260,7 @@ struct Schedule {
   std::vector<ScheduledOutput> outputs;
   std::vector<uint64_t> frequent;  ///< The sorted `placement_hash`es of the values that Spread splits.
   bool wrap = false;               ///< `--overflow wrap`
+  uint32_t partitions = 1;
 };
 
 }  // namespace gyre

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "runtime/storage/spin_lock.h"
 
@@ -60,6 +61,26 @@ void expand_blocks(std::span<const FoundEntry> entries, size_t offset, Cell* out
     for (size_t row = kSpilledRows; row < entry.rows; ++row) write(row);
     out += entry.rows;
   }
+}
+
+/// Adds two values of Merge::Sum. Floats go by Neumaier's summation, and the first half is what rounding
+/// took.
+std::array<Word, 2> wide_sum(Kind kind, const std::array<Word, 4>& halves) {
+  if (kind == Kind::Float) {
+    double sum = 0;
+    double lost = 0;
+    for (const Word half : halves) {
+      const double before = std::exchange(sum, sum + to_float(half));
+      lost += std::abs(before) >= std::abs(to_float(half)) ? (before - sum) + to_float(half)
+                                                           : (to_float(half) - sum) + before;
+    }
+    return {from_float(std::isfinite(sum) ? lost : 0), from_float(sum)};
+  }
+  __extension__ using Wide = __int128;
+  const Wide total = ((Wide{to_number(halves[0])} + to_number(halves[2])) * kUpperWeight) +
+                     to_number(halves[1]) + to_number(halves[3]);
+  if (kind == Kind::Unsigned || total == static_cast<int64_t>(total)) return {0, static_cast<Word>(total)};
+  return {static_cast<Word>(total / kUpperWeight), static_cast<Word>(total % kUpperWeight)};
 }
 
 }  // namespace
@@ -170,6 +191,17 @@ bool TableStore::beats(const Cell* offered, const Cell* held, bool overwrite) co
   return false;
 }
 
+void TableStore::add_held_sum(Cell* entry, const Cell* held) const {
+  const Kind kind = layout_.columns[layout_.values.front()].kind;
+  const std::array offsets{format_.offsets[layout_.values.front()], format_.offsets[layout_.values.back()]};
+  const auto word = [&](const Cell* cells, size_t half) {
+    return cells[0] == 0 ? 0 : from_sortable(kind, load_code(cells + offsets[half], true));
+  };
+  const std::array<Word, 2> sum =
+      wide_sum(kind, {word(entry, 0), word(entry, 1), word(held, 0), word(held, 1)});
+  for (const size_t half : {0, 1}) store_code(entry + offsets[half], true, to_sortable(kind, sum[half]));
+}
+
 Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained) {
   if (bucket.entries() == nullptr) grow(bucket);
   Cell* held = find(bucket, entry);
@@ -187,7 +219,11 @@ Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t
     store_code(entry + offset, true, added);
     return added != 0 ? 1 : 0;
   }
-  if (held[0] != 0 && !beats(entry, held, overwrite)) return 0;
+  if (layout_.merge == Merge::Sum) {
+    add_held_sum(entry, held);
+  } else if (held[0] != 0 && !beats(entry, held, overwrite)) {
+    return 0;
+  }
   if (held[0] == 0) {
     if (bucket.room() == 0) {
       grow(bucket);
@@ -330,19 +366,19 @@ size_t TableStore::merge_from(Store& added, bool overwrite) {
 }
 
 /// Each pass is a short loop with few branches, since which slots and bits are in use cannot be predicted.
-Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
+Chunk TableStore::read(const SlotRange& range, ChunkBuffer& buffer) const {
   thread_local std::vector<FoundEntry> found;
   size_t entries = 0;
   size_t rows = 0;
-  for (size_t position = stretch.first_bucket; position < stretch.end_bucket; ++position) {
+  for (size_t position = range.first_bucket; position < range.end_bucket; ++position) {
     constexpr size_t kAhead = 4;
     const Cell key = used_list_[position];
     const Bucket& bucket = buckets_[key];
-    prefetch_entries(buckets_[used_list_[std::min(position + kAhead, stretch.end_bucket - 1)]], format_);
-    const size_t end = std::min(stretch.end_slot, slots_of(bucket));
-    if (found.size() < entries + end - stretch.first_slot) found.resize(entries + end - stretch.first_slot);
+    prefetch_entries(buckets_[used_list_[std::min(position + kAhead, range.end_bucket - 1)]], format_);
+    const size_t end = std::min(range.end_slot, slots_of(bucket));
+    if (found.size() < entries + end - range.first_slot) found.resize(entries + end - range.first_slot);
     FoundEntry* list = found.data();
-    for (size_t slot = stretch.first_slot; slot < end; ++slot) {
+    for (size_t slot = range.first_slot; slot < end; ++slot) {
       const Cell* entry = entry_at(bucket, slot);
       list[entries] = {entry, key};
       entries += entry[0] != 0 ? 1 : 0;
@@ -370,26 +406,26 @@ Chunk TableStore::read(const Stretch& stretch, ChunkBuffer& buffer) const {
 RowSource TableStore::rows() {
   const size_t chunk_slots = layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
   const std::vector<Cell>& used = used_buckets();
-  std::vector<Stretch> stretches;
+  std::vector<SlotRange> ranges;
   size_t room = 0;
   for (size_t position = 0; position < used.size(); ++position) {
     const size_t slots = slots_of(buckets_[used[position]]);
     if (slots > chunk_slots) {
       for (size_t slot = 0; slot < slots; slot += chunk_slots) {
-        stretches.push_back({position, position + 1, slot, slot + chunk_slots});
+        ranges.push_back({position, position + 1, slot, slot + chunk_slots});
       }
       room = 0;
     } else if (slots > room) {
-      stretches.push_back({position, position + 1});
+      ranges.push_back({position, position + 1});
       room = chunk_slots - slots;
     } else {
-      stretches.back().end_bucket = position + 1;
+      ranges.back().end_bucket = position + 1;
       room -= slots;
     }
   }
-  const size_t chunks = stretches.size();
-  return {chunks, row_count(), [this, stretches = std::move(stretches)](size_t chunk, ChunkBuffer& buffer) {
-            return read(stretches[chunk], buffer);
+  const size_t chunks = ranges.size();
+  return {chunks, row_count(), [this, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
+            return read(ranges[chunk], buffer);
           }};
 }
 

@@ -30,7 +30,7 @@ class TableStore final : public Store {
   using Entry = boost::container::small_vector<Cell, 16>;
 
   /// Slots [first_slot, end_slot) of one bucket, or all slots of several.
-  struct Stretch {
+  struct SlotRange {
     size_t first_bucket = 0;
     size_t end_bucket = 0;
     size_t first_slot = 0;
@@ -52,6 +52,8 @@ class TableStore final : public Store {
   /// The entry with this one's key, or the empty one where it would go.
   [[nodiscard]] Cell* find(const Bucket& bucket, const Cell* entry) const;
   [[nodiscard]] bool beats(const Cell* offered, const Cell* held, bool overwrite) const;
+  /// `held` may be empty.
+  void add_held_sum(Cell* entry, const Cell* held) const;
   /// Returns the bits of the entry's mask that changed the bucket, and counts new rows into `gained`.
   /// A union leaves in the entry only the bits that were new.
   Cell merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained);
@@ -66,7 +68,7 @@ class TableStore final : public Store {
   [[nodiscard]] size_t count_slots(const Bucket& bucket, size_t first, size_t end) const;
 
   const std::vector<Cell>& used_buckets();
-  Chunk read(const Stretch& stretch, ChunkBuffer& buffer) const;
+  Chunk read(const SlotRange& range, ChunkBuffer& buffer) const;
 
   const TableEntryFormat format_;
   size_t blocks_ = ~size_t{0};  ///< How many keys a bucket can have, if it can become a bitmap.

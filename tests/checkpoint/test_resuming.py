@@ -111,9 +111,13 @@ class ResumingTest(JobTest):
     def test_checkpoints_of_format_1_still_resume(self) -> None:
         """Never write these anew: they stand for what users have stored."""
         stored = Path(__file__).with_name("format_1")
-        for name, place in (("recursion", "superstep 2 of route"), ("block", "superstep 2 of score")):
+        for name, file, place, options in (("recursion", "program.dl", "superstep 2 of route", ()),
+                                           ("block", "program.dl", "superstep 2 of score", ()),
+                                           ("lanes", "units.dl", "part 64 of farness", ()),
+                                           ("lanes", "units.dl", "part 64 of farness", ("--partitions", "3")),
+                                           ("counted", "units.dl", "part 3 of path", ())):
             shutil.copytree(stored / name, self.checkpoint)
-            words = (str(stored / "program.dl"), "-F", str(stored))
+            words = (str(stored / file), "-F", str(stored), *options)
             process = self.attempt(*words)
             self.assertIn(f"after {place}", process.stderr)
             self.assertNotIn(UNUSED, process.stderr)

@@ -1,5 +1,6 @@
 """A farm writes what `gyre run` writes."""
 import gzip
+import shutil
 import sqlite3
 import subprocess
 from contextlib import chdir, closing
@@ -8,6 +9,7 @@ from gyre import Error, farm
 from tests.farm.harness import PROGRAMS, FarmTest
 from tests.queries.harness import ROOT, read_rows
 
+STORED = PROGRAMS.with_name("format_1")
 QUERIES = ROOT / "queries"
 FARNESS = str(QUERIES / "workloads/farness.dl")
 CHAIN = """.decl edge(a: number, b: number)  edge(0, 1). edge(1, 2). edge(2, 3). edge(3, 4).
@@ -30,6 +32,13 @@ class ResultsTest(FarmTest):
     def test_numbered_vertices(self) -> None:
         self.assert_same(PROGRAMS / "searches.dl", "source", "-I", str(QUERIES), "-p", "farthest=6")
         self.assert_nothing_left()
+
+    def test_a_job_of_format_1_still_resumes(self) -> None:
+        """Never write it anew: it stands for what users have stored."""
+        shutil.copytree(STORED, self.folder / "job")
+        resumed = self.gyre("farm", str(STORED / "program.dl"), "--each", "source", "--job-dir", "job", "-D", "farmed")
+        self.assertIn("6 of 12", resumed.stderr)
+        self.assert_written_as_by_run(resumed.stdout, str(STORED / "program.dl"))
 
     def test_named_vertices(self) -> None:
         self.do_without_dask()

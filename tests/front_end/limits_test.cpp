@@ -113,7 +113,7 @@ TEST_CASE("long chains of relations and types need no deep stack") {
 TEST_CASE("many facts are rows, in the order written") {
   constexpr size_t kFacts = 50'000;
   const Checked checked(numbered("pair(@, -~).\n", kFacts) + ".decl pair(a: number, b: number)");
-  const logical::Facts& facts = checked.relation("pair").facts;
+  const Facts& facts = checked.relation("pair").facts;
   CHECK(facts.count == kFacts);
   CHECK(facts.words.at((2 * kFacts) - 2) == kFacts - 1);
   CHECK(facts.words.at((2 * kFacts) - 1) == -kFacts);

@@ -136,9 +136,9 @@ TEST_CASE("a subsumption becomes keep only where that is the same") {
     CHECK(relation.subsumptions.empty() == relation.keep.has_value());
     return relation.keep;
   };
-  CHECK(keep("q(k, a) <= q(k, b) :- b < a.") == Keep{false, {1}});
-  CHECK(keep("q(k, a) <= q(k, b) :- a >= b, q(k, b).") == Keep{false, {1}});
-  CHECK(keep("q(a, k) <= q(b, k) :- a <= b.") == Keep{true, {0}});
+  CHECK(keep("q(k, a) <= q(k, b) :- b < a.") == Keep{Merge::Least, {1}});
+  CHECK(keep("q(k, a) <= q(k, b) :- a >= b, q(k, b).") == Keep{Merge::Least, {1}});
+  CHECK(keep("q(a, k) <= q(b, k) :- a <= b.") == Keep{Merge::Greatest, {0}});
   CHECK(!keep("q(_, a) <= q(_, b) :- b < a."));
   CHECK(!keep("q(a, a) <= q(a, b) :- b < a."));
   CHECK(!keep("q(1, a) <= q(1, b) :- b < a."));
@@ -154,7 +154,7 @@ TEST_CASE("declarations reach the relation") {
       ".decl k(a: number, b: float, c: symbol) keep max(c, b) .decl s(a: number, b: number) eqrel\n"
       ".decl c(a: number, b: number) choice-domain b, (a, b) .limitsize c(n=7)\n"
       ".output k(order=\"b desc, a\", limit=3, delimiter=\"\\t\") .printsize s");
-  CHECK(checked.relation("k").keep == Keep{true, {2, 1}});
+  CHECK(checked.relation("k").keep == Keep{Merge::Greatest, {2, 1}});
   CHECK(checked.relation("s").equivalence);
   CHECK(checked.relation("c").choice_domains == std::vector<std::vector<uint32_t>>{{1}, {0, 1}});
   CHECK(checked.relation("c").size_limit == 7);

@@ -68,7 +68,7 @@ TEST_CASE("a block comes after its states' first values, and before their reader
   CHECK((block.reads_superstep && block.count && block.until));
   REQUIRE(block.states.size() == 3);
   CHECK((!block.states[0].updates && block.states[2].updates));
-  CHECK(checked.relation("update k").keep == Keep{false, {1}});
+  CHECK(checked.relation("update k").keep == Keep{Merge::Least, {1}});
 }
 
 TEST_CASE("each block and each instance has locals of its own") {

@@ -1,5 +1,6 @@
 """Each rewrite applies where its conditions hold and nowhere else, and keeps the reference evaluator's answers."""
 import os
+import re
 import unittest
 from collections.abc import Sequence
 from random import Random
@@ -54,18 +55,20 @@ def make_case(program: str, vertex_type: str, seed: int) -> Case:
 
 class RewritesTest(unittest.TestCase):
     def check(self, program: str, *notes: str, without: Sequence[str] = ()) -> None:
+        divides = {UNITS, LANES, SURVEY} & set(notes) and not re.search(r"\.output (p|d|even)\b", program)
+        on_partitions = [["--partitions", "3"]] if divides else []
         for seed, vertex_type in enumerate(["number", "symbol"]):
             with self.subTest(program=program, vertex_type=vertex_type):
                 case = make_case(program, vertex_type, seed)
                 expected = run(case, reference_command(case))
                 self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
-                options = ["-j", str(1 + 2 * seed)]
-                self.assertIsNone(judge(run(case, engine_command(case, options)), expected, options))
-        with self.subTest(program=program):
-            explained = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts"])
+                for options in ["-j", str(1 + 2 * seed)], *on_partitions[seed:]:
+                    self.assertIsNone(judge(run(case, engine_command(case, options)), expected, options))
+        for options in [], *on_partitions:
+            explained = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts", *options])
             plan = "\n".join(explained.results["standard output"])
             self.assertEqual(explained.status, 0, explained.messages)
-            self.assertEqual([note for note in (*notes, *without) if note in plan], list(notes))
+            self.assertEqual([note for note in (*notes, *without) if note in plan], list(notes), (program, options))
 
     def test_copies(self) -> None:
         swapped = ".decl c(a: V, b: V) c(x, y) :- e(y, x).\n"
@@ -177,6 +180,27 @@ class RewritesTest(unittest.TestCase):
             self.check(group + ONE + "r(m) :- m = min s : { d(s, v, _), f(v, s) }.", UNITS)
             self.check(group + ".printsize d", UNITS)
 
+    def test_aggregates_by_other_columns(self) -> None:
+        by_distance = ".decl r(x: number, n: number) .output r r(x, n) :- "
+        for group in [DISTANCE, WEIGHTED]:
+            self.check(group + by_distance + "d(_, _, x), n = count : d(_, _, x).", UNITS)
+            self.check(group + by_distance + "x = range(0, 20), n = count : { d(s, v, x), f(s, _), s != v }.", UNITS)
+            self.check(group + by_distance + "w(_, _, x), n = sum y : { d(_, _, y), y < x }.", UNITS)
+            self.check(group + PER_VERTEX + "r(v, n + m) :- e(v, _), n = min x : d(_, v, x), m = max y : d(_, v, y).",
+                       UNITS)
+            self.check(group + PER_VERTEX + "r(v, n) :- e(v, _), n = count : d(_, v, _), !d(_, v, 7).", UNITS)
+            self.check(group + ".decl r(v: V, m: float) .output r r(v, m) :- f(_, v), m = mean x : d(_, v, x).", UNITS)
+            self.check(group + NUMBER + "r(n + m) :- n = sum x : d(_, _, x), m = count : d(FIRST, _, _).", UNITS)
+
+    def test_only_a_total_that_is_asked_for_must_fit(self) -> None:
+        weights = DISTANCE + PER_VERTEX + ".decl big(s: V, n: number) big(s, 4611686018427387904) :- e(s, _).\n"
+        cancelling = "r(v, n) :- e(v, _), n = sum k * sign : { d(s, v, x), big(s, k), sign = range(-1, 2) }."
+        self.check(weights + cancelling, UNITS)
+        case = make_case(weights + "r(v, n) :- e(v, _), n = sum k : { d(s, v, x), big(s, k) }.", "number", 0)
+        self.assertIn("overflow", run(case, engine_command(case, [])).messages)
+        case.options += ["--overflow", "wrap"]
+        self.assertIsNone(judge(run(case, engine_command(case, [])), run(case, reference_command(case)), []))
+
     def test_closures_in_units(self) -> None:
         self.check(PATH + LEFT + ".output p", UNITS, STREAMS)
         self.check(PATH + RIGHT + ".printsize p", UNITS)
@@ -198,7 +222,7 @@ class RewritesTest(unittest.TestCase):
 
     def test_readers_that_need_the_whole(self) -> None:
         self.check(DISTANCE + ONE + "r(s) :- d(s, v, _), d(v, s, 2).", without=[UNITS])
-        self.check(DISTANCE + PER_VERTEX + "r(v, n) :- e(v, _), n = count : d(_, v, _).", without=[UNITS])
+        self.check(DISTANCE + NUMBER + "r(n) :- n = count : { d(s, v, _), d(v, s, _) }.", without=[UNITS])
         self.check(DISTANCE + ONE + "r(FIRST). r(v) :- r(s), d(s, v, 2).", without=[UNITS])
 
     def test_subqueries(self) -> None:

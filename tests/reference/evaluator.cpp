@@ -144,7 +144,7 @@ class Evaluator {
       for (const uint32_t column : keep.columns) {
         const auto order =
             world_.operations.compare(row[column], other[column], relation.schema.columns[column].type);
-        if (order != 0) return keep.greatest ? order > 0 : order < 0;
+        if (order != 0) return keep.merge == Merge::Greatest ? order > 0 : order < 0;
       }
       return false;
     };

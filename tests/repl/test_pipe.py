@@ -19,6 +19,22 @@ class PipeTest(FolderTest):
             self.assertIn(expected, message)
         return process.stdout
 
+    def test_queries_of_a_closure_that_is_too_large_to_hold(self) -> None:
+        self.write("edge.facts", "".join(f"{v}\t{(v * step + 1) % 30_000}\n" for v in range(30_000) for step in (1, 7)))
+        self.assertEqual(self.converse(
+            CLOSURE + ".input edge\n?- n = count : path(1, _).\n?- n = count : path(_, 2).\nedge(5, 30000).\n"
+            "?- path(1, y), y > 29998.\n?- n = count : path(1, _).\n", "--memory-limit", "300M"),
+            "30000\n30000\n29999\n30000\n30001\n")
+
+    def test_a_part_of_a_relation_is_not_taken_for_the_whole(self) -> None:
+        self.assertEqual(self.converse(CHAIN + "?- path(2, y) ; path(3, y).\n?- n = count : path(_, _).\n"
+                                       "?- path(x, 2).\n?- path(x, y), x < 2.\n"), "3\n4\n6\n1\n1\t2\n1\t3\n1\t4\n")
+
+    def test_a_listed_relation_is_kept_across_other_queries(self) -> None:
+        printed = self.converse(CHAIN + "?- path(x, y).\n?- edge(1, y).\n:profile ?- path(1, 4).\n")
+        self.assertNotIn("working sets", printed)
+        self.assertIn("working sets", self.converse(CHAIN + ":profile ?- path(1, 4).\n"))
+
     def test_plain_gyre_is_the_prompt(self) -> None:
         self.assertEqual(gyre(self.folder, text=CHAIN + "?- path(1, x), x > 2.").stdout, "3\n4\n")
 
@@ -168,7 +184,7 @@ class PipeTest(FolderTest):
         self.assertIn("gyre repl", gyre(self.folder, "check", "p.dl").stderr)
 
     def test_a_recursion_resumes_and_waits_until_it_is_needed(self) -> None:
-        text = CLOSURE + "".join(f"edge({v}, {v + 1}). " for v in range(30)) + "\n:profile path(0, 30)\n" \
+        text = CLOSURE + "".join(f"edge({v}, {v + 1}). " for v in range(30)) + "\n:profile path(x, y)\n" \
             ":profile path(0, 29)\nedge(50, 51).\n?- edge(50, _).\nedge(-1, 28).\n:profile path(-1, 30)"
         self.assertEqual(re.findall(r"path: .*, (\d+) rows? in", self.converse(text)), ["465", "4"])
 

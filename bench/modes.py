@@ -1,0 +1,44 @@
+"""One program in two modes, which should cost about the same."""
+import shlex
+import sys
+from dataclasses import replace
+
+from bench import answers, cluster, programs
+from bench.measure import Contender
+from bench.workspace import Workspace, number_after
+
+COUNT_BY_DISTANCE = """
+.decl layer(hops: number, pairs: number)
+layer(d, n) :- distance(_, _, d), n = count : distance(_, _, d).
+.output layer
+"""
+
+
+def farness(w: Workspace, name: str) -> Contender:
+    return w.gyre(programs.read("farness"), w.snap("p2p-Gnutella08"), answers.column_sums, name=name)
+
+
+def farness_on_processes(w: Workspace) -> list[Contender]:
+    return [cluster.with_options(farness(replace(w, threads=1), ""), "Gyre", "--processes", str(w.threads)),
+            farness(w, "Gyre, 1 process")]
+
+
+def count_by_distance(w: Workspace) -> list[Contender]:
+    text = programs.read("farness").replace(".output farness", COUNT_BY_DISTANCE)
+    return [w.gyre(text, w.snap("p2p-Gnutella08"), None), replace(farness(w, "Gyre, farness"), answer=None)]
+
+
+def query_at_the_prompt(w: Workspace) -> list[Contender]:
+    closure = programs.read("closure").replace(".printsize path", "")
+    graph = w.published("graphs/soc-Slashdot0902.txt.gz")
+    options = ["-i", f"edge={graph}", "-j", str(w.threads)]
+    prompt = shlex.join([str(w.build / "gyre"), "repl", str(w.program(closure)), *options])
+    query = ".decl reached(to: number) reached(y) :- path(1, y). .output reached"
+    return [Contender("Gyre, prompt", ["sh", "-c", f"echo '?- path(1, y).' | {prompt} > reached.csv"], answers.column_sums),
+            w.gyre(closure + query, graph.parent, answers.column_sums, *options[:2], name="Gyre, run")]
+
+
+def new_edge_in_a_library(w: Workspace) -> list[Contender]:
+    library = w.library(programs.read("connected_components"), w.generated("kronecker", 20), answers.components)
+    words = [sys.executable, str(programs.ROOT / "bench/inserts.py"), *library.words[1:4]]
+    return [Contender(f"Gyre, {name}", words, None, number_after(f"(?m:^){name}:")) for name in ("new edge", "first run")]

@@ -1,0 +1,1 @@
+gyre_library(gyre_split PUBLIC gyre_properties)

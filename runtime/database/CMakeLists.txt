@@ -1,0 +1,1 @@
+gyre_library(gyre_database PUBLIC gyre_exec)

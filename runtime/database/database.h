@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "runtime/database/prepared_program.h"
+
+namespace gyre {
+
+/// Holds relations between runs, by name. A run computes only the stages whose definition, base rows,
+/// parameters or inputs differ from what it holds, and resumes those that only gained rows. A run that throws
+/// leaves it consistent: what was half done is forgotten.
+///
+/// It uses the threads of the caller's task arena. One call at a time.
+class Database {
+ public:
+  Database(ValuePool& pool, const Cancellation& cancellation) : environment_(pool, cancellation) {}
+
+  /// For a single run, which frees each relation after its last reader, and uses up the program's base rows.
+  /// With several processes, each holds one partition, and all make the same calls.
+  static Database for_one_run(ValuePool& pool, const Cancellation& cancellation, Cluster cluster) {
+    return {pool, cancellation, cluster};
+  }
+
+  /// Adds its measurements to `profile`. `checkpoints` are only for a single run.
+  void run(PreparedProgram& program, Profile& profile, const OutputStream& stream = {},
+           Checkpoints* checkpoints = nullptr);
+
+  /// For a relation that the last run wanted. The rows can be read until the next run. With several
+  /// processes both are collectives, as is reading the rows, which come to the first process.
+  uint64_t size(const std::string& relation);
+  io::BatchProducer rows(const std::string& relation, const std::vector<SortKey>& order = {},
+                         std::optional<uint64_t> limit = {});
+
+  /// The next schedule should keep these, or else it recomputes the relation.
+  [[nodiscard]] std::map<std::string, RelationLayout> layouts() const;
+  [[nodiscard]] bool holds_all_rows(const std::string& relation) const;
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  Memory& memory() { return environment_.memory; }
+  Progress& progress() { return progress_; }
+
+ private:
+  friend class DatabaseRun;
+
+  struct Held {
+    ScheduledRelation relation;  ///< Without its facts.
+    std::string definition;
+    std::vector<Word> parameters;
+    BaseRows base;
+    std::vector<std::string> reads;  ///< It is held only as long as all of these are.
+    /// Those that have gained rows since it was computed. They keep their fresh rows until it has resumed.
+    std::set<std::string> grown;
+    std::vector<std::shared_ptr<RelationState>> partitions;
+    std::unique_ptr<Store> gathered;
+  };
+
+  Database(ValuePool& pool, const Cancellation& cancellation, Cluster cluster)
+      : environment_(pool, cancellation), cluster_(cluster), retains_(false) {}
+
+  Store& whole(const std::string& relation);
+
+  Environment environment_;
+  Cluster cluster_;
+  bool retains_ = true;
+  Progress progress_;
+  std::map<std::string, Held> held_;
+};
+
+}  // namespace gyre

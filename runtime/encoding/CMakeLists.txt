@@ -1,0 +1,1 @@
+gyre_library(gyre_encoding PUBLIC gyre_storage)

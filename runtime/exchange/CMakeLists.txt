@@ -1,0 +1,1 @@
+gyre_library(gyre_exchange PUBLIC gyre_encoding gyre_functions gyre_cluster)

@@ -1,0 +1,143 @@
+#include "runtime/exec/microstep_strategy.h"
+
+#include <map>
+
+#include "runtime/exec/microsteps.h"
+#include "runtime/exec/task_run.h"
+
+namespace gyre {
+namespace {
+
+class MicrostepStrategy final : public Supersteps {
+ public:
+  MicrostepStrategy(Executor& executor, const Loop& loop, const Checkpoints* checkpoints)
+      : Supersteps(executor, loop),
+        checkpoints_(checkpoints),
+        schedule_(partitions_.first().context.schedule),
+        relation_(loop.transitions.front().relation),
+        phase_(schedule_.loops[loop.id].strategy == Strategy::Microstep ? Phase::Microsteps : Phase::Before) {
+  }
+
+  uint64_t resume(Position::Kind kind) override {
+    if (kind == Position::Kind::Microsteps) phase_ = Phase::Microsteps;
+    if (kind == Position::Kind::Supersteps && phase_ == Phase::Microsteps) phase_ = Phase::GivenUp;
+    return Supersteps::resume(kind);
+  }
+
+  Round advance(RoundRecorder record) override {
+    if (phase_ == Phase::Before && keys_keep_changing()) phase_ = Phase::Microsteps;
+    if (phase_ != Phase::Microsteps) {
+      const Round round = Supersteps::advance(record);
+      changes_ += round.changed;
+      return round;
+    }
+    if (!drain(record)) return {fall_back()};
+    const uint64_t changed = checkpoints_ != nullptr ? transition_after_pause() : transition();
+    if (changed > 0) return {changed};
+    if (depends_on_timing(partitions_, relation_)) return {fall_back()};
+    if (loop_.outbox) partitions_.keep_owned(relation_);
+    partitions_.first().profile.loops[loop_.id].ran_microsteps = true;
+    return {};
+  }
+
+  [[nodiscard]] Position::Kind position() const override {
+    return phase_ == Phase::Microsteps ? Position::Kind::Microsteps : Position::Kind::Supersteps;
+  }
+
+ private:
+  enum class Phase : uint8_t { Before, Microsteps, GivenUp };
+
+  /// Taking the best row first changes most keys once, which by now makes up for its higher cost per row.
+  [[nodiscard]] bool keys_keep_changing() const {
+    constexpr uint64_t kChangesPerKey = 5;
+    const auto keys = [&](Frame& frame) { return frame.store({relation_}).row_count(); };
+    return changes_ > kChunkRows &&
+           changes_ > kChunkRows + (kChangesPerKey * partitions_.total(relation_, keys));
+  }
+
+  /// Returns false if they gave up.
+  bool drain(RoundRecorder record) {
+    for (const TaskId task : loop_.microsteps) executor_.run_preludes(schedule_.tasks[task]);
+    // Only supersteps can tell whether a failure inside a prelude is an error.
+    const auto has_suspects = [&](Frame& frame) -> uint64_t {
+      return std::ranges::count_if(loop_.microsteps,
+                                   [&](TaskId task) { return !suspects_of_preludes(frame, task).empty(); });
+    };
+    if (partitions_.sum(has_suspects) > 0) return false;
+    const auto record_if_alone = [&](const SuperstepProfile& part) {
+      if (!loop_.outbox) record(part);
+    };
+    const auto gives_up = [&](Frame& frame) -> uint64_t {
+      return drain_microsteps(frame, partitions_, loop_, record_if_alone, checkpoints_) ? 0 : 1;
+    };
+    const bool is_done = partitions_.sum(gives_up) == 0;
+    if (loop_.outbox) partitions_.exchange({{*loop_.outbox}, {relation_, Version::Pending}, true});
+    return is_done;
+  }
+
+  /// Rows that paused microsteps have yet to follow stay in the working set. Replicas may pause apart.
+  uint64_t transition_after_pause() {
+    const Read working{relation_, Version::Working};
+    std::map<const Frame*, std::unique_ptr<Store>> unfollowed;
+    for (Frame* frame : partitions_.frames()) unfollowed[frame] = std::move(frame->slot(working));
+    transition();
+    return partitions_.sum([&](Frame& frame) {
+      Store& rows = frame.store(working);
+      rows.add_all(*unfollowed[&frame], rows.layout().all_columns());
+      rows.touch();
+      return rows.row_count();
+    });
+  }
+
+  /// Every row so far is derivable, so supersteps can go on with all of them as their working set. But an
+  /// operation may fail on a row that supersteps would never see, and replicas may have stopped apart. Then
+  /// only the seed is a valid state.
+  uint64_t fall_back() {
+    phase_ = Phase::GivenUp;
+    const ScheduledRelation& scheduled = schedule_.relations[relation_];
+    const bool goes_on =
+        !loop_.can_fail && scheduled.timing_sensitive.empty() &&
+        (partitions_.count() == 1 || scheduled.placement.kind != Placement::Kind::Replicated);
+    if (goes_on && loop_.outbox) partitions_.keep_owned(relation_);
+    if (goes_on)
+      executor_.run({{Copy{{relation_}, {relation_, Version::Pending}, scheduled.layout.all_columns()}}});
+    executor_.run({{Clear{{relation_}}}});
+    if (goes_on) return transition();
+    executor_.run({{Clear{{relation_, Version::Pending}}}});
+    return start();
+  }
+
+  const Checkpoints* checkpoints_;
+  const Schedule& schedule_;
+  RelationId relation_;
+  Phase phase_;
+  uint64_t changes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<LoopStrategy> strategy_for(Executor& executor, const Loop& loop,
+                                           const Checkpoints* checkpoints) {
+  if (loop.microsteps.empty()) return std::make_unique<Supersteps>(executor, loop);
+  return std::make_unique<MicrostepStrategy>(executor, loop, checkpoints);
+}
+
+bool depends_on_timing(const Partitions& partitions, RelationId relation) {
+  const ScheduledRelation& scheduled = partitions.first().context.schedule.relations[relation];
+  const auto count = [&](Frame& frame) {
+    std::atomic<uint64_t> found = 0;
+    for_each_chunk(frame.store({relation}).rows(), [&](const Chunk& chunk) {
+      for (const uint32_t column : scheduled.layout.values) {
+        for (size_t row = 0; scheduled.layout.columns[column].kind == Kind::Float && row < chunk.count;
+             ++row) {
+          const Word value = from_sortable(Kind::Float, chunk.columns[column][row]);
+          if (std::ranges::count(scheduled.timing_sensitive, value) > 0) ++found;
+        }
+      }
+    });
+    return found.load();
+  };
+  return !scheduled.timing_sensitive.empty() && partitions.sum(count) > 0;
+}
+
+}  // namespace gyre

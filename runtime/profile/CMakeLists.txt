@@ -1,0 +1,1 @@
+gyre_library(gyre_profile PUBLIC gyre_schedule gyre_cluster)

@@ -1,0 +1,40 @@
+#include "runtime/profile/profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gyre {
+
+std::vector<std::string> written_relations(const Schedule& schedule, LoopId loop) {
+  std::vector<std::string> names;
+  for (const RelationId relation : schedule.loops[loop].relations) {
+    const std::string& name = schedule.relations[relation].schema.written_name();
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+std::string describe_progress(const Progress& progress, const Schedule& schedule) {
+  std::string text;
+  const auto add = [&](std::string_view part) {
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", part);
+  };
+  if (const RelationId relation{progress.reading}; relation.index < schedule.relations.size())
+    add("reading " + schedule.relations[relation].schema.name);
+  if (const RelationId relation{progress.writing}; relation.index < schedule.relations.size())
+    add("writing " + schedule.relations[relation].schema.name);
+  if (const LoopId loop{progress.loop}; loop.index < schedule.loops.size()) {
+    std::ranges::for_each(written_relations(schedule, loop), add);
+    text += progress.units > 0 ? fmt::format(" still changing, with {} of {} parts done",
+                                             progress.units_done.load(), progress.units.load())
+                               : fmt::format(" still changing in superstep {}", progress.superstep + 1);
+  }
+  if (const TaskId task{progress.task}; task.index < schedule.tasks.size()) {
+    const Task& running = schedule.tasks[task];
+    add(fmt::format("in the rule at {}: {}", running.where.position, running.written));
+  }
+  return text;
+}
+
+}  // namespace gyre

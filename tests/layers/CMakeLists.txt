@@ -1,0 +1,1 @@
+gyre_python_test(layers unittest tests.layers.test_includes)
