@@ -73,7 +73,7 @@ void refuse_unsupported(const logical::Program& program) {
   if (!message.empty()) throw Error(message);
 }
 
-/// docs/rewrites.md says what each pass does. They learn what they may change from each relation's Want.
+/// docs/internals/rewrites.md says what each pass does. Each relation's Want says what they may change.
 Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   refuse_unsupported(program);
   for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });

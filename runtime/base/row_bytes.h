@@ -1,5 +1,5 @@
 // Rows as bytes that mean the same in any process. Checkpoints hold them, so their form, which
-// docs/checkpoints.md describes, must not change.
+// docs/internals/checkpoints.md describes, must not change.
 #pragma once
 
 #include <stdexcept>

@@ -1,4 +1,4 @@
-// The files of a farm's job. docs/farm.md lists them.
+// The files of a farm's job. docs/internals/farm.md lists them.
 #pragma once
 
 #include "runtime/farm/job_files.h"

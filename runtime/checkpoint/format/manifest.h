@@ -1,4 +1,4 @@
-// The one file that says what a checkpoint is of, and what it holds. docs/checkpoints.md describes it.
+// The one file that says what a checkpoint is of, and what it holds. See docs/internals/checkpoints.md.
 #pragma once
 
 #include <map>
