@@ -17,7 +17,6 @@
 
 #include "launch/launcher.h"
 #include "launch/mpirun.h"
-#include "runtime/base/bytes.h"
 #include "runtime/base/number_text.h"
 #include "runtime/system/control_groups.h"
 
@@ -61,7 +60,7 @@ int sharers_of_cores(const Cluster& cluster) {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
   std::string own = host_name();
-  put(own, cores);
+  own.append(reinterpret_cast<const char*>(&cores), sizeof cores);
   return static_cast<int>(std::ranges::count(cluster.all_gather(own), own));
 }
 

@@ -90,8 +90,8 @@ std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t s
     next_sampled -= count;
   }
   std::string bytes;
-  put_all(bytes, least.kept());
-  put_all(bytes, sample);
+  put(bytes, least.kept());
+  put(bytes, sample);
   return bytes;
 }
 
@@ -109,12 +109,11 @@ Size measure_size(const BaseRows& rows, const Schema& schema, const io::Context&
   for (size_t column = 0; column < schema.columns.size(); ++column) {
     LeastHashes least;
     std::map<uint64_t, size_t> samples;
-    for (const std::string& bytes :
+    for (std::string_view rest :
          cluster.all_gather(summarize(rows, column, schema.columns[column].type, stride, context))) {
-      ByteReader reader(bytes);
-      for (const LeastHashes::Count count : reader.take_all<LeastHashes::Count>())
+      for (const LeastHashes::Count count : take<std::vector<LeastHashes::Count>>(rest))
         least.add(count.hash, count.rows);
-      for (const uint64_t hash : reader.take_all<uint64_t>()) ++samples[hash];
+      for (const uint64_t hash : take<std::vector<uint64_t>>(rest)) ++samples[hash];
     }
     size_t most = 0;
     for (const auto& [hash, count] : samples) {

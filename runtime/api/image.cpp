@@ -1,7 +1,7 @@
 // The bytes are a line that names the format, and then the Image.
 #include "runtime/api/image.h"
 
-#include "runtime/base/plain_bytes.h"
+#include "runtime/base/bytes.h"
 
 namespace gyre::api {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::string_view kFormat = GYRE_IMAGE_FORMAT;
 
 std::string serialize(const Image& image) {
   std::string bytes = std::string(kFormat) + '\n';
-  to_bytes(bytes, image);
+  put(bytes, image);
   return bytes;
 }
 
@@ -23,7 +23,7 @@ Image deserialize(std::string_view bytes) {
                           ", but its runtime is " + std::string(kFormat) + "; compile it again");
   }
   bytes.remove_prefix(format.size() + 1);
-  return from_bytes<Image>(bytes);
+  return take<Image>(bytes);
 }
 
 }  // namespace gyre::api

@@ -8,19 +8,18 @@ namespace gyre {
 
 void put_values(std::string& bytes, std::span<const Word> values, TypeId type, const TypeTable& types,
                 ValuePool& pool) {
-  if (is_numeric(types[type].kind)) return put_all(bytes, values);
+  if (is_numeric(types[type].kind)) return put(bytes, values);
   std::string rows;
   encode_rows(values, {std::array{Attribute{{}, type}}, types, pool}, rows);
   put<uint64_t>(bytes, values.size());
-  put_all(bytes, rows);
+  put(bytes, rows);
 }
 
-std::vector<Word> take_values(ByteReader& reader, TypeId type, const TypeTable& types, ValuePool& pool) {
-  if (is_numeric(types[type].kind)) return reader.take_all<Word>();
-  const auto count = reader.take<uint64_t>();
+std::vector<Word> take_values(std::string_view& rest, TypeId type, const TypeTable& types, ValuePool& pool) {
+  if (is_numeric(types[type].kind)) return take<std::vector<Word>>(rest);
+  const auto count = take<uint64_t>(rest);
   std::vector<Word> values;
-  decode_rows(reader.take_bytes(reader.take<uint64_t>()), count,
-              {std::array{Attribute{{}, type}}, types, pool}, values);
+  decode_rows(take<std::string>(rest), count, {std::array{Attribute{{}, type}}, types, pool}, values);
   return values;
 }
 

@@ -11,6 +11,6 @@ void put_values(std::string& bytes, std::span<const Word> values, TypeId type, c
                 ValuePool& pool);
 
 /// Reads what one call of `put_values` wrote, and interns it.
-std::vector<Word> take_values(ByteReader& reader, TypeId type, const TypeTable& types, ValuePool& pool);
+std::vector<Word> take_values(std::string_view& rest, TypeId type, const TypeTable& types, ValuePool& pool);
 
 }  // namespace gyre

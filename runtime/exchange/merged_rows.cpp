@@ -1,10 +1,9 @@
 // In each round the first process says whose rows it is short of, and those processes send their next ones.
 #include "runtime/exchange/merged_rows.h"
 
-#include <algorithm>
-
-#include "runtime/cluster/values.h"
+#include "runtime/base/bytes.h"
 #include "runtime/encoding/results.h"
+#include "runtime/encoding/run_merger.h"
 
 namespace gyre {
 namespace {
@@ -12,99 +11,56 @@ namespace {
 constexpr size_t kRowsPerRequest = 4 * kChunkRows;
 constexpr size_t kRequestsPerPool = 4;
 
-class Merger {
+class Gatherer {
  public:
-  Merger(Store& own, const Cluster& cluster, Environment& environment, std::vector<SortKey> order,
-         std::optional<uint64_t> limit)
+  Gatherer(Store& own, const Cluster& cluster, Environment& environment, const std::vector<SortKey>& order,
+           std::optional<uint64_t> limit)
       : cluster_(cluster),
         environment_(environment),
-        columns_(own.layout().columns),
         own_(ordered_rows(own, environment, order, limit)),
-        order_(std::move(order)),
-        limit_(limit.value_or(~uint64_t{0})) {
-    for (const uint32_t column : own.layout().all_columns()) order_.push_back({column, false});
+        merger_(cluster.size(), own.layout().arity(), order, limit) {
+    for (const ColumnLayout& column : own.layout().columns) columns_.push_back({{}, column.type});
   }
 
   size_t read(size_t batch, std::vector<Word>& words) {
-    if (batch == 0) start();
-    if (merged_ >= renewed_at_ + (kRequestsPerPool * kRowsPerRequest * cluster_.size())) renew_pool();
-    words.clear();
-    size_t count = 0;
-    const auto later = [&](const Part* left, const Part* right) { return precedes(*right, *left); };
-    for (; count < kChunkRows && merged_ < limit_ && !heap_.empty(); ++count, ++merged_) {
-      std::ranges::pop_heap(heap_, later);
-      Part& part = *heap_.back();
-      for (const std::vector<Word>& column : part.columns) words.push_back(column[part.next]);
-      if (++part.next == part.size() && !part.ended) refill();
-      if (part.next < part.size()) {
-        std::ranges::push_heap(heap_, later);
-      } else {
-        heap_.pop_back();
+    if (batch == 0) next_batch_ = 0;
+    if (!cluster_.is_first()) {
+      while (batch == 0 && round(Parcels(cluster_.size()), false)) {
       }
+      return 0;
     }
-    if (count == 0 && cluster_.is_first()) round(Parcels(cluster_.size()), false);
+    const auto refill = [&](size_t run) {
+      if (!ended_[run]) ask_for_more();
+    };
+    if (batch == 0) {
+      ended_.assign(cluster_.size(), false);
+      merger_.rewind(type_in(*pool_), refill);
+    }
+    if ((batch + 1) % (kRequestsPerPool * kRowsPerRequest / kChunkRows * cluster_.size()) == 0) renew_pool();
+    const size_t count = merger_.read(type_in(*pool_), words, refill);
+    if (count == 0) round(Parcels(cluster_.size()), false);
     return count;
   }
 
   [[nodiscard]] std::shared_ptr<const ValuePool> pool() const { return pool_; }
 
  private:
-  /// The rows that have come from one process.
-  struct Part {
-    std::vector<std::vector<Word>> columns;
-    size_t next = 0;
-    bool ended = false;
-
-    [[nodiscard]] size_t size() const { return columns.front().size(); }
-  };
-
-  void start() {
-    next_batch_ = merged_ = renewed_at_ = 0;
-    heap_.clear();
-    if (!cluster_.is_first()) {
-      while (round(Parcels(cluster_.size()), false)) {
-      }
-      return;
-    }
-    parts_.assign(cluster_.size(), {std::vector<std::vector<Word>>(columns_.size())});
-    refill();
-    for (Part& part : parts_) {
-      if (part.size() > 0) heap_.push_back(&part);
-    }
-    std::ranges::sort(heap_, [&](const Part* left, const Part* right) { return precedes(*left, *right); });
-  }
-
-  [[nodiscard]] bool precedes(const Part& left, const Part& right) const {
-    for (const SortKey& key : order_) {
-      const Word ours = left.columns[key.column][left.next];
-      const Word theirs = right.columns[key.column][right.next];
-      if (ours == theirs) continue;
-      return key.descending !=
-             std::is_lt(compare_values(ours, theirs, columns_[key.column].type, environment_.types, *pool_));
-    }
-    return false;
-  }
+  [[nodiscard]] RowType type_in(ValuePool& pool) const { return {columns_, environment_.types, pool}; }
 
   /// Forgets the symbols and records of the rows that are merged.
   void renew_pool() {
     const std::shared_ptr<ValuePool> old = std::exchange(pool_, std::make_shared<ValuePool>());
-    for (Part& part : parts_) {
-      std::string parcel;
-      put(parcel, part.ended);
-      for (size_t column = 0; column < columns_.size(); ++column) {
-        put_values(parcel, std::span(part.columns[column]).subspan(part.next), columns_[column].type,
-                   environment_.types, *old);
-      }
-      part.next = part.size();
-      receive(parcel, part);
+    for (RunMerger::Run& run : merger_.runs) {
+      std::string bytes;
+      encode_rows(merger_.rest_of(run), type_in(*old), bytes);
+      decode_rows(bytes, run.rows, type_in(*pool_), run.words);
     }
-    renewed_at_ = merged_;
   }
 
-  void refill() {
+  void ask_for_more() {
     Parcels requests;
-    for (const Part& part : parts_)
-      requests.emplace_back(!part.ended && part.size() - part.next < kRowsPerRequest ? "more" : "");
+    for (size_t run = 0; run < ended_.size(); ++run)
+      requests.emplace_back(!ended_[run] && merger_.runs[run].rows < kRowsPerRequest ? "more" : "");
     round(std::move(requests), true);
   }
 
@@ -115,62 +71,53 @@ class Merger {
     if (!requests.front().empty()) parcels.front() = next_rows();
     cluster_.exchange(parcels);
     for (size_t sender = 0; sender < parcels.size(); ++sender) {
-      if (!parcels[sender].empty()) receive(parcels[sender], parts_[sender]);
+      if (!parcels[sender].empty()) receive(parcels[sender], sender);
     }
     return true;
   }
 
   std::string next_rows() {
-    std::vector<std::vector<Word>> columns(columns_.size());
-    std::vector<Word> words;
-    while (next_batch_ < own_.batches && columns.front().size() < kRowsPerRequest) {
-      const size_t count = own_.read(next_batch_++, words);
-      for (size_t column = 0; column < columns.size(); ++column) {
-        for (size_t row = 0; row < count; ++row)
-          columns[column].push_back(words[(row * columns.size()) + column]);
-      }
+    std::vector<Word> all;
+    for (std::vector<Word> words;
+         next_batch_ < own_.batches && all.size() < kRowsPerRequest * columns_.size();) {
+      own_.read(next_batch_++, words);
+      all.insert(all.end(), words.begin(), words.end());
     }
     std::string parcel;
     put(parcel, next_batch_ == own_.batches);
-    for (size_t column = 0; column < columns.size(); ++column)
-      put_values(parcel, columns[column], columns_[column].type, environment_.types, environment_.pool);
+    put(parcel, all.size() / columns_.size());
+    encode_rows(all, type_in(environment_.pool), parcel);
     return parcel;
   }
 
-  void receive(const std::string& parcel, Part& part) const {
-    ByteReader reader(parcel);
-    part.ended = reader.take<bool>();
-    for (size_t column = 0; column < columns_.size(); ++column) {
-      std::vector<Word>& held = part.columns[column];
-      held.erase(held.begin(), held.begin() + static_cast<ptrdiff_t>(part.next));
-      const std::vector<Word> values = take_values(reader, columns_[column].type, environment_.types, *pool_);
-      held.insert(held.end(), values.begin(), values.end());
-    }
-    part.next = 0;
+  void receive(std::string_view parcel, size_t sender) {
+    RunMerger::Run& run = merger_.runs[sender];
+    ended_[sender] = take<bool>(parcel);
+    const auto count = take<size_t>(parcel);
+    std::vector<Word> words;
+    decode_rows(parcel, count, type_in(*pool_), words);
+    words.insert(words.begin(), merger_.rest_of(run).begin(), merger_.rest_of(run).end());
+    run = {std::move(words), run.rows + count};
   }
 
   Cluster cluster_;
   Environment& environment_;
-  const std::vector<ColumnLayout>& columns_;
+  std::vector<Attribute> columns_;
   io::BatchProducer own_;
-  std::vector<SortKey> order_;
-  uint64_t limit_;
   size_t next_batch_ = 0;
-  uint64_t merged_ = 0;
-  std::shared_ptr<ValuePool> pool_ = std::make_shared<ValuePool>();  ///< Of the parts' rows.
-  uint64_t renewed_at_ = 0;
-  std::vector<Part> parts_;
-  std::vector<Part*> heap_;  ///< The parts that have rows, with the least one first.
+  RunMerger merger_;
+  std::vector<bool> ended_;
+  std::shared_ptr<ValuePool> pool_ = std::make_shared<ValuePool>();  ///< Of the merger's rows.
 };
 
 }  // namespace
 
 io::BatchProducer merged_rows(Store& own, const Cluster& cluster, Environment& environment,
                               const std::vector<SortKey>& order, std::optional<uint64_t> limit) {
-  const auto merger = std::make_shared<Merger>(own, cluster, environment, order, limit);
+  const auto gatherer = std::make_shared<Gatherer>(own, cluster, environment, order, limit);
   return {io::BatchProducer::kUntilEmpty,
-          [merger](size_t batch, std::vector<Word>& words) { return merger->read(batch, words); },
-          [merger] { return merger->pool(); }};
+          [gatherer](size_t batch, std::vector<Word>& words) { return gatherer->read(batch, words); },
+          [gatherer] { return gatherer->pool(); }};
 }
 
 }  // namespace gyre

@@ -56,18 +56,16 @@ void Shuffle::pack(Rows& rows, std::string& parcel) const {
 
 void Shuffle::unpack(const std::string& parcel, Rows& rows) const {
   if (parcel.empty()) return;
-  ByteReader reader(parcel);
-  rows.count = reader.take<size_t>();
+  std::string_view rest = parcel;
+  rows.count = take<size_t>(rest);
   for (size_t column = 0; column < columns_.size(); ++column) {
     std::vector<Cell>& cells = rows.columns[column];
     cells.resize(rows.count * columns_[column].cells());
     if (holds_handles(columns_[column])) {
-      std::ranges::transform(
-          take_values(reader, columns_[column].type, environment_.types, environment_.pool), cells.begin(),
-          [](Word handle) { return static_cast<Cell>(handle); });
+      std::ranges::transform(take_values(rest, columns_[column].type, environment_.types, environment_.pool),
+                             cells.begin(), [](Word handle) { return static_cast<Cell>(handle); });
     } else {
-      const std::string_view bytes = reader.take_bytes(cells.size() * sizeof(Cell));
-      bytes.copy(reinterpret_cast<char*>(cells.data()), bytes.size());
+      take_bytes(rest, cells.data(), cells.size() * sizeof(Cell));
     }
   }
 }

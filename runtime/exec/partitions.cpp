@@ -40,11 +40,10 @@ std::vector<Accumulator> gather_folds(const Accumulator& own, const FoldSink& fo
   put(bytes, own);
   if (holds_value(own)) put_values(bytes, {&own.low, 1}, fold.type, environment.types, environment.pool);
   std::vector<Accumulator> parts;
-  for (const std::string& parcel : cluster.all_gather(bytes)) {
-    ByteReader reader(parcel);
-    Accumulator& part = parts.emplace_back(reader.take<Accumulator>());
+  for (std::string_view rest : cluster.all_gather(bytes)) {
+    Accumulator& part = parts.emplace_back(take<Accumulator>(rest));
     if (holds_value(part))
-      part.low = take_values(reader, fold.type, environment.types, environment.pool).front();
+      part.low = take_values(rest, fold.type, environment.types, environment.pool).front();
   }
   return parts;
 }

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "runtime/base/plain_bytes.h"
+#include "runtime/base/bytes.h"
 #include "runtime/checkpoint/format/checksum.h"
 
 namespace gyre::farm {
@@ -12,7 +12,7 @@ namespace {
 template <class Contents>
 void write(const std::filesystem::path& path, const Contents& contents) {
   std::string bytes;
-  api::to_bytes(bytes, contents);
+  put(bytes, contents);
   const checkpoint::File file(path, O_WRONLY | O_CREAT | O_TRUNC);
   file.append(checkpoint::digest(bytes) + bytes);
   file.sync();
@@ -24,7 +24,7 @@ Contents read(const std::filesystem::path& path) {
   std::string_view bytes = std::string_view(all).substr(std::min(all.size(), checkpoint::digest("").size()));
   if (!all.starts_with(checkpoint::digest(bytes)))
     throw Error(path.string() + ": error: the file is damaged");
-  return api::from_bytes<Contents>(bytes);
+  return take<Contents>(bytes);
 }
 
 }  // namespace

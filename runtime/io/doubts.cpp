@@ -16,13 +16,9 @@ namespace {
 
 std::set<std::string> of_all_readers(const std::set<std::string, std::less<>>& own, const InputSplit& split) {
   std::string bytes;
-  put(bytes, own.size());
-  for (const std::string& text : own) put_all(bytes, text);
+  put(bytes, own);
   std::set<std::string> all;
-  for (const std::string& parcel : split.gather(bytes)) {
-    ByteReader reader(parcel);
-    for (auto left = reader.take<size_t>(); left > 0; --left) all.insert(reader.take_text());
-  }
+  for (std::string_view rest : split.gather(bytes)) all.merge(take<std::set<std::string>>(rest));
   return all;
 }
 

@@ -8,19 +8,18 @@ namespace {
 std::vector<Finding> gather_findings(const InputSplit& split, const Finding& own) {
   std::string bytes;
   put(bytes, own.lines);
-  put_all(bytes, own.tail);
+  put(bytes, own.tail);
   put(bytes, own.ends_within_quotes);
   put(bytes, own.fault.has_value());
   if (own.fault) {
-    put_all(bytes, std::string_view(own.fault->what()));
+    put(bytes, std::string_view(own.fault->what()));
     put(bytes, own.fault->line());
   }
   std::vector<Finding> findings;
-  for (const std::string& parcel : split.gather(bytes)) {
-    ByteReader reader(parcel);
+  for (std::string_view rest : split.gather(bytes)) {
     Finding& finding =
-        findings.emplace_back(Finding{reader.take<uint64_t>(), reader.take_text(), reader.take<bool>()});
-    if (reader.take<bool>()) finding.fault = BadData{reader.take_text(), reader.take<uint64_t>()};
+        findings.emplace_back(Finding{take<uint64_t>(rest), take<std::string>(rest), take<bool>(rest)});
+    if (take<bool>(rest)) finding.fault = BadData{take<std::string>(rest), take<uint64_t>(rest)};
   }
   return findings;
 }

@@ -68,27 +68,34 @@ class ResumingTest(JobTest):
             self.assertTrue(self.read(f"out/{name}") == self.read(name), name)
 
     def test_a_fixpoint_that_was_begun_whole_stays_whole(self) -> None:
-        self.crash(FARNESS, "--partitions", "2", after_checkpoint=3)
+        self.crash(FARNESS, "--iteration", "incremental", after_checkpoint=3)
         self.assertIn("after superstep 3 of distance", self.relay(FARNESS, plans=["-j 1"]))
 
     def test_a_fixpoint_that_is_restricted_to_some_values_stays_so(self) -> None:
-        self.crash(program("asked"), "--partitions", "2", after_checkpoint=3)
+        self.crash(program("asked"), "--iteration", "incremental", after_checkpoint=3)
         self.assertIn("after superstep 2 of distance", self.relay(program("asked"), plans=["-j 1"]))
 
     def test_what_a_decomposed_fixpoint_gave_serves_any_plan(self) -> None:
-        for first, second in (("1", "2"), ("2", "1")):
+        for first, second in (("-j 1", "--iteration incremental"), ("--iteration incremental", "--partitions 2")):
             for _ in range(100):
-                if "of score" in self.attempt(program("reduced"), "--partitions", first, after_checkpoint=1).stderr:
+                if "of score" in self.attempt(program("reduced"), *first.split(), after_checkpoint=1).stderr:
                     break
-            messages = self.relay(program("reduced"), plans=[f"--partitions {second}"])
+            messages = self.relay(program("reduced"), plans=[second])
             self.assertIn("after superstep 2 of score", messages)
 
-    def test_partitions_begin_a_decomposed_fixpoint_again(self) -> None:
+    def test_a_plan_that_cannot_decompose_begins_the_fixpoint_again(self) -> None:
         self.write_edges(WIDE)
         self.crash(FARNESS, "-j", "1", after_checkpoint=4)
-        process = self.attempt(FARNESS, "--partitions", "2")
+        process = self.attempt(FARNESS, "--iteration", "incremental")
         self.assertIn(f"{UNUSED} of", process.stderr)
         self.assert_uninterrupted_answer(process, FARNESS)
+
+    def test_units_and_their_sums_go_on_under_other_partitions(self) -> None:
+        self.write_edges(WIDE)
+        self.write("p.dl", Path(FARNESS).read_text(encoding="utf-8") + """
+            .decl layer(hops: number, pairs: number, total: number) .output layer
+            layer(d, n, t) :- distance(_, _, d), n = count : distance(_, _, d), t = sum v : distance(_, v, d).""")
+        self.assertIn("after part", self.relay("p.dl", plans=["-j 1", "-j 1 --partitions 2"]))
 
     def test_ordinals_of_two_runs_never_meet(self) -> None:
         self.crash(program("ordinals"), after_checkpoint=4)
