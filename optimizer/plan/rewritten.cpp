@@ -6,7 +6,10 @@ namespace gyre {
 
 Rewritten::Rewritten(logical::Program original, bool wraps)
     : program(std::move(original)), wrap(wraps), has_input_(program.relations.size()) {
-  for (const RelationId relation : program.relations.ids()) roles.push_back({relation});
+  for (const RelationId relation : program.relations.ids()) {
+    roles.push_back({relation});
+    given_names_.insert(name_of(relation));
+  }
   for (const InputDirective& input : program.inputs) has_input_[input.relation] = 1;
   for (const OutputDirective& output : program.outputs)
     outputs.push_back({output, {}, false, output.relation});
@@ -14,12 +17,16 @@ Rewritten::Rewritten(logical::Program original, bool wraps)
 
 RelationId Rewritten::add_relation(const std::string& name, RelationId served,
                                    std::vector<Attribute> columns) {
-  const uint32_t uses = ++name_uses_[name];
+  // A program that was split for a farm has helpers already.
+  std::string unique;
+  do {
+    const uint32_t uses = ++name_uses_[name];
+    unique = uses == 1 ? "#" + name : fmt::format("#{} {}", name, uses);
+  } while (given_names_.contains(unique));
+  const logical::Relation& model = program.relations[served];
   roles.emplace_back();
   return program.relations.add(
-      {.schema = {uses == 1 ? "#" + name : fmt::format("#{} {}", name, uses), std::move(columns), true,
-                  program.relations[served].schema.written_name()},
-       .span = program.relations[served].span});
+      {.schema = {unique, std::move(columns), true, model.schema.written_name()}, .span = model.span});
 }
 
 ParameterId Rewritten::add_context(const std::string& name, TypeId type, resource::Context context) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "optimizer/plan/analysis.h"
 #include "runtime/schedule/pipeline.h"
@@ -68,6 +69,7 @@ struct Rewritten {
   [[nodiscard]] logical::Fallibility fallibility() const { return {program.types, wrap}; }
 
  private:
+  std::set<std::string> given_names_;
   std::map<std::string, uint32_t> name_uses_;
   IdVector<RelationId, uint8_t> has_input_;
 };
