@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 from bench import answers, cluster, programs
-from bench.measure import Contender
+from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after
 
 COUNT_BY_DISTANCE = """
@@ -34,8 +34,12 @@ def query_at_the_prompt(w: Workspace) -> list[Contender]:
     options = ["-i", f"edge={graph}", "-j", str(w.threads)]
     prompt = shlex.join([str(w.build / "gyre"), "repl", str(w.program(closure)), *options])
     query = ".decl reached(to: number) reached(y) :- path(1, y). .output reached"
-    return [Contender("Gyre, prompt", ["sh", "-c", f"echo '?- path(1, y).' | {prompt} > reached.csv"], answers.column_sums),
-            w.gyre(closure + query, graph.parent, answers.column_sums, *options[:2], name="Gyre, run")]
+
+    def reached(run: Run) -> Answer:
+        return answers.column(run, 0)
+
+    return [Contender("Gyre, prompt", ["sh", "-c", f"echo '?- path(1, y).' | {prompt} > reached.csv"], reached),
+            w.gyre(closure + query, graph.parent, reached, *options[:2], name="Gyre, run")]
 
 
 def new_edge_in_a_library(w: Workspace) -> list[Contender]:

@@ -19,6 +19,7 @@ install(DIRECTORY ../runtime/api/include/ TYPE INCLUDE)
 install(DIRECTORY ../queries ../stdlib ../examples DESTINATION ${data_folder}
         REGEX "stdlib/CMakeLists|__pycache__|/examples/.*/build$" EXCLUDE)
 install(DIRECTORY ../docs/ TYPE DOC)
+install(FILES ../CHANGELOG.md TYPE DOC)
 install(DIRECTORY ../python/gyre DESTINATION ${GYRE_PYTHON_DIR} PATTERN __pycache__ EXCLUDE)
 install(FILES gyre.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME gyre)

@@ -20,6 +20,11 @@ hops(s, y, n + 1) :- hops(s, x, n), edge(x, y).
 .decl total(source: number, n: number) .output total
 total(s, t) :- edge(s, _), t = sum n : hops(s, _, n).
 """
+DEEPEST = """.decl edge(from: number, to: number) .input edge
+.decl depth(vertex: number, value: {0}) keep min(value) .output depth
+depth(v, {1}) :- edge(v, _), v < 40.
+depth(y, d - {1}) :- depth(x, d), edge(x, y).
+"""
 SIDES = """.decl given(x: number, y: number, v: number) .input given
 .decl a(k: number, v: number) a(x * 3, v) :- given(x, _, v).
 .decl b(v: number, k: number) b(v, y * 2) :- given(_, y, v).
@@ -28,12 +33,12 @@ SIDES = """.decl given(x: number, y: number, v: number) .input given
 
 
 class StrategiesTest(unittest.TestCase):
-    def profile(self, program: str, inputs: dict[str, list[str]]) -> Any:
+    def profile(self, program: str, inputs: dict[str, list[str]], *more: str) -> Any:
         case = Case([Statement(program)], inputs)
         expected = run(case, reference_command(case, steps=200_000_000))
         self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
         for options in (["-j", "1"], ["-j", "3"]):
-            outcome = run(case, engine_command(case, [*options, "--profile", "facts/profile.csv"]))
+            outcome = run(case, engine_command(case, [*options, *more, "--profile", "facts/profile.csv"]))
             results = dict(outcome.results)
             profile = json.loads("\n".join(results.pop("profile.csv")))
             self.assertIsNone(judge(replace(outcome, results=results), expected, options))
@@ -44,6 +49,17 @@ class StrategiesTest(unittest.TestCase):
         falling = [f"{x}\t{y}\t{-x - y}" for x in range(24) for y in range(24)]
         self.assertEqual(self.profile(MAZE, {"cell": rising})["loops"][0]["strategy"], "microstep")
         self.assertEqual(self.profile(MAZE, {"cell": falling})["loops"][0]["strategy"], "incremental")
+        on_partitions = self.profile(MAZE, {"cell": rising}, "--partitions", "2")
+        self.assertEqual(on_partitions["loops"][0]["strategy"], "microstep")
+
+    def test_supersteps_go_on_where_microsteps_give_up(self) -> None:
+        """Each step makes the value better, so taking the best row first is of no use."""
+        edges = [f"{vertex}\t{vertex + step}" for vertex in range(6000) for step in (40, 41, 43)]
+        for kind, one in ("float", "1.0"), ("number", "1"):
+            for options in [], ["--partitions", "2"]:
+                with self.subTest(kind=kind, options=options):
+                    loop = self.profile(DEEPEST.format(kind, one), {"edge": edges}, *options)["loops"][0]
+                    self.assertEqual(loop["strategy"], "incremental")
 
     def test_more_units_than_lanes(self) -> None:
         random = Random(1)
