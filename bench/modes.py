@@ -45,4 +45,5 @@ def query_at_the_prompt(w: Workspace) -> list[Contender]:
 def new_edge_in_a_library(w: Workspace) -> list[Contender]:
     library = w.library(programs.read("connected_components"), w.generated("kronecker", 20), answers.components)
     words = [sys.executable, str(programs.ROOT / "bench/inserts.py"), *library.words[1:4]]
-    return [Contender(f"Gyre, {name}", words, None, number_after(f"(?m:^){name}:")) for name in ("new edge", "first run")]
+    return [Contender(f"Gyre, {name}", words, None, number_after(f"(?m:^){name}:"))
+            for name in ("new edge", "first run")]

@@ -44,6 +44,25 @@ bool is_computed(const Rule& rule, VariableId unit) {
   });
 }
 
+/// A unit may be far smaller than the number of groups, so it must find its own groups in its rows, and can
+/// afford only the guards that it looks up by them. False if that is not enough.
+bool group_by_own_rows(Partial& partial, const Fallibility& can_fail) {
+  const auto& aggregate = std::get<Aggregate>(partial.literal->node);
+  const auto has_in_atom = [](const Literal& literal, VariableId variable) {
+    return as_positive_atom(literal) != nullptr && variables_of(literal).contains(variable);
+  };
+  const size_t dropped = std::erase_if(partial.guards, [&](const Literal& guard) {
+    return std::ranges::none_of(aggregate.outer, std::bind_front(has_in_atom, guard));
+  });
+  partial.guards_bind_outer = false;
+  const auto is_listed = [&](VariableId outer) {
+    return std::ranges::any_of(aggregate.body,
+                               [&](const Literal& inner) { return has_in_atom(inner, outer); });
+  };
+  const auto is_safe = [&](const Literal& inner) { return dropped == 0 || !can_fail.anywhere_in(inner); };
+  return std::ranges::all_of(aggregate.outer, is_listed) && std::ranges::all_of(aggregate.body, is_safe);
+}
+
 std::optional<UnitReader> as_unit_reader(Rule& rule, const Pivots& pivots, const Dependences& dependences,
                                          const Fallibility& can_fail) {
   PivotTerms terms;
@@ -61,7 +80,9 @@ std::optional<UnitReader> as_unit_reader(Rule& rule, const Pivots& pivots, const
   if (is_ready && unit && source_of_unit(rule.body, *unit, pivots) != nullptr && !is_computed(rule, *unit))
     return UnitReader{&rule, *unit};
   CrossUnitReads reads = find_cross_unit_reads(rule, dependences, can_fail);
-  return reads.coupled.empty() ? std::optional(UnitReader{&rule, std::move(reads)}) : std::nullopt;
+  const auto is_cheap = [&](Partial& partial) { return group_by_own_rows(partial, can_fail); };
+  if (!reads.coupled.empty() || !std::ranges::all_of(reads.partials, is_cheap)) return std::nullopt;
+  return UnitReader{&rule, std::move(reads)};
 }
 
 }  // namespace

@@ -217,9 +217,9 @@ std::optional<Ops> GroupScheduler::resume(const std::vector<RelationId>& may_gro
     ops.push_back({Advance{group_.relations.front()}});
     return ops;
   }
-  // Microsteps that give up start again from the seed, which here is not the whole start.
   Loop loop = *loop_;
-  loop.microsteps.clear();
+  // Microsteps leave no record of new rows. Only the readers of a `keep` relation never ask for one.
+  if (!plan_.program().relations[group_.relations.front()].keep) loop.microsteps.clear();
   loop.seed = std::move(ops);
   return Ops{{std::move(loop)}};
 }

@@ -34,9 +34,7 @@ class PartialResults::Parts {
         span_(partial.literal->span) {
     results.limit_to_batch(whole_.body, results.dependences_.partitioning_atom(whole_.body).value(), span_);
     Scope body = partial.guards;
-    // One unit has rows in too few of all groups to go through them.
-    if (!partial.guards_bind_outer || !results.batch_)
-      body.insert(body.end(), whole_.body.begin(), whole_.body.end());
+    if (!partial.guards_bind_outer) body.insert(body.end(), whole_.body.begin(), whole_.body.end());
     const RelationId groups = results.derive("groups of an aggregate", rule_like(rule, whole_.outer, body));
     groups_ = {Atom{groups, {whole_.outer.begin(), whole_.outer.end()}}, span_};
   }

@@ -240,6 +240,17 @@ void DatabaseRun::hold(const Stage& stage) {
   }
 }
 
+/// Old rows and new ones may meet in ways that a fresh run never tries. If that matters, this returns false.
+bool DatabaseRun::resume(const Stage& stage, Executor& executor) {
+  try {
+    executor.run(stage.resume.value());
+  } catch (const Error&) {
+    return false;
+  }
+  return std::ranges::none_of(stage.writes,
+                              [&](RelationId own) { return depends_on_timing(executor.partitions(), own); });
+}
+
 bool DatabaseRun::evaluate(Executor& executor) {
   Checkpoints* const checkpoints = executor.checkpoints();
   const auto runs = [&](const Stage& stage) {
@@ -257,9 +268,8 @@ bool DatabaseRun::evaluate(Executor& executor) {
     if (action < Action::Resume) continue;
     executor.track_fresh_rows(action == Action::Resume);
     if (checkpoints != nullptr) checkpoints->before_stage(stage);
-    if (runs(stage)) executor.run(action == Action::Resume ? stage.resume.value() : stage.ops);
-    const auto is_doubtful = [&](RelationId own) { return depends_on_timing(executor.partitions(), own); };
-    if (action == Action::Resume && std::ranges::any_of(stage.writes, is_doubtful)) return false;
+    if (action == Action::Resume && !resume(stage, executor)) return false;
+    if (action == Action::Compute && runs(stage)) executor.run(stage.ops);
     hold(stage);
     if (database_.retains_) continue;
     for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {

@@ -35,6 +35,7 @@ class DatabaseRun {
   bool extend_dictionaries(Encoder& encoder, Partitions& partitions);
   bool encode_base_rows(Partitions& partitions);
   void adopt_held();
+  static bool resume(const Stage& stage, Executor& executor);
   bool evaluate(Executor& executor);
   void hold(const Stage& stage);
 

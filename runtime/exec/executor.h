@@ -24,6 +24,8 @@ class Executor {
   /// From now on, rows that change a solution set are also kept as its Fresh version.
   void track_fresh_rows(bool track) { tracks_fresh_ = track; }
 
+  [[nodiscard]] bool resumes() const { return tracks_fresh_; }
+
   /// From now on, `observer` is told of each relation that has a new working set.
   void observe_advances(std::function<void(RelationId)> observer) { observer_ = std::move(observer); }
 

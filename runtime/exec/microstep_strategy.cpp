@@ -15,8 +15,9 @@ class MicrostepStrategy final : public Supersteps {
         checkpoints_(checkpoints),
         schedule_(partitions_.first().context.schedule),
         relation_(loop.transitions.front().relation),
-        phase_(schedule_.loops[loop.id].strategy == Strategy::Microstep ? Phase::Microsteps : Phase::Before) {
-  }
+        is_preferred_(schedule_.loops[loop.id].strategy == Strategy::Microstep),
+        // A few new rows cost less in supersteps, which keep the indexes up to date.
+        phase_(is_preferred_ && !executor.resumes() ? Phase::Microsteps : Phase::Before) {}
 
   uint64_t resume(Position::Kind kind) override {
     if (kind == Position::Kind::Microsteps) phase_ = Phase::Microsteps;
@@ -52,7 +53,7 @@ class MicrostepStrategy final : public Supersteps {
     constexpr uint64_t kChangesPerKey = 5;
     const auto keys = [&](Frame& frame) { return frame.store({relation_}).row_count(); };
     return changes_ > kChunkRows &&
-           changes_ > kChunkRows + (kChangesPerKey * partitions_.total(relation_, keys));
+           (is_preferred_ || changes_ > kChunkRows + (kChangesPerKey * partitions_.total(relation_, keys)));
   }
 
   /// Returns false if they gave up.
@@ -91,13 +92,15 @@ class MicrostepStrategy final : public Supersteps {
 
   /// Every row so far is derivable, so supersteps can go on with all of them as their working set. But an
   /// operation may fail on a row that supersteps would never see, and replicas may have stopped apart. Then
-  /// only the seed is a valid state.
+  /// only the seed is a valid state. A resumed stage has no whole seed, and is computed afresh in those
+  /// cases.
   uint64_t fall_back() {
     phase_ = Phase::GivenUp;
     const ScheduledRelation& scheduled = schedule_.relations[relation_];
+    const bool has_replicas =
+        partitions_.count() > 1 && scheduled.placement.kind == Placement::Kind::Replicated;
     const bool goes_on =
-        !loop_.can_fail && scheduled.timing_sensitive.empty() &&
-        (partitions_.count() == 1 || scheduled.placement.kind != Placement::Kind::Replicated);
+        executor_.resumes() || (!loop_.can_fail && scheduled.timing_sensitive.empty() && !has_replicas);
     if (goes_on && loop_.outbox) partitions_.keep_owned(relation_);
     if (goes_on)
       executor_.run({{Copy{{relation_}, {relation_, Version::Pending}, scheduled.layout.all_columns()}}});
@@ -110,6 +113,7 @@ class MicrostepStrategy final : public Supersteps {
   const Checkpoints* checkpoints_;
   const Schedule& schedule_;
   RelationId relation_;
+  bool is_preferred_;
   Phase phase_;
   uint64_t changes_ = 0;
 };

@@ -94,11 +94,23 @@ class TripleReader {
       if (self.piece_.empty() && !self.ended_) self.piece_ = self.more_();
       self.ended_ = self.piece_.empty();
       if (self.ended_) return;
-      self.line_ += self.last_byte_ == '\n' ? 1 : 0;
-      self.last_byte_ = *static_cast<char*>(out) = self.piece_.front();
+      self.note(*static_cast<char*>(out) = self.piece_.front());
       self.piece_.remove_prefix(count = 1);
     });
     return count;
+  }
+
+  /// In Turtle, serd turns the label `b1` into `B1`, which would merge two nodes of a file that has both
+  /// kinds.
+  void note(char byte) {
+    line_ += recent_.back() == '\n' ? 1 : 0;
+    if (is_digit(byte) && !scope_.empty() && (recent_ == "_:b" || recent_ == "_:B")) {
+      if (std::exchange(label_letter_, recent_.back()) == (recent_.back() == 'b' ? 'B' : 'b'))
+        throw BadData(
+            "labels such as _:b1 and _:B1 cannot be told apart in Turtle; rename one kind, or save the file "
+            "as N-Triples");
+    }
+    recent_.erase(0, 1).push_back(byte);
   }
 
   static SerdStatus on_base(void* data, const SerdNode* iri) {
@@ -159,7 +171,8 @@ class TripleReader {
   bool wants_value_ = false;  ///< The object's column is numeric.
   std::string_view piece_;
   bool ended_ = false;
-  char last_byte_ = '\n';
+  std::string recent_ = "\n\n\n";  ///< The last bytes read.
+  char label_letter_ = 0;
   uint64_t line_ = 0;
   uintptr_t stack_start_ = 0;
   std::exception_ptr fault_;

@@ -36,9 +36,10 @@ class ResultsTest(FarmTest):
     def test_a_job_of_format_1_still_resumes(self) -> None:
         """Never write it anew: it stands for what users have stored."""
         shutil.copytree(STORED, self.folder / "job")
-        resumed = self.gyre("farm", str(STORED / "program.dl"), "--each", "source", "--job-dir", "job", "-D", "farmed")
+        program = str(STORED / "program.dl")
+        resumed = self.gyre("farm", program, "--each", "source", "--job-dir", "job", "-D", "farmed")
         self.assertIn("6 of 12", resumed.stderr)
-        self.assert_written_as_by_run(resumed.stdout, str(STORED / "program.dl"))
+        self.assert_written_as_by_run(resumed.stdout, program)
 
     def test_named_vertices(self) -> None:
         self.do_without_dask()

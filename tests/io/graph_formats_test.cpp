@@ -170,6 +170,8 @@ TEST_CASE_FIXTURE(Graphs, "a term is the same symbol in N-Triples and Turtle") {
   CHECK_HAS(refusal("sss", "a.nt", lines + "<x:a> <x:p> .\n" + lines), ":6: error: not valid RDF");
   CHECK_HAS(refusal("sss", "a.nt", lines + "<x:a> <x:p> <x:b>"), ":6: error: not valid RDF");
   CHECK_HAS(refusal("sss", "a.ttl", "\ne:a <x:p> 1 .\n"), ":2: error: the prefix of \"e:a\" is not declared");
+  CHECK_HAS(refusal("sss", "a.ttl", "_:B1 <x:p> _:b1 .\n"), "cannot be told apart");
+  CHECK(graph("sss", "a.nt", "_:B1 <x:p> _:b1 .\n") == Rows{{"_:B1", "<x:p>", "_:b1"}});
   CHECK_HAS(refusal("sss", "a.ttl", "<x:a> <x:p> " + std::string(1'000'000, '(')), "nested too deeply");
 }
 

@@ -5,8 +5,9 @@ import unittest
 from tests.queries.harness import ROOT
 
 LAYERS = """
-runtime/base runtime/system runtime/schedule runtime/functions runtime/cluster runtime/io runtime/storage runtime/encoding
-runtime/exchange runtime/profile runtime/exec runtime/database runtime/job runtime/checkpoint runtime/farm runtime/api
+runtime/base runtime/system runtime/schedule runtime/functions runtime/cluster runtime/io runtime/storage
+runtime/encoding runtime/exchange runtime/profile runtime/exec runtime/database runtime/job runtime/checkpoint
+runtime/farm runtime/api
 optimizer/plan optimizer/properties optimizer/split optimizer/rewrite optimizer/placement optimizer/search
 optimizer/schedule
 compiler/syntax compiler/check compiler/lower compiler/codegen compiler/report compiler/driver compiler/farm

@@ -62,9 +62,9 @@ class RewritesTest(unittest.TestCase):
                 case = make_case(program, vertex_type, seed)
                 expected = run(case, reference_command(case))
                 self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
-                for options in ["-j", str(1 + 2 * seed)], *on_partitions[seed:]:
+                for options in [["-j", str(1 + 2 * seed)], *on_partitions[seed:]]:
                     self.assertIsNone(judge(run(case, engine_command(case, options)), expected, options))
-        for options in [], *on_partitions:
+        for options in [[], *on_partitions]:
             explained = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts", *options])
             plan = "\n".join(explained.results["standard output"])
             self.assertEqual(explained.status, 0, explained.messages)
@@ -185,12 +185,19 @@ class RewritesTest(unittest.TestCase):
         for group in [DISTANCE, WEIGHTED]:
             self.check(group + by_distance + "d(_, _, x), n = count : d(_, _, x).", UNITS)
             self.check(group + by_distance + "x = range(0, 20), n = count : { d(s, v, x), f(s, _), s != v }.", UNITS)
-            self.check(group + by_distance + "w(_, _, x), n = sum y : { d(_, _, y), y < x }.", UNITS)
+            self.check(group + by_distance + "w(_, _, x), n = sum y : { d(_, _, y), y < x }.", without=[UNITS])
+            self.check(group + by_distance + "w(_, _, x), n = count : d(_, _, x + 1).", without=[UNITS])
             self.check(group + PER_VERTEX + "r(v, n + m) :- e(v, _), n = min x : d(_, v, x), m = max y : d(_, v, y).",
                        UNITS)
             self.check(group + PER_VERTEX + "r(v, n) :- e(v, _), n = count : d(_, v, _), !d(_, v, 7).", UNITS)
             self.check(group + ".decl r(v: V, m: float) .output r r(v, m) :- f(_, v), m = mean x : d(_, v, x).", UNITS)
             self.check(group + NUMBER + "r(n + m) :- n = sum x : d(_, _, x), m = count : d(FIRST, _, _).", UNITS)
+
+    def test_a_unit_does_not_go_through_all_groups(self) -> None:
+        case = make_case(DISTANCE + NUMBER + "r(x + n) :- x = range(0, 1000), n = count : d(_, _, x).", "number", 0)
+        plan = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts"]).results["standard output"]
+        self.assertEqual([line.strip() for line in plan if "#groups of an aggregate(x) :-" in line],
+                         ["#groups of an aggregate(x) :- #d for one s(_, x)."])
 
     def test_only_a_total_that_is_asked_for_must_fit(self) -> None:
         weights = DISTANCE + PER_VERTEX + ".decl big(s: V, n: number) big(s, 4611686018427387904) :- e(s, _).\n"

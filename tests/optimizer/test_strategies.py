@@ -56,9 +56,9 @@ class StrategiesTest(unittest.TestCase):
         """Each step makes the value better, so taking the best row first is of no use."""
         edges = [f"{vertex}\t{vertex + step}" for vertex in range(6000) for step in (40, 41, 43)]
         for kind, one in ("float", "1.0"), ("number", "1"):
-            for options in [], ["--partitions", "2"]:
+            for options in "", "--partitions 2":
                 with self.subTest(kind=kind, options=options):
-                    loop = self.profile(DEEPEST.format(kind, one), {"edge": edges}, *options)["loops"][0]
+                    loop = self.profile(DEEPEST.format(kind, one), {"edge": edges}, *options.split())["loops"][0]
                     self.assertEqual(loop["strategy"], "incremental")
 
     def test_more_units_than_lanes(self) -> None:

@@ -26,6 +26,28 @@ class PipeTest(FolderTest):
             "?- path(1, y), y > 29998.\n?- n = count : path(1, _).\n", "--memory-limit", "300M"),
             "30000\n30000\n29999\n30000\n30001\n")
 
+    def test_a_resumed_recursion_fails_only_where_a_fresh_one_does(self) -> None:
+        self.assertEqual(self.converse("""
+            .decl edge(from: number, to: number, weight: number)
+            .decl cost(vertex: number, total: number) keep min(total)
+            cost(0, 0). cost(y, c + w) :- cost(x, c), edge(x, y, w).
+            edge(0, 1, 9223372036854775807).
+            ?- cost(1, c).
+            edge(1, 2, 5). cost(1, 1).
+            ?- cost(2, c)."""), "9223372036854775807\n6\n")
+
+    def test_a_large_change_resumes_by_microsteps(self) -> None:
+        self.write("edge.facts", "".join(f"{v}\t{v + 1}\t5\n" for v in range(20_000)))
+        printed = self.converse("""
+            .decl edge(from: number, to: number, weight: number)
+            .input edge
+            .decl cost(vertex: number, total: number) keep min(total)
+            cost(0, 0). cost(y, c + w) :- cost(x, c), edge(x, y, w).
+            ?- cost(20000, c).
+            edge(0, 10, 1).
+            :profile cost(20000, c)""")
+        self.assertRegex(printed, r"(?s)^100000\n99951\n.*cost: .*microstep")
+
     def test_a_part_of_a_relation_is_not_taken_for_the_whole(self) -> None:
         self.assertEqual(self.converse(CHAIN + "?- path(2, y) ; path(3, y).\n?- n = count : path(_, _).\n"
                                        "?- path(x, 2).\n?- path(x, y), x < 2.\n"), "3\n4\n6\n1\n1\t2\n1\t3\n1\t4\n")
