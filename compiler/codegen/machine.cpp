@@ -3,6 +3,11 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Pass.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar.h>
 
 #include <array>
 #include <mutex>
@@ -10,7 +15,6 @@
 #include <stdexcept>
 
 #include "compiler/codegen/ir.h"
-#include "compiler/codegen/passes.h"
 #include "runtime/base/error.h"
 
 namespace gyre::codegen {
@@ -55,6 +59,18 @@ LLVMTargetMachineRef machine_for(MachineOptions options) {
   std::optional<Machine>& machine = machines[(options.optimize ? 2 : 0) + (options.for_this_cpu ? 1 : 0)];
   if (!machine) machine = create_machine(options);
   return machine->get();
+}
+
+/// The passes are named one by one, because LLVM's pass builder would link in every pass there is.
+/// Pipelines are emitted with their invariants already hoisted. More passes than these were no faster.
+void simplify(ir::Module& module) {
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createSROAPass(false));
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createCFGSimplificationPass());
+  passes.add(llvm::createInstructionCombiningPass());
+  passes.add(llvm::createCFGSimplificationPass());
+  passes.run(*llvm::unwrap(module.get()));
 }
 
 }  // namespace

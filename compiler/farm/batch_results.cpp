@@ -1,7 +1,6 @@
 #include "compiler/farm/batch_results.h"
 
 #include "runtime/base/number_text.h"
-#include "runtime/farm/merge.h"
 #include "runtime/farm/rows.h"
 
 namespace gyre::farm {

@@ -2,7 +2,7 @@
 
 #include "compiler/farm/farm_plan.h"
 #include "runtime/farm/job_folder.h"
-#include "runtime/farm/reducer.h"
+#include "runtime/farm/merge.h"
 
 namespace gyre::farm {
 

@@ -1,9 +1,31 @@
 #pragma once
 
 #include "optimizer/plan/steps.h"
-#include "optimizer/search/trail.h"
 
 namespace gyre {
+
+/// A list that only grows. Copies share the items that they have in common, so a copy takes constant time.
+template <class Item>
+class Trail {
+ public:
+  void push_back(Item item) { last_ = std::make_shared<const Link>(Link{std::move(item), std::move(last_)}); }
+
+  [[nodiscard]] std::vector<Item> items() const {
+    std::vector<Item> all;
+    for (const Link* link = last_.get(); link != nullptr; link = link->before.get())
+      all.push_back(link->item);
+    std::ranges::reverse(all);
+    return all;
+  }
+
+ private:
+  struct Link {
+    Item item;
+    std::shared_ptr<const Link> before;
+  };
+
+  std::shared_ptr<const Link> last_;
+};
 
 /// The steps chosen so far for one scope: a task's body, or an aggregate's.
 struct PartialJoin {

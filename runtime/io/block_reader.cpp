@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/io/byte_range.h"
 #include "runtime/io/ordered_pipeline.h"
 
 namespace gyre::io {

@@ -55,4 +55,9 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 /// Whether `open_text` would take a file that begins so for something other than just that text.
 bool has_signature(std::string_view start);
 
+/// One reader's part of a plain file. The ranges are about equally long, begin at the start of a line, and
+/// together hold the file from `start` on. All readers must pass the same offset and length.
+std::unique_ptr<ByteStream> open_byte_range(FilePlace start, size_t index, size_t count, char line_end,
+                                            const Cancellation& cancellation);
+
 }  // namespace gyre::io
