@@ -8,6 +8,7 @@
 
 #include "compiler/check/scope.h"
 #include "optimizer/plan/program_text.h"
+#include "runtime/base/lists.h"
 
 namespace gyre::check {
 

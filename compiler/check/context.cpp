@@ -3,26 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace gyre::check {
 namespace {
 
 /// The advice for a type name from another language.
 std::optional<std::string_view> primitive_for(std::string_view name) {
-  constexpr auto kSynonyms =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"int", "number"},
-                                                                    {"integer", "number"},
-                                                                    {"long", "number"},
-                                                                    {"uint", "unsigned"},
-                                                                    {"double", "float"},
-                                                                    {"real", "float"},
-                                                                    {"string", "symbol"},
-                                                                    {"str", "symbol"},
-                                                                    {"text", "symbol"}});
-  for (const auto& [synonym, primitive] : kSynonyms) {
-    if (synonym == name) return primitive;
-  }
+  if (name == "int" || name == "integer" || name == "long") return "number";
+  if (name == "uint") return "unsigned";
+  if (name == "double" || name == "real") return "float";
+  if (name == "string" || name == "str" || name == "text") return "symbol";
   return std::nullopt;
 }
 

@@ -57,9 +57,7 @@ class TypeDeclarer {
   }
 
   static std::vector<const ast::Branch*> sorted_branches(const Scoped<ast::Type>& source) {
-    std::vector<const ast::Branch*> branches;
-    branches.reserve(source.item->branches.size());
-    for (const ast::Branch& branch : source.item->branches) branches.push_back(&branch);
+    std::vector branches = mapped(source.item->branches, [](const ast::Branch& branch) { return &branch; });
     std::ranges::sort(branches, {}, [&](const ast::Branch* branch) {
       return std::pair<std::string_view, const void*>(source.scope->bound(branch->name.text), branch);
     });

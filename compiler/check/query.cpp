@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "compiler/syntax/statements.h"
 
 namespace gyre::check {

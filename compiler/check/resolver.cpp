@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "compiler/check/builtins.h"
 
@@ -128,10 +127,9 @@ Literal Resolver::atom(const ast::Literal& source) {
     failed_ = true;
   } else if (const auto& columns = context_.program.relations[*relation].schema.columns;
              columns.size() != source.terms.size()) {
-    std::string names;
-    for (const Attribute& column : columns) names += (names.empty() ? "" : ", ") + column.name;
     error(source.span, fmt::format("'{0}' has {1}, not {2}; it is declared as {0}({3})", source.text,
-                                   counted(columns.size(), "column"), source.terms.size(), names));
+                                   counted(columns.size(), "column"), source.terms.size(),
+                                   joined(columns, &Attribute::name)));
   }
   return {relation.value_or(RelationId{}), terms(source.terms), source.span};
 }
@@ -153,10 +151,7 @@ std::optional<RelationId> Resolver::staged(RelationId relation, const ast::Liter
 }
 
 std::vector<Term> Resolver::terms(const std::vector<ast::Term>& sources) {
-  std::vector<Term> list;
-  list.reserve(sources.size());
-  for (const ast::Term& source : sources) list.push_back(term(source));
-  return list;
+  return mapped(sources, [&](const ast::Term& source) { return term(source); });
 }
 
 Term Resolver::term(const ast::Term& source) {

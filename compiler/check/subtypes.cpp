@@ -22,9 +22,7 @@ class SubtypeCheck {
   bool run() {
     const size_t faults = context_.diagnostics.faults();
     visit(clause_.body);
-    std::vector<Slot> arguments;
-    arguments.reserve(clause_.arguments.size());
-    for (const Term& argument : clause_.arguments) arguments.push_back(slot_for(argument));
+    const std::vector arguments = mapped(clause_.arguments, [&](const Term& term) { return slot_for(term); });
     for (const auto& [left, right] : compared_) unify(left, right);
     const Signature& columns = context_.relations[clause_.head].columns;
     for (size_t column = 0; column < std::min(columns.size(), arguments.size()); ++column) {
@@ -53,10 +51,7 @@ class SubtypeCheck {
   [[nodiscard]] std::string name(const Domain& domain) const {
     const auto named = std::ranges::find(context_.types, domain, &DeclaredType::subtrees);
     if (named != context_.types.end()) return named->name;
-    std::string members;
-    for (const DeclaredTypeId root : domain)
-      members += (members.empty() ? "" : " | ") + context_.types[root].name;
-    return members;
+    return joined(domain, [&](DeclaredTypeId root) { return context_.types[root].name; }, " | ");
   }
 
   /// False if the two have no value in common.

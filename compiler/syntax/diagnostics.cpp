@@ -8,6 +8,7 @@
 
 #include "compiler/syntax/limits.h"
 #include "runtime/base/error.h"
+#include "runtime/base/lists.h"
 
 namespace gyre {
 namespace {
@@ -61,12 +62,10 @@ void Diagnostics::throw_if_errors() const {
 }
 
 std::string Diagnostics::report() const {
-  std::string text;
-  for (const auto& [position, entry] : errors_) {
-    if (!text.empty()) text += '\n';
-    text += located_message(excerpt(files_, entry.span), "error", entry.message);
-  }
-  return text;
+  const auto located = [&](const auto& error) {
+    return located_message(excerpt(files_, error.second.span), "error", error.second.message);
+  };
+  return joined(errors_, located, "\n");
 }
 
 std::vector<std::string> Diagnostics::warnings() const {

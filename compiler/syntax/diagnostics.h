@@ -32,7 +32,6 @@ class Diagnostics {
 
   /// "file:line", to mention a second position in a message.
   [[nodiscard]] std::string place(SourceSpan span) const;
-  [[nodiscard]] const SourceFiles& files() const { return files_; }
 
  private:
   struct Entry {

@@ -5,6 +5,7 @@
 #include "compiler/syntax/limits.h"
 #include "compiler/syntax/rule_builder.h"
 #include "compiler/syntax/syntax_errors.h"
+#include "runtime/base/lists.h"
 
 namespace gyre::syntax {
 namespace {
@@ -29,10 +30,9 @@ class StopAtError final : public antlr4::DefaultErrorStrategy {
     const auto* directive = dynamic_cast<const Grammar::PieceContext&>(*rule).order;
     clause_start = directive == nullptr ? 0 : directive->stop->getTokenIndex() + 1;
 
-    std::vector<TokenKind> expected;
-    for (const ssize_t type : parser.getExpectedTokens().toList()) {
-      expected.push_back(type < 0 ? TokenKind::End : static_cast<TokenKind>(type));
-    }
+    const std::vector expected = mapped(parser.getExpectedTokens().toList(), [](ssize_t type) {
+      return type < 0 ? TokenKind::End : static_cast<TokenKind>(type);
+    });
     throw ParseFailure(unexpected_token(piece, position, expected));
   }
 };
@@ -59,10 +59,7 @@ class StatementBuilder : RuleBuilder {
 
   template <class Tree>
   [[nodiscard]] std::vector<ast::Name> names(const std::vector<Tree*>& trees) const {
-    std::vector<ast::Name> list;
-    list.reserve(trees.size());
-    for (const Tree* tree : trees) list.push_back(name(tree));
-    return list;
+    return mapped(trees, [&](const Tree* tree) { return name(tree); });
   }
 
   [[nodiscard]] std::optional<ast::Term> optional_term(const Grammar::ExpressionContext* tree) const {
@@ -73,12 +70,9 @@ class StatementBuilder : RuleBuilder {
     if (tree->items.size() > limits::kColumns) {
       fail(span(tree), fmt::format("a relation or record may have at most {} columns", limits::kColumns));
     }
-    std::vector<ast::Attribute> list;
-    list.reserve(tree->items.size());
-    for (const auto* item : tree->items) {
-      list.push_back({name(item->label), name(item->typeName), item->isLattice != nullptr});
-    }
-    return list;
+    return mapped(tree->items, [&](const auto* item) {
+      return ast::Attribute{name(item->label), name(item->typeName), item->isLattice != nullptr};
+    });
   }
 
   [[nodiscard]] ast::ComponentType component_type(const Grammar::ComponentTypeContext* tree) const {
@@ -228,13 +222,11 @@ struct Parser::Automaton {
 
   /// The tree lives until the next call.
   const Grammar::PieceContext* parse(std::span<const Token> piece) {
-    std::vector<std::unique_ptr<antlr4::Token>> tokens;
-    tokens.reserve(piece.size());
-    for (const Token& token : piece) {
+    const auto to_antlr = [](const Token& token) -> std::unique_ptr<antlr4::Token> {
       const size_t type = token.is(TokenKind::End) ? antlr4::Token::EOF : static_cast<size_t>(token.kind);
-      tokens.push_back(std::make_unique<antlr4::CommonToken>(type));
-    }
-    source = std::make_unique<antlr4::ListTokenSource>(std::move(tokens));
+      return std::make_unique<antlr4::CommonToken>(type);
+    };
+    source = std::make_unique<antlr4::ListTokenSource>(mapped(piece, to_antlr));
     stream.setTokenSource(source.get());
     parser.setTokenStream(&stream);
     errors->piece = piece;

@@ -1,9 +1,9 @@
 #include "compiler/syntax/pieces.h"
 
-#include <algorithm>
 #include <array>
 
 #include "compiler/syntax/limits.h"
+#include "runtime/base/lists.h"
 
 namespace gyre::syntax {
 namespace {
@@ -31,10 +31,7 @@ Piece query_head(const Token& mark, const Token& dash) {
 }  // namespace
 
 std::vector<std::string_view> directive_spellings() {
-  std::vector<std::string_view> spellings;
-  spellings.reserve(kDirectives.size());
-  for (const auto& [spelling, kind] : kDirectives) spellings.push_back(spelling);
-  return spellings;
+  return mapped(kDirectives, [](const auto& directive) { return directive.first; });
 }
 
 const Token& PieceReader::peek(size_t ahead) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <charconv>
 #include <filesystem>
@@ -106,35 +105,29 @@ std::vector<std::string> command(bool mcpp, const SourceOptions& options) {
   return words;
 }
 
-/// Runs it in the file's folder, where `#include` looks first. False if it reports a failure.
-bool run(std::vector<std::string> words, const std::string& file_name,
-         const std::array<MemoryFile, 3>& streams) {
-  Command command{.words = std::move(words),
-                  .streams = {streams[0].descriptor(), streams[1].descriptor(), streams[2].descriptor()}};
-  const fs::path folder = fs::path(file_name).parent_path();
-  if (std::error_code missing; fs::is_directory(folder, missing)) command.folder = folder;
-  try {
-    return Process(command).wait() == 0;
-  } catch (const std::system_error& fault) {
-    throw Error(
-        fmt::format("{0}: error: its directives or macros need the C preprocessor {1}, which cannot be run: "
-                    "{2}; install the package {1}",
-                    file_name, command.words.front(), fault.code().message()));
-  }
-}
-
 struct Outcome {
   bool succeeded = false;
   std::string output;
   std::string report;
 };
 
+/// Runs it in the file's folder, where `#include` looks first.
 Outcome run_on(const SourceFile& file, std::vector<std::string> words) {
-  const std::array<MemoryFile, 3> streams{
-      MemoryFile(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text)), MemoryFile(),
-      MemoryFile()};
-  const bool succeeded = run(std::move(words), file.name, streams);
-  return {succeeded, streams[1].text(), streams[2].text()};
+  const MemoryFile input(fmt::format("#line 1 \"{}\"\n{}\n", marker_name(file.name), file.text));
+  const MemoryFile output;
+  const MemoryFile report;
+  Command command{.words = std::move(words),
+                  .streams = {input.descriptor(), output.descriptor(), report.descriptor()}};
+  const fs::path folder = fs::path(file.name).parent_path();
+  if (std::error_code missing; fs::is_directory(folder, missing)) command.folder = folder;
+  try {
+    return {Process(command).wait() == 0, output.text(), report.text()};
+  } catch (const std::system_error& fault) {
+    throw Error(
+        fmt::format("{0}: error: its directives or macros need the C preprocessor {1}, which cannot be run: "
+                    "{2}; install the package {1}",
+                    file.name, command.words.front(), fault.code().message()));
+  }
 }
 
 /// Picks out the lines "PATH:LINE: error: MESSAGE". Indented ones quote the source.

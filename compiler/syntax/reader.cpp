@@ -11,6 +11,7 @@
 #include "compiler/syntax/pieces.h"
 #include "compiler/syntax/standard_library.h"
 #include "runtime/base/error.h"
+#include "runtime/base/lists.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/base/text.h"
 
@@ -220,9 +221,7 @@ class Reader {
     if (entry == library.end() && library_files_.contains(path.span.file))
       entry = library.find(beside.string());
     if (entry == library.end()) {
-      std::vector<std::string_view> names;
-      names.reserve(library.size());
-      for (const auto& [name, text] : library) names.push_back(name);
+      const std::vector names = mapped(library, [](const auto& file) { return file.first; });
       diagnostics_.error(path.span, fmt::format("cannot find '{}'{}", path.text,
                                                 did_you_mean(path.text, names, "; add its folder with -I")));
       structure_lost_ = true;

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "compiler/syntax/limits.h"
+#include "runtime/base/lists.h"
 
 namespace gyre::syntax {
 namespace {
@@ -107,7 +108,7 @@ int precedence(const Token& sign) {
 }
 
 /// A list of one part is that part.
-Literal joined(Literal list) {
+Literal unwrapped(Literal list) {
   return list.parts.size() == 1 ? std::move(list.parts.front()) : std::move(list);
 }
 
@@ -146,12 +147,7 @@ ast::Name RuleBuilder::name(const antlr4::Token* parsed) const {
 }
 
 ast::Name RuleBuilder::name(const Grammar::NameContext* tree) const {
-  ast::Name whole{"", span(tree)};
-  for (const antlr4::Token* part : tree->parts) {
-    if (!whole.text.empty()) whole.text += '.';
-    whole.text += token(part).text;
-  }
-  return whole;
+  return {joined(tree->parts, [&](const antlr4::Token* part) { return token(part).text; }, "."), span(tree)};
 }
 
 ast::Rule RuleBuilder::rule(const Grammar::ClauseContext* tree) const {
@@ -170,9 +166,9 @@ Literal RuleBuilder::body(const Grammar::BodyContext* tree) const {
       Literal& part = all.parts.emplace_back(condition(literal));
       if (literal->negations.size() % 2 == 1) part.negated = !part.negated;
     }
-    any.parts.push_back(joined(std::move(all)));
+    any.parts.push_back(unwrapped(std::move(all)));
   }
-  return joined(std::move(any));
+  return unwrapped(std::move(any));
 }
 
 Literal RuleBuilder::atom(const antlr4::Token* stage, const Grammar::NameContext* relation,
@@ -211,10 +207,7 @@ Literal RuleBuilder::condition(const Grammar::LiteralContext* tree) const {
 }
 
 std::vector<Term> RuleBuilder::terms(const Grammar::ExpressionsContext* tree) const {
-  std::vector<Term> list;
-  list.reserve(tree->items.size());
-  for (const auto* item : tree->items) list.push_back(term(item));
-  return list;
+  return mapped(tree->items, [&](const auto* item) { return term(item); });
 }
 
 Term RuleBuilder::term(const Grammar::ExpressionContext* tree) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/base/lists.h"
 #include "runtime/farm/rows.h"
 
 namespace gyre::api {
@@ -10,15 +11,12 @@ void FarmWorker::load(const farm::JobInput& input) {
   const RowType type = row_type(input.relation);
   Memory& memory = instance_.database().memory();
   BaseRows rows = farm::load_rows(rows_folder_, input.copied, type, memory);
-  std::string paths;
-  for (const io::Source& source : input.sources) {
+  for (const io::Source& source : input.sources)
     append(rows, read_base_rows(source, schema(input.relation), instance_.context(), memory));
-    paths += (paths.empty() ? "" : ", ") + source.path;
-  }
   if (farm::digest_of(rows, type) != input.digest) {
     throw Error(
         fmt::format("error: this worker is refused: it sees different input than the job has for '{}', in {}",
-                    schema(input.relation).name, paths));
+                    schema(input.relation).name, joined(input.sources, &io::Source::path)));
   }
   append(instance_.base_rows(input.relation), std::move(rows));
 }

@@ -51,6 +51,10 @@ class ValuePrinter {
     if (has_brackets(*record.type, *record.branch)) out_ += closer(*record.type);
   }
 
+ protected:
+  std::string& out_;
+  const ValuePool& pool_;
+
  private:
   void symbol(std::string_view text) {
     if (enclosing_ == nullptr || (quotes_ == InnerQuotes::WhereNeeded && reads_back_bare(text))) {
@@ -70,8 +74,6 @@ class ValuePrinter {
     return std::ranges::none_of(text, [&](char byte) { return byte == ',' || byte == closer(*enclosing_); });
   }
 
-  std::string& out_;
-  const ValuePool& pool_;
   InnerQuotes quotes_;
   const Type* enclosing_ = nullptr;
 };
@@ -79,22 +81,17 @@ class ValuePrinter {
 /// Writes a value as a program has it.
 class LiteralPrinter : public ValuePrinter {
  public:
-  LiteralPrinter(std::string& out, const ValuePool& pool)
-      : ValuePrinter(out, pool, InnerQuotes::Always), literal_(out), symbols_(pool) {}
+  LiteralPrinter(std::string& out, const ValuePool& pool) : ValuePrinter(out, pool, InnerQuotes::Always) {}
 
   void primitive(Word value, Kind kind) {
     if (kind == Kind::Symbol) {
-      literal_ += quoted_text(symbols_.symbol(value));
+      out_ += quoted_text(pool_.symbol(value));
       return;
     }
-    const size_t start = literal_.size();
+    const size_t start = out_.size();
     ValuePrinter::primitive(value, kind);
-    if (kind == Kind::Float && literal_.find_first_of(".en", start) == std::string::npos) literal_ += ".0";
+    if (kind == Kind::Float && out_.find_first_of(".en", start) == std::string::npos) out_ += ".0";
   }
-
- private:
-  std::string& literal_;
-  const ValuePool& symbols_;
 };
 
 /// Reads a record, keeping the unfinished ones on a stack of its own.

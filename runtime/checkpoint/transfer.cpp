@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/transfer.h"
 
+#include "runtime/base/bytes.h"
 #include "runtime/checkpoint/format/damaged.h"
 #include "runtime/encoding/results.h"
 
@@ -32,9 +33,11 @@ Parts Transfer::save(Read source) const {
   for (Store* store : own_stores(source))
     writer.append(decoded(store->rows(), store->layout(), context_.environment, kChunksPerBlock));
   writer.sync();
+  std::string own;
+  put(own, writer.parts());
   Parts all;
-  for (const std::string& text : partitions_.cluster().all_gather(parts_text(writer.parts())))
-    std::ranges::move(parse_parts(text), std::back_inserter(all));
+  for (std::string_view rest : partitions_.cluster().all_gather(own))
+    std::ranges::move(take<Parts>(rest), std::back_inserter(all));
   return all;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/exec/partitions.h"
 
+#include "runtime/base/lists.h"
 #include "runtime/cluster/values.h"
 #include "runtime/encoding/encoder.h"
 #include "runtime/exchange/shuffle.h"
@@ -85,9 +86,7 @@ void Partitions::add_owned(const Frame& frame, Store& source, RelationId placed,
 void Partitions::send(const Frame& sender, Store& source, Read target, bool consumes) {
   const ScheduledRelation& placed = scheduled(target.relation);
   router_.prepare(placed);
-  std::vector<Store*> stores;
-  stores.reserve(frames_.size());
-  for (Frame* frame : frames_) stores.push_back(&frame->store(target));
+  const std::vector stores = mapped(frames_, [&](Frame* frame) { return &frame->store(target); });
   Pieces pieces(source, consumes);
   Shuffle shuffle(cluster_, sender.context.environment, placed.layout.columns);
   std::atomic<uint64_t> moved = 0;

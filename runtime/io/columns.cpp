@@ -6,6 +6,7 @@
 #include <charconv>
 #include <set>
 
+#include "runtime/base/lists.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/padding.h"
@@ -96,12 +97,10 @@ Picks pick_in_graph(const Reading& reading, const TableColumns& table) {
 }
 
 std::string list_of(const TableColumns& table, const Picks& picks) {
-  std::string list;
-  for (const size_t field : picks) {
-    list += fmt::format("{}{}", list.empty() ? "" : ", ", field + 1);
-    if (!table.names.empty()) list += fmt::format(" ({})", quoted_excerpt(table.names[field]));
-  }
-  return list;
+  return joined(picks, [&](size_t field) {
+    const std::string number = std::to_string(field + 1);
+    return table.names.empty() ? number : fmt::format("{} ({})", number, quoted_excerpt(table.names[field]));
+  });
 }
 
 size_t find_requested(const TableColumns& table, const std::string& request) {

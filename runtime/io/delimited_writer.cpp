@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "runtime/base/lists.h"
 #include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
@@ -44,7 +45,8 @@ class DelimitedFormat : public TextFormat {
     only_numbers_ = !kinds_.empty() && std::ranges::all_of(kinds_, is_numeric) &&
                     dialect_.delimiter.size() == 1 && dialect_.delimiter.find_first_of("\t ,;|") == 0;
     mark_special_bytes();
-    if (destination_.header && !(saved_ && kinds_.empty())) opening = header();
+    if (destination_.header && !(saved_ && kinds_.empty()))
+      opening = joined(writing.schema.columns, &Attribute::name, dialect_.delimiter) + '\n';
     if (!printed_) return;
     opening = fmt::format("---------------\n{}\n{}{}", writing.name(), opening, kRule);
     closing = kRule;
@@ -68,13 +70,6 @@ class DelimitedFormat : public TextFormat {
     if (dialect_.brackets) bytes += "[]$";
     if (saved_ && (dialect_.delimiter != "\t" || kinds_.size() == 1)) bytes += "\t,;|\"";
     for (const char byte : bytes) special_[static_cast<unsigned char>(byte)] = true;
-  }
-
-  [[nodiscard]] std::string header() const {
-    std::string line;
-    for (const Attribute& column : writing_.schema.columns)
-      line += (line.empty() ? "" : dialect_.delimiter) + column.name;
-    return line + '\n';
   }
 
   void append_numbers(std::string& out, const Word* words, size_t count) const {

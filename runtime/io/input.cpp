@@ -34,14 +34,6 @@ std::vector<std::string> listed_columns(const DirectiveOptions& options, const S
   return columns;
 }
 
-void read_source(const Reading& reading) {
-  const size_t picked = reading.source.columns.size();
-  if (picked > 0 && picked != reading.arity())
-    throw BadData(
-        fmt::format("`--columns` lists {}, and `{}` has {}", picked, reading.schema.name, reading.arity()));
-  read_in_format(reading);
-}
-
 }  // namespace
 
 Source source_of(const InputDirective& directive, const Schema& schema, const std::string& facts_folder) {
@@ -88,7 +80,10 @@ void read_rows(const Source& source, const Schema& schema, const Context& contex
                const BatchConsumer& consume, const InputSplit& split) {
   const Reading reading{source, schema, context, consume, split};
   try {
-    read_source(reading);
+    if (const size_t picked = source.columns.size(); picked > 0 && picked != reading.arity())
+      throw BadData(
+          fmt::format("`--columns` lists {}, and `{}` has {}", picked, schema.name, reading.arity()));
+    read_in_format(reading);
   } catch (const BadData& fault) {
     const std::string line = fault.line() == 0 ? "" : fmt::format(":{}", fault.line());
     throw Error(fmt::format("{}{}: error: {}", reading.file(), line, fault.what()));

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "runtime/base/lists.h"
 #include "runtime/base/text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/options.h"
@@ -103,12 +104,7 @@ size_t SampledRow::numeric_fields() const {
   return static_cast<size_t>(std::ranges::count_if(fields, &Field::is_number));
 }
 
-std::vector<std::string> SampledRow::texts() const {
-  std::vector<std::string> all;
-  all.reserve(fields.size());
-  for (const Field& field : fields) all.push_back(field.text());
-  return all;
-}
+std::vector<std::string> SampledRow::texts() const { return mapped(fields, &Field::text); }
 
 std::vector<std::string> Sample::commented_names() const {
   if (comments.empty()) return {};

@@ -1,10 +1,8 @@
 // Reads a table or view of an SQLite database.
 #include <fmt/core.h>
 
-#include <array>
-
-#include "runtime/base/number_text.h"
 #include "runtime/base/text.h"
+#include "runtime/base/value_text.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/columns.h"
 #include "runtime/io/formats.h"
@@ -39,13 +37,6 @@ Picks choose_columns(const Reading& reading, const Statement& query) {
   return picks;
 }
 
-/// SQLite's own text has only 15 digits. This has all, and like SQLite's it never looks like an integer.
-std::string text_of_real(double value) {
-  std::array<char, kLongestNumeric> digits{};
-  const std::string text(digits.data(), write_numeric(digits.data(), from_float(value), Kind::Float));
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
 Word read_value(const Reading& reading, const Statement& query, int field, size_t column) {
   const int stored = sqlite3_column_type(query.get(), field);
   const Kind kind = reading.kind(column);
@@ -55,9 +46,10 @@ Word read_value(const Reading& reading, const Statement& query, int field, size_
     return from_float(sqlite3_column_double(query.get(), field));
   if (stored == SQLITE_NULL && kind != Kind::Symbol) throw Error("the value is NULL");
   const TypeId type = reading.schema.columns[column].type;
-  if (stored == SQLITE_FLOAT)
-    return reading.parse(text_of_real(sqlite3_column_double(query.get(), field)), type);
-  return reading.parse(column_text(query, field), type);
+  if (stored != SQLITE_FLOAT) return reading.parse(column_text(query, field), type);
+  // SQLite's own text has only 15 digits. This has all, and like SQLite's it never looks like an integer.
+  const Word real = from_float(sqlite3_column_double(query.get(), field));
+  return reading.parse(literal_text(real, kFloatType, reading.context.types, reading.context.pool), type);
 }
 
 }  // namespace

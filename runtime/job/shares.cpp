@@ -54,10 +54,7 @@ BaseRows read_file_share(const io::Source& source, const Schema& schema, io::Con
 BaseRows deal_out(const io::Source& source, const Schema& schema, const io::Context& context,
                   Database& database) {
   const Cluster& cluster = database.cluster();
-  std::vector<ColumnLayout> columns;
-  columns.reserve(schema.columns.size());
-  for (const Attribute& column : schema.columns)
-    columns.push_back({column.type, context.types[column.type].kind});
+  const std::vector<ColumnLayout> columns = plain_columns(schema.columns, context.types);
   Environment environment(context.pool, context.cancellation);
   environment.types = context.types;
   Shuffle shuffle(cluster, environment, columns);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
+#include "runtime/base/lists.h"
 #include "runtime/storage/array_store.h"
 #include "runtime/storage/flat_store.h"
 #include "runtime/storage/table_store.h"
@@ -120,10 +120,7 @@ const Index& Store::index(const IndexKey& key) {
 
 std::vector<IndexKey> Store::index_keys() {
   const std::lock_guard lock(mutex_);
-  std::vector<IndexKey> keys;
-  keys.reserve(indexes_.size());
-  for (const std::unique_ptr<Index>& index : indexes_) keys.push_back(index->key());
-  return keys;
+  return mapped(indexes_, &Index::key);
 }
 
 double Store::distinct_values(uint32_t column) {

@@ -1,6 +1,5 @@
 #include "runtime/storage/union_find.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace gyre {

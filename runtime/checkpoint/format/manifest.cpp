@@ -110,8 +110,4 @@ Manifest parse_manifest(std::string_view text, const std::filesystem::path& file
   }
 }
 
-std::string parts_text(const Parts& parts) { return json_of(parts).dump(); }
-
-Parts parse_parts(std::string_view text) { return parts_of(json::parse(text)); }
-
 }  // namespace gyre::checkpoint

@@ -37,8 +37,4 @@ std::string manifest_text(const Manifest& manifest);
 /// Throws Error, which names `file`, if the text is damaged or of a later format.
 Manifest parse_manifest(std::string_view text, const std::filesystem::path& file);
 
-/// For passing between processes.
-std::string parts_text(const Parts& parts);
-Parts parse_parts(std::string_view text);
-
 }  // namespace gyre::checkpoint
