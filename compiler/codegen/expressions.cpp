@@ -200,9 +200,8 @@ Datum called(Emitter& out, const Expression& expression, const Call& call) {
   const auto* operation = std::get_if<Operation>(&call.function);
   if (operation != nullptr && (*operation == Operation::Min || *operation == Operation::Max))
     return selected(out, call, *operation == Operation::Max);
-  std::vector<Value> operands;
-  operands.reserve(call.operands.size());
-  for (const Expression& operand : call.operands) operands.push_back(to_word(out, evaluate(out, operand)));
+  std::vector<Value> operands =
+      mapped(call.operands, [&](const Expression& own) { return to_word(out, evaluate(out, own)); });
   if (operation != nullptr) {
     const TypeId type = call.operands.empty() ? kNumberType : call.operands.front().type;
     return {Application(out, expression, *operation, type, std::move(operands)).emit()};

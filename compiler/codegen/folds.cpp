@@ -9,8 +9,7 @@ using logical::Aggregator;
 FoldState::FoldState(Emitter& out, const logical::Aggregate& aggregate)
     : out_(out),
       aggregate_(aggregate),
-      sums_reals_(counts_rows(aggregate.aggregator) && aggregate.value &&
-                  aggregate.value->type == kFloatType),
+      sums_reals_(adds_floats(aggregate)),
       count_(out.ir.variable(0)),
       low_(out.ir.variable(sums_reals_ ? out.ir.real(0) : out.ir.value(0))),
       high_(out.ir.variable(sums_reals_ ? out.ir.real(0) : out.ir.value(0))) {}

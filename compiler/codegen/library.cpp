@@ -79,10 +79,9 @@ std::string program_object(const std::string& image, const std::vector<Function*
   LLVMContextRef context = LLVMGetModuleContext(module.get());
   LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
   LLVMTypeRef pipeline = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, 0);
-  std::vector<LLVMValueRef> table;
-  table.reserve(functions.size());
-  for (const Function* function : functions)
-    table.push_back(LLVMAddFunction(module.get(), function->symbol.c_str(), pipeline));
+  std::vector table = mapped(functions, [&](const Function* function) {
+    return LLVMAddFunction(module.get(), function->symbol.c_str(), pipeline);
+  });
   std::array fields{LLVMAddGlobal(module.get(), pointer, "gyre_runtime_api"),
                     add_constant(module, LLVMConstStringInContext2(context, image.data(), image.size(), 1)),
                     LLVMConstInt(LLVMInt64TypeInContext(context), image.size(), 0),
@@ -125,9 +124,7 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
     std::vector<api::Variant>& listed = image.variants.emplace_back();
     for (auto& [pipeline, function] : variants) listed.push_back({std::move(pipeline), function->position});
   }
-  std::vector<std::string> objects;
-  objects.reserve(functions.size() + 1);
-  for (Function* function : functions) objects.push_back(std::move(function->object));
+  std::vector objects = mapped(functions, [](Function* function) { return std::move(function->object); });
   objects.push_back(program_object(api::serialize(image), functions, options.entry));
   return objects;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "optimizer/plan/plan.h"
-#include "optimizer/plan/relation_columns.h"
 #include "runtime/api/image.h"
 #include "runtime/base/cancellation.h"
 

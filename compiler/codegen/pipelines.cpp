@@ -95,10 +95,9 @@ class PipelineWriter {
       }
       return;
     }
-    std::vector<Value> fields;
-    fields.reserve(shape.fields.size());
-    for (const logical::Term& field : shape.fields)
-      fields.push_back(to_word(out_, known_term(out_, field, Kind::Number).value()));
+    const std::vector fields = mapped(shape.fields, [&](const logical::Term& field) {
+      return to_word(out_, known_term(out_, field, Kind::Number).value());
+    });
     const Value handle =
         out_.call(offsetof(RuntimeCalls, pack), {out_.morsel, ir_.words(fields), fields.size()},
                   ir::Builder::Returns::Word);
@@ -194,10 +193,9 @@ class PipelineWriter {
     emit(guard);
     if (is_loop(guard)) return;
     const ir::Variable failed = ir_.variable(ir_.truth(false));
-    std::vector<ir::Variable> values;
-    values.reserve(binds.size());
-    for (const VariableId variable : binds)
-      values.push_back(ir_.variable(to_word(out_, out_.variables[variable].value())));
+    const std::vector values = mapped(binds, [&](VariableId variable) {
+      return ir_.variable(to_word(out_, out_.variables[variable].value()));
+    });
     Block after = ir_.block();
     ir_.jump(after);
     ir_.enter(passed_over);

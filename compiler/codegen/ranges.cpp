@@ -49,9 +49,8 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
 
 void emit_range(Emitter& out, const logical::Range& range) {
   const TypeId type = range.bounds.front().type;
-  std::vector<Value> bounds;
-  bounds.reserve(range.bounds.size());
-  for (const logical::Expression& bound : range.bounds) bounds.push_back(to_word(out, evaluate(out, bound)));
+  const std::vector bounds =
+      mapped(range.bounds, [&](const auto& bound) { return to_word(out, evaluate(out, bound)); });
   const Value value =
       type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type);
   out.exit_if_cancelled();

@@ -49,15 +49,14 @@ std::string header_text(const Schedule& schedule, const std::string& entry) {
   const auto add_line = [&](const std::string& line) {
     summary += " *   " + only_word_characters(line, " .,:()<>?") + '\n';
   };
+  const auto declaration = [](const gyre_attribute& own) {
+    return fmt::format("{}: {}", own.name, own.type);
+  };
   for (const api::Catalog::Relation& relation : catalog.relations()) {
-    std::string columns;
-    for (const gyre_attribute& column : relation.columns)
-      columns += fmt::format("{}{}: {}", columns.empty() ? "" : ", ", column.name, column.type);
     add_line(fmt::format("{} {}({})", api::directive_names(relation.description.roles, " "),
-                         relation.description.name, columns));
+                         relation.description.name, joined(relation.columns, declaration)));
   }
-  for (const gyre_attribute& parameter : catalog.parameters())
-    add_line(fmt::format(".param {}: {}", parameter.name, parameter.type));
+  for (const gyre_attribute& parameter : catalog.parameters()) add_line(".param " + declaration(parameter));
   return fmt::format(R"({0}
 {1}
 #if GYRE_ABI_VERSION != {2}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/driver/invocation.h"
-#include "optimizer/plan/relation_columns.h"
 
 namespace gyre {
 

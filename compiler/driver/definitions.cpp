@@ -6,7 +6,6 @@
 
 #include "compiler/syntax/standard_library.h"
 #include "optimizer/plan/program_text.h"
-#include "optimizer/plan/repetition.h"
 #include "optimizer/properties/monotonicity.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/checkpoint/format/checksum.h"

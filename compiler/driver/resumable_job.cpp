@@ -11,7 +11,6 @@
 #include "runtime/checkpoint/format/checksum.h"
 #include "runtime/checkpoint/identity.h"
 #include "runtime/functions/user_functors.h"
-#include "runtime/job/files.h"
 
 namespace gyre {
 

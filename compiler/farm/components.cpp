@@ -35,9 +35,7 @@ IdVector<RelationId, Component> single_relations(const Rewritten& rewritten) {
   const Program& program = rewritten.program;
   IdVector<RelationId, Component> singles(program.relations.size());
   for_each_rule(program, [&](const Rule& rule) { singles[rule.head].rules.push_back(rule); });
-  for (const Stratum& stratum : program.strata) {
-    if (const auto* block = std::get_if<Block>(&stratum)) add_block(*block, program, singles);
-  }
+  for (const Block* block : blocks_of(program)) add_block(*block, program, singles);
   for (const RelationId relation : program.relations.ids()) {
     Component& own = singles[relation];
     const auto note_reads = [&](const Rule& rule) {

@@ -70,10 +70,9 @@ class FarmPlanner {
  private:
   RelationId add_batch() {
     const Relation& each = program_.relations[each_];
-    std::vector<Attribute> columns;
-    for (const uint32_t column : proven_.key) columns.push_back(each.schema.columns[column]);
+    const auto column_of = [&](uint32_t column) { return each.schema.columns[column]; };
     dependences_.emplace_back();
-    return rewritten_.add_relation("batch", each_, std::move(columns));
+    return rewritten_.add_relation("batch", each_, mapped(proven_.key, column_of));
   }
 
   void list_units() {

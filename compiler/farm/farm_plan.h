@@ -1,7 +1,6 @@
 // Divides a program into what a farm's workers run for each batch, and what its coordinator runs.
 #pragma once
 
-#include "optimizer/plan/relation_columns.h"
 #include "optimizer/split/partials.h"
 
 namespace gyre::farm {

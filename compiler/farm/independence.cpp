@@ -6,7 +6,6 @@
 #include <ranges>
 
 #include "compiler/farm/placing.h"
-#include "optimizer/plan/repetition.h"
 #include "optimizer/split/cross_unit.h"
 #include "runtime/base/error.h"
 
@@ -51,10 +50,8 @@ class Proof {
       make_whole(coupling->foreign);
       if (!first) first = coupling;
     }
-    for (const Stratum& stratum : rewritten_.program.strata) {
-      const auto* block = std::get_if<Block>(&stratum);
-      if (std::optional<Coupling> coupling = block != nullptr ? check_ending(*block) : std::nullopt)
-        return coupling;
+    for (const Block* block : blocks_of(rewritten_.program)) {
+      if (std::optional<Coupling> coupling = check_ending(*block)) return coupling;
     }
     if (divides_work_) return std::nullopt;
     reached_ = 0;

@@ -137,25 +137,15 @@ class Flattener {
   }
 
   std::vector<logical::Term> terms(const std::vector<Term>& sources, Literals& out) {
-    std::vector<logical::Term> list;
-    list.reserve(sources.size());
-    for (const Term& source : sources) {
-      if (is_wildcard(source)) {
-        list.emplace_back(logical::Wildcard{});
-      } else if (const auto value = constant(source)) {
-        list.emplace_back(Constant{*value});
-      } else {
-        list.emplace_back(variable_for(source, out));
-      }
-    }
-    return list;
+    return mapped(sources, [&](const Term& source) -> logical::Term {
+      if (is_wildcard(source)) return logical::Wildcard{};
+      if (const auto value = constant(source)) return Constant{*value};
+      return variable_for(source, out);
+    });
   }
 
   std::vector<Expression> expressions(const std::vector<Term>& sources, Literals& out) {
-    std::vector<Expression> list;
-    list.reserve(sources.size());
-    for (const Term& source : sources) list.push_back(expression(source, out));
-    return list;
+    return mapped(sources, [&](const Term& source) { return expression(source, out); });
   }
 
   static Expression applied(Operation operation, Expression operand, TypeId type, SourceSpan span) {

@@ -16,8 +16,8 @@
 #include "compiler/lower/subsumption.h"
 #include "compiler/syntax/files.h"
 #include "compiler/syntax/reader.h"
+#include "optimizer/plan/walk.h"
 #include "runtime/base/error.h"
-#include "runtime/base/overloaded.h"
 
 namespace gyre {
 namespace {
@@ -25,12 +25,9 @@ namespace {
 void add_rules(const std::vector<check::Clause>& clauses, check::Context& context) {
   logical::Program& program = context.program;
   IdVector<RelationId, logical::Group*> group_of(program.relations.size());
-  const auto note = [&](logical::Group& group) {
+  for_each_group(program, [&](logical::Group& group) {
     for (const RelationId relation : group.relations) group_of[relation] = &group;
-  };
-  for (logical::Stratum& stratum : program.strata) {
-    match(stratum, note, [&](logical::Block& block) { std::ranges::for_each(block.groups, note); });
-  }
+  });
   lower::GroundFacts ground_facts(program.types, context.pool);
   for (const check::Clause& clause : clauses) {
     if (clause.subsumption || clause.broken) continue;

@@ -129,9 +129,8 @@ bool GroundFacts::define(const Literal& literal) {
     variables_[*variable] = value;
     return value.has_value();
   };
-  if (const auto* equality = std::get_if<Comparison>(&literal.node))
-    return equality->comparator == Comparator::Equal &&
-           bind(as_variable(equality->left), value_of(equality->right));
+  if (const Comparison* equality = as_equality(literal))
+    return bind(as_variable(equality->left), value_of(equality->right));
   const auto* shape = std::get_if<RecordShape>(&literal.node);
   if (shape == nullptr) return false;
   std::vector<Word> fields;

@@ -100,9 +100,8 @@ class Inliner {
   }
 
   void report_cycle(const std::vector<uint32_t>& relations) const {
-    std::string names;
-    for (const uint32_t relation : relations)
-      names += fmt::format("{}'{}'", names.empty() ? "" : ", ", context_.name_of({relation}));
+    const std::string names =
+        joined(relations, [&](uint32_t id) { return "'" + context_.name_of({id}) + "'"; });
     context_.diagnostics.error(
         context_.program.relations[{relations.front()}].span,
         fmt::format("inlining {} would never end, because of recursion; remove an 'inline'", names));

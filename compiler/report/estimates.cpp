@@ -71,9 +71,7 @@ void Estimates::contribute(RelationId relation, const void* source, RelationSize
 }
 
 RelationSize Estimates::projected(Read read, const Columns& columns) {
-  RelationSize size{rows(read)};
-  for (const uint32_t column : columns) size.distinct.push_back(distinct(read, column));
-  return size;
+  return {rows(read), mapped(columns, [&](uint32_t column) { return distinct(read, column); })};
 }
 
 RelationSize Estimates::derived(const Query& query, double bindings) {

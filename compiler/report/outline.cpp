@@ -5,9 +5,9 @@
 #include <set>
 
 #include "compiler/report/profile.h"
+#include "compiler/syntax/diagnostics.h"
 #include "optimizer/plan/program_text.h"
 #include "optimizer/search/join_search.h"
-#include "runtime/base/overloaded.h"
 
 namespace gyre {
 namespace {
@@ -20,17 +20,9 @@ constexpr double kAssumedValues = 1e5;
 /// How often a loop is gone through to let its estimates grow, before it is described.
 constexpr int kTrialSupersteps = 3;
 
-std::string listed(const Strings& names) {
-  std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
-  return text;
-}
-
 uint64_t rounded(double rows) { return static_cast<uint64_t>(std::min(rows + 0.5, 1e18)); }
 
-std::string rows_text(double rows) {
-  return fmt::format("{} {}", rounded(rows), rounded(rows) == 1 ? "row" : "rows");
-}
+std::string rows_text(double rows) { return counted(rounded(rows), "row"); }
 
 class Outliner {
  public:
@@ -69,10 +61,8 @@ class Outliner {
   [[nodiscard]] std::string name(Read read) const { return physical::describe(schedule_, read); }
 
   [[nodiscard]] Strings column_names(RelationId relation, const Columns& columns) const {
-    Strings names;
-    for (const uint32_t column : columns)
-      names.push_back(schedule_.relations[relation].schema.columns[column].name);
-    return names;
+    const Schema& schema = schedule_.relations[relation].schema;
+    return mapped(columns, [&](uint32_t column) { return schema.columns[column].name; });
   }
 
   [[nodiscard]] Columns all_columns(RelationId relation) const {
@@ -93,7 +83,7 @@ class Outliner {
   [[nodiscard]] std::string store_text(RelationId relation) const {
     const RelationLayout& layout = schedule_.relations[relation].layout;
     if (layout.storage == Storage::Flat) return "appended rows";
-    const auto names = [&](const Columns& columns) { return listed(column_names(relation, columns)); };
+    const auto names = [&](const Columns& columns) { return joined(column_names(relation, columns)); };
     std::string text =
         layout.keys.empty()
             ? "a single row"
@@ -116,7 +106,7 @@ class Outliner {
     const Strings columns = column_names(relation, layout.all_columns());
     const double rows = estimates_.rows({relation});
     return {"relation",
-            fmt::format("{}({}): {}; {}about {}", name(relation), listed(columns), store_text(relation),
+            fmt::format("{}({}): {}; {}about {}", name(relation), joined(columns), store_text(relation),
                         partitioned ? placement_text(relation) + "; " : "", rows_text(rows)),
             {{"name", name(relation)},
              {"columns", columns},
@@ -167,7 +157,7 @@ class Outliner {
   OutlineNode node(const Copy& copy) {
     const RelationId source = copy.source.relation;
     return transfer("copy",
-                    fmt::format("copy ({}) of {} into {}", listed(column_names(source, copy.columns)),
+                    fmt::format("copy ({}) of {} into {}", joined(column_names(source, copy.columns)),
                                 name(copy.source), name(copy.target.relation)),
                     source, copy.target.relation, &copy, copy.columns);
   }
@@ -205,7 +195,7 @@ class Outliner {
       if (!term.read || !term.index || on_trial_) continue;
       const RelationId relation = term.read->relation;
       estimates_.add_index(*term.read, *term.index);
-      usage_.indexes.emplace(relation, listed(column_names(relation, term.index->columns)));
+      usage_.indexes.emplace(relation, joined(column_names(relation, term.index->columns)));
     }
   }
 
@@ -280,15 +270,15 @@ class Outliner {
       working.push_back((replaced || strategy == Strategy::Bulk ? "all of " : "the changed rows of ") +
                         relation);
     }
-    own.details.push_back("solution set: " + listed(solution));
-    if (!working.empty()) own.details.push_back("working set: " + listed(working));
+    own.details.push_back("solution set: " + joined(solution));
+    if (!working.empty()) own.details.push_back("working set: " + joined(working));
     own.fields.emplace_back("solution_set", std::move(solution));
     own.fields.emplace_back("working_set", std::move(working));
     Strings endings;
     if (loop.ends_when_unchanged) endings.emplace_back("when nothing changes");
     if (loop.until) endings.emplace_back("when its .until holds");
     if (loop.count) endings.emplace_back("at its count");
-    own.details.push_back("ends " + listed(endings));
+    own.details.push_back("ends " + joined(endings));
   }
 
   /// Adds the indexes that were used since `outer` was set aside, on relations that were not written since.
@@ -312,10 +302,9 @@ class Outliner {
   OutlineNode node(const Loop& loop) {
     const LoopInfo& info = schedule_.loops[loop.id];
     const std::string strategy(spelling(info.strategy));
-    Strings relations;
-    for (const RelationId relation : info.relations) relations.push_back(name(relation));
+    const Strings relations = mapped(info.relations, [&](RelationId relation) { return name(relation); });
     OutlineNode own{"loop",
-                    fmt::format("loop {}: {} iteration", listed(relations), strategy),
+                    fmt::format("loop {}: {} iteration", joined(relations), strategy),
                     {{"relations", relations},
                      {"position", info.where.position},
                      {"strategy", strategy},
@@ -328,8 +317,7 @@ class Outliner {
     for (int trial = 0; trial < kTrialSupersteps && !was_on_trial; ++trial) superstep(loop);
     on_trial_ = was_on_trial;
     Usage outer = std::exchange(usage_, {});
-    Nodes microsteps;
-    for (const TaskId task : loop.microsteps) microsteps.push_back(task_node(task));
+    Nodes microsteps = mapped(loop.microsteps, [&](TaskId task) { return task_node(task); });
     Nodes dynamic = superstep(loop);
     add_cached_indexes(std::move(outer), constant);
     add_section(own, "constant_path", "constant path", std::move(constant));
@@ -355,13 +343,12 @@ class Outliner {
   }
 
   OutlineNode node(const ForEach& each) {
-    Strings locals;
-    for (const RelationId relation : each.locals) locals.push_back(name(relation));
+    const Strings locals = mapped(each.locals, [&](RelationId relation) { return name(relation); });
     OutlineNode own{"for_each",
                     fmt::format("for each row of {} (about {}), independently and in parallel",
                                 name(each.units), rounded(estimates_.rows({each.units}))),
                     {{"units", name(each.units)}, {"locals", locals}},
-                    {"held for one at a time: " + listed(locals)}};
+                    {"held for one at a time: " + joined(locals)}};
     if (each.streamed) own.details.push_back(name(*each.streamed) + " is written as it is derived");
     each_ = &each;
     if (each.lanes)

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <span>
 
+#include "runtime/base/lists.h"
+
 namespace gyre {
 namespace {
 
@@ -94,9 +96,7 @@ std::string loops_section(const Schedule& schedule, const Profile& profile) {
   for (const LoopId id : profile.loops.ids()) {
     const LoopProfile& loop = profile.loops[id];
     if (loop.runs == 0) continue;
-    std::string names;
-    for (const std::string& name : written_relations(schedule, id))
-      names += (names.empty() ? "" : ", ") + name;
+    const std::string names = joined(written_relations(schedule, id));
     html += fmt::format("<h3>{}</h3>\n<p>{} iteration, {}{} <small>{}</small></p>\n", escaped(names),
                         spelling(strategy_that_ran(schedule.loops[id], loop)), time_text(loop.seconds),
                         loop.runs > 1 ? fmt::format(", summed over {} runs", loop.runs) : "",

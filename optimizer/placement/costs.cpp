@@ -16,11 +16,6 @@ constexpr double kRowCrowded =
 constexpr double kWithoutMicrosteps = 2;  ///< As a factor on a loop's work.
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 
-bool is_float_sum(const Aggregate* fold, const TypeTable& types) {
-  return fold != nullptr && counts_rows(fold->aggregator) && fold->value &&
-         types[fold->value->type].kind == Kind::Float;
-}
-
 /// Floats and partial results take a word. Any other field is taken to be an id.
 double row_bytes(RelationId relation, const Rewritten& rewritten) {
   const std::vector<Attribute>& columns = rewritten.program.relations[relation].schema.columns;
@@ -46,13 +41,8 @@ CostModel::CostModel(const Rewritten& rewritten, const PlacementSetting& setting
     : rewritten_(rewritten),
       setting_(setting),
       sizes_(rewritten, setting.options.inputs, setting.partitions) {
-  for (const Stratum& stratum : rewritten.program.strata) {
-    if (const auto* block = std::get_if<Block>(&stratum)) {
-      add(*block);
-    } else {
-      add(std::get<Group>(stratum), 1);
-    }
-  }
+  for (const Stratum& stratum : rewritten.program.strata)
+    std::visit([&](const auto& part) { add(part); }, stratum);
 }
 
 void CostModel::add(const Block& block) {
@@ -99,7 +89,8 @@ void CostModel::add_site(Conjunction conjunction, const Group& group, double run
   const RelationId head = conjunction.rule->head;
   if (rewritten_.roles[head].partial_by) site.bindings = sizes_.rows(head);
   // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
-  if (runs == 1 && is_float_sum(conjunction.fold, rewritten_.program.types)) site.distributions.resize(1);
+  if (runs == 1 && conjunction.fold != nullptr && adds_floats(*conjunction.fold))
+    site.distributions.resize(1);
   for (Distribution distribution : std::vector(site.distributions)) {
     distribution.spreads = can_spread(distribution, conjunction) &&
                            is_skewed(distribution.anchor->relation, distribution.column);

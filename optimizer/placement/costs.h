@@ -48,7 +48,7 @@ class CostModel {
 
  private:
   void add(const logical::Block& block);
-  void add(const logical::Group& group, double runs);
+  void add(const logical::Group& group, double runs = 1);
   void add_site(Conjunction conjunction, const logical::Group& group, double runs, bool may_microstep);
   [[nodiscard]] double work_of(const std::vector<logical::Literal>& body) const;
   [[nodiscard]] double receivers(Placement target) const;

@@ -1,7 +1,5 @@
 #include "optimizer/placement/distributions.h"
 
-#include "optimizer/plan/repetition.h"
-
 namespace gyre {
 namespace {
 
@@ -42,15 +40,6 @@ std::vector<Conjunction> conjunctions_of(const Rule& rule) {
   return all;
 }
 
-Columns columns_with(const Atom& atom, VariableId variable) {
-  Columns columns;
-  for (uint32_t column = 0; column < atom.terms.size(); ++column) {
-    const VariableId* found = as_variable(atom.terms[column]);
-    if (found != nullptr && *found == variable) columns.push_back(column);
-  }
-  return columns;
-}
-
 bool may_disagree(const Rule& rule) { return is_impure(rule) || takes_ordinals(rule) || calls_functor(rule); }
 
 Placement Distribution::wanted_by(const Atom& atom, Placement primary) const {
@@ -64,8 +53,7 @@ Placement Distribution::wanted_by(const Atom& atom, Placement primary) const {
 }
 
 bool Distribution::aligns(const Rule& rule, Placement head) const {
-  const VariableId* placed = is_replicated(head) ? nullptr : as_variable(rule.arguments[head.column]);
-  return placed != nullptr && variable == *placed;
+  return variable && !is_replicated(head) && is_variable(rule.arguments[head.column], *variable);
 }
 
 bool Distribution::delivers(const Rule& rule, Placement head) const {

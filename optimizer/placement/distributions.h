@@ -62,9 +62,6 @@ std::vector<Distribution> distributions_of(const Conjunction& conjunction, const
 /// Whether the distribution, which must be one of the conjunction's, stays right if it `spreads`.
 bool can_spread(const Distribution& distribution, const Conjunction& conjunction);
 
-/// The columns of the atom that hold the variable.
-Columns columns_with(const logical::Atom& atom, logical::VariableId variable);
-
 /// Whether two processes might get different rows from it: it uses `autoinc`, `ord` or a user's functor.
 bool may_disagree(const logical::Rule& rule);
 

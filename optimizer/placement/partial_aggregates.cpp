@@ -43,60 +43,52 @@ bool is_decomposable(const Literal& literal, const Rewritten& rewritten) {
   return !rewritten.fallibility().anywhere_in(literal) && std::ranges::all_of(aggregate->body, is_plain);
 }
 
-/// Finds the aggregates that may be worth dividing.
-class CandidateFinder {
- public:
-  CandidateFinder(const Rewritten& rewritten, const PlacementSetting& setting)
-      : rewritten_(rewritten), sizes_(rewritten, setting.options.inputs, setting.partitions) {}
-
-  std::vector<Candidate> find() {
-    const std::vector<Stratum>& strata = rewritten_.program.strata;
-    for (size_t stratum = 0; stratum < strata.size(); ++stratum) {
-      if (const auto* block = std::get_if<Block>(&strata[stratum])) {
-        for (const Group& group : block->groups) add(group, stratum, true);
-      } else {
-        add(std::get<Group>(strata[stratum]), stratum, false);
-      }
+/// Adds the ways to divide the aggregate that `candidate` points to.
+void add_divisions(const Aggregate& aggregate, Candidate candidate, bool in_block, const Sizes& sizes,
+                   std::vector<Candidate>& candidates) {
+  const VariableSet outer(aggregate.outer.begin(), aggregate.outer.end());
+  for (candidate.atom = 0; candidate.atom < aggregate.body.size(); ++candidate.atom) {
+    const Atom* atom = as_positive_atom(aggregate.body[candidate.atom]);
+    const VariableSet variables = variables_of(aggregate.body[candidate.atom]);
+    if (atom == nullptr || !std::ranges::includes(variables, outer)) continue;
+    for (const VariableId variable : variables) {
+      candidate.variable = variable;
+      candidate.for_frequent_values = outer.contains(variable);
+      if (candidate.for_frequent_values
+              ? sizes.most(atom->relation, columns_with(*atom, variable).front()) > 0
+              : in_block)
+        candidates.push_back(candidate);
     }
-    return std::move(candidates_);
   }
+}
 
- private:
-  void add(const Group& group, size_t stratum, bool in_block) {
-    if (rewritten_.roles[group.relations.front()].decomposition) return;
+/// Finds the aggregates that may be worth dividing.
+std::vector<Candidate> find_candidates(const Rewritten& rewritten, const PlacementSetting& setting) {
+  const Sizes sizes(rewritten, setting.options.inputs, setting.partitions);
+  std::vector<Candidate> candidates;
+  const auto add = [&](const Group& group, size_t stratum, bool in_block) {
+    if (rewritten.roles[group.relations.front()].decomposition) return;
     for (size_t rule = 0; rule < group.rules.size(); ++rule) {
       const Rule& own = group.rules[rule];
       for (size_t literal = 0; literal < own.body.size() && !may_disagree(own); ++literal) {
-        if (!is_decomposable(own.body[literal], rewritten_)) continue;
+        if (!is_decomposable(own.body[literal], rewritten)) continue;
         const auto& aggregate = std::get<Aggregate>(own.body[literal].node);
         // Dividing a float sum changes its rounding, which only a loop's repeated savings are worth.
-        if (in_block || aggregate.aggregator != Aggregator::Sum || aggregate.value->type != kFloatType)
-          add(aggregate, {stratum, own.head, rule, literal}, in_block);
+        if (in_block || !adds_floats(aggregate))
+          add_divisions(aggregate, {stratum, own.head, rule, literal}, in_block, sizes, candidates);
       }
     }
-  }
-
-  void add(const Aggregate& aggregate, Candidate candidate, bool in_block) {
-    const VariableSet outer(aggregate.outer.begin(), aggregate.outer.end());
-    for (candidate.atom = 0; candidate.atom < aggregate.body.size(); ++candidate.atom) {
-      const Atom* atom = as_positive_atom(aggregate.body[candidate.atom]);
-      const VariableSet variables = variables_of(aggregate.body[candidate.atom]);
-      if (atom == nullptr || !std::ranges::includes(variables, outer)) continue;
-      for (const VariableId variable : variables) {
-        candidate.variable = variable;
-        candidate.for_frequent_values = outer.contains(variable);
-        if (candidate.for_frequent_values
-                ? sizes_.most(atom->relation, columns_with(*atom, variable).front()) > 0
-                : in_block)
-          candidates_.push_back(candidate);
-      }
+  };
+  const std::vector<Stratum>& strata = rewritten.program.strata;
+  for (size_t stratum = 0; stratum < strata.size(); ++stratum) {
+    if (const auto* block = std::get_if<Block>(&strata[stratum])) {
+      for (const Group& group : block->groups) add(group, stratum, true);
+    } else {
+      add(std::get<Group>(strata[stratum]), stratum, false);
     }
   }
-
-  const Rewritten& rewritten_;
-  Sizes sizes_;
-  std::vector<Candidate> candidates_;
-};
+  return candidates;
+}
 
 ParameterId partition_parameter(Rewritten& rewritten) {
   for (const auto& [parameter, context] : rewritten.context_parameters) {
@@ -110,13 +102,11 @@ Rule partial_rule(const Rule& whole, const Candidate& candidate, Rewritten& rewr
   const Literal& literal = whole.body[candidate.literal];
   Aggregate aggregate = std::get<Aggregate>(literal.node);
   std::swap(aggregate.body.front(), aggregate.body[candidate.atom]);
-  Rule rule{{}, {}, {}, whole.variables, whole.span};
+  Rule rule = rule_like(whole, aggregate.outer, {});
   aggregate.result = add_variable(rule, rule.variables[aggregate.result].type);
   std::vector<Attribute> columns;
-  for (const VariableId outer : aggregate.outer) {
+  for (const VariableId outer : aggregate.outer)
     columns.push_back({rule.variables[outer].name, rule.variables[outer].type});
-    rule.arguments.push_back(variable_expression(rule, outer));
-  }
   rule.arguments.push_back({partition_parameter(rewritten), kNumberType, rule.span});
   rule.arguments.push_back(variable_expression(rule, aggregate.result));
   columns.push_back({"partition", kNumberType});
@@ -169,7 +159,7 @@ bool pays(const Candidate& candidate, const Choice& with, const Choice& without,
 }  // namespace
 
 void aggregate_partially(Rewritten& rewritten, const PlacementSetting& setting) {
-  std::vector<Candidate> candidates = CandidateFinder(rewritten, setting).find();
+  std::vector<Candidate> candidates = find_candidates(rewritten, setting);
   if (candidates.empty() ||
       !setting.options.aggregates_partially.value_or(setting.options.propagates_properties))
     return;

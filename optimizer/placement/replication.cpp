@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "optimizer/plan/repetition.h"
-
 namespace gyre {
 namespace {
 

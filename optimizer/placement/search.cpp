@@ -25,12 +25,9 @@ class Search {
         sites_of_(program_.relations.size()),
         producers_(program_.relations.size()) {
     for (const RelationId relation : program_.relations.ids()) partner_[relation] = relation;
-    for (const Stratum& stratum : program_.strata) {
-      const auto* block = std::get_if<Block>(&stratum);
-      if (block == nullptr) continue;
-      for (const BlockState& state : block->states)
-        std::swap(partner_[state.current], partner_[state.successor]);
-    }
+    for_each_state(program_, [&](const BlockState& state) {
+      std::swap(partner_[state.current], partner_[state.successor]);
+    });
     for (const RelationId relation : program_.relations.ids()) {
       if (can_hash(relation)) placements_[relation] = hashed_on(first_key(relation));
     }
@@ -43,8 +40,7 @@ class Search {
   }
 
   void improve() {
-    std::vector<const Site*> heaviest_first;
-    for (const Site& site : model_.sites()) heaviest_first.push_back(&site);
+    std::vector heaviest_first = mapped(model_.sites(), [](const Site& site) { return &site; });
     std::ranges::sort(heaviest_first, {},
                       [](const Site* site) { return std::pair(-site->runs * site->work, site); });
     bool improved = true;
@@ -104,8 +100,7 @@ class Search {
   }
 
   void pass_backwards(Request& request) const {
-    std::vector<RelationId> open;
-    for (const auto& entry : request) open.push_back(entry.first);
+    std::vector<RelationId> open = mapped(request, &Request::value_type::first);
     for (size_t next = 0; next < open.size() && request.size() < kFarthestRequest; ++next) {
       const Placement placement = request.at(open[next]);
       if (is_replicated(placement)) continue;

@@ -1,32 +1,44 @@
 #include "optimizer/plan/analysis.h"
 
+#include <array>
+
 #include "runtime/base/overloaded.h"
 
 namespace gyre::logical {
 namespace {
 
-const Operation* operation_of(const Expression& expression) {
-  const auto* call = std::get_if<Call>(&expression.node);
-  return call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
-}
-
 bool is_autoinc(const Expression& expression) {
-  const Operation* operation = operation_of(expression);
-  return operation != nullptr && *operation == Operation::AutoIncrement;
+  return as_call(expression, {Operation::AutoIncrement}) != nullptr;
 }
 
 }  // namespace
 
 Literals pointers_to(const std::vector<Literal>& literals) {
-  Literals pointers;
-  pointers.reserve(literals.size());
-  for (const Literal& literal : literals) pointers.push_back(&literal);
-  return pointers;
+  return mapped(literals, [](const Literal& literal) { return &literal; });
 }
 
 const Atom* as_positive_atom(const Literal& literal) {
   const auto* atom = std::get_if<Atom>(&literal.node);
   return atom != nullptr && !atom->negated ? atom : nullptr;
+}
+
+const Comparison* as_equality(const Literal& literal) {
+  const auto* comparison = std::get_if<Comparison>(&literal.node);
+  return comparison != nullptr && comparison->comparator == Comparator::Equal ? comparison : nullptr;
+}
+
+const Call* as_call(const Expression& expression, std::initializer_list<Operation> operations) {
+  const auto* call = std::get_if<Call>(&expression.node);
+  const Operation* operation = call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
+  return operation != nullptr && has(operations, *operation) ? call : nullptr;
+}
+
+std::vector<uint32_t> columns_with(const Atom& atom, VariableId variable) {
+  std::vector<uint32_t> columns;
+  for (uint32_t column = 0; column < atom.terms.size(); ++column) {
+    if (is_variable(atom.terms[column], variable)) columns.push_back(column);
+  }
+  return columns;
 }
 
 VariableSet variables_of(const Expression& expression) {
@@ -138,11 +150,33 @@ bool is_impure(const Rule& rule) {
   return found;
 }
 
+bool takes_ordinals(const Rule& rule) {
+  bool found = false;
+  for_each_expression_of_rule(rule, [&](const Expression& expression) {
+    const Call* call = as_call(expression, {Operation::Ordinal, Operation::Reinterpret});
+    found |= call != nullptr &&
+             !has(std::array{kNumberType, kUnsignedType, kFloatType}, call->operands.front().type);
+  });
+  return found;
+}
+
+bool adds_floats(const Aggregate& aggregate) {
+  return counts_rows(aggregate.aggregator) && aggregate.value && aggregate.value->type == kFloatType;
+}
+
+bool adds_floats(const Rule& rule) {
+  bool found = false;
+  for_each_literal_of_rule(rule, [&](const Literal& literal) {
+    if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) found |= adds_floats(*aggregate);
+  });
+  return found;
+}
+
 bool Fallibility::is_fallible_call(const Expression& expression) const {
   const auto* call = std::get_if<Call>(&expression.node);
   if (call == nullptr || call->operands.empty()) return false;
   const auto kind = [&](const Expression& operand) { return (*types_)[operand.type].kind; };
-  if (const Operation* operation = operation_of(expression))
+  if (const Operation* operation = std::get_if<Operation>(&call->function))
     return can_fail(*operation, kind(call->operands.front()), wrap_);
   // A functor's numbers may turn out to have only 32 bits.
   return std::ranges::any_of(call->operands,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 
 #include "optimizer/plan/walk.h"
+#include "runtime/base/lists.h"
 
 namespace gyre::logical {
 
@@ -23,8 +23,20 @@ inline const VariableId* as_variable(const Expression& expression) {
 inline const VariableId* as_variable(const Term& term) { return std::get_if<VariableId>(&term); }
 inline bool is_wildcard(const Term& term) { return std::holds_alternative<Wildcard>(term); }
 
-/// Null unless the literal is a positive atom.
+/// Whether the term or expression is this variable.
+template <class TermOrExpression>
+bool is_variable(const TermOrExpression& value, VariableId variable) {
+  const VariableId* own = as_variable(value);
+  return own != nullptr && *own == variable;
+}
+
+/// The columns of the atom that hold the variable.
+std::vector<uint32_t> columns_with(const Atom& atom, VariableId variable);
+
+/// Each is null unless the literal or expression has that form.
 const Atom* as_positive_atom(const Literal& literal);
+const Comparison* as_equality(const Literal& literal);
+const Call* as_call(const Expression& expression, std::initializer_list<Operation> operations);
 
 VariableSet variables_of(const Expression& expression);
 /// Those that the literal shares with its scope, so not an aggregate's local ones.
@@ -36,7 +48,7 @@ bool is_bound(const Expression& expression, const VariableSet& bound);
 /// How often each variable occurs.
 IdVector<VariableId, uint32_t> count_occurrences(const Rule& rule);
 
-/// If the comparison can bind a variable now: that variable, and its value.
+/// If it is an equality that can bind a variable now: that variable, and its value.
 std::optional<std::pair<VariableId, const Expression*>> as_assignment(const Comparison& comparison,
                                                                       const VariableSet& bound);
 
@@ -57,6 +69,13 @@ bool is_impure(const Rule& rule);
 
 /// A user's function may give another value each time.
 bool calls_functor(const Rule& rule);
+
+/// Whether it turns a symbol or record into its handle, by `ord` or `as`. Each process has its own handles.
+bool takes_ordinals(const Rule& rule);
+
+/// A sum or mean of floats can round differently where its rows come in another order.
+bool adds_floats(const Aggregate& aggregate);
+bool adds_floats(const Rule& rule);
 
 /// Which operations can stop a run.
 class Fallibility {

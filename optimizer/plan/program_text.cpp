@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "runtime/base/lists.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/base/value_text.h"
 
@@ -66,20 +67,17 @@ class ProgramPrinter {
   void add(RelationId id, const Relation& relation) {
     const std::vector<Attribute>& columns = relation.schema.columns;
     const auto names = [&](const std::vector<uint32_t>& positions) {
-      return listed(positions.size(), [&](size_t at) { return columns[positions[at]].name; });
+      return joined(positions, [&](uint32_t column) { return columns[column].name; });
     };
-    std::string declaration =
-        fmt::format(".decl {}({})", name(id), listed(columns.size(), [&](size_t at) {
-                      return columns[at].name + ": " + program_.types[columns[at].type].name;
-                    }));
+    const auto typed = [&](const Attribute& own) { return own.name + ": " + program_.types[own.type].name; };
+    std::string declaration = fmt::format(".decl {}({})", name(id), joined(columns, typed));
     if (relation.keep)
       declaration += fmt::format(" keep {}({})", relation.keep->merge == Merge::Greatest ? "max" : "min",
                                  names(relation.keep->columns));
     if (relation.equivalence) declaration += " eqrel";
-    if (const auto& domains = relation.choice_domains; !domains.empty()) {
-      declaration += " choice-domain " +
-                     listed(domains.size(), [&](size_t at) { return "(" + names(domains[at]) + ")"; });
-    }
+    const auto bracketed = [&](const std::vector<uint32_t>& domain) { return "(" + names(domain) + ")"; };
+    if (!relation.choice_domains.empty())
+      declaration += " choice-domain " + joined(relation.choice_domains, bracketed);
     line(declaration);
     if (relation.size_limit) line(fmt::format(".limitsize {}(n={})", name(id), *relation.size_limit));
     add_facts(relation);
@@ -121,7 +119,7 @@ std::string_view spelling(Aggregator aggregator) {
 
 template <class Item>
 std::string RulePrinter::list_text(const std::vector<Item>& items) const {
-  return listed(items.size(), [&](size_t at) { return text(items[at]); });
+  return joined(items, [&](const Item& item) { return text(item); });
 }
 
 std::string RulePrinter::text(const Expression& expression) const {

@@ -9,6 +9,9 @@
 
 namespace gyre {
 
+/// Some columns, each with its relation.
+using RelationColumns = std::set<std::pair<RelationId, uint32_t>>;
+
 /// What the rules alone do not say about a relation.
 struct Role {
   std::optional<RelationId> base_of;  ///< The declared relation whose facts and input it starts from.

@@ -46,9 +46,8 @@ class StepPrinter {
   }
 
   [[nodiscard]] std::string index_text(Read read, const IndexKey& key) const {
-    std::string columns;
-    for (const uint32_t column : key.columns)
-      columns += (columns.empty() ? "" : ", ") + column_name(read, column);
+    const std::string columns =
+        joined(key.columns, [&](uint32_t column) { return column_name(read, column); });
     return fmt::format("{} ({})", key.grouped ? "index" : "sorted rows", columns);
   }
 

@@ -23,9 +23,7 @@ void want_outputs(Program& program, Want rows) {
 
 RelationSet block_relations(const Program& program) {
   RelationSet named;
-  for (const Stratum& stratum : program.strata) {
-    const auto* block = std::get_if<Block>(&stratum);
-    if (block == nullptr) continue;
+  for (const Block* block : blocks_of(program)) {
     for (const BlockState& state : block->states) named.insert({state.current, state.successor});
     if (block->count) named.insert(*block->count);
     if (block->until) named.insert(*block->until);

@@ -28,11 +28,4 @@ bool is_ordinary(const Rewritten& rewritten, RelationId relation);
 /// Whether the rule has an atom of one of the relations, in any place.
 bool reads_any(const logical::Rule& rule, const std::vector<RelationId>& relations);
 
-/// Whether the term or expression is this variable.
-template <class TermOrExpression>
-bool is_variable(const TermOrExpression& value, logical::VariableId variable) {
-  const logical::VariableId* own = logical::as_variable(value);
-  return own != nullptr && *own == variable;
-}
-
 }  // namespace gyre

@@ -1,8 +1,8 @@
 // Walks over the parts of rules. Each works on const and on mutable ones.
 #pragma once
 
+#include <algorithm>
 #include <boost/container/flat_set.hpp>
-#include <type_traits>
 
 #include "optimizer/plan/program.h"
 
@@ -26,6 +26,11 @@ void for_each_literal(AnyLiteral& literal, const Visit& visit) {
   if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
     for (auto& inner : aggregate->body) for_each_literal(inner, visit);
   }
+}
+
+template <class AnyRule, class Visit>
+void for_each_literal_of_rule(AnyRule& rule, const Visit& visit) {
+  for (auto& outermost : rule.body) for_each_literal(outermost, visit);
 }
 
 /// Visits the literal's own terms, not those of an aggregate's body.
@@ -54,9 +59,7 @@ void for_each_expression(AnyLiteral& literal, const Visit& visit) {
 template <class AnyRule, class Visit>
 void for_each_expression_of_rule(AnyRule& rule, const Visit& visit) {
   for (auto& argument : rule.arguments) for_each_subexpression(argument, visit);
-  for (auto& outermost : rule.body) {
-    for_each_literal(outermost, [&](auto& literal) { for_each_expression(literal, visit); });
-  }
+  for_each_literal_of_rule(rule, [&](auto& literal) { for_each_expression(literal, visit); });
 }
 
 /// Visits every occurrence of a variable in the literal and within it. `Aggregate::outer` is no occurrence.
@@ -93,6 +96,22 @@ void for_each_atom(AnyRule& rule, const Visit& visit) {
         visit(*atom, &literal == &outermost && !atom->negated);
     });
   }
+}
+
+/// Pointers to the program's blocks, in order.
+template <class AnyProgram>
+auto blocks_of(AnyProgram& program) {
+  std::vector<decltype(std::get_if<Block>(program.strata.data()))> blocks;
+  for (auto& stratum : program.strata) {
+    if (auto* block = std::get_if<Block>(&stratum)) blocks.push_back(block);
+  }
+  return blocks;
+}
+
+/// Visits the states of all blocks.
+template <class AnyProgram, class Visit>
+void for_each_state(AnyProgram& program, const Visit& visit) {
+  for (auto* block : blocks_of(program)) std::ranges::for_each(block->states, visit);
 }
 
 /// Visits every group, also those of blocks.

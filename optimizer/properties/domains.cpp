@@ -7,10 +7,7 @@ using namespace logical;
 
 /// `min` and `max` give one of their operands.
 const Call* as_selection(const Expression& expression) {
-  const auto* call = std::get_if<Call>(&expression.node);
-  const Operation* operation = call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
-  return operation != nullptr && (*operation == Operation::Min || *operation == Operation::Max) ? call
-                                                                                                : nullptr;
+  return as_call(expression, {Operation::Min, Operation::Max});
 }
 
 /// Nodes are the columns of all relations, and after them the variables of all rules.
@@ -28,10 +25,7 @@ class DomainInference {
   }
 
   Domains infer() {
-    for (const Stratum& stratum : program_.strata) {
-      if (const auto* block = std::get_if<Block>(&stratum))
-        std::ranges::for_each(block->states, [&](const BlockState& state) { add_state(state); });
-    }
+    for_each_state(program_, [&](const BlockState& state) { add_state(state); });
     for (const RelationId relation : program_.relations.ids()) {
       const std::optional<RelationId> source = rewritten_.roles[relation].filled_from;
       const std::optional<Keep>& keep = program_.relations[relation].keep;
@@ -147,20 +141,17 @@ class DomainInference {
         nodes_[find(first + variable->index)].keyed |= ++atoms[*variable] > 1;
       }
     });
-    for (const Literal& outermost : rule.body) {
-      for_each_literal(outermost, [&](const Literal& literal) {
-        if (const auto* comparison = std::get_if<Comparison>(&literal.node);
-            comparison && comparison->comparator == Comparator::Equal) {
-          if (const VariableId* left = as_variable(comparison->left))
-            link_sources(first + left->index, comparison->right, link_sources);
-          if (const VariableId* right = as_variable(comparison->right))
-            link_sources(first + right->index, comparison->left, link_sources);
-        } else if (const auto* aggregate = std::get_if<Aggregate>(&literal.node);
-                   aggregate && !counts_rows(aggregate->aggregator)) {
-          link_sources(first + aggregate->result.index, *aggregate->value, link_sources);
-        }
-      });
-    }
+    for_each_literal_of_rule(rule, [&](const Literal& literal) {
+      if (const Comparison* comparison = as_equality(literal)) {
+        if (const VariableId* left = as_variable(comparison->left))
+          link_sources(first + left->index, comparison->right, link_sources);
+        if (const VariableId* right = as_variable(comparison->right))
+          link_sources(first + right->index, comparison->left, link_sources);
+      } else if (const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+                 aggregate && !counts_rows(aggregate->aggregator)) {
+        link_sources(first + aggregate->result.index, *aggregate->value, link_sources);
+      }
+    });
   }
 
   /// Whether each value of the expression is in the dictionary of the class `root`, once that has `needs`.
@@ -182,12 +173,9 @@ class DomainInference {
     }
     const VariableId* variable = as_variable(expression);
     if (variable == nullptr || depth == 0) return false;
-    const auto is_this = [&](const auto& other) {
-      return as_variable(other) != nullptr && *as_variable(other) == *variable;
-    };
+    const auto is_this = [&](const auto& other) { return is_variable(other, *variable); };
     const auto binds_closed = [&](const Literal& literal) {
-      if (const auto* comparison = std::get_if<Comparison>(&literal.node);
-          comparison && comparison->comparator == Comparator::Equal) {
+      if (const Comparison* comparison = as_equality(literal)) {
         return (is_this(comparison->left) && is_closed(comparison->right, scope, root, needs, depth - 1)) ||
                (is_this(comparison->right) && is_closed(comparison->left, scope, root, needs, depth - 1));
       }

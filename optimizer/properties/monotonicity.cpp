@@ -103,14 +103,13 @@ class Trends {
   [[nodiscard]] Jump jump(const Rule& rule, VariableId kept, Merge merge) const {
     Jump jump = Jump::Never;
     for_each_expression_of_rule(rule, [&](const Expression& part) {
-      const auto* call = std::get_if<Call>(&part.node);
-      const Operation* operation = call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
-      if (operation == nullptr || (*operation != Operation::Add && *operation != Operation::Subtract) ||
-          part.type != kFloatType || std::ranges::any_of(call->operands, is_finite_constant))
+      const Call* call = as_call(part, {Operation::Add, Operation::Subtract});
+      if (call == nullptr || part.type != kFloatType ||
+          std::ranges::any_of(call->operands, is_finite_constant))
         return;
       for (const Expression& operand : call->operands) {
         if (of(operand).steady()) continue;
-        const bool is_kept = as_variable(operand) != nullptr && *as_variable(operand) == kept;
+        const bool is_kept = is_variable(operand, kept);
         jump = std::max(jump, is_kept && merge == Merge::Least ? Jump::AtBestValue : Jump::Anywhere);
       }
     });
@@ -156,19 +155,15 @@ bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewri
   const std::optional<Keep>& head_keep = rewritten.program.relations[rule.head].keep;
   const Columns head_values = head_keep ? head_keep->columns : Columns();
   std::vector<Trends> trends;
-  bool is_first = true;
   for (const uint32_t column : keep.columns) {
     const Term& term = source.terms[column];
-    const bool leads = std::exchange(is_first, false);
+    const bool leads = trends.empty();
     if (is_wildcard(term)) {
       trends.emplace_back(rule, source, std::nullopt, rewritten.wrap);
       continue;
     }
     const VariableId* variable = as_variable(term);
-    const auto is_same = [&](const Term& other) {
-      return as_variable(other) != nullptr && *as_variable(other) == *variable;
-    };
-    if (variable == nullptr || std::ranges::count_if(source.terms, is_same) > 1) return false;
+    if (variable == nullptr || columns_with(source, *variable).size() > 1) return false;
     const Trends& own = trends.emplace_back(rule, source, *variable, rewritten.wrap);
     const Direction improving = keep.merge == Merge::Greatest ? Direction::Rising : Direction::Falling;
     if (!own.conditions_survive(leads ? std::optional(improving) : std::nullopt)) return false;

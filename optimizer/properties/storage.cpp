@@ -86,16 +86,12 @@ IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, 
     }
   });
   // A state and its successor trade stores. A key holds for the state only if it does for the successor.
-  for (const Stratum& stratum : program.strata) {
-    const auto* block = std::get_if<Block>(&stratum);
-    if (block == nullptr) continue;
-    for (const BlockState& state : block->states) {
-      RelationLayout& current = layouts[state.current];
-      RelationLayout& successor = layouts[state.successor];
-      if (current.storage == Storage::Flat && successor.storage == Storage::Table) current = successor;
-      successor = current;
-    }
-  }
+  for_each_state(program, [&](const BlockState& state) {
+    RelationLayout& current = layouts[state.current];
+    RelationLayout& successor = layouts[state.successor];
+    if (current.storage == Storage::Flat && successor.storage == Storage::Table) current = successor;
+    successor = current;
+  });
   return layouts;
 }
 

@@ -53,9 +53,7 @@ class CopyRemoval {
     std::erase_if(program_.strata, [&](const Stratum& stratum) {
       return std::holds_alternative<Group>(stratum) && is_gone(std::get<Group>(stratum));
     });
-    for (Stratum& stratum : program_.strata) {
-      if (auto* block = std::get_if<Block>(&stratum)) std::erase_if(block->groups, is_gone);
-    }
+    for (Block* block : blocks_of(program_)) std::erase_if(block->groups, is_gone);
   }
 
  private:
@@ -72,12 +70,9 @@ class CopyRemoval {
     Alias source{atom->relation, {}};
     for (const Expression& argument : rule.arguments) {
       const VariableId* variable = as_variable(argument);
-      if (variable == nullptr) return std::nullopt;
-      const auto term =
-          std::ranges::find_if(atom->terms, [&](const Term& own) { return is_variable(own, *variable); });
-      const auto column = static_cast<uint32_t>(term - atom->terms.begin());
-      if (term == atom->terms.end() || has(source.columns, column)) return std::nullopt;
-      source.columns.push_back(column);
+      const Columns columns = variable != nullptr ? columns_with(*atom, *variable) : Columns();
+      if (columns.empty() || has(source.columns, columns.front())) return std::nullopt;
+      source.columns.push_back(columns.front());
     }
     const std::optional<Keep> keep = moved_keep(program_.relations[rule.head].keep, source.columns);
     if (keep && keep != program_.relations[source.other].keep) return std::nullopt;
@@ -136,13 +131,9 @@ class CopyRemoval {
     });
     if (pinned_.erase(relation) == 0) return;
     pinned_.insert(alias.other);
-    for (Stratum& stratum : program_.strata) {
-      auto* block = std::get_if<Block>(&stratum);
-      if (block == nullptr) continue;
-      for (BlockState& state : block->states) {
-        if (state.current == relation) state.current = alias.other;
-      }
-    }
+    for_each_state(program_, [&](BlockState& state) {
+      if (state.current == relation) state.current = alias.other;
+    });
   }
 
   Rewritten& rewritten_;

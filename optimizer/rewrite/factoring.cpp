@@ -29,12 +29,10 @@ bool can_reverse(const Rule& rule, const Atom& atom, uint32_t column, const Fall
   const VariableId* source = as_variable(atom.terms[column]);
   if (source == nullptr || as_variable(rule.arguments[column]) == nullptr || can_fail.anywhere_in(rule))
     return false;
-  Literals rest = pointers_to(rule.body);
-  std::erase_if(rest, [&](const Literal* literal) { return is_recursive_atom(*literal, rule.head); });
-  const auto binds_source = [&](const Literal* literal) {
-    return as_positive_atom(*literal) != nullptr && variables_of(*literal).contains(*source);
-  };
-  return std::ranges::any_of(rest, binds_source);
+  return std::ranges::any_of(rule.body, [&](const Literal& literal) {
+    return as_positive_atom(literal) != nullptr && !is_recursive_atom(literal, rule.head) &&
+           variables_of(literal).contains(*source);
+  });
 }
 
 Form form_of(const Rule& rule, uint32_t column, const Fallibility& can_fail) {

@@ -27,10 +27,8 @@ std::optional<Word> small_constant(const Expression& expression) {
 
 /// `k`, if the expression is `level + k` or `k + level`.
 std::optional<Word> increment(const Expression& expression, const Term& level) {
-  const auto* call = std::get_if<Call>(&expression.node);
-  const Operation* operation = call != nullptr ? std::get_if<Operation>(&call->function) : nullptr;
-  if (operation == nullptr || *operation != Operation::Add || as_variable(level) == nullptr)
-    return std::nullopt;
+  const Call* call = as_call(expression, {Operation::Add});
+  if (call == nullptr || as_variable(level) == nullptr) return std::nullopt;
   if (is_variable(call->operands.front(), *as_variable(level))) return small_constant(call->operands.back());
   return is_variable(call->operands.back(), *as_variable(level)) ? small_constant(call->operands.front())
                                                                  : std::nullopt;
@@ -43,10 +41,9 @@ std::optional<Word> step_of(const Rule& rule, const Expression& value, const Ter
   std::optional<Word> step = increment(value, level);
   const bool body_uses_level = !step || count_occurrences(rule)[*as_variable(level)] > 2;
   for (const Literal& literal : rule.body) {
-    const auto* comparison = std::get_if<Comparison>(&literal.node);
+    const auto* comparison = as_equality(literal);
     std::optional<Word> defined;
-    if (comparison != nullptr && comparison->comparator == Comparator::Equal &&
-        as_variable(value) != nullptr) {
+    if (comparison != nullptr && as_variable(value) != nullptr) {
       if (is_variable(comparison->left, *as_variable(value))) defined = increment(comparison->right, level);
       if (is_variable(comparison->right, *as_variable(value))) defined = increment(comparison->left, level);
     }

@@ -8,8 +8,8 @@ using namespace logical;
 /// Applies the first equality of two variables, if there is one.
 bool unify_variables(Rule& rule) {
   for (auto literal = rule.body.begin(); literal != rule.body.end(); ++literal) {
-    const auto* comparison = std::get_if<Comparison>(&literal->node);
-    if (comparison == nullptr || comparison->comparator != Comparator::Equal) continue;
+    const Comparison* comparison = as_equality(*literal);
+    if (comparison == nullptr) continue;
     if (as_variable(comparison->left) == nullptr || as_variable(comparison->right) == nullptr) continue;
     VariableId kept = *as_variable(comparison->left);
     VariableId replaced = *as_variable(comparison->right);
@@ -37,8 +37,7 @@ void substitute_constants(Rule& rule) {
         node = constant;
     };
     for_each_expression_of_rule(rule, [&](Expression& expression) { replace(expression.node); });
-    for (Literal& outermost : rule.body)
-      for_each_literal(outermost, [&](Literal& literal) { for_each_term(literal, replace); });
+    for_each_literal_of_rule(rule, [&](Literal& literal) { for_each_term(literal, replace); });
     if (count_occurrences(rule)[variable] > 0) rule.body.push_back(std::move(definition));
   }
 }
@@ -90,17 +89,14 @@ void name_wildcards(Atom& atom, Rule& rule, const Program& program) {
 }
 
 void name_counted_columns(Rule& rule, const Program& program) {
-  const auto name_columns = [&](Literal& literal) {
+  for_each_literal_of_rule(rule, [&](Literal& literal) {
     auto* aggregate = std::get_if<Aggregate>(&literal.node);
     if (aggregate == nullptr || !counts_rows(aggregate->aggregator) ||
-        std::ranges::count_if(aggregate->body,
-                              [](const Literal& inner) { return as_positive_atom(inner) != nullptr; }) != 1) {
+        std::ranges::count_if(aggregate->body, as_positive_atom) != 1)
       return;
-    }
     name_wildcards(std::get<Atom>(std::ranges::find_if(aggregate->body, as_positive_atom)->node), rule,
                    program);
-  };
-  for (Literal& literal : rule.body) for_each_literal(literal, name_columns);
+  });
 }
 
 void normalize(Rule& rule, const Rewritten& rewritten) {

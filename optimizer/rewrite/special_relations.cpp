@@ -19,11 +19,7 @@ void add_none_of(std::vector<Literal> body, std::vector<Literal>& scope, Rule& r
 class SpecialRelations {
  public:
   explicit SpecialRelations(Rewritten& rewritten) : rewritten_(rewritten), program_(rewritten.program) {
-    for (const Stratum& stratum : program_.strata) {
-      if (const auto* block = std::get_if<Block>(&stratum)) {
-        for (const BlockState& state : block->states) advanced_.insert(state.current);
-      }
-    }
+    for_each_state(program_, [&](const BlockState& state) { advanced_.insert(state.current); });
   }
 
   void lower() {

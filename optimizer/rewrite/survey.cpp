@@ -1,6 +1,5 @@
 #include "optimizer/rewrite/survey.h"
 
-#include "optimizer/plan/repetition.h"
 #include "optimizer/plan/usage.h"
 
 namespace gyre {

@@ -69,15 +69,11 @@ std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Ve
             {},
             adds_up || (group_.rules.size() > 1 && plan_.is_derived[atom->relation] != 0)};
   for (const Expression& argument : rule.arguments) {
-    const auto is_source = [&](const Term& term) {
-      return as_variable(argument) != nullptr && *as_variable(term) == *as_variable(argument);
-    };
-    const auto column =
-        static_cast<uint32_t>(std::ranges::find_if(atom->terms, is_source) - atom->terms.begin());
-    if (column == atom->terms.size() || plan_.schedule.relations[atom->relation].layout.columns[column] !=
-                                            head.columns[copy.columns.size()]) {
+    const VariableId* variable = as_variable(argument);
+    if (variable == nullptr) return std::nullopt;
+    const uint32_t column = columns_with(*atom, *variable).at(0);
+    if (plan_.schedule.relations[atom->relation].layout.columns[column] != head.columns[copy.columns.size()])
       return std::nullopt;
-    }
     copy.columns.push_back(column);
   }
   return copy;

@@ -65,12 +65,10 @@ void lay_out(Plan& plan, const OptimizerOptions& options) {
 }  // namespace
 
 void refuse_unsupported(const logical::Program& program) {
-  std::string message;
-  for (const logical::Unsupported& form : program.unsupported) {
-    if (!message.empty()) message += '\n';
-    message += located_message(excerpt(program.sources, form.span), "error", "Gyre cannot run " + form.what);
-  }
-  if (!message.empty()) throw Error(message);
+  const auto refusal = [&](const logical::Unsupported& form) {
+    return located_message(excerpt(program.sources, form.span), "error", "Gyre cannot run " + form.what);
+  };
+  if (!program.unsupported.empty()) throw Error(joined(program.unsupported, refusal, "\n"));
 }
 
 /// docs/internals/rewrites.md says what each pass does. Each relation's Want says what they may change.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <ranges>
-#include <set>
 
 #include "optimizer/plan/program_text.h"
 #include "optimizer/schedule/groups.h"
@@ -27,12 +26,8 @@ class StageScheduler {
       : plan_(plan), rewritten_(plan.rewritten), program_(plan.program()), options_(options) {}
 
   void schedule() {
-    std::set<RelationId> advanced;
-    for (const Stratum& stratum : program_.strata) {
-      if (const auto* block = std::get_if<Block>(&stratum)) {
-        for (const BlockState& state : block->states) advanced.insert(state.current);
-      }
-    }
+    RelationSet advanced;
+    for_each_state(program_, [&](const BlockState& state) { advanced.insert(state.current); });
     for (const Stratum& stratum : program_.strata) {
       const auto* group = std::get_if<Group>(&stratum);
       const std::optional<uint32_t> part = group != nullptr ? decomposition_of(*group) : std::nullopt;
@@ -117,7 +112,7 @@ class StageScheduler {
 
   /// The block's groups that its states and its ending depend on.
   static Groups needed_groups(const Block& block) {
-    std::set<RelationId> needed;
+    RelationSet needed;
     for (const BlockState& state : block.states) needed.insert(state.successor);
     if (block.until) needed.insert(*block.until);
     Groups groups;

@@ -14,13 +14,10 @@ RuleTasks::RuleTasks(Plan& plan, const Rule& rule, LoopSetting setting)
       where_(excerpt(plan.program().sources, rule.span)) {
   // Inner aggregates first: the task of an outer one names them as its preludes.
   std::vector<const Literal*> uncorrelated;
-  for (const Literal& outermost : rule.body) {
-    for_each_literal(outermost, [&](const Literal& literal) {
-      const auto* aggregate = std::get_if<Aggregate>(&literal.node);
-      if (aggregate != nullptr && aggregate->outer.empty())
-        uncorrelated.insert(uncorrelated.begin(), &literal);
-    });
-  }
+  for_each_literal_of_rule(rule, [&](const Literal& literal) {
+    const auto* aggregate = std::get_if<Aggregate>(&literal.node);
+    if (aggregate != nullptr && aggregate->outer.empty()) uncorrelated.insert(uncorrelated.begin(), &literal);
+  });
   for (const Literal* literal : uncorrelated) {
     const auto& aggregate = std::get<Aggregate>(literal->node);
     Query query{.body = pointers_to(aggregate.body), .fold = &aggregate};

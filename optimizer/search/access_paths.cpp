@@ -46,13 +46,10 @@ void find_bounds(const PartialJoin& join, VariableId variable, const Fallibility
   for (const Literal* literal : join.open) {
     const auto* comparison = std::get_if<Comparison>(&literal->node);
     if (comparison == nullptr || comparison->comparator < Comparator::Less) continue;
-    const auto is_variable = [&](const Expression& side) {
-      return as_variable(side) != nullptr && *as_variable(side) == variable;
-    };
-    const bool on_left = is_variable(comparison->left);
+    const bool on_left = is_variable(comparison->left, variable);
     const Expression& limit = on_left ? comparison->right : comparison->left;
-    if ((!on_left && !is_variable(comparison->right)) || !is_bound(limit, join.bound) || can_fail(limit) ||
-        is_impure(limit))
+    if ((!on_left && !is_variable(comparison->right, variable)) || !is_bound(limit, join.bound) ||
+        can_fail(limit) || is_impure(limit))
       continue;
     ((comparison->comparator >= Comparator::Greater) == on_left ? probe.lower : probe.upper) = &limit;
   }
@@ -149,9 +146,8 @@ IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Co
 /// moved in every superstep to stay sorted.
 std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, const View& atom) const {
   for (const uint32_t column : atom.known) {
-    const VariableId* variable = as_variable(atom.atom->terms[column]);
-    if (variable != nullptr && *variable == join.sorted_by && !atom.layout.columns[column].domain &&
-        !is_live(atom))
+    if (join.sorted_by && is_variable(atom.atom->terms[column], *join.sorted_by) &&
+        !atom.layout.columns[column].domain && !is_live(atom))
       return column;
   }
   return std::nullopt;
@@ -366,7 +362,7 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom, c
   };
   if (join.intersects || query_.audited != nullptr || !is_adjacency(atom)) return;
   const auto is_shared = [&](const Term& term) {
-    return as_variable(term) != nullptr && *as_variable(term) == atom.variable(atom.free.front());
+    return is_variable(term, atom.variable(atom.free.front()));
   };
   for (const Literal* literal : join.open) {
     const Atom* written = as_positive_atom(*literal);

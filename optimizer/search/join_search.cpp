@@ -2,7 +2,6 @@
 #include "optimizer/search/join_search.h"
 
 #include <functional>
-#include <set>
 #include <stdexcept>
 
 #include "optimizer/search/access_paths.h"
@@ -84,8 +83,7 @@ class JoinSearch {
   [[nodiscard]] bool is_hurried() const { return nesting_ > 0 && planned_folds_ > kCarefulFolds; }
 
   static ScopeNeeds needs_of(const Aggregate& aggregate) {
-    const bool counts = counts_rows(aggregate.aggregator);
-    return {false, counts, counts && aggregate.value && aggregate.value->type == kFloatType};
+    return {false, counts_rows(aggregate.aggregator), adds_floats(aggregate)};
   }
 
   PartialJoin search(PartialJoin start, ScopeNeeds needs) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "optimizer/plan/relation_columns.h"
 #include "optimizer/plan/steps.h"
 
 namespace gyre {
