@@ -5,9 +5,9 @@
 #include <bit>
 
 #include "compiler/check/builtins.h"
-#include "compiler/check/classes.h"
 #include "compiler/check/constants.h"
 #include "compiler/check/typing.h"
+#include "optimizer/plan/classes.h"
 
 namespace gyre::check {
 namespace {

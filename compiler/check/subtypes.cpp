@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/check/classes.h"
 #include "compiler/check/typing.h"
+#include "optimizer/plan/classes.h"
 
 namespace gyre::check {
 namespace {

@@ -1,5 +1,7 @@
 #include "optimizer/properties/domains.h"
 
+#include "optimizer/plan/classes.h"
+
 namespace gyre {
 namespace {
 
@@ -31,7 +33,7 @@ class DomainInference {
       const std::optional<Keep>& keep = program_.relations[relation].keep;
       if (!source) continue;
       twins_.emplace_back(node_of(*source, 0), node_of(relation, keep ? 1 - keep->columns.front() : 0));
-      if (keep) nodes_[node_of(relation, keep->columns.front())].encoded = false;
+      if (keep) columns_[node_of(relation, keep->columns.front())].encoded = false;
     }
     for (const auto& [one, other] : twins_) unite(one, other);
     const auto link_group = [&](const Group& group) {
@@ -40,7 +42,8 @@ class DomainInference {
     };
     for_each_group(program_, link_group);
     std::ranges::for_each(rewritten_.dormant, link_group);
-    for (size_t column = 0; column < columns_; ++column) nodes_[column].encoded &= nodes_[find(column)].keyed;
+    for (size_t column = 0; column < columns_.size(); ++column)
+      columns_[column].encoded &= classes_[column].keyed;
     while (drop_open_columns() || drop_useless_surveys()) {
     }
     number_domains();
@@ -49,13 +52,14 @@ class DomainInference {
   }
 
  private:
-  struct Node {
-    size_t parent = 0;
-    std::optional<DomainId> domain;  ///< Of the class, at its root.
-    bool keyed = false;              ///< Likewise.
-    bool encoded = false;            ///< Of the column.
-    bool loop_key = false;           ///< Likewise.
-    bool surveys = true;             ///< Of the class.
+  struct Class {
+    std::optional<DomainId> domain;
+    bool keyed = false;
+    bool surveys = true;
+  };
+  struct Column {
+    bool encoded = false;
+    bool loop_key = false;
   };
 
   [[nodiscard]] size_t node_of(RelationId relation, size_t column) const {
@@ -66,45 +70,36 @@ class DomainInference {
     const Schema& schema = program_.relations[relation].schema;
     // A decomposition never resumes, and its relations must agree with each other.
     const auto old = rewritten_.roles[relation].decomposition ? held.end() : held.find(schema.name);
-    first_node_.push_back(columns_);
-    std::vector<ColumnLayout>& layouts = result_.columns.emplace_back();
-    for (const Attribute& column : schema.columns) {
-      const Kind kind = program_.types[column.type].kind;
-      Node node{columns_++,
-                {},
-                kind == Kind::Symbol,
-                kind != Kind::Float && !rewritten_.roles[relation].classes_of};
+    first_node_.push_back(columns_.size());
+    const std::vector<ColumnLayout>& layouts =
+        result_.columns.emplace_back(plain_columns(schema.columns, program_.types));
+    for (size_t column = 0; column < layouts.size(); ++column) {
+      Class own{.keyed = layouts[column].kind == Kind::Symbol};
+      bool encoded = layouts[column].kind != Kind::Float && !rewritten_.roles[relation].classes_of;
       if (old != held.end()) {
         const std::vector<ColumnLayout>& before = old->second.columns;
-        if (layouts.size() < before.size() && before[layouts.size()].type == column.type)
-          node.domain = before[layouts.size()].domain;
-        node.encoded &= node.keyed = node.domain.has_value();
+        if (column < before.size() && before[column].type == layouts[column].type)
+          own.domain = before[column].domain;
+        encoded &= own.keyed = own.domain.has_value();
       }
-      nodes_.push_back(node);
-      if (node.domain) unite(held_roots_.emplace(*node.domain, node.parent).first->second, node.parent);
-      layouts.push_back({column.type, kind, {}});
+      columns_.push_back({encoded});
+      const size_t node = classes_.add(own);
+      if (own.domain) unite(held_roots_.emplace(*own.domain, node).first->second, node);
     }
-  }
-
-  size_t find(size_t node) {
-    while (nodes_[node].parent != node) node = nodes_[node].parent = nodes_[nodes_[node].parent].parent;
-    return node;
   }
 
   /// Two dictionaries that are in use stay apart; a join across them goes by value.
   void unite(size_t left, size_t right) {
-    Node& root = nodes_[find(left)];
-    Node& other = nodes_[find(right)];
-    if (root.domain && other.domain && root.domain != other.domain) return;
-    other.parent = root.parent;
-    root.keyed |= other.keyed;
-    if (other.domain) root.domain = other.domain;
+    const Class one = classes_[left];
+    const Class other = classes_[right];
+    if (one.domain && other.domain && one.domain != other.domain) return;
+    classes_.merge(left, right, {one.domain ? one.domain : other.domain, one.keyed || other.keyed});
   }
 
   void add_state(const BlockState& state) {
     for (size_t column = 0; column < result_.columns[state.current].size(); ++column) {
       twins_.emplace_back(node_of(state.current, column), node_of(state.successor, column));
-      nodes_[twins_.back().first].loop_key = true;
+      columns_[twins_.back().first].loop_key = true;
     }
   }
 
@@ -115,15 +110,14 @@ class DomainInference {
     for (uint32_t column = 0; column < declared.schema.columns.size(); ++column) {
       const bool is_key =
           declared.keep ? !contains(declared.keep->columns, column) : group.recursive || is_derived_set;
-      nodes_[find(node_of(relation, column))].keyed |= is_key;
-      nodes_[node_of(relation, column)].loop_key |= is_key && group.recursive;
+      classes_[node_of(relation, column)].keyed |= is_key;
+      columns_[node_of(relation, column)].loop_key |= is_key && group.recursive;
     }
   }
 
   void link(const Rule& rule) {
-    const size_t first = nodes_.size();
-    for (size_t variable = 0; variable < rule.variables.size(); ++variable)
-      nodes_.push_back({first + variable});
+    const size_t first = classes_.size();
+    for (size_t variable = 0; variable < rule.variables.size(); ++variable) classes_.add({});
     const auto link_sources = [&](size_t node, const Expression& expression, const auto& self) -> void {
       if (const VariableId* variable = as_variable(expression)) unite(node, first + variable->index);
       if (const Call* selection = as_selection(expression)) {
@@ -138,7 +132,7 @@ class DomainInference {
         const VariableId* variable = as_variable(atom.terms[column]);
         if (variable == nullptr) continue;
         unite(node_of(atom.relation, column), first + variable->index);
-        nodes_[find(first + variable->index)].keyed |= ++atoms[*variable] > 1;
+        classes_[first + variable->index].keyed |= ++atoms[*variable] > 1;
       }
     });
     for_each_literal_of_rule(rule, [&](const Literal& literal) {
@@ -187,7 +181,8 @@ class DomainInference {
       const Atom* atom = as_positive_atom(literal);
       for (size_t column = 0; atom != nullptr && column < atom->terms.size(); ++column) {
         const size_t node = node_of(atom->relation, column);
-        if (is_this(atom->terms[column]) && nodes_[node].encoded && find(node) == root) return true;
+        if (is_this(atom->terms[column]) && columns_[node].encoded && classes_.root(node) == root)
+          return true;
       }
     }
     return std::ranges::any_of(scope, binds_closed);
@@ -195,22 +190,23 @@ class DomainInference {
 
   bool drop_open_columns() {
     bool dropped = false;
-    const auto drop = [&](size_t node) { dropped |= std::exchange(nodes_[node].encoded, false); };
+    const auto drop = [&](size_t node) { dropped |= std::exchange(columns_[node].encoded, false); };
     for_each_rule(program_, [&](const Rule& rule) {
       for (size_t column = 0; column < rule.arguments.size(); ++column) {
         const size_t node = node_of(rule.head, column);
         Domain ignored;
         // A survey would list every candidate for a kept column, where the relation holds only the best.
         const std::optional<Keep>& keep = program_.relations[rule.head].keep;
-        const bool is_surveyed = nodes_[find(node)].surveys && surveyable_.contains(&rule) &&
-                                 !(keep && has(keep->columns, column));
-        if (nodes_[node].encoded && !is_surveyed &&
-            !is_closed(rule.arguments[column], rule.body, find(node), ignored))
+        const bool is_surveyed =
+            classes_[node].surveys && surveyable_.contains(&rule) && !(keep && has(keep->columns, column));
+        if (columns_[node].encoded && !is_surveyed &&
+            !is_closed(rule.arguments[column], rule.body, classes_.root(node), ignored))
           drop(node);
       }
     });
     for (const auto& [one, other] : twins_) {
-      if (nodes_[one].encoded && nodes_[other].encoded && find(one) == find(other)) continue;
+      if (columns_[one].encoded && columns_[other].encoded && classes_.root(one) == classes_.root(other))
+        continue;
       drop(one);
       drop(other);
     }
@@ -218,13 +214,13 @@ class DomainInference {
   }
 
   bool drop_useless_surveys() {
-    std::vector<bool> serves_loop(nodes_.size());
-    for (size_t column = 0; column < columns_; ++column) {
-      if (nodes_[column].encoded && nodes_[column].loop_key) serves_loop[find(column)] = true;
+    std::vector<bool> serves_loop(classes_.size());
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].encoded && columns_[column].loop_key) serves_loop[classes_.root(column)] = true;
     }
     bool dropped = false;
-    for (size_t column = 0; column < columns_; ++column) {
-      if (!serves_loop[find(column)]) dropped |= std::exchange(nodes_[find(column)].surveys, false);
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (!serves_loop[classes_.root(column)]) dropped |= std::exchange(classes_[column].surveys, false);
     }
     return dropped;
   }
@@ -232,8 +228,8 @@ class DomainInference {
   void number_domains() {
     for (const RelationId relation : program_.relations.ids()) {
       for (size_t column = 0; column < result_.columns[relation].size(); ++column) {
-        if (!nodes_[node_of(relation, column)].encoded) continue;
-        std::optional<DomainId>& domain = nodes_[find(node_of(relation, column))].domain;
+        if (!columns_[node_of(relation, column)].encoded) continue;
+        std::optional<DomainId>& domain = classes_[node_of(relation, column)].domain;
         if (!domain) domain = result_.domains.add({});
         result_.columns[relation][column].domain = domain;
       }
@@ -243,7 +239,7 @@ class DomainInference {
   void collect_needs(const Rule& rule) {
     for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
       const std::optional<DomainId> domain = result_.columns[rule.head][column].domain;
-      if (domain && !is_closed(rule.arguments[column], rule.body, find(node_of(rule.head, column)),
+      if (domain && !is_closed(rule.arguments[column], rule.body, classes_.root(node_of(rule.head, column)),
                                result_.domains[*domain]))
         result_.computed.push_back({&rule, column});
     }
@@ -252,8 +248,8 @@ class DomainInference {
   const Rewritten& rewritten_;
   const Program& program_;
   RuleSet surveyable_;
-  std::vector<Node> nodes_;
-  size_t columns_ = 0;
+  Classes<Class> classes_{0};
+  std::vector<Column> columns_;
   IdVector<RelationId, size_t> first_node_;
   std::map<DomainId, size_t> held_roots_;
   /// Columns between which the runtime moves codes, so that they need one encoding.

@@ -6,16 +6,16 @@
 #include <utility>
 #include <vector>
 
-namespace gyre::check {
+namespace gyre {
 
-/// Union-find, with a value for each class. Slot n of the first ones belongs to variable n.
+/// Union-find, with a value for each class. It starts with `count` classes.
 template <class Value>
 class Classes {
  public:
   using Slot = uint32_t;
 
-  explicit Classes(size_t variables) {
-    while (values_.size() < variables) add({});
+  explicit Classes(size_t count) {
+    while (values_.size() < count) add({});
   }
 
   Slot add(Value value) {
@@ -25,6 +25,7 @@ class Classes {
     return slot;
   }
 
+  [[nodiscard]] size_t size() const { return values_.size(); }
   Slot root(Slot slot) { return sets_.find_set(slot); }
 
   Value& operator[](Slot slot) { return values_[root(slot)]; }
@@ -41,4 +42,4 @@ class Classes {
   std::vector<Value> values_;
 };
 
-}  // namespace gyre::check
+}  // namespace gyre
