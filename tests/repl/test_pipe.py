@@ -46,7 +46,7 @@ class PipeTest(FolderTest):
             ?- cost(20000, c).
             edge(0, 10, 1).
             :profile cost(20000, c)""")
-        self.assertRegex(printed, r"(?s)^100000\n99951\n.*cost: .*microstep")
+        self.assertRegex(printed, r"(?s)^100000\n99951\n.*cost: \d+ rounds")
 
     def test_a_part_of_a_relation_is_not_taken_for_the_whole(self) -> None:
         self.assertEqual(self.converse(CHAIN + "?- path(2, y) ; path(3, y).\n?- n = count : path(_, _).\n"
