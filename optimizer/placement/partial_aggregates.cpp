@@ -105,6 +105,7 @@ Rule partial_rule(const Rule& whole, const Candidate& candidate, Rewritten& rewr
   Rule rule = rule_like(whole, aggregate.outer, {});
   aggregate.result = add_variable(rule, rule.variables[aggregate.result].type);
   std::vector<Attribute> columns;
+  columns.reserve(aggregate.outer.size() + 2);
   for (const VariableId outer : aggregate.outer)
     columns.push_back({rule.variables[outer].name, rule.variables[outer].type});
   rule.arguments.push_back({partition_parameter(rewritten), kNumberType, rule.span});

@@ -194,6 +194,7 @@ void PartialResults::limit_to_batch(Scope& scope, const UnitAtom& source, Source
 
 RelationId PartialResults::derive(const std::string& name, Rule rule) {
   std::vector<Attribute> columns;
+  columns.reserve(rule.arguments.size());
   for (const Expression& argument : rule.arguments)
     columns.push_back({fmt::format("column{}", columns.size() + 1), argument.type});
   rule.head = rewritten_.add_relation(name, rule.head, std::move(columns));

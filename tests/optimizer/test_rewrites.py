@@ -64,7 +64,7 @@ class RewritesTest(unittest.TestCase):
                 self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
                 for options in [["-j", str(1 + 2 * seed)], *on_partitions[seed:]]:
                     self.assertIsNone(judge(run(case, engine_command(case, options)), expected, options))
-        for options in [[], *on_partitions]:
+        for options in [["-j", "1"], *on_partitions]:
             explained = run(case, [os.environ["GYRE"], "explain", "p.dl", "-F", "facts", *options])
             plan = "\n".join(explained.results["standard output"])
             self.assertEqual(explained.status, 0, explained.messages)
