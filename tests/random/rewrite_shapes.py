@@ -1,7 +1,7 @@
 """Programs at the edges of rewrites: what may be reduced by groups, reordered or left unexpanded, and what not."""
 from math import inf, nan
 
-from tests.random.bodies import narrowing
+from tests.random.bodies import aggregate_text, narrowing
 from tests.random.builder import Builder, Relation
 from tests.random.case import NUMBERED
 from tests.random.data import existing, graph
@@ -85,9 +85,8 @@ def aggregate_by_group(b: Builder, relation: Relation, key: list[int]) -> None:
         if b.chance(0.3):
             marked = existing(b, b.vertex)(b.pick(*names[:2]))
             guards.append(b.pick(f"{names[0]} != {names[1]}", marked, "!" + marked))
-        # A sum over several atoms may have no `_` in the atom that supplies its value.
         terms = [name if guards or name.startswith("k") or name in operation else "_" for name in names]
-        body.append(f"{result} = {operation} : {{ {', '.join([relation(*terms), *guards])} }}")
+        body.append(f"{result} = {aggregate_text(b, operation, [relation(*terms), *guards])}")
         body += narrowing(b, **{result: values[operation]})
         sorts.append(values[operation])
     reader = b.declare("grouped", sorts)
