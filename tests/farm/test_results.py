@@ -52,7 +52,8 @@ class ResultsTest(FarmTest):
                        check=True)
         self.environment = {"LD_PRELOAD": str(self.folder.parent / "log.so"), "DISK_LOG": str(self.folder / "log")}
         self.finish(self.start("farm", FARNESS, "--each", "source", "--job-dir", "job", "-D", "farmed"))
-        self.assertRegex(self.read("log"), r"(?s)sync [^\n]*/farmed/\w+\.csv/.*sync [^\n]*/farmed/\n.*remove [^\n]*/done/")
+        self.assertRegex(self.read("log"),
+                         r"(?s)sync [^\n]*/farmed/\w+\.csv/.*sync [^\n]*/farmed/\n.*remove [^\n]*/done/")
         self.assertNotRegex(self.read("log"), r"(?s)remove [^\n]*/(done|rows)/.*sync [^\n]*/farmed/")
 
     def test_no_units(self) -> None:

@@ -102,7 +102,7 @@ class Scope:
             return self.leaf(sort)
         if sort is SMALL and b.chance(0.2):
             return self.guarded()
-        like = ANY_VALUE_OF.get(sort.type, sort) if sort is b.vertex else sort
+        like = ANY_VALUE_OF.get(sort.type, sort) if sort is b.vertex or sort not in SAFE_FORMS else sort
         choices = PATTERNS.get(sort.type) or SAFE_FORMS[like]
         if b.risky and like in RISKY_FORMS and b.chance(0.4):
             choices = RISKY_FORMS[like]
