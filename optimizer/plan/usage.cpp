@@ -17,6 +17,7 @@ void want_outputs(Program& program, Want rows) {
     // A stream is written before all other outputs, and in the order of its columns.
     const bool can_stream = &output == &program.outputs.front() && output.order.empty() && !output.limit;
     Want& want = program.relations[output.relation].want;
+    if (want == Want::Cached) want = Want::Rows;
     want = std::max(want, output.size_only ? Want::Count : can_stream ? rows : Want::Rows);
   }
 }

@@ -48,6 +48,11 @@ class PipeTest(FolderTest):
             :profile cost(20000, c)""")
         self.assertRegex(printed, r"(?s)^100000\n99951\n.*cost: \d+ rounds")
 
+    def test_the_size_of_a_relation_that_is_kept(self) -> None:
+        printed = self.converse(
+            CLOSURE + ".printsize path\n.output edge\nedge(1, 2).\n?- path(x, y).\nedge(2, 3).\n:output")
+        self.assertEqual(printed, "1\t2\npath\t3\n")
+
     def test_a_part_of_a_relation_is_not_taken_for_the_whole(self) -> None:
         self.assertEqual(self.converse(CHAIN + "?- path(2, y) ; path(3, y).\n?- n = count : path(_, _).\n"
                                        "?- path(x, 2).\n?- path(x, y), x < 2.\n"), "3\n4\n6\n1\n1\t2\n1\t3\n1\t4\n")
