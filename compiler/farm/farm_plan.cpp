@@ -167,7 +167,7 @@ class FarmPlanner {
   void list_unit_columns() {
     for (uint32_t column = 0; column < proven_.key.size(); ++column)
       farm_.unit_columns.emplace(farm_.batch, column);
-    for (const RelationId relation : program_.relations.ids()) {
+    for (const RelationId relation : dependences_.ids()) {
       if (!dependences_.is(relation, PerUnit)) continue;
       for (const uint32_t column : dependences_[relation].places.front())
         farm_.unit_columns.emplace(relation, column);
