@@ -30,6 +30,19 @@ function(gyre_library name)
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
+# gyre_digest(VARIABLE [patterns]): a short digest of some files, which is made again when one changes.
+function(gyre_digest variable)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(digest "")
+  foreach(file IN LISTS files)
+    file(SHA256 ${file} own)
+    string(SHA256 digest ${digest}${own})
+  endforeach()
+  string(SUBSTRING ${digest} 0 12 digest)
+  set(${variable} ${digest} PARENT_SCOPE)
+endfunction()
+
 # gyre_test(NAME [libraries]): the sources of the current folder as one doctest program.
 function(gyre_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -9,10 +9,10 @@ Value constant_id(Emitter& out, Word value, DomainId domain) {
 
 Value is_less_word(Emitter& out, Value left, Value right, TypeId type) {
   const Kind kind = out.kind_of(type);
-  if (kind == Kind::Number) return out.ir.compare(LLVMIntSLT, left, right);
+  if (kind == Kind::Number) return out.ir.apply(Op::SignedLess, left, right);
   if (is_numeric(kind)) return sortable(left, kind) < sortable(right, kind);
   return differs(out.call(offsetof(RuntimeCalls, less), {out.morsel, left, right, type.index},
-                          ir::Builder::Returns::Word),
+                          ir::Type::Word),
                  0);
 }
 
@@ -61,11 +61,11 @@ Value to_code(Emitter& out, const Datum& datum, const ColumnLayout& column) {
   return id;
 }
 
-Value to_real(Emitter& out, Value word) { return out.ir.to_real(LLVMBitCast, word); }
+Value to_real(Emitter& out, Value word) { return out.ir.cast(ir::Type::Real, word); }
 
 Value from_real(Emitter& out, Value real) {
-  const Value bits = out.ir.to_integer(LLVMBitCast, out.ir.arithmetic(LLVMFAdd, real, out.ir.real(0)));
-  return out.ir.select(out.ir.compare_reals(LLVMRealUNO, real, real), kNan, bits);
+  const Value bits = as_word(out.ir.apply(Op::RealAdd, real, out.ir.real(0)));
+  return out.ir.select(out.ir.apply(Op::IsNan, real), kNan, bits);
 }
 
 Value are_equal(Emitter& out, const Datum& left, const Datum& right) {
@@ -106,7 +106,7 @@ Value find_id(Emitter& out, const Resource& resource, size_t offset, Value word)
   const Value slots = out.view_pointer(resource, offset + offsetof(DictionaryView, slots));
   const Value values = out.view_pointer(resource, offset + offsetof(DictionaryView, values));
   const ir::Variable slot = ir.variable(mix(ir.value(0), word, true));
-  Block probe = ir.block();
+  const Block probe = ir.block();
   ir.jump_and_enter(probe);
   const Value position = slot.get() & out.view_word(resource, offset + offsetof(DictionaryView, mask));
   const Value entry = ir.load(ir.at(slots, position * sizeof(Cell)), sizeof(Cell));

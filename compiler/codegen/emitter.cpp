@@ -14,13 +14,14 @@ Emitter::Emitter(const Plan& whole, TaskId id, ir::Builder& builder, Pipeline& d
       exit(builder.block()),
       reject(exit),
       variables(query.rule->variables.size()),
-      driver_row(builder.value(0)) {}
+      driver_row(builder.value(0)),
+      fuel_(builder.variable(kFuel)) {}
 
 Value Emitter::loaded_once(Value base, size_t offset) {
   const auto [entry, is_new] = loaded_.try_emplace({base.ref, offset});
   if (is_new) {
     entry->second = ir.at_start(
-        [&] { return ir.load(ir.at(base.ref == morsel.ref ? base : ir.to_pointer(base), offset)); });
+        [&] { return ir.load(ir.at(as_pointer(base), offset)); });
   }
   return entry->second;
 }
@@ -40,29 +41,50 @@ Value Emitter::view_word(const Resource& resource, size_t offset) {
 
 Value Emitter::view_pointer(const Resource& resource, size_t offset) {
   const Value address = view_word(resource, offset);
-  return ir.at_start([&] { return ir.to_pointer(address); });
+  return ir.at_start([&] { return as_pointer(address); });
 }
 
 Value Emitter::call(size_t offset, std::initializer_list<ir::Operand> arguments,
-                    ir::Builder::Returns returns) {
-  const Value calls = ir.load_pointer(ir.at(morsel, offsetof(Morsel, calls)));
-  return ir.call(ir.load_pointer(ir.at(calls, offset)), arguments, returns);
+                    ir::Type returns) {
+  const Value calls = ir.load_as(ir::Type::Pointer, ir.at(morsel, offsetof(Morsel, calls)));
+  return ir.call(ir.load_as(ir::Type::Pointer, ir.at(calls, offset)), arguments, returns);
 }
 
 void Emitter::exit_if_stopped() {
   ir.leave_if(differs(ir.load(ir.at(morsel, offsetof(Morsel, stopped))), 0), exit, Odds::Rare);
 }
 
-void Emitter::exit_if_cancelled() {
-  ir.leave_if(differs(ir.load(morsel_pointer(offsetof(Morsel, cancelled)), 1, kRelaxed), 0), exit,
-              Odds::Rare);
+void Emitter::refuel_if_empty() {
+  ir.when(ir.apply(Op::SignedLess, fuel_.get(), 0), Odds::Rare, [&] {
+    call(offsetof(RuntimeCalls, refuel), {morsel, ir.value(kFuel) - fuel_.get(), driver_row});
+    fuel_.set(kFuel);
+    exit_if_stopped();
+  });
+}
+
+void Emitter::count(uint32_t counter, ir::Operand amount) {
+  const auto [entry, is_new] = counters_.try_emplace(counter);
+  if (is_new) entry->second = ir.at_start([&] { return ir.variable(0); });
+  entry->second.set(entry->second.get() + amount);
+}
+
+void Emitter::store_counts() {
+  ir.store(ir.at(morsel, offsetof(Morsel, burnt)), ir.value(kFuel) - fuel_.get());
+  const Value counts = ir.load_as(ir::Type::Pointer, ir.at(morsel, offsetof(Morsel, counts)));
+  for (const auto& [counter, total] : counters_) ir.store(ir.at(counts, counter * sizeof(Word)), total.get());
 }
 
 Value Emitter::open_loop(Value begin, Value end, const std::function<void()>& on_next) {
-  if (depth > 0) exit_if_cancelled();
+  const auto pay = [&](ir::Operand rounds) {
+    burn(rounds);
+    if (term && !pipeline.cost[*term].nested.empty()) count(rounds_counter(*term), rounds);
+  };
+  if (depth > 0) refuel_if_empty();
+  // Bounds that exclude each other leave `begin` past `end`.
+  if (!ends_early) pay(ir.select(begin < end, end - begin, 1));
   const ir::Variable counter = ir.variable(begin);
-  Block body = ir.block();
-  Block next = ir.block();
+  const Block body = ir.block();
+  const Block next = ir.block();
   ir.branch(begin < end, body, reject);
   ir.enter(next);
   if (on_next) on_next();
@@ -70,6 +92,7 @@ Value Emitter::open_loop(Value begin, Value end, const std::function<void()>& on
   counter.set(following);
   ir.branch(following < end, body, reject);
   ir.enter(body);
+  if (ends_early) pay(1);
   reject = next;
   ++depth;
   return counter.get();
@@ -77,11 +100,12 @@ Value Emitter::open_loop(Value begin, Value end, const std::function<void()>& on
 
 Value Emitter::open_shared_loop(Value begin, Value end) {
   if (!std::exchange(may_split, false)) return open_loop(begin, end);
+  pipeline.split_term = term.value_or(0);
   const Value length = end - begin;
   const Value parts = morsel_word(offsetof(Morsel, parts));
   const ir::Variable first = ir.variable(begin);
   const ir::Variable last = ir.variable(end);
-  Block too_long = ir.block();
+  const Block too_long = ir.block();
   ir.leave_if(length > morsel_word(offsetof(Morsel, split_above)), too_long, Odds::Rare);
   ir.when(differs(parts, 1), Odds::Rare, [&] {
     const Value part = morsel_word(offsetof(Morsel, part));
@@ -89,9 +113,9 @@ Value Emitter::open_shared_loop(Value begin, Value end) {
     const Value longer = length % parts;
     const Value start = begin + (part * share) + ir.select(part < longer, part, longer);
     first.set(start);
-    last.set(start + share + ir.widen(part < longer));
+    last.set(start + share + as_word(part < longer));
   });
-  Block shared = ir.block();
+  const Block shared = ir.block();
   ir.jump(shared);
   ir.enter(too_long);
   call(offsetof(RuntimeCalls, split), {morsel, driver_row, length});
@@ -101,8 +125,8 @@ Value Emitter::open_shared_loop(Value begin, Value end) {
 }
 
 void Emitter::report_failure(Value failed, FailureSite site, std::span<const Value> operands) {
-  Block failure = ir.block();
-  Block success = ir.block();
+  const Block failure = ir.block();
+  const Block success = ir.block();
   ir.branch(failed, failure, success, Odds::Rare);
   ir.enter(failure);
   call(offsetof(RuntimeCalls, fail), {morsel, pipeline.failures.size(), ir.words(operands), operands.size()});

@@ -7,16 +7,16 @@
 #include <functional>
 #include <map>
 
-#include "compiler/codegen/ir.h"
+#include "compiler/native/builder.h"
 #include "optimizer/plan/steps.h"
 
 namespace gyre::codegen {
 
 using ir::Block;
 using ir::Odds;
+using ir::Op;
+using ir::Order;
 using ir::Value;
-
-constexpr LLVMAtomicOrdering kRelaxed = LLVMAtomicOrderingMonotonic;
 
 /// A value in generated code: a dense id, or else a word.
 struct Datum {
@@ -39,13 +39,13 @@ class Emitter {
     ir.jump(reject);
     ir.enter(exit);
     on_exit();
-    ir.finish();
+    store_counts();
   }
 
   /// A word of the Morsel, of a resource's slot, or of the view that a slot points to; each loaded once.
   Value morsel_word(size_t offset);
   Value morsel_pointer(size_t offset) {
-    return ir.at_start([&] { return ir.to_pointer(morsel_word(offset)); });
+    return ir.at_start([&] { return as_pointer(morsel_word(offset)); });
   }
   Value slot(const Resource& resource);
   Value view_word(const Resource& resource, size_t offset);
@@ -53,9 +53,15 @@ class Emitter {
 
   /// Calls the member of RuntimeCalls at `offset`.
   Value call(size_t offset, std::initializer_list<ir::Operand> arguments,
-             ir::Builder::Returns returns = ir::Builder::Returns::Nothing);
+             ir::Type returns = ir::Type::Nothing);
   void exit_if_stopped();
-  void exit_if_cancelled();
+
+  /// Loops burn a unit of fuel for each round, and ask the runtime for more, which may stop the pipeline.
+  void burn(ir::Operand rounds) const { fuel_.set(fuel_.get() - rounds); }
+  void refuel_if_empty();
+
+  /// Adds to one of `Morsel::counts`.
+  void count(uint32_t counter, ir::Operand amount);
 
   void reject_if(Value condition, Odds odds = Odds::Even) { ir.leave_if(condition, reject, odds); }
 
@@ -92,11 +98,13 @@ class Emitter {
   uint32_t depth = 0;
   Value driver_row;
   bool may_split = true;
+  bool ends_early = false;       ///< Loops that open now may be left before their end.
+  std::optional<uint32_t> term;  ///< The cost term of the outermost step that is being written.
 
   /// What the current step does about failures, and for Require and Poison where it then goes.
   physical::OnFailure on_failure = physical::OnFailure::Raise;
   TaskId audit;
-  Block failure_target = nullptr;
+  Block failure_target = Block::None;
 
   /// The mask of a set-at-a-time join, whose variable holds the block's number.
   std::optional<Value> carried_mask;
@@ -104,8 +112,11 @@ class Emitter {
  private:
   void report_failure(Value failed, FailureSite site, std::span<const Value> operands);
   Value loaded_once(Value base, size_t offset);
+  void store_counts();
 
-  std::map<std::pair<LLVMValueRef, size_t>, Value> loaded_;
+  std::map<std::pair<ir::Ref, size_t>, Value> loaded_;
+  std::map<uint32_t, ir::Variable> counters_;
+  ir::Variable fuel_;
 };
 
 }  // namespace gyre::codegen

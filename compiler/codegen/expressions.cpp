@@ -6,7 +6,6 @@ namespace gyre::codegen {
 namespace {
 
 using namespace logical;
-using Returns = ir::Builder::Returns;
 
 /// One call of a built-in function on words. Each member gives nothing for operations that are not its own.
 class Application {
@@ -39,14 +38,12 @@ class Application {
   void fail_if(Value failed) { out_.fail_if(failed, operation_, type_, operands_, expression_.span); }
   [[nodiscard]] bool checks_overflow() const { return kind_ == Kind::Number && !out_.plan.schedule.wrap; }
 
-  Value checked(LLVMOpcode opcode, std::string_view intrinsic, Value left, Value right) {
-    if (!checks_overflow()) return ir_.arithmetic(opcode, left, right);
-    const Value outcome = ir_.intrinsic(intrinsic, {left, right});
-    fail_if(ir_.member(outcome, 1));
-    return ir_.member(outcome, 0);
+  Value checked(Op op, Op overflows, Value left, Value right) {
+    if (checks_overflow()) fail_if(ir_.apply(overflows, left, right));
+    return ir_.apply(op, left, right);
   }
 
-  Value negated() { return checked(LLVMSub, "llvm.ssub.with.overflow", ir_.value(0), operands_[0]); }
+  Value negated() { return checked(Op::Subtract, Op::SubtractOverflows, ir_.value(0), operands_[0]); }
 
   Value divided(bool remainder) {
     const Value dividend = operands_[0];
@@ -56,7 +53,7 @@ class Application {
     // The processor traps on the least number over -1. Over 1, it gives the wrapped result.
     const Value overflows = equal(dividend, kSignBit) & equal(divisor, ~Word{0});
     if (!remainder && checks_overflow()) fail_if(overflows);
-    return ir_.arithmetic(remainder ? LLVMSRem : LLVMSDiv, dividend, ir_.select(overflows, 1, divisor));
+    return ir_.apply(remainder ? Op::SignedRemainder : Op::SignedDivide, dividend, ir_.select(overflows, 1, divisor));
   }
 
   std::optional<Value> on_integers() {
@@ -64,11 +61,11 @@ class Application {
     const Value last = operands_.back();
     switch (operation_) {
       case Operation::Add:
-        return checked(LLVMAdd, "llvm.sadd.with.overflow", first, last);
+        return checked(Op::Add, Op::AddOverflows, first, last);
       case Operation::Subtract:
-        return checked(LLVMSub, "llvm.ssub.with.overflow", first, last);
+        return checked(Op::Subtract, Op::SubtractOverflows, first, last);
       case Operation::Multiply:
-        return checked(LLVMMul, "llvm.smul.with.overflow", first, last);
+        return checked(Op::Multiply, Op::MultiplyOverflows, first, last);
       case Operation::Divide:
       case Operation::Modulo:
         return divided(operation_ == Operation::Modulo);
@@ -80,8 +77,7 @@ class Application {
       case Operation::ToUnsigned:
         return first;
       case Operation::ToFloat:
-        return ir_.to_integer(LLVMBitCast,
-                              ir_.to_real(kind_ == Kind::Number ? LLVMSIToFP : LLVMUIToFP, first));
+        return as_word(ir_.apply(kind_ == Kind::Number ? Op::SignedToReal : Op::UnsignedToReal, first));
       default:
         return std::nullopt;
     }
@@ -102,60 +98,56 @@ class Application {
       case Operation::ShiftLeft:
         return first << (last & 63);
       case Operation::ShiftRight:
-        return ir_.arithmetic(kind_ == Kind::Number ? LLVMAShr : LLVMLShr, first, last & 63);
+        return ir_.apply(kind_ == Kind::Number ? Op::SignedShiftRight : Op::ShiftRight, first, last & 63);
       case Operation::ShiftRightUnsigned:
         return first >> (last & 63);
       case Operation::LogicalAnd:
-        return ir_.widen(differs(first, 0) & differs(last, 0));
+        return as_word(differs(first, 0) & differs(last, 0));
       case Operation::LogicalOr:
-        return ir_.widen(differs(first, 0) | differs(last, 0));
+        return as_word(differs(first, 0) | differs(last, 0));
       case Operation::LogicalXor:
-        return ir_.widen(differs(first, 0) ^ differs(last, 0));
+        return as_word(differs(first, 0) ^ differs(last, 0));
       case Operation::LogicalNot:
-        return ir_.widen(equal(first, 0));
+        return as_word(equal(first, 0));
       default:
         return std::nullopt;
     }
   }
 
-  Value truncated(LLVMOpcode conversion, LLVMRealPredicate above, double low, double high) {
-    fail_if(!(ir_.compare_reals(above, real(0), ir_.real(low)) &
-              ir_.compare_reals(LLVMRealOLT, real(0), ir_.real(high))));
-    return ir_.to_integer(conversion, real(0));
+  Value truncated(Op conversion, Op below, double low, double high) {
+    fail_if(!(ir_.apply(below, ir_.real(low), real(0)) &
+              ir_.apply(Op::RealLess, real(0), ir_.real(high))));
+    return ir_.apply(conversion, real(0));
   }
 
   std::optional<Value> on_floats() {
-    const auto binary = [&](LLVMOpcode opcode) {
-      return from_real(out_, ir_.arithmetic(opcode, real(0), real(1)));
-    };
-    const auto unary = [&](std::string_view intrinsic) {
-      return from_real(out_, ir_.intrinsic(intrinsic, {real(0)}));
-    };
+    const auto binary = [&](Op op) { return from_real(out_, ir_.apply(op, real(0), real(1))); };
+    const auto unary = [&](Op op) { return from_real(out_, ir_.apply(op, real(0))); };
     switch (operation_) {
       case Operation::Add:
-        return binary(LLVMFAdd);
+        return binary(Op::RealAdd);
       case Operation::Subtract:
-        return binary(LLVMFSub);
+        return binary(Op::RealSubtract);
       case Operation::Multiply:
-        return binary(LLVMFMul);
+        return binary(Op::RealMultiply);
       case Operation::Divide:
-        return binary(LLVMFDiv);
+        return binary(Op::RealDivide);
       case Operation::Negate:
         return from_real(out_, to_real(out_, operands_[0] ^ kSignBit));
       case Operation::Abs:
         return operands_[0] & ~kSignBit;
       case Operation::Sqrt:
-        return unary("llvm.sqrt");
+        return unary(Op::Sqrt);
       case Operation::Floor:
-        return unary("llvm.floor");
+        return unary(Op::Floor);
       case Operation::Ceil:
-        return unary("llvm.ceil");
+        return unary(Op::Ceil);
       case Operation::ToFloat:
         return operands_[0];
       case Operation::ToNumber:
-        return truncated(LLVMFPToSI, LLVMRealOGE, -0x1p63, 0x1p63);
+        return truncated(Op::RealToSigned, Op::RealAtMost, -0x1p63, 0x1p63);
       case Operation::ToUnsigned:
-        return truncated(LLVMFPToUI, LLVMRealOGT, -1, 0x1p64);
+        return truncated(Op::RealToUnsigned, Op::RealLess, -1, 0x1p64);
       default:
         return std::nullopt;
     }
@@ -166,7 +158,7 @@ class Application {
     const Value succeeded =
         out_.call(offsetof(RuntimeCalls, apply),
                   {out_.morsel, static_cast<uint64_t>(operation_), type_.index, words, operands_.size()},
-                  Returns::Word);
+                  ir::Type::Word);
     out_.exit_if_stopped();
     if (can_fail(operation_, kind_, out_.plan.schedule.wrap)) fail_if(equal(succeeded, 0));
     return ir_.load(words);
@@ -210,7 +202,7 @@ Datum called(Emitter& out, const Expression& expression, const Call& call) {
   const Value words = out.ir.words(operands);
   const Value succeeded = out.call(
       offsetof(RuntimeCalls, call),
-      {out.morsel, std::get<FunctorId>(call.function).index, words, call.operands.size()}, Returns::Word);
+      {out.morsel, std::get<FunctorId>(call.function).index, words, call.operands.size()}, ir::Type::Word);
   out.exit_if_stopped();
   const Value result = out.ir.load(words);
   if (out.plan.rewritten.fallibility()(expression))

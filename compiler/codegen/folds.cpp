@@ -28,8 +28,8 @@ void FoldState::add_extreme(Datum value) {
 
 /// Knuth's two-sum keeps what rounding takes, so that the total hardly depends on the order of the rows.
 void FoldState::add_real(Value real) {
-  const auto plus = [&](Value left, Value right) { return out_.ir.arithmetic(LLVMFAdd, left, right); };
-  const auto minus = [&](Value left, Value right) { return out_.ir.arithmetic(LLVMFSub, left, right); };
+  const auto plus = [&](Value left, Value right) { return out_.ir.apply(Op::RealAdd, left, right); };
+  const auto minus = [&](Value left, Value right) { return out_.ir.apply(Op::RealSubtract, left, right); };
   const Value before = low_.get();
   const Value sum = plus(before, real);
   const Value moved = minus(sum, before);
@@ -48,7 +48,7 @@ void FoldState::add(bool as_words) {
       const Value word = to_word(out_, value);
       const Value low = low_.get() + word;
       low_.set(low);
-      high_.set(high_.get() + sign_of(word) + out_.ir.widen(low < word));
+      high_.set(high_.get() + sign_of(word) + as_word(low < word));
     }
   }
   add_count(out_.ir.value(1));
@@ -74,8 +74,8 @@ void FoldState::store(Value accumulator) {
 /// Once the sum has been infinite, its error is NaN and means nothing.
 Value FoldState::real_total() {
   ir::Builder& ir = out_.ir;
-  return ir.select(ir.compare_reals(LLVMRealUNO, high_.get(), high_.get()), low_.get(),
-                   ir.arithmetic(LLVMFAdd, low_.get(), high_.get()));
+  return ir.select(ir.apply(Op::IsNan, high_.get()), low_.get(),
+                   ir.apply(Op::RealAdd, low_.get(), high_.get()));
 }
 
 Datum FoldState::result(SourceSpan span) {
@@ -90,7 +90,7 @@ Datum FoldState::result(SourceSpan span) {
   out_.reject_if(equal(count_.get(), 0));
   if (aggregate_.aggregator != Aggregator::Mean) return {low_.get(), domain_};
   return {
-      from_real(out_, out_.ir.arithmetic(LLVMFDiv, real_total(), out_.ir.to_real(LLVMUIToFP, count_.get())))};
+      from_real(out_, out_.ir.apply(Op::RealDivide, real_total(), out_.ir.apply(Op::SignedToReal, count_.get())))};
 }
 
 }  // namespace gyre::codegen

@@ -5,9 +5,8 @@
 #include <array>
 #include <mutex>
 
-#include "compiler/codegen/ir.h"
-#include "compiler/codegen/machine.h"
 #include "compiler/codegen/pipelines.h"
+#include "compiler/native/machine.h"
 #include "optimizer/search/join_search.h"
 
 namespace gyre::codegen {
@@ -25,24 +24,23 @@ class FunctionTable {
   explicit FunctionTable(bool for_this_cpu) : for_this_cpu_(for_this_cpu) {}
 
   /// Safe to call from several threads. The result is complete after `in_order`.
-  const Function& add(ir::Module& module, const std::string& name, bool optimize) {
-    std::string text = (optimize ? "optimized\n" : "") + module.text();
+  const Function& add(const ir::Function& code, bool optimize) {
+    optimize = optimize && native::can_optimize(code);
+    const std::string symbol = (optimize ? "" : "plain_") + native::symbol_of(code);
     std::unique_lock lock(mutex_);
-    const auto [entry, is_new] = by_text_.try_emplace(std::move(text));
+    const auto [entry, is_new] = by_symbol_.try_emplace(symbol, Function{symbol});
     lock.unlock();
-    Function& function = entry->second;
-    if (!is_new) return function;
-    function.symbol = "pipeline_" + std::to_string(std::hash<std::string>{}(entry->first));
-    LLVMSetVisibility(LLVMGetNamedFunction(module.get(), name.c_str()), LLVMHiddenVisibility);
-    module.rename(name, function.symbol);
-    function.object = compile_object(module, {.optimize = optimize, .for_this_cpu = for_this_cpu_});
-    return function;
+    if (!is_new) return entry->second;
+    native::Module module;
+    module.add_function(code, symbol, true);
+    entry->second.object = compile_object(module, {.optimize = optimize, .for_this_cpu = for_this_cpu_});
+    return entry->second;
   }
 
   std::vector<Function*> in_order() {
     std::vector<Function*> all;
-    all.reserve(by_text_.size());
-    for (auto& entry : by_text_) {
+    all.reserve(by_symbol_.size());
+    for (auto& entry : by_symbol_) {
       entry.second.position = static_cast<uint32_t>(all.size());
       all.push_back(&entry.second);
     }
@@ -52,7 +50,7 @@ class FunctionTable {
  private:
   bool for_this_cpu_;
   std::mutex mutex_;
-  std::map<std::string, Function> by_text_;
+  std::map<std::string, Function> by_symbol_;
 };
 
 api::Image image_without_code(const Plan& plan, const FunctorLibraries& functors) {
@@ -62,40 +60,6 @@ api::Image image_without_code(const Plan& plan, const FunctorLibraries& functors
   for (Word record = 1; record <= plan.pool.record_count(); ++record)
     image.records.emplace_back(plan.pool.record(record).begin(), plan.pool.record(record).end());
   return image;
-}
-
-LLVMValueRef add_constant(const ir::Module& module, LLVMValueRef value) {
-  LLVMValueRef global = LLVMAddGlobal(module.get(), LLVMTypeOf(value), "");
-  LLVMSetInitializer(global, value);
-  LLVMSetGlobalConstant(global, 1);
-  LLVMSetLinkage(global, LLVMPrivateLinkage);
-  return global;
-}
-
-/// Defines the `gyre_program`, and the functions that return it.
-std::string program_object(const std::string& image, const std::vector<Function*>& functions,
-                           const std::string& entry) {
-  ir::Module module;
-  LLVMContextRef context = LLVMGetModuleContext(module.get());
-  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
-  LLVMTypeRef pipeline = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, 0);
-  std::vector table = mapped(functions, [&](const Function* function) {
-    return LLVMAddFunction(module.get(), function->symbol.c_str(), pipeline);
-  });
-  std::array fields{LLVMAddGlobal(module.get(), pointer, "gyre_runtime_api"),
-                    add_constant(module, LLVMConstStringInContext2(context, image.data(), image.size(), 1)),
-                    LLVMConstInt(LLVMInt64TypeInContext(context), image.size(), 0),
-                    add_constant(module, LLVMConstArray2(pointer, table.data(), table.size()))};
-  LLVMValueRef program =
-      add_constant(module, LLVMConstStructInContext(context, fields.data(), fields.size(), 0));
-  const std::unique_ptr<LLVMOpaqueBuilder, void (*)(LLVMBuilderRef)> builder(
-      LLVMCreateBuilderInContext(context), LLVMDisposeBuilder);
-  for (const char* name : {entry.c_str(), "gyre_entry"}) {
-    LLVMValueRef function = LLVMAddFunction(module.get(), name, LLVMFunctionType(pointer, nullptr, 0, 0));
-    LLVMPositionBuilderAtEnd(builder.get(), LLVMAppendBasicBlockInContext(context, function, ""));
-    LLVMBuildRet(builder.get(), program);
-  }
-  return compile_object(module, {.for_this_cpu = false});
 }
 
 }  // namespace
@@ -112,10 +76,9 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
         plan.queries[task].audited == nullptr && plan.queries[task].delta_version != Version::Fresh;
     for (const physical::Join& join : join_variants(plan, task, options.few_valued)) {
       cancellation.throw_if_requested();
-      const std::string name = "pipeline";
-      ir::Module module;
-      Pipeline pipeline = emit_pipeline(plan, task, join, module, name);
-      compiled[task].emplace_back(std::move(pipeline), &table.add(module, name, optimize));
+      Pipeline pipeline = outline_pipeline(plan, task, join);
+      const Function& function = table.add(emit_pipeline(plan, task, join, pipeline), optimize);
+      compiled[task].emplace_back(std::move(pipeline), &function);
     }
   });
   const std::vector<Function*> functions = table.in_order();
@@ -125,7 +88,10 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
     for (auto& [pipeline, function] : variants) listed.push_back({std::move(pipeline), function->position});
   }
   std::vector objects = mapped(functions, [](Function* function) { return std::move(function->object); });
-  objects.push_back(program_object(api::serialize(image), functions, options.entry));
+  native::Module program;
+  program.add_program(api::serialize(image), mapped(functions, &Function::symbol),
+                      std::array<std::string, 2>{options.entry, "gyre_entry"});
+  objects.push_back(compile_object(program, {.for_this_cpu = false}));
   return objects;
 }
 

@@ -32,13 +32,11 @@ class PipelineWriter {
     if (has_intersection(steps)) intersection_.emplace(out_);
     std::optional<FoldState> fold;
     if (out_.query.fold != nullptr) fold.emplace(out_, *out_.query.fold);
-    const ir::Variable derived = ir_.variable(0);
     ir_.jump_and_enter(ir_.block());
     if (fold) {
       fold_over(steps, *out_.query.fold, *fold, true);
     } else if (rows_) {
       emit(steps);
-      derived.set(derived.get() + 1);
       out_.on_failure = OnFailure::Raise;
       rows_->emit();
     } else {
@@ -48,7 +46,6 @@ class PipelineWriter {
       if (rows_) rows_->finish();
       if (intersection_) intersection_->unmark();
       if (fold) fold->store(ir_.at(out_.morsel, offsetof(Morsel, fold)));
-      ir_.store(ir_.at(out_.morsel, offsetof(Morsel, derived)), derived.get());
     });
   }
 
@@ -57,10 +54,24 @@ class PipelineWriter {
     for (const Step& step : steps) emit(step);
   }
 
+  /// Runs `body`, which writes the step and returns how many rows it has yielded, and counts those.
+  template <class Body>
+  void counting(const Step& step, const Body& body) {
+    const bool is_outermost = !out_.term && step.term;
+    if (is_outermost) out_.term = step.term;
+    const std::optional<ir::Operand> rows = body();
+    if (!is_outermost) return;
+    if (rows) out_.count(rows_counter(*step.term), *rows);
+    out_.term.reset();
+  }
+
   void emit(const Step& step) {
     out_.on_failure = step.on_failure;
     out_.audit = step.audit;
-    std::visit([&](const auto& node) { emit(node, step); }, step.node);
+    counting(step, [&] {
+      std::visit([&](const auto& node) { emit(node, step); }, step.node);
+      return ir::Operand(1);
+    });
   }
 
   void emit(const Drive& drive, const Step& /*step*/) {
@@ -71,7 +82,10 @@ class PipelineWriter {
   void emit(const Lookup& lookup, const Step& /*step*/) { emit_lookup(out_, lookup); }
   void emit(const ScanBucket& scan, const Step& /*step*/) { emit_bucket_scan(out_, scan); }
   void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe); }
-  void emit(const Intersect& both, const Step& /*step*/) { intersection_->emit(both); }
+  void emit(const Intersect& both, const Step& step) {
+    const Value scanned = intersection_->emit(both);
+    if (nesting_folds_ == 0) ir_.beside(scanned, [&] { return out_.count(rows_counter(*step.term - 1), scanned), 0; });
+  }
   void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, *generate.range); }
 
   /// In an audit's Require step, a comparison that is false has not failed either, so it is rejected.
@@ -88,7 +102,7 @@ class PipelineWriter {
       const Value handle = to_word(out_, *record);
       out_.reject_if(equal(handle, kNil));
       const Value fields =
-          out_.call(offsetof(RuntimeCalls, unpack), {out_.morsel, handle}, ir::Builder::Returns::Pointer);
+          out_.call(offsetof(RuntimeCalls, unpack), {out_.morsel, handle}, ir::Type::Pointer);
       for (size_t field = 0; field < shape.fields.size(); ++field) {
         bind_or_test(out_, shape.fields[field], {ir_.load(ir_.at(fields, field * sizeof(Word)))},
                      Kind::Number);
@@ -100,20 +114,22 @@ class PipelineWriter {
     });
     const Value handle =
         out_.call(offsetof(RuntimeCalls, pack), {out_.morsel, ir_.words(fields), fields.size()},
-                  ir::Builder::Returns::Word);
+                  ir::Type::Word);
     out_.exit_if_stopped();
     out_.variables[shape.record] = Datum{handle};
   }
 
   /// Emits `body` with a `reject` of its own, and afterwards restores the scope. Returns that block.
   template <class Body>
-  Block nested(const Body& body) {
-    Block exhausted = ir_.block();
-    Block reject = std::exchange(out_.reject, exhausted);
+  Block nested(bool ends_early, const Body& body) {
+    const Block exhausted = ir_.block();
+    const Block reject = std::exchange(out_.reject, exhausted);
     const auto variables = out_.variables;
     const uint32_t depth = out_.depth;
     const bool may_split = std::exchange(out_.may_split, false);
+    std::swap(out_.ends_early, ends_early);
     body();
+    out_.ends_early = ends_early;
     out_.reject = reject;
     out_.variables = variables;
     out_.depth = depth;
@@ -122,8 +138,8 @@ class PipelineWriter {
   }
 
   void emit(const Exists& exists, const Step& /*step*/) {
-    Block matched = ir_.block();
-    Block exhausted = nested([&] {
+    const Block matched = ir_.block();
+    const Block exhausted = nested(true, [&] {
       emit(exists.body);
       ir_.jump(matched);
     });
@@ -137,7 +153,9 @@ class PipelineWriter {
     const auto* last = steps.empty() || aggregate.value ? nullptr : std::get_if<Probe>(&steps.back().node);
     emit(steps.first(steps.size() - (last != nullptr ? 1 : 0)));
     if (last != nullptr) {
-      if (const std::optional<Value> rows = count_without_loop(out_, *last)) return state.add_count(*rows);
+      std::optional<Value> rows;
+      counting(steps.back(), [&] { return rows = count_without_loop(out_, *last); });
+      if (rows) return state.add_count(*rows);
       emit(steps.back());
     }
     state.add(as_words);
@@ -148,10 +166,12 @@ class PipelineWriter {
     if (fold.prelude) {
       state.load(resource::Fold{*fold.prelude});
     } else {
-      ir_.enter(nested([&] {
+      ++nesting_folds_;
+      ir_.enter(nested(false, [&] {
         fold_over(fold.body, *fold.aggregate, state, false);
         ir_.jump(out_.reject);
       }));
+      --nesting_folds_;
     }
     out_.on_failure = step.on_failure;
     out_.audit = step.audit;
@@ -171,8 +191,8 @@ class PipelineWriter {
     ir_.jump(out_.reject);
     ir_.enter(out_.failure_target);
     out_.variables = variables;
-    Block reject = out_.reject;
-    Block raise = ir_.block();
+    const Block reject = out_.reject;
+    const Block raise = ir_.block();
     std::map<VariableId, Value> poisoned;
     for (const Step& guard : std::span(failing + 1, steps.end() - 1)) emit_guard(guard, poisoned, raise);
     ir_.jump_and_enter(raise);
@@ -183,7 +203,7 @@ class PipelineWriter {
 
   void emit_guard(const Step& guard, std::map<VariableId, Value>& poisoned, Block raise) {
     std::vector<VariableId> binds;
-    Block passed_over = is_loop(guard) ? raise : ir_.block();
+    const Block passed_over = is_loop(guard) ? raise : ir_.block();
     for (const VariableId variable : variables_of(*guard.literal)) {
       if (const auto flag = poisoned.find(variable); flag != poisoned.end())
         ir_.leave_if(flag->second, passed_over);
@@ -196,7 +216,7 @@ class PipelineWriter {
     const std::vector values = mapped(binds, [&](VariableId variable) {
       return ir_.variable(to_word(out_, out_.variables[variable].value()));
     });
-    Block after = ir_.block();
+    const Block after = ir_.block();
     ir_.jump(after);
     ir_.enter(passed_over);
     failed.set(ir_.truth(true));
@@ -212,19 +232,27 @@ class PipelineWriter {
   ir::Builder& ir_;
   std::optional<RowSink> rows_;
   std::optional<Intersection> intersection_;
+  int nesting_folds_ = 0;
 };
 
 }  // namespace
 
-Pipeline emit_pipeline(const Plan& plan, TaskId task, const Join& join, ir::Module& module,
-                       const std::string& name) {
-  Pipeline pipeline;
-  pipeline.cost = join.cost;
-  pipeline.steps = describe(plan, task, join.steps);
-  ir::Builder builder(module, name);
-  Emitter out(plan, task, builder, pipeline);
-  PipelineWriter(out).write(join.steps);
+Pipeline outline_pipeline(const Plan& plan, TaskId task, const Join& join) {
+  Pipeline pipeline{.cost = join.cost, .description = describe(plan, task, join.steps)};
+  for (const Step& step : join.steps) {
+    if (const auto* drive = std::get_if<Drive>(&step.node)) {
+      pipeline.driver = drive->driver;
+      pipeline.driver_term = step.term.value();
+    }
+  }
   return pipeline;
+}
+
+ir::Function emit_pipeline(const Plan& plan, TaskId task, const Join& join, Pipeline& outlined) {
+  ir::Builder builder;
+  Emitter out(plan, task, builder, outlined);
+  PipelineWriter(out).write(join.steps);
+  return builder.take();
 }
 
 }  // namespace gyre::codegen

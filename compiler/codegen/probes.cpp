@@ -22,7 +22,7 @@ class IndexRange {
     }
     find_group();
     if (probe.merges) advance_cursor(codes[column_at(0)]);
-    for (size_t position = 1; position < probe.known; ++position)
+    for (size_t position = probe.merges ? 1 : probe.key.grouped; position < probe.known; ++position)
       narrow_to(position, codes[column_at(position)]);
     if (probe.lower != nullptr) apply_bound(*probe.lower, false);
     if (probe.upper != nullptr) apply_bound(*probe.upper, true);
@@ -36,13 +36,15 @@ class IndexRange {
     return ir_.load(ir_.at(rows, offset), bytes_of(layout_.columns[column_at(position)]));
   }
 
+  Value mask_at(Value row) { return ir_.load(ir_.at(rows, row * (format_.cells * sizeof(Cell))), sizeof(Cell)); }
+
   /// The first row for which `is_before` does not hold.
   template <class Predicate>
   Value partition_point(const Predicate& is_before) {
     const ir::Variable low = ir_.variable(begin);
     const ir::Variable length = ir_.variable(end - begin);
-    Block test = ir_.block();
-    Block done = ir_.block();
+    const Block test = ir_.block();
+    const Block done = ir_.block();
     ir_.jump_and_enter(test);
     ir_.leave_if(equal(length.get(), 0), done);
     const Value half = length.get() >> 1;
@@ -64,8 +66,8 @@ class IndexRange {
   Value gallop(const Predicate& is_before) {
     const ir::Variable passed = ir_.variable(begin);
     const ir::Variable step = ir_.variable(1);
-    Block test = ir_.block();
-    Block done = ir_.block();
+    const Block test = ir_.block();
+    const Block done = ir_.block();
     ir_.jump_and_enter(test);
     const Value next = passed.get() + step.get();
     ir_.leave_if(next > end, done);
@@ -93,21 +95,27 @@ class IndexRange {
     end = gallop([&](Value row) { return code_at(row, 0) <= key; });
   }
 
+  Value group_key() {
+    if (probe_.key.grouped == 2) return (codes[column_at(0)] << 32) | codes[column_at(1)];
+    return probe_.key.grouped == 1 ? codes[column_at(0)] : ir_.value(0);
+  }
+
   void find_group() {
     const Resource index = resource::Index{probe_.read, probe_.key};
-    const ir::Variable number = ir_.variable(probe_.key.grouped ? codes[column_at(0)] : ir_.value(0));
+    const bool is_by_id = probe_.key.grouped == 1 && layout_.columns[column_at(0)].domain;
+    const ir::Variable number = ir_.variable(group_key());
     const auto look_up = [&] { number.set(find_id(out_, index, offsetof(IndexView, keys), number.get())); };
-    if (probe_.key.grouped && layout_.columns[column_at(0)].domain) {
+    if (is_by_id) {
       ir_.when(
           differs(out_.view_word(index, offsetof(IndexView, keys) + offsetof(DictionaryView, values)), 0),
           Odds::Even, look_up);
-    } else if (probe_.key.grouped) {
+    } else if (probe_.key.grouped > 0) {
       look_up();
     }
     const auto group_at = [&](Value position) {
       return ir_.at(out_.view_pointer(index, offsetof(IndexView, groups)), position * sizeof(IndexGroup));
     };
-    if (probe_.key.grouped) {
+    if (is_by_id) {
       if (const std::optional<Value> ahead =
               id_ahead(out_, probe_.atom->terms[column_at(0)], layout_.columns[column_at(0)]))
         ir_.prefetch(group_at(*ahead));
@@ -115,7 +123,7 @@ class IndexRange {
     const Value group = group_at(number.get());
     look_ahead_ = ir_.select(
         equal(ir_.load(ir_.at(group, offsetof(IndexGroup, capacity)), sizeof(uint32_t)), 0), kLookAhead, 0);
-    rows = ir_.load_pointer(ir_.at(group, offsetof(IndexGroup, rows)));
+    rows = ir_.load_as(ir::Type::Pointer, ir_.at(group, offsetof(IndexGroup, rows)));
     begin = ir_.value(0);
     end = ir_.load(ir_.at(group, offsetof(IndexGroup, count)), sizeof(uint32_t));
   }
@@ -192,20 +200,24 @@ void emit_probe(Emitter& out, const Probe& probe) {
       });
     }
     for (size_t position = probe.known; position < probe.distinct; ++position) {
-      bind_column(out, *probe.atom, range.layout(), range.column_at(position),
-                  range.codes[range.column_at(position)], range.code_ahead(row, position));
+      const uint32_t column = range.column_at(position);
+      if (probe.key.masked && column == range.layout().block) {
+        bind_block(out, *probe.atom, range.layout(), range.codes[column], range.mask_at(row), probe.carries_set);
+      } else {
+        bind_column(out, *probe.atom, range.layout(), column, range.codes[column], range.code_ahead(row, position));
+      }
     }
   }
   if (probe.then_lookup) look_up_values(out, *probe.atom, probe.read, range.codes);
 }
 
 std::optional<Value> count_without_loop(Emitter& out, const Probe& probe) {
-  if (probe.then_lookup || probe.distinct < probe.key.columns.size()) return std::nullopt;
+  if (probe.then_lookup || probe.key.masked || probe.distinct < probe.key.columns.size()) return std::nullopt;
   logical::VariableSet free;
   for (size_t position = probe.known; position < probe.distinct; ++position) {
     const logical::VariableId* variable =
         logical::as_variable(probe.atom->terms[probe.key.columns[position]]);
-    if (variable == nullptr || !free.insert(*variable).second) return std::nullopt;
+    if (variable == nullptr || out.variables[*variable] || !free.insert(*variable).second) return std::nullopt;
   }
   const IndexRange range(out, probe);
   return range.end - range.begin;
@@ -214,15 +226,15 @@ std::optional<Value> count_without_loop(Emitter& out, const Probe& probe) {
 Intersection::Intersection(Emitter& out)
     : out_(out),
       bits_(out.morsel_pointer(offsetof(Morsel, marks))),
-      rows_(out.ir.variable(out.ir.to_pointer(out.ir.value(0)))),
+      rows_(out.ir.variable(as_pointer(out.ir.value(0)))),
       count_(out.ir.variable(0)) {}
 
 template <class Body>
 void Intersection::for_each_marked(const Body& body) {
   ir::Builder& ir = out_.ir;
   const ir::Variable row = ir.variable(0);
-  Block test = ir.block();
-  Block done = ir.block();
+  const Block test = ir.block();
+  const Block done = ir.block();
   ir.jump_and_enter(test);
   ir.leave_if(equal(row.get(), count_.get()), done);
   const Value id = load_id(ir, rows_.get(), row.get());
@@ -238,13 +250,14 @@ void Intersection::unmark() {
 
 /// Scans one list and tests its ids in the bitmap of the other. Where the scanned list is far the longer, the
 /// marked one's ids are searched in it instead, so that the cost follows the shorter list.
-void Intersection::emit(const physical::Intersect& both) {
+Value Intersection::emit(const physical::Intersect& both) {
   constexpr uint64_t kSearchCost = 32;
   ir::Builder& ir = out_.ir;
   const IndexRange marked(out_, both.marked);
   IndexRange scanned(out_, both.scanned);
   const uint32_t column = scanned.column_at(1);
   out_.pipeline.marks = scanned.layout().columns[column].domain;
+  const Value length = ir.select(scanned.begin < scanned.end, scanned.end - scanned.begin, 0);
   const Value searches = scanned.end > marked.end * kSearchCost;
   ir.when(differs(marked.rows, rows_.get()), Odds::Even, [&] {
     unmark();
@@ -262,6 +275,7 @@ void Intersection::emit(const physical::Intersect& both) {
   });
   out_.reject_if(equal((ir.load(ir.at(bits_, (id >> 6) * sizeof(Word))) >> (id & 63)) & 1, 0));
   bind_column(out_, *both.scanned.atom, scanned.layout(), column, id);
+  return length;
 }
 
 }  // namespace gyre::codegen

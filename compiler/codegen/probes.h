@@ -15,7 +15,8 @@ class Intersection {
  public:
   explicit Intersection(Emitter& out);
 
-  void emit(const physical::Intersect& both);
+  /// Returns the length of the scanned list.
+  Value emit(const physical::Intersect& both);
 
   /// Must run on every way out of the pipeline.
   void unmark();

@@ -26,20 +26,20 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
   ir::Builder& ir = out.ir;
   const Value from = to_real(out, bounds[0]);
   const Value to = to_real(out, bounds[1]);
-  const auto below = [&](Value left, Value right) { return ir.compare_reals(LLVMRealOLT, left, right); };
+  const auto below = [&](Value left, Value right) { return ir.apply(Op::RealLess, left, right); };
   const Value step =
       bounds.size() > 2 ? to_real(out, bounds[2]) : ir.select(below(from, to), ir.real(1), ir.real(-1));
   const auto is_within = [&](Value value) {
     return (below(ir.real(0), step) & below(value, to)) | (below(step, ir.real(0)) & below(to, value));
   };
-  out.reject_if(
-      !(is_within(from) | (ir.compare_reals(LLVMRealOEQ, step, ir.real(0)) & differs(bounds[0], bounds[1]))));
+  const Value stays = equal(from_real(out, step), 0);
+  out.reject_if(!(is_within(from) | (stays & differs(bounds[0], bounds[1]))));
   const ir::Variable current = ir.variable(from);
-  Block done = out.reject;
+  const Block done = out.reject;
   out.may_split = false;
   out.open_loop(ir.value(0), ir.value(~Word{0}), [&] {
-    const Value next = ir.arithmetic(LLVMFAdd, current.get(), step);
-    ir.leave_if(!(is_within(next) & ir.compare_reals(LLVMRealONE, next, current.get())), done);
+    const Value next = ir.apply(Op::RealAdd, current.get(), step);
+    ir.leave_if(!(is_within(next) & (below(next, current.get()) | below(current.get(), next))), done);
     current.set(next);
   });
   return from_real(out, current.get());
@@ -51,9 +51,12 @@ void emit_range(Emitter& out, const logical::Range& range) {
   const TypeId type = range.bounds.front().type;
   const std::vector bounds =
       mapped(range.bounds, [&](const auto& bound) { return to_word(out, evaluate(out, bound)); });
+  // A range can be far too long to pay for beforehand.
+  const bool ends_early = std::exchange(out.ends_early, true);
   const Value value =
       type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type);
-  out.exit_if_cancelled();
+  out.ends_early = ends_early;
+  out.refuel_if_empty();
   bind_or_test(out, range.variable, {value}, out.kind_of(type));
 }
 

@@ -41,17 +41,18 @@ std::optional<Datum> bucket_datum(Emitter& out, const Atom& atom, const Relation
 Value open_block(Emitter& out, Value block, Value mask) {
   ir::Builder& ir = out.ir;
   const ir::Variable remaining = ir.variable(mask);
-  Block body = ir.block();
-  Block next = ir.block();
+  const Block body = ir.block();
+  const Block next = ir.block();
   ir.jump(body);
   ir.enter(next);
   ir.branch(differs(remaining.get(), 0), body, out.reject);
   ir.enter(body);
   out.reject = next;
   ++out.depth;
+  out.burn(1);
   const Value bits = remaining.get();
   remaining.set(bits & (bits - 1));
-  return (block << kBlockShift) + ir.intrinsic("llvm.cttz", {bits, ir.truth(true)});
+  return (block << kBlockShift) + ir.apply(Op::TrailingZeros, bits);
 }
 
 }  // namespace
@@ -74,6 +75,21 @@ void bind_column(Emitter& out, const Atom& atom, const RelationLayout& layout, u
   bind_or_test(out, atom.terms[column], datum, layout.columns[column].kind);
 }
 
+void bind_block(Emitter& out, const Atom& atom, const RelationLayout& layout, Value block, Value mask,
+                bool carries_set) {
+  const uint32_t column = layout.block.value();
+  if (is_wildcard(atom.terms[column])) return;
+  if (carries_set) {
+    out.variables[std::get<logical::VariableId>(atom.terms[column])] = Datum{block, layout.columns[column].domain};
+    out.carried_mask = mask;
+  } else if (known_term(out, atom.terms[column], layout.columns[column].kind)) {
+    const Value code = known_code(out, atom, layout, column);
+    out.reject_if(differs(code >> kBlockShift, block) | equal((mask >> (code & (kBlockSize - 1))) & 1, 0));
+  } else {
+    bind_column(out, atom, layout, column, open_block(out, block, mask));
+  }
+}
+
 std::optional<Value> id_ahead(Emitter& out, const logical::Term& term, const ColumnLayout& column) {
   const logical::VariableId* variable = logical::as_variable(term);
   const std::optional<Datum> datum = variable != nullptr ? out.variables[*variable] : std::nullopt;
@@ -89,22 +105,28 @@ Value known_code(Emitter& out, const Atom& atom, const RelationLayout& layout, u
 void emit_drive(Emitter& out, const physical::Drive& drive, const std::function<void()>& on_next) {
   ir::Builder& ir = out.ir;
   const RelationLayout layout = out.plan.layout_of(drive.driver.read);
-  out.pipeline.driver = drive.driver;
   const Columns columns =
       drive.driver.has_keys_only() ? Columns{drive.driver.index.columns.front()} : layout.all_columns();
   out.driver_row = out.open_loop(out.morsel_word(offsetof(Morsel, begin)),
                                  out.morsel_word(offsetof(Morsel, end)), on_next);
   const Value later = out.driver_row + kDriverLookAhead;
   const Value row_ahead = ir.select(later < out.morsel_word(offsetof(Morsel, end)), later, out.driver_row);
-  for (size_t position = 0; position < columns.size(); ++position) {
-    if (is_wildcard(drive.atom->terms[columns[position]])) continue;
-    const unsigned bytes = bytes_of(layout.columns[columns[position]]);
+  const auto code_at = [&](size_t position, Value row, unsigned bytes) {
     const Value codes = ir.at_start([&] {
-      return ir.load_pointer(ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
+      return ir.load_as(ir::Type::Pointer, ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
     });
-    const auto code_at = [&](Value row) { return ir.load(ir.at(codes, row * bytes), bytes); };
-    bind_column(out, *drive.atom, layout, columns[position], code_at(out.driver_row), code_at(row_ahead));
+    return ir.load(ir.at(codes, row * bytes), bytes);
+  };
+  const bool has_masks = drive.driver.kind == Driver::Kind::Entries;
+  for (size_t position = 0; position < columns.size(); ++position) {
+    if (is_wildcard(drive.atom->terms[columns[position]]) || (has_masks && position == layout.block)) continue;
+    const unsigned bytes = bytes_of(layout.columns[columns[position]]);
+    const Value code = code_at(position, out.driver_row, bytes);
+    bind_column(out, *drive.atom, layout, columns[position], code, code_at(position, row_ahead, bytes));
   }
+  if (!has_masks) return;
+  const Value block = code_at(layout.block.value(), out.driver_row, sizeof(Cell));
+  bind_block(out, *drive.atom, layout, block, code_at(layout.arity(), out.driver_row, sizeof(Cell)), true);
 }
 
 void look_up_values(Emitter& out, const Atom& atom, Read read, Codes codes, std::optional<Datum> bucket_id) {
@@ -143,19 +165,7 @@ void emit_bucket_scan(Emitter& out, const physical::ScanBucket& scan) {
     if (column == layout.bucket || column == layout.block || is_wildcard(atom.terms[column])) continue;
     bind_column(out, atom, layout, column, table.load_column(entry, column));
   }
-  if (!layout.block || is_wildcard(atom.terms[*layout.block])) return;
-  const uint32_t column = *layout.block;
-  const Value block = table.load_column(entry, column);
-  if (scan.carries_set) {
-    out.variables[std::get<logical::VariableId>(atom.terms[column])] =
-        Datum{block, layout.columns[column].domain};
-    out.carried_mask = mask;
-  } else if (known_term(out, atom.terms[column], layout.columns[column].kind)) {
-    const Value code = known_code(out, atom, layout, column);
-    out.reject_if(differs(code >> kBlockShift, block) | equal((mask >> (code & (kBlockSize - 1))) & 1, 0));
-  } else {
-    bind_column(out, atom, layout, column, open_block(out, block, mask));
-  }
+  if (layout.block) bind_block(out, atom, layout, table.load_column(entry, *layout.block), mask, scan.carries_set);
 }
 
 }  // namespace gyre::codegen

@@ -62,12 +62,12 @@ void RowSink::mark_present(Value key) {
     return ir_.at(out_.view_pointer(resource::Store{target_}, offsetof(ArrayView, present) + level),
                   key >> shift);
   };
-  ir_.store(flag_address(out_, target_, key), 1, 1, kRelaxed);
+  ir_.store(flag_address(out_, target_, key), 1, 1, Order::Relaxed);
   const Value summary = address(offsetof(FlagsView, summary), kSummaryShift);
   // Reading first keeps the cache line shared among the threads.
-  ir_.when(equal(ir_.load(summary, 1, kRelaxed), 0), Odds::Rare, [&] {
-    ir_.store(summary, 1, 1, kRelaxed);
-    ir_.store(address(offsetof(FlagsView, regions), kRegionShift), 1, 1, kRelaxed);
+  ir_.when(equal(ir_.load(summary, 1, Order::Relaxed), 0), Odds::Rare, [&] {
+    ir_.store(summary, 1, 1, Order::Relaxed);
+    ir_.store(address(offsetof(FlagsView, regions), kRegionShift), 1, 1, Order::Relaxed);
   });
 }
 
@@ -87,19 +87,19 @@ void RowSink::merge_into_array() {
   if (!layout_.keys.empty() && !layout_.values.empty()) prefetch_slot();
   if (layout_.merge == Merge::Union) return unite_in_array(key);
   if (layout_.merge != Merge::Same) {
-    Block changed = ir_.block();
+    const Block changed = ir_.block();
     keep_best_in_array(key, changed);
     ir_.enter(changed);
     return;
   }
   if (target_ != solution_) out_.reject_if(differs(ir_.load(flag_address(out_, solution_, key), 1), 0));
   const Value flag = flag_address(out_, target_, key);
-  out_.reject_if(differs(ir_.load(flag, 1, kRelaxed), 0));
-  if (queues_) out_.reject_if(differs(ir_.exchange(flag, 1, 1, kRelaxed), 0), Odds::Rare);
+  out_.reject_if(differs(ir_.load(flag, 1, Order::Relaxed), 0));
+  if (queues_) out_.reject_if(differs(ir_.exchange(flag, 1, 1, Order::Relaxed), 0), Odds::Rare);
   const ArraySlotFormat format(layout_);
   for (size_t value = 0; value < layout_.values.size(); ++value) {
     ir_.store(value_address(out_, target_, format, key, value), codes_[layout_.values[value]],
-              format.value_bytes, kRelaxed);
+              format.value_bytes, Order::Relaxed);
   }
   mark_present(key);
 }
@@ -109,7 +109,7 @@ void RowSink::unite_in_array(Value key) {
   const ArraySlotFormat format(layout_);
   const Value bits = codes_[layout_.values.front()];
   const Value address = value_address(out_, target_, format, key, 0);
-  const Value held = ir_.load(address, sizeof(Word), kRelaxed);
+  const Value held = ir_.load(address, sizeof(Word), Order::Relaxed);
   ir_.when(differs(out_.morsel_word(offsetof(Morsel, alone)), 0), Odds::Even, [&] {
     ir_.store(address, held | bits);
     mark_present(key);
@@ -128,25 +128,25 @@ void RowSink::keep_best_in_array(Value key, Block changed) {
   const Resource store = resource::Store{target_};
   const bool single = layout_.values.size() == 1;
   const Value offered = codes_[layout_.values.front()] ^ format.flip;
-  Block in_runtime = ir_.block();
+  const Block in_runtime = ir_.block();
   const auto is_wide = [&](uint32_t column) { return layout_.columns[column].wide(); };
   if (!std::ranges::all_of(layout_.values, is_wide))
     ir_.leave_if(equal(out_.view_word(store, offsetof(ArrayView, native_order)), 0), in_runtime, Odds::Rare);
   // No id is all ones, so the least id is never stored as zero.
   if (single && format.flip != kNoId) ir_.leave_if(equal(offered, 0), in_runtime, Odds::Rare);
   const auto reject_if_beaten = [&](Value held) {
-    Block better = ir_.block();
+    const Block better = ir_.block();
     ir_.branch(single ? offered > held : offered >= held, better, out_.reject, Odds::Rare);
     ir_.enter(better);
   };
   if (target_ != solution_)
     reject_if_beaten(ir_.load(value_address(out_, solution_, format, key, 0), format.value_bytes));
   const Value address = value_address(out_, target_, format, key, 0);
-  const ir::Variable held = ir_.variable(ir_.load(address, format.value_bytes, kRelaxed));
+  const ir::Variable held = ir_.variable(ir_.load(address, format.value_bytes, Order::Relaxed));
   reject_if_beaten(held.get());
   if (single) {
-    Block attempt = ir_.block();
-    Block raised = ir_.block();
+    const Block attempt = ir_.block();
+    const Block raised = ir_.block();
     ir_.jump_and_enter(attempt);
     const Value found = ir_.compare_exchange(address, held.get(), offered, format.value_bytes);
     ir_.leave_if(equal(found, held.get()), raised);
@@ -159,13 +159,13 @@ void RowSink::keep_best_in_array(Value key, Block changed) {
   ir_.enter(in_runtime);
   const Value merged = out_.call(offsetof(RuntimeCalls, merge),
                                  {out_.view_pointer(store, offsetof(ArrayView, store)), ir_.words(codes_)},
-                                 ir::Builder::Returns::Word);
+                                 ir::Type::Word);
   ir_.branch(differs(merged, 0), changed, out_.reject);
 }
 
 void RowSink::unlock() {
   if (layout_.storage != Storage::Table) return;
-  ir_.store(held_lock_.get(), 0, 1, LLVMAtomicOrderingRelease);
+  ir_.store(held_lock_.get(), 0, 1, Order::Release);
   held_lock_.set(no_lock_);
 }
 
@@ -173,14 +173,14 @@ void RowSink::lock(Value bucket) {
   const Value wanted = ir_.at(bucket, offsetof(Bucket, lock));
   ir_.when(differs(wanted, held_lock_.get()), Odds::Even, [&] {
     unlock();
-    ir_.when(differs(ir_.exchange(wanted, 1, 1, LLVMAtomicOrderingAcquire), 0), Odds::Rare,
+    ir_.when(differs(ir_.exchange(wanted, 1, 1, Order::Acquire), 0), Odds::Rare,
              [&] { out_.call(offsetof(RuntimeCalls, lock), {bucket}); });
     held_lock_.set(wanted);
   });
 }
 
 void RowSink::reject_unless_better(TableAccess& table, Value entry) {
-  Block better = ir_.block();
+  const Block better = ir_.block();
   for (const uint32_t column : layout_.values) {
     const ColumnLayout& value = layout_.columns[column];
     const Value held = table.load_column(entry, column);
@@ -209,16 +209,17 @@ void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
     out_.reject_if(equal(mask.get(), 0));
   };
   if (target_ != solution_) {
-    Block is_new = ir_.block();
+    const Block is_new = ir_.block();
     reject_if_held(table.find(solution_, is_new));
     ir_.jump_and_enter(is_new);
   }
-  const Value address = table.bucket_address(target_);
+  const Value number = table.bucket_number();
+  const Value address = table.open_bucket(target_, number);
   lock(address);
-  Block attempt = ir_.block();
-  Block full = ir_.block();
-  Block absent = ir_.block();
-  Block changed = ir_.block();
+  const Block attempt = ir_.block();
+  const Block full = ir_.block();
+  const Block absent = ir_.block();
+  const Block changed = ir_.block();
   ir_.jump_and_enter(attempt);
   const BucketFields bucket = table.load_bucket(address);
   ir_.leave_if(is_null(bucket.entries), full, Odds::Rare);
@@ -244,7 +245,7 @@ void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
 
   ir_.enter(full);
   out_.call(offsetof(RuntimeCalls, grow),
-            {out_.morsel, out_.view_pointer(resource::Store{target_}, offsetof(TableView, store)), address});
+            {out_.morsel, out_.view_pointer(resource::Store{target_}, offsetof(TableView, store)), number});
   out_.exit_if_stopped();
   ir_.jump(attempt);
 

@@ -19,25 +19,38 @@ void TableAccess::set_key(Codes codes, std::optional<Datum> bucket_id, std::opti
     hash_ = mix(hash_, codes_[column], layout_.columns[column].wide());
 }
 
-Value TableAccess::bucket_address(Read read, Value index) {
-  return out_.ir.at(out_.view_pointer(resource::Store{read}, offsetof(TableView, buckets)),
-                    index * sizeof(Bucket));
+Value TableAccess::bucket_number() { return layout_.bucket ? codes_[*layout_.bucket] : hash_ >> kShardShift; }
+
+Value TableAccess::page_of(Read read, Value number) {
+  const Value pages = out_.view_pointer(resource::Store{read}, offsetof(TableView, pages));
+  return out_.ir.load(out_.ir.at(pages, (number >> kPageShift) * sizeof(Word)), sizeof(Word), Order::Acquire);
 }
 
-Value TableAccess::bucket_address(Read read) {
-  return bucket_address(read, layout_.bucket ? codes_[*layout_.bucket] : hash_ >> kShardShift);
+Value TableAccess::bucket_in(Value page, Value number) {
+  return out_.ir.at(as_pointer(page), (number & (kPageBuckets - 1)) * sizeof(Bucket));
+}
+
+Value TableAccess::open_bucket(Read read, Value number) {
+  const Resource store = resource::Store{read};
+  const ir::Variable page = out_.ir.variable(page_of(read, number));
+  out_.ir.when(equal(page.get(), out_.view_word(store, offsetof(TableView, empty_page))), Odds::Rare, [&] {
+    out_.call(offsetof(RuntimeCalls, open), {out_.morsel, out_.view_pointer(store, offsetof(TableView, store)), number});
+    out_.exit_if_stopped();
+    page.set(page_of(read, number));
+  });
+  return bucket_in(page.get(), number);
 }
 
 BucketFields TableAccess::load_bucket(Value address) {
   ir::Builder& ir = out_.ir;
   const Value word = ir.load(address);
   const Value shape = word >> Bucket::kAddressBits;
-  return {ir.to_pointer(word & ((Word{1} << Bucket::kAddressBits) - 1)), ir.value(1) << (shape & 63),
+  return {as_pointer(word & ((Word{1} << Bucket::kAddressBits) - 1)), ir.value(1) << (shape & 63),
           differs(shape & Bucket::kDirect, 0)};
 }
 
 Value TableAccess::find(Read read, Block absent) {
-  const auto load = [&] { return load_bucket(bucket_address(read)); };
+  const auto load = [&] { return load_bucket(bucket_address(read, bucket_number())); };
   const BucketFields bucket = bucket_id_ ? out_.hoisted(*bucket_id_, load) : load();
   out_.ir.leave_if(is_null(bucket.entries), absent);
   return find(bucket, absent, out_.ir.variable(bucket.entries));
@@ -48,7 +61,7 @@ Value TableAccess::find(const BucketFields& bucket, Block absent, const ir::Vari
   const bool may_be_direct = layout_.block && layout_.bucket && format_.stored_keys.size() == 1;
   const ir::Variable slot =
       ir.variable(may_be_direct ? ir.select(bucket.direct, codes_[*layout_.block], hash_) : hash_);
-  Block probe = ir.block();
+  const Block probe = ir.block();
   ir.jump_and_enter(probe);
   const Value position = slot.get() & (bucket.slots - 1);
   const Value held = entry_at(bucket, position);

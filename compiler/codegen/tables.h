@@ -27,8 +27,11 @@ class TableAccess {
   /// The bits of an entry's mask that stand for the key.
   [[nodiscard]] Value mask() const { return mask_; }
 
-  Value bucket_address(Read read);
-  Value bucket_address(Read read, Value index);
+  /// The number of the key's bucket.
+  Value bucket_number();
+  Value bucket_address(Read read, Value number) { return bucket_in(page_of(read, number), number); }
+  /// The same for writing, which first has the bucket's page made.
+  Value open_bucket(Read read, Value number);
   BucketFields load_bucket(Value address);
 
   /// The key's entry in a store that nobody writes to. Jumps to `absent` if there is none.
@@ -46,6 +49,9 @@ class TableAccess {
   [[nodiscard]] const TableEntryFormat& format() const { return format_; }
 
  private:
+  Value page_of(Read read, Value number);
+  Value bucket_in(Value page, Value number);
+
   Emitter& out_;
   RelationLayout layout_;
   TableEntryFormat format_;

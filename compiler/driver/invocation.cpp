@@ -95,7 +95,7 @@ CheckedProgram check_with_options(const std::string& path, RunOptions& options, 
   return checked;
 }
 
-PreparedProgram prepare(const Plan& plan, codegen::CodeCache& code, const RunOptions& options,
+PreparedProgram prepare(const Plan& plan, native::CodeCache& code, const RunOptions& options,
                         const io::Context& context) {
   return {plan.schedule, std::make_unique<codegen::Jit>(plan, code), options.libraries, context};
 }

@@ -39,7 +39,7 @@ RelationId global_relation(const CheckedProgram& checked, const std::string& nam
 bool is_local(const logical::Program& program, RelationId relation);
 
 /// With the JIT, and the options' functors.
-PreparedProgram prepare(const Plan& plan, codegen::CodeCache& code, const RunOptions& options,
+PreparedProgram prepare(const Plan& plan, native::CodeCache& code, const RunOptions& options,
                         const io::Context& context);
 
 /// It uses the threads of the caller's task arena.
@@ -70,7 +70,7 @@ class Invocation {
   RunOptions options_;
   ValuePool pool_;
   Database database_;
-  codegen::CodeCache code_;
+  native::CodeCache code_;
   std::unique_ptr<Plan> plan_;
   std::optional<ResumableJob> job_;
   std::optional<io::Context> context_;

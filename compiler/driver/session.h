@@ -100,7 +100,7 @@ class Session {
   std::unique_ptr<Data> data_;
   TypeTable types_ = primitive_types();  ///< That the data was read with.
   io::Context context_;
-  codegen::CodeCache code_;
+  native::CodeCache code_;
   PhaseSeconds planning_;       ///< Of the last call of `plan`.
   bool has_new_rules_ = false;  ///< Since the last evaluation.
   bool has_failed_ = false;     ///< The last evaluation.

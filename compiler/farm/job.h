@@ -51,7 +51,7 @@ class Job {
   RunOptions options_;
   ValuePool pool_;
   Database database_;
-  codegen::CodeCache code_;
+  native::CodeCache code_;
   FarmPlan farm_;
   std::unique_ptr<Plan> of_workers_;
   std::unique_ptr<Plan> plan_;

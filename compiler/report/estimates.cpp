@@ -52,7 +52,7 @@ double Estimates::distinct(Read read, uint32_t column) {
   return column < known.size() ? std::min(known[column], rows(read)) : 0;
 }
 
-std::vector<IndexKey> Estimates::indexes(Read read) { return indexes_[read]; }
+const std::vector<IndexKey>& Estimates::indexes(Read read) { return indexes_[read]; }
 
 void Estimates::contribute(RelationId relation, const void* source, RelationSize size) {
   const RelationLayout& layout = plan_.schedule.relations[relation].layout;

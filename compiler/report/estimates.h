@@ -25,7 +25,7 @@ class Estimates final : public Statistics {
 
   double rows(Read read) override;
   double distinct(Read read, uint32_t column) override;
-  std::vector<IndexKey> indexes(Read read) override;
+  const std::vector<IndexKey>& indexes(Read read) override;
 
   /// Sets what one operator, known by its address, adds to a relation. It replaces that operator's earlier
   /// share, so that a loop can be gone through several times.

@@ -207,7 +207,7 @@ class Outliner {
     const physical::Join join = find_join(plan_, id, estimates_);
     const double bindings = estimate(join.cost, estimates_).rows;
     note_indexes(join.cost);
-    own.details = describe(plan_, id, join.steps);
+    own.details = describe(plan_, id, join.steps).lines;
     own.fields.emplace_back("steps", own.details);
     own.fields.emplace_back("estimated_rows", rounded(bindings));
     own.details.back() += fmt::format(" (about {})", rows_text(bindings));

@@ -1,8 +1,10 @@
 #include "compiler/report/profile.h"
 
+#include <cmath>
 #include <map>
 
 #include "compiler/report/json.h"
+#include "runtime/base/lists.h"
 
 namespace gyre {
 namespace {
@@ -25,15 +27,22 @@ Json loop_json(const Schedule& schedule, LoopId id, const LoopProfile& profile) 
           {"supersteps", std::move(supersteps)}};
 }
 
+Json step_json(const StepProfile& step) {
+  if (!step.is_counted) return nullptr;
+  return {{"seconds", step.seconds}, {"estimated_rows", step.estimated_rows}, {"rows", std::llround(step.rows)}};
+}
+
 Json rule_json(const RuleProfile& rule) {
   Json plans = Json::array();
   for (const auto& [task, plan] : rule.plans) {
     plans.push_back({{"rewritten", task->rule},
-                     {"steps", plan->steps},
+                     {"steps", mapped(plan->steps, &StepProfile::text)},
+                     {"by_step", mapped(plan->steps, step_json)},
                      {"runs", plan->runs},
+                     {"abandoned_runs", plan->abandoned_runs},
                      {"seconds", plan->seconds},
-                     {"estimated_rows", plan->estimated_rows},
-                     {"rows", plan->rows}});
+                     {"estimated_rows", plan->steps.back().estimated_rows},
+                     {"rows", std::llround(plan->steps.back().rows)}});
   }
   return {{"rule", rule.task->written},
           {"position", rule.task->where.position},

@@ -25,8 +25,11 @@ td:first-child, th:first-child { text-align: left; width: 60%; }
 td + td, th + th { white-space: nowrap; font-variant-numeric: tabular-nums; }
 pre { margin: 0 0 0 1.5em; white-space: pre-wrap; }
 small { opacity: .7; }
-.rule td { border-bottom: 0; padding-top: 1em; }
+.rule td, .plan td { border-bottom: 0; border-top: 1px solid var(--line); }
+.rule td { padding-top: 1em; }
+.step td { border-bottom: 0; padding-block: 0; }
 .bar { height: .5em; margin-top: .3em; background: var(--bar); }
+.step .bar { height: .2em; margin-top: 0; }
 svg { width: 100%; font-size: 12px; fill: currentColor; }
 rect { fill: var(--bar); }
 rect:hover { fill: currentColor; }
@@ -106,6 +109,20 @@ std::string loops_section(const Schedule& schedule, const Profile& profile) {
   return html.empty() ? "" : "<h2>Loops</h2>\n" + html;
 }
 
+std::string plan_rows(const Task& task, const PlanProfile& plan, double longest) {
+  std::string html = fmt::format(
+      R"(<tr class="plan"><td><pre>{}</pre><td>{}<td>{}{}<td><td>)",
+      task.rule != task.written ? "as " + escaped(task.rule) : "", time_text(plan.seconds), plan.runs,
+      plan.abandoned_runs > 0 ? fmt::format(" <small>({} abandoned)</small>", plan.abandoned_runs) : "");
+  for (const StepProfile& step : plan.steps) {
+    html += fmt::format("\n<tr class=\"step\"><td><pre>{}</pre>", escaped(step.text));
+    html += !step.is_counted ? "<td><td><td><td>"
+                             : fmt::format("{}<td>{}<td><td>{:.0f}<td>{:.0f}", bar(step.seconds, longest),
+                                           time_text(step.seconds), step.estimated_rows, step.rows);
+  }
+  return html + '\n';
+}
+
 std::string rules_table(const std::vector<RuleProfile>& rules) {
   std::string html =
       "<h2>Rules</h2>\n<table>\n<tr><th>Rule, and the joins that it used<th>Time<th>Runs<th>Estimated "
@@ -115,13 +132,7 @@ std::string rules_table(const std::vector<RuleProfile>& rules) {
         R"(<tr class="rule"><td><code><b>{}</b></code> <small>{}</small>{}<td><b>{}</b><td><td><td>)",
         escaped(rule.task->written), escaped(rule.task->where.position),
         bar(rule.seconds, rules.front().seconds), time_text(rule.seconds));
-    for (const auto& [task, plan] : rule.plans) {
-      html += "\n<tr><td><pre>";
-      if (task->rule != task->written) html += "as " + escaped(task->rule) + '\n';
-      for (const std::string& step : plan->steps) html += escaped(step) + '\n';
-      html += fmt::format("</pre><td>{}<td>{}<td>{:.0f}<td>{}\n", time_text(plan->seconds), plan->runs,
-                          plan->estimated_rows, plan->rows);
-    }
+    for (const auto& [task, plan] : rule.plans) html += plan_rows(*task, *plan, rules.front().seconds);
   }
   return html + "</table>\n";
 }

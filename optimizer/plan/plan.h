@@ -51,12 +51,13 @@ struct Plan {
   const ValuePool& pool;
   Schedule schedule;
   IdVector<TaskId, Query> queries;
+  IdVector<RelationId, RelationLayout> fresh_layouts;
   IdVector<RelationId, uint8_t> is_derived;  ///< Whether it has rules.
 
   [[nodiscard]] const logical::Program& program() const { return rewritten.program; }
-  [[nodiscard]] RelationLayout layout_of(Read read) const {
+  [[nodiscard]] const RelationLayout& layout_of(Read read) const {
     const RelationLayout& layout = schedule.relations[read.relation].layout;
-    return read.version == Version::Fresh ? flat_layout(layout.columns) : layout;
+    return read.version == Version::Fresh ? fresh_layouts[read.relation] : layout;
   }
 };
 

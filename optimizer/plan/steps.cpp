@@ -8,6 +8,8 @@
 namespace gyre::physical {
 namespace {
 
+constexpr std::string_view kCarriesSet = ", a set at a time";
+
 class StepPrinter {
  public:
   StepPrinter(const Plan& plan, TaskId task)
@@ -16,20 +18,23 @@ class StepPrinter {
         query_(plan.queries[task]),
         printer_(plan.program(), plan.pool, query_.rule->variables) {}
 
-  std::vector<std::string> print(const Steps& steps) {
-    add(steps, 0);
+  Description print(const Steps& steps) {
+    add(steps, 0, true);
+    line_of_term_.push_back(static_cast<uint32_t>(lines_.size()));
     lines_.push_back(sink_text());
-    return std::move(lines_);
+    return {std::move(lines_), std::move(line_of_term_)};
   }
 
  private:
-  void add(const Steps& steps, size_t depth) {
+  void add(const Steps& steps, size_t depth, bool is_outermost) {
     for (const Step& step : steps) {
+      if (is_outermost && step.term && *step.term >= line_of_term_.size())
+        line_of_term_.resize(*step.term + 1, static_cast<uint32_t>(lines_.size()));
       lines_.push_back(std::string(2 * depth, ' ') +
                        std::visit([&](const auto& node) { return text(node, step); }, step.node));
       if (step.on_failure == OnFailure::Require) lines_.back() += ", only where that fails";
-      if (const auto* fold = std::get_if<Fold>(&step.node)) add(fold->body, depth + 1);
-      if (const auto* exists = std::get_if<Exists>(&step.node)) add(exists->body, depth + 1);
+      if (const auto* fold = std::get_if<Fold>(&step.node)) add(fold->body, depth + 1, false);
+      if (const auto* exists = std::get_if<Exists>(&step.node)) add(exists->body, depth + 1, is_outermost && !step.term);
     }
   }
 
@@ -48,13 +53,15 @@ class StepPrinter {
   [[nodiscard]] std::string index_text(Read read, const IndexKey& key) const {
     const std::string columns =
         joined(key.columns, [&](uint32_t column) { return column_name(read, column); });
-    return fmt::format("{} ({})", key.grouped ? "index" : "sorted rows", columns);
+    return fmt::format("{} ({})", std::array{"sorted rows", "index", "index of pairs"}.at(key.grouped), columns);
   }
 
   [[nodiscard]] std::string text(const Drive& drive, const Step& /*step*/) const {
     const Driver& driver = drive.driver;
     const std::string atom = atom_text(*drive.atom, driver.read);
     switch (driver.kind) {
+      case Driver::Kind::Entries:
+        return fmt::format("scan {}{}", atom, kCarriesSet);
       case Driver::Kind::IndexRows:
         return fmt::format("scan {} in {}", atom, index_text(driver.read, driver.index));
       case Driver::Kind::IndexKeys:
@@ -75,7 +82,7 @@ class StepPrinter {
 
   [[nodiscard]] std::string text(const ScanBucket& scan, const Step& /*step*/) const {
     return fmt::format("join {} by its bucket{}", atom_text(*scan.atom, scan.read),
-                       scan.carries_set ? ", a set at a time" : "");
+                       scan.carries_set ? kCarriesSet : "");
   }
 
   [[nodiscard]] std::string text(const Probe& probe, const Step& /*step*/) const {
@@ -83,6 +90,7 @@ class StepPrinter {
                                    atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
     if (probe.lower != nullptr) line += " from " + printer_.text(*probe.lower);
     if (probe.upper != nullptr) line += " up to " + printer_.text(*probe.upper);
+    if (probe.carries_set) line += kCarriesSet;
     return line;
   }
 
@@ -142,11 +150,12 @@ class StepPrinter {
   const Query& query_;
   logical::RulePrinter printer_;
   std::vector<std::string> lines_;
+  std::vector<uint32_t> line_of_term_;
 };
 
 }  // namespace
 
-std::vector<std::string> describe(const Plan& plan, TaskId task, const Steps& steps) {
+Description describe(const Plan& plan, TaskId task, const Steps& steps) {
   return StepPrinter(plan, task).print(steps);
 }
 

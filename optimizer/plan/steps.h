@@ -10,6 +10,7 @@ struct Step;
 using Steps = std::vector<Step>;
 
 /// Loops over the rows that the runtime deals out. With a kind of keys, it handles only that one column.
+/// With entries, it carries a set as ScanBucket does.
 struct Drive {
   const logical::Atom* atom = nullptr;
   Driver driver;
@@ -32,7 +33,7 @@ struct ScanBucket {
   bool operator==(const ScanBucket&) const = default;
 };
 
-/// Loops over the rows of an index whose first `known` columns have known values.
+/// Loops over the rows of an index whose first `known` columns have known values. Other known ones are tested.
 struct Probe {
   const logical::Atom* atom = nullptr;
   Read read;
@@ -45,6 +46,7 @@ struct Probe {
   /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
   bool merges = false;
   bool then_lookup = false;  ///< The index has only the key columns; the values come from the store.
+  bool carries_set = false;  ///< As for ScanBucket, in a masked index.
   bool operator==(const Probe&) const = default;
 };
 
@@ -106,6 +108,7 @@ struct Step {
   const logical::Literal* literal = nullptr;
   OnFailure on_failure = OnFailure::Raise;
   TaskId audit;
+  std::optional<uint32_t> term;  ///< Its cost term in its scope; the last, if it has two.
   bool operator==(const Step&) const = default;
 };
 
@@ -121,7 +124,7 @@ struct Join {
 };
 
 /// A line for each step and one for the sink, in the terms of the rule.
-std::vector<std::string> describe(const Plan& plan, TaskId task, const Steps& steps);
+Description describe(const Plan& plan, TaskId task, const Steps& steps);
 
 /// "edge", "the working set of path".
 std::string describe(const Schedule& schedule, Read read);

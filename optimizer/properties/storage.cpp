@@ -31,20 +31,40 @@ ColumnUses find_uses(RelationId relation, const Group& group, size_t arity) {
   return uses;
 }
 
+using DomainSet = std::set<DomainId>;
+
+/// Those that get values from facts or input. Any other has only what rules name or make.
+DomainSet domains_of_data(const Rewritten& rewritten, const Domains& domains) {
+  DomainSet fed;
+  for (const RelationId relation : domains.columns.ids()) {
+    for (const ColumnLayout& column : domains.columns[relation]) {
+      if (column.domain && (rewritten.has_base_rows(relation) || domains.domains[*column.domain].surveyed))
+        fed.insert(*column.domain);
+    }
+  }
+  return fed;
+}
+
 /// The bucket column is the one that recursion joins on most, and the block column the one that it passes
-/// through most, so that a join finds a whole set at once.
-void shape_table(RelationLayout& layout, const ColumnUses& uses) {
+/// through most, so that a join finds a whole set at once. Both need many values. Records and constants
+/// tend to be contexts, of which a row's other columns allow few.
+void shape_table(RelationLayout& layout, const ColumnUses& uses, const DomainSet& fed) {
   layout.storage = Storage::Table;
   const auto score = [&](uint32_t column) { return uses.joins[column] - uses.passes[column]; };
+  const auto is_context = [&](uint32_t column) {
+    const ColumnLayout& own = layout.columns[column];
+    return own.kind == Kind::Record || (own.domain && !fed.contains(*own.domain));
+  };
   for (const uint32_t column : layout.keys) {
+    const auto rank = [&](uint32_t own) { return std::pair(!is_context(own), score(own)); };
     if (layout.keys.size() > 1 && layout.columns[column].domain && !uses.tags[column] &&
-        (!layout.bucket || score(column) > score(*layout.bucket))) {
+        (!layout.bucket || rank(column) > rank(*layout.bucket))) {
       layout.bucket = column;
     }
   }
   for (const uint32_t column : layout.keys) {
     if (!layout.values.empty() || column == layout.bucket || layout.columns[column].wide()) continue;
-    const auto rank = [&](uint32_t own) { return std::pair<bool, int>(uses.tags[own], score(own)); };
+    const auto rank = [&](uint32_t own) { return std::pair(uses.tags[own] || is_context(own), score(own)); };
     if (!layout.block || rank(column) <= rank(*layout.block)) layout.block = column;
   }
 }
@@ -67,6 +87,7 @@ bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& k
 IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, const Domains& domains) {
   const Program& program = rewritten.program;
   const Keys keys(rewritten);
+  const DomainSet fed = domains_of_data(rewritten, domains);
   IdVector<RelationId, RelationLayout> layouts;
   for (const std::vector<ColumnLayout>& columns : domains.columns) layouts.push_back(flat_layout(columns));
   for_each_group(program, [&](const Group& group) {
@@ -81,7 +102,7 @@ IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, 
       if (is_dense && layout.merge != Merge::Sum) {
         layout.storage = Storage::Array;
       } else if (declared.keep || group.recursive || std::ranges::any_of(group.rules, may_repeat)) {
-        shape_table(layout, find_uses(relation, group, layout.arity()));
+        shape_table(layout, find_uses(relation, group, layout.arity()), fed);
       }
     }
   });

@@ -107,6 +107,8 @@ std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, cons
   lay_out(*plan, options);
   schedule_stages(*plan, options);
   if (options.partitions > 1) add_exchanges(*plan, placement_setting(options));
+  for (const ScheduledRelation& relation : plan->schedule.relations)
+    plan->fresh_layouts.push_back(flat_layout(relation.layout.columns));
   return plan;
 }
 

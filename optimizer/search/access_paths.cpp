@@ -1,7 +1,5 @@
 #include "optimizer/search/access_paths.h"
 
-#include <functional>
-
 namespace gyre {
 
 using namespace logical;
@@ -12,23 +10,14 @@ namespace {
 // Rough nanoseconds.
 constexpr double kArrayLookup = 1.5;
 constexpr double kTableLookup = 9;
-constexpr double kDirectProbe = 4;
-constexpr double kHashedProbe = 10;
-constexpr double kUncachedHashedProbe = 40;
-constexpr double kMergeProbe = 6;
-constexpr double kBinarySearch = 14;
-constexpr double kIndexRow = 0.7;
-constexpr double kBucketRow = 1.5;
+constexpr double kBucketProbe = 6;
+constexpr double kSlot = 2;
 constexpr double kDrivenRow = 2.5;
 constexpr double kDrivenTableRow = 7;
 
 constexpr double kFree = 1e9;
 
-/// A hash table of more keys than this is not in the cache.
-constexpr double kCachedKeys = 30'000;
-
-/// A mask carries several rows for the price of one.
-constexpr double kShareOfMasks = 0.25;
+constexpr double kSlotsPerEntry = 1.7;
 
 /// Of a very wide atom, only this many columns are tried as the first of its order.
 constexpr size_t kMostLeadingColumns = 32;
@@ -39,20 +28,6 @@ bool includes(const Columns& all, const Columns& some) {
 
 bool is_free_in(const PartialJoin& join, const Term& term) {
   return as_variable(term) != nullptr && !join.bound.contains(*as_variable(term));
-}
-
-/// Sets the probe's bounds from the open comparisons of `variable` with known values.
-void find_bounds(const PartialJoin& join, VariableId variable, const Fallibility& can_fail, Probe& probe) {
-  for (const Literal* literal : join.open) {
-    const auto* comparison = std::get_if<Comparison>(&literal->node);
-    if (comparison == nullptr || comparison->comparator < Comparator::Less) continue;
-    const bool on_left = is_variable(comparison->left, variable);
-    const Expression& limit = on_left ? comparison->right : comparison->left;
-    if ((!on_left && !is_variable(comparison->right, variable)) || !is_bound(limit, join.bound) ||
-        can_fail(limit) || is_impure(limit))
-      continue;
-    ((comparison->comparator >= Comparator::Greater) == on_left ? probe.lower : probe.upper) = &limit;
-  }
 }
 
 }  // namespace
@@ -83,6 +58,7 @@ CostTerm AccessPaths::cost_of(const PartialJoin& join, const View& atom, const C
   cost.index_lasts = atom.read.version == Version::Solution && !has(query_.replaced, atom.read.relation);
   // An index on a growing relation costs more with every superstep.
   if (cost.index_lasts && !has(query_.live, atom.read.relation)) cost.index_uses = query_.expected_runs;
+  cost.bound.reserve(known.size());
   for (const uint32_t column : known) {
     const VariableId* variable = as_variable(atom.atom->terms[column]);
     JoinColumn& bound = cost.bound.emplace_back(JoinColumn{column});
@@ -90,125 +66,12 @@ CostTerm AccessPaths::cost_of(const PartialJoin& join, const View& atom, const C
     if (const auto* constant = std::get_if<Constant>(&atom.atom->terms[column]))
       bound.constant = constant->value;
   }
+  std::ranges::sort(cost.bound, {}, &JoinColumn::column);
   return cost;
 }
 
 bool AccessPaths::is_live(const View& atom) const {
   return atom.read.version == Version::Solution && has(query_.live, atom.read.relation);
-}
-
-/// Kept values change under an index, so a live relation's has only the key.
-Columns AccessPaths::indexable_columns(const View& atom) const {
-  return is_live(atom) && atom.layout.merge != Merge::Same ? atom.layout.keys : atom.layout.all_columns();
-}
-
-/// An index that starts with the `known` columns and then `next`. If `exact`, no wildcard comes before a
-/// named column. If `sorted`, it has no groups, and the first known column leads. One that exists or is
-/// already paid for is preferred.
-IndexKey AccessPaths::choose_index(const PartialJoin& join, const View& atom, Columns known,
-                                   std::optional<uint32_t> next, bool exact, bool sorted) const {
-  const Columns all = indexable_columns(atom);
-  const bool grouped = !known.empty() && !sorted;
-  const auto is_ignored = [&](uint32_t column) { return is_wildcard(atom.atom->terms[column]); };
-  const auto suits = [&](const IndexKey& key) {
-    if (key.grouped != grouped || key.columns.size() != all.size()) return false;
-    if (!std::is_permutation(known.begin(), known.end(), key.columns.begin())) return false;
-    if (sorted && key.columns.front() != known.front()) return false;
-    if (next && key.columns[known.size()] != *next) return false;
-    return (!exact || std::ranges::is_partitioned(key.columns, std::not_fn(is_ignored))) &&
-           includes(all, key.columns);
-  };
-  for (const resource::Index& paid : join.paid_indexes) {
-    if (paid.read == atom.read && suits(paid.key)) return paid.key;
-  }
-  for (const IndexKey& built : statistics_.indexes(atom.read)) {
-    if (suits(built)) return built;
-  }
-  // The first column is found without a search, so it should leave few rows.
-  if (known.size() > 1 && !sorted) {
-    const auto spread = [&](uint32_t column) { return statistics_.distinct(atom.read, column); };
-    const auto best = std::ranges::max_element(known, {}, spread);
-    if (spread(*best) > 4 * spread(known.front())) std::rotate(known.begin(), best, best + 1);
-  }
-  IndexKey key{std::move(known), grouped};
-  if (next) key.columns.push_back(*next);
-  std::vector<bool> leads(atom.layout.arity());
-  for (const uint32_t column : key.columns) leads[column] = true;
-  for (const bool ignored : {false, true}) {
-    for (const uint32_t column : all) {
-      if (is_ignored(column) == ignored && !leads[column]) key.columns.push_back(column);
-    }
-  }
-  return key;
-}
-
-/// A known column whose values come in order. Ids need no merging, and a growing relation would have to be
-/// moved in every superstep to stay sorted.
-std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, const View& atom) const {
-  for (const uint32_t column : atom.known) {
-    if (join.sorted_by && is_variable(atom.atom->terms[column], *join.sorted_by) &&
-        !atom.layout.columns[column].domain && !is_live(atom))
-      return column;
-  }
-  return std::nullopt;
-}
-
-AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom,
-                                              ScopeNeeds needs) const {
-  Path hashed = probe(join, atom, needs);
-  const std::optional<uint32_t> column = merged_column(join, atom);
-  if (!column) return hashed;
-  Path merged = probe(join, atom, needs, column);
-  const auto total = [&](const Path& path) {
-    PartialJoin trial{.estimate = join.estimate, .paid_indexes = join.paid_indexes};
-    trial.charge(path.cost, statistics_);
-    return trial.estimate.total();
-  };
-  return total(merged) < total(hashed) ? merged : hashed;
-}
-
-AccessPaths::Path AccessPaths::probe(const PartialJoin& join, const View& atom, ScopeNeeds needs,
-                                     std::optional<uint32_t> merged) const {
-  const Columns indexable = indexable_columns(atom);
-  Columns known = atom.known;
-  std::erase_if(known, [&](uint32_t column) { return !contains(indexable, column); });
-  if (merged) std::iter_swap(known.begin(), std::ranges::find(known, *merged));
-  Probe probe{.atom = atom.atom, .read = atom.read, .merges = merged.has_value()};
-  std::optional<uint32_t> ranged;
-  for (const uint32_t column : atom.free) {
-    if (ranged || !contains(indexable, column) || !is_numeric(atom.layout.columns[column].kind)) continue;
-    find_bounds(join, atom.variable(column), plan_.rewritten.fallibility(), probe);
-    if (probe.lower != nullptr || probe.upper != nullptr) ranged = column;
-  }
-  const auto is_named = [&](uint32_t column) { return !is_wildcard(atom.atom->terms[column]); };
-  probe.then_lookup =
-      indexable.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
-  probe.key = atom.known.empty() && atom.free.empty()
-                  ? IndexKey{{}, false}
-                  : choose_index(join, atom, known, ranged, needs.distinct, probe.merges);
-  probe.known = static_cast<uint32_t>(known.size());
-  probe.distinct = static_cast<uint32_t>(probe.key.columns.size());
-  while (!probe.then_lookup && probe.distinct > probe.known &&
-         !is_named(probe.key.columns[probe.distinct - 1]))
-    --probe.distinct;
-
-  CostTerm cost = cost_of(join, atom, known);
-  cost.index = probe.key;
-  cost.per_match = kIndexRow + (probe.then_lookup ? kTableLookup : 0);
-  cost.per_input = probe.merges ? kMergeProbe : kDirectProbe;
-  if (probe.key.grouped && !atom.layout.columns[probe.key.columns.front()].domain) {
-    cost.per_input = statistics_.distinct(atom.read, probe.key.columns.front()) > kCachedKeys
-                         ? kUncachedHashedProbe
-                         : kHashedProbe;
-  }
-  if (known.size() > 1 || ranged) cost.per_input += kBinarySearch;
-  if (probe.lower != nullptr && probe.upper != nullptr) {
-    cost.per_match *= cost.selectivity = 0.02;
-  } else if (ranged) {
-    cost.per_match /= 2;
-  }
-  if (probe.distinct < probe.key.columns.size()) cost.distinct_on = atom.free;
-  return {{std::move(probe), atom.literal}, std::move(cost)};
 }
 
 bool AccessPaths::carries_set(const View& atom) const {
@@ -227,20 +90,43 @@ std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& joi
   if (!atom.layout.bucket || !contains(atom.known, *atom.layout.bucket) || needs.ordered) return std::nullopt;
   if (needs.distinct && !atom.rows_stay_distinct()) return std::nullopt;
   const ScanBucket scan{atom.atom, atom.read, carries_set(atom)};
-  CostTerm whole_bucket = cost_of(join, atom, {*atom.layout.bucket});
   CostTerm cost = cost_of(join, atom, atom.known);
-  cost.per_input = kDirectProbe;
-  cost.selectivity = scan.carries_set ? kShareOfMasks : 1;
-  whole_bucket.per_match = kBucketRow * cost.selectivity;
-  if (!atom.free.empty() || atom.known.size() > 1) cost.nested = {std::move(whole_bucket)};
+  cost.per_input = kBucketProbe;
+  cost.in_masks = scan.carries_set;
+  cost.per_match = 1;
+  if (!atom.free.empty() || atom.known.size() > 1) {
+    CostTerm& whole_bucket = cost.nested.emplace_back(cost_of(join, atom, {*atom.layout.bucket}));
+    whole_bucket.in_masks = atom.layout.block.has_value();
+    whole_bucket.per_match = kSlot * kSlotsPerEntry;
+    whole_bucket.selectivity = kSlotsPerEntry;
+  }
   return Path{{scan, atom.literal}, std::move(cost)};
 }
 
+/// From here on, a joined variable has no more values than the atom's column.
+void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) const {
+  const uint32_t term = join.cost.size();
+  for (const JoinColumn& joined : cost.bound) {
+    if (!joined.source || statistics_.distinct(atom.read, joined.column) >=
+                              statistics_.distinct(joined.source->read, joined.source->column) / 2)
+      continue;
+    join.bindings[atom.variable(joined.column)].source = {atom.read, joined.column, term, joined.source->is_unique};
+  }
+  cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
+  join.charge(std::move(cost), statistics_);
+}
+
 void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const {
+  const bool is_unique = std::holds_alternative<Drive>(path.step.node) &&
+                         (binds.size() == 1 || atom.layout.keys.size() == 1);
   if (is_loop(path.step)) ++join.depth;
-  join.charge(std::move(path.cost), statistics_);
-  for (const uint32_t column : binds) join.bind(atom.variable(column), ColumnOf{atom.read, column});
-  join.steps.push_back(std::move(path.step));
+  const uint32_t term = join.cost.size();
+  charge(join, atom, std::move(path.cost));
+  for (const uint32_t column : binds) {
+    join.bind(atom.variable(column),
+              ColumnOf{atom.read, column, term, is_unique && (binds.size() == 1 || column == atom.layout.keys.front())});
+  }
+  join.add(std::move(path.step));
 }
 
 /// Whether a store can look the row up. Asked of every open atom at every step, so it allocates nothing.
@@ -268,8 +154,9 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
     path = {{Lookup{atom.atom, atom.read}, &literal}, cost_of(join, atom, atom.known)};
     path.cost.per_input = atom.layout.storage == Storage::Array ? kArrayLookup : kTableLookup;
   } else {
-    std::optional<Path> scan = atom.known.size() == 1 ? scan_bucket(join, atom, {}) : std::nullopt;
-    path = scan ? std::move(*scan) : cheapest_probe(join, atom, {});
+    std::optional<Path> scan = scan_bucket(join, atom, {});
+    path = scan && atom.known.size() == 1 ? *scan : cheapest_probe(join, atom, {});
+    if (scan && total_with(join, scan->cost) < total_with(join, path.cost)) path = std::move(*scan);
   }
   path.cost.most_matches = 1;
   if (!by_key || negated) path.step = {Exists{{std::move(path.step)}, negated}, &literal};
@@ -281,7 +168,7 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
 /// Repeats in a Flat store cost nothing to leave in only if each costs little and makes no further repeat.
 Driver::Kind AccessPaths::row_driver_kind(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
   if (needs.ordered) return Driver::Kind::SortedRows;
-  if (atom.layout.storage != Storage::Flat) return Driver::Kind::Rows;
+  if (atom.layout.storage != Storage::Flat) return carries_set(atom) ? Driver::Kind::Entries : Driver::Kind::Rows;
   const bool is_light = std::ranges::all_of(join.open, [&](const Literal* other) {
     return other == atom.literal || std::holds_alternative<Comparison>(other->node) ||
            std::holds_alternative<RecordShape>(other->node);
@@ -303,9 +190,10 @@ void AccessPaths::add_row_driver(const PartialJoin& join, const View& atom, Driv
     option.sorted_by = atom.variable(driver.index.columns.front());
   } else if (driver.kind != Driver::Kind::Rows && atom.layout.storage == Storage::Flat &&
              statistics_.indexes(atom.read).empty()) {
-    all_rows.index = IndexKey{atom.layout.all_columns(), atom.layout.columns.front().domain.has_value()};
+    all_rows.index = IndexKey{atom.layout.all_columns(), atom.layout.columns.front().domain ? 1U : 0U};
   }
   CostTerm cost = cost_of(join, atom, atom.known);
+  cost.in_masks = all_rows.in_masks = driver.kind == Driver::Kind::Entries;
   cost.nested = {all_rows};
   if (all_rows.index) option.paid_indexes.push_back({atom.read, *all_rows.index});
   option.close(atom.literal);
@@ -328,7 +216,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
         continue;
       add_row_driver(
           join, atom,
-          {Driver::Kind::IndexRows, atom.read, choose_index(join, atom, {column}, std::nullopt, false, true)},
+          {Driver::Kind::IndexRows, atom.read, index_led_by(join, atom, column, 0, {.distinct = true})},
           options);
     }
   }
@@ -344,7 +232,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
     if (column != atom.layout.bucket) {
       driver.kind = Driver::Kind::IndexKeys;
       if (has(query_.indexed_later, std::pair(atom.read.relation, column))) cost.index_uses = kFree;
-      cost.index = driver.index = choose_index(join, atom, {column}, std::nullopt, needs.distinct);
+      cost.index = driver.index = index_led_by(join, atom, column, 1, needs);
     }
     PartialJoin& option = options.emplace_back(join);
     if (driver.kind == Driver::Kind::IndexKeys) option.sorted_by = atom.variable(column);
@@ -354,7 +242,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
 }
 
 /// Closes a cycle of binary atoms by intersecting, where testing each candidate would be a binary search.
-void AccessPaths::add_intersections(const PartialJoin& join, const View& atom, const Path& scanned,
+void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
                                     std::vector<PartialJoin>& options) const {
   const auto is_adjacency = [](const View& list) {
     return list.layout.storage == Storage::Flat && list.layout.arity() == 2 && list.known.size() == 1 &&
@@ -379,19 +267,20 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom, c
     option.intersects = true;
     option.close(atom.literal);
     option.close(literal);
-    option.paid_indexes.push_back({atom.read, std::get<Probe>(scanned.step.node).key});
-    Path marked = probe(option, other, {});
+    const auto adjacency = [&](const View& list, const Bounds& bounds) {
+      return probe(join, list, {{list.known.front(), list.free.front()}}, bounds).value();
+    };
+    const Path scanned = adjacency(atom, find_bounds(join, atom));
     // One bitmap serves many turns of the loop, in which a bound can differ.
-    std::get<Probe>(marked.step.node).lower = std::get<Probe>(marked.step.node).upper = nullptr;
-    option.paid_indexes.pop_back();
-    take(option, atom,
-         {{Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal},
-          scanned.cost},
-         atom.free);
+    const Path marked = adjacency(other, {});
+    charge(option, atom, scanned.cost);
+    ++option.depth;
+    option.bind(atom.variable(atom.free.front()), ColumnOf{atom.read, atom.free.front(), option.cost.size() - 1});
     CostTerm test = cost_of(option, other, other.layout.all_columns());
     test.index = marked.cost.index;
     test.most_matches = 1;
-    option.charge(std::move(test), statistics_);
+    charge(option, other, std::move(test));
+    option.add({Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal});
   }
 }
 
@@ -406,9 +295,8 @@ void AccessPaths::add_loops(const PartialJoin& join, const Literal& literal, Sco
     option.close(&literal);
     take(option, atom, std::move(path), atom.free);
   };
-  const Path probed = cheapest_probe(join, atom, needs);
-  add(probed);
-  if (!std::get<Probe>(probed.step.node).merges) add_intersections(join, atom, probed, options);
+  add(cheapest_probe(join, atom, needs));
+  add_intersections(join, atom, options);
   if (std::optional<Path> scan = scan_bucket(join, atom, needs)) add(std::move(*scan));
 }
 

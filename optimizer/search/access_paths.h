@@ -25,7 +25,7 @@ class AccessPaths {
     const logical::Literal* literal = nullptr;
     const logical::Atom* atom = nullptr;
     Read read;
-    RelationLayout layout;
+    const RelationLayout& layout;
     Columns known;
     Columns free;
     Columns ignored;
@@ -42,17 +42,31 @@ class AccessPaths {
     CostTerm cost;
   };
 
+  /// What open comparisons with known values say about a free column.
+  struct Bounds {
+    std::optional<uint32_t> column;
+    const logical::Expression* lower = nullptr;
+    const logical::Expression* upper = nullptr;
+  };
+
   [[nodiscard]] View view(const PartialJoin& join, const logical::Literal& literal) const;
   [[nodiscard]] CostTerm cost_of(const PartialJoin& join, const View& atom, const Columns& known) const;
 
   [[nodiscard]] bool has_known_key(const PartialJoin& join, const logical::Atom& atom) const;
   [[nodiscard]] bool is_live(const View& atom) const;
   [[nodiscard]] Columns indexable_columns(const View& atom) const;
-  [[nodiscard]] IndexKey choose_index(const PartialJoin& join, const View& atom, Columns known,
-                                      std::optional<uint32_t> next, bool exact, bool sorted = false) const;
+  [[nodiscard]] std::vector<IndexKey> available_indexes(const PartialJoin& join, const View& atom,
+                                                        ScopeNeeds needs) const;
+  [[nodiscard]] IndexKey new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const;
+  [[nodiscard]] IndexKey index_led_by(const PartialJoin& join, const View& atom, uint32_t column, uint32_t grouped,
+                                      ScopeNeeds needs) const;
+  [[nodiscard]] IndexKey grouping_of(const View& atom, Columns known) const;
   [[nodiscard]] std::optional<uint32_t> merged_column(const PartialJoin& join, const View& atom) const;
-  [[nodiscard]] Path probe(const PartialJoin& join, const View& atom, ScopeNeeds needs,
-                           std::optional<uint32_t> merged = {}) const;
+  [[nodiscard]] Bounds find_bounds(const PartialJoin& join, const View& atom) const;
+  [[nodiscard]] double cost_of_finding(const View& atom, const physical::Probe& probe) const;
+  [[nodiscard]] std::optional<Path> probe(const PartialJoin& join, const View& atom, IndexKey key,
+                                          const Bounds& bounds, bool merges = false) const;
+  [[nodiscard]] double total_with(const PartialJoin& join, const CostTerm& cost) const;
   [[nodiscard]] Path cheapest_probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
   [[nodiscard]] std::optional<Path> scan_bucket(const PartialJoin& join, const View& atom,
                                                 ScopeNeeds needs) const;
@@ -63,9 +77,10 @@ class AccessPaths {
                       std::vector<PartialJoin>& options) const;
   void add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                    std::vector<PartialJoin>& options) const;
-  void add_intersections(const PartialJoin& join, const View& atom, const Path& scanned,
+  void add_intersections(const PartialJoin& join, const View& atom,
                          std::vector<PartialJoin>& options) const;
   void take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const;
+  void charge(PartialJoin& join, const View& atom, CostTerm cost) const;
 
   const Plan& plan_;
   const Task& task_;

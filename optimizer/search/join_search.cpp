@@ -13,8 +13,11 @@ using namespace logical;
 using namespace physical;
 
 constexpr double kRangeLength = 100;
+constexpr double kTinyRows = 2;
 /// What each row that is still on its way is expected to cost.
 constexpr double kCostAhead = 10;
+/// Of a wide search, for each pair of literals.
+constexpr double kSearchCost = 4e4;
 constexpr double kSameBucket = 2.5;
 constexpr double kOtherBucket = 25;
 /// With more literals than this to place, trying each one at each step would take minutes.
@@ -45,10 +48,6 @@ class JoinSearch {
         statistics_(statistics),
         paths_(plan, task, statistics),
         can_fail_(plan.rewritten.fallibility()) {
-    double rows = 0;
-    for (const Read read : task_.reads) rows += statistics.rows(read);
-    beam_width_ = rows < 256 || query_.body.size() > kLongBody ? 2 : query_.body.size() > 10 ? 8 : 24;
-    if (query_.body.size() > 4 * kLongBody) beam_width_ = 1;
     users_.resize(query_.rule->variables.size());
     for (const Literal* outermost : query_.body) note_users(*outermost);
     if (query_.audited != nullptr) note_users(*query_.audited);
@@ -61,7 +60,15 @@ class JoinSearch {
     start.bindings.resize(query_.rule->variables.size());
     ScopeNeeds needs = query_.fold != nullptr ? needs_of(*query_.fold) : ScopeNeeds{};
     needs.may_drive = true;
-    const PartialJoin found = search(std::move(start), needs);
+    PartialJoin found = search(start, needs);
+    // A wide search costs more than many a task does.
+    const auto literals = static_cast<double>(start.open.size());
+    if (found.estimate.total() * std::max(statistics_.runs(), 1.0) > kSearchCost * literals * literals &&
+        start.open.size() <= 4 * kLongBody) {
+      beam_width_ = start.open.size() > kLongBody ? 2 : start.open.size() > 10 ? 6 : 12;
+      planned_folds_ = 0;
+      found = search(std::move(start), needs, std::move(found));
+    }
     Join best{found.steps.items(), found.cost.items()};
     if (query_.audited != nullptr) {
       Step raise = *std::ranges::find(best.steps, OnFailure::Require, &Step::on_failure);
@@ -86,8 +93,7 @@ class JoinSearch {
     return {false, counts_rows(aggregate.aggregator), adds_floats(aggregate)};
   }
 
-  PartialJoin search(PartialJoin start, ScopeNeeds needs) {
-    std::optional<PartialJoin> best;
+  PartialJoin search(PartialJoin start, ScopeNeeds needs, std::optional<PartialJoin> best = {}) {
     std::vector<PartialJoin> beam;
     beam.push_back(std::move(start));
     while (!beam.empty()) {
@@ -114,14 +120,17 @@ class JoinSearch {
   }
 
   void expand(const PartialJoin& join, ScopeNeeds needs, std::vector<PartialJoin>& options) {
+    // The working set is the safe start: the work then follows what has changed.
+    const bool starts = needs.may_drive && join.depth == 0;
+    const bool starts_with_delta = starts && (paths_.forced_driver() != nullptr || beam_width_ == 1) &&
+        std::ranges::count(join.open, query_.delta, [](const Literal* own) { return as_positive_atom(*own); }) > 0 &&
+        query_.delta != nullptr;
     size_t tried = 0;
     for (const Literal* literal : candidates(join)) {
       if (join.open.size() > kLongBody && tried == kCandidatesInLongBody) break;
       if (is_hurried() && tried > 0 && is_aggregate(literal)) break;
       const Atom* atom = as_positive_atom(*literal);
-      if (needs.may_drive && join.depth == 0 && paths_.forced_driver() != nullptr &&
-          atom != paths_.forced_driver())
-        continue;
+      if (starts_with_delta && atom != query_.delta) continue;
       std::vector<PartialJoin> own;
       if (atom != nullptr) {
         paths_.add_loops(join, *literal, needs, own);
@@ -133,15 +142,24 @@ class JoinSearch {
     }
   }
 
-  /// In a long body only the first few are tried, so those that join with what is bound come first.
+  /// An atom that shares nothing with what is bound makes a cross product. That is tried only if the atom is
+  /// tiny, or if nothing else is left.
   [[nodiscard]] Literals candidates(const PartialJoin& join) const {
-    if (is_hurried()) return with_first(join.open, std::not_fn(is_aggregate));
-    if (join.open.size() <= kLongBody) return join.open;
-    return with_first(join.open, [&](const Literal* literal) {
-      bool joins = false;
-      for_each_occurrence(*literal, [&](VariableId variable) { joins |= join.bound.contains(variable); });
-      return joins;
-    });
+    const auto is_joined = [&](const Literal* literal) {
+      const Atom* atom = as_positive_atom(*literal);
+      return atom != nullptr && std::ranges::any_of(atom->terms, [&](const Term& term) {
+        return as_variable(term) != nullptr && join.bound.contains(*as_variable(term));
+      });
+    };
+    Literals open = with_first(join.open, is_joined);
+    if (join.depth > 0 && is_joined(open.front())) {
+      std::erase_if(open, [&](const Literal* literal) {
+        const Atom* atom = as_positive_atom(*literal);
+        return atom != nullptr && !is_joined(literal) && statistics_.rows(query_.read_of(*atom)) > kTinyRows &&
+               std::ranges::none_of(atom->terms, [](const Term& term) { return std::holds_alternative<Constant>(term); });
+      });
+    }
+    return is_hurried() ? with_first(open, std::not_fn(is_aggregate)) : open;
   }
 
   /// Whether its place in the order is worth searching for. An audit takes all that it can before its loops.
@@ -210,7 +228,7 @@ class JoinSearch {
       cost.per_input = join.bound.contains(shape->record) ? 5 : 40;
     } else if (const auto* range = std::get_if<Range>(&literal.node)) {
       step.node = Generate{range};
-      cost.per_input = kRangeLength;
+      cost.nested = {{.per_match = kRangeLength, .selectivity = kRangeLength}};
       cost.selectivity = join.bound.contains(range->variable) ? 1 : kRangeLength;
       ++join.depth;
     } else {
@@ -220,8 +238,9 @@ class JoinSearch {
     if (step.on_failure != OnFailure::Require) {
       for (const VariableId variable : variables_of(literal)) join.bind(variable);
     }
+    cost.subject = subject_of(literal, cost);
     join.charge(std::move(cost), statistics_);
-    join.steps.push_back(std::move(step));
+    join.add(std::move(step));
   }
 
   Fold plan_fold(PartialJoin& join, const Literal& literal, CostTerm& cost) {
@@ -307,7 +326,7 @@ class JoinSearch {
   AccessPaths paths_;
   Fallibility can_fail_;
   IdVector<VariableId, Literals> users_;  ///< The literals, of any scope, that share each variable.
-  size_t beam_width_ = 0;
+  size_t beam_width_ = 1;
   size_t planned_folds_ = 0;
   int nesting_ = 0;
 };
@@ -330,8 +349,9 @@ class AssumedStatistics final : public Statistics {
   }
 
   /// Perhaps with each column leading an index, as when other rules have built them.
-  std::vector<IndexKey> indexes(Read read) override {
-    std::vector<IndexKey> keys;
+  const std::vector<IndexKey>& indexes(Read read) override {
+    std::vector<IndexKey>& keys = indexes_[read];
+    if (!keys.empty()) return keys;
     const RelationLayout& layout = plan_.schedule.relations[read.relation].layout;
     for (uint32_t column = 0; indexed_ && layout.storage == Storage::Flat && column < layout.arity();
          ++column) {
@@ -348,6 +368,7 @@ class AssumedStatistics final : public Statistics {
   std::optional<Read> small_;
   bool indexed_;
   const RelationColumns& few_valued_;
+  std::map<Read, std::vector<IndexKey>> indexes_;
 };
 
 }  // namespace

@@ -8,14 +8,23 @@ namespace gyre {
 template <class Item>
 class Trail {
  public:
-  void push_back(Item item) { last_ = std::make_shared<const Link>(Link{std::move(item), std::move(last_)}); }
+  void push_back(Item item) { 
+    last_ = std::make_shared<const Link>(Link{std::move(item), std::move(last_)});
+    ++size_;
+  }
+  [[nodiscard]] uint32_t size() const { return size_; }
 
   [[nodiscard]] std::vector<Item> items() const {
     std::vector<Item> all;
-    for (const Link* link = last_.get(); link != nullptr; link = link->before.get())
-      all.push_back(link->item);
+    for_each([&](const Item& item) { all.push_back(item); });
     std::ranges::reverse(all);
     return all;
+  }
+
+  /// The latest first.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const Link* link = last_.get(); link != nullptr; link = link->before.get()) visit(link->item);
   }
 
  private:
@@ -25,6 +34,7 @@ class Trail {
   };
 
   std::shared_ptr<const Link> last_;
+  uint32_t size_ = 0;
 };
 
 /// The steps chosen so far for one scope: a task's body, or an aggregate's.
@@ -42,25 +52,31 @@ struct PartialJoin {
   Trail<physical::Step> steps;
   Trail<CostTerm> cost;
   Estimate estimate;
-  std::vector<resource::Index> paid_indexes;
+  Trail<resource::Index> paid_indexes;
   /// The driver gives this variable its values in order.
   std::optional<logical::VariableId> sorted_by;
   uint32_t depth = 0;
   bool intersects = false;
   bool has_failed = false;  ///< In an audit: past the step that must fail.
 
+  [[nodiscard]] bool has_paid_for(Read read, const IndexKey& key) const {
+    bool paid = false;
+    paid_indexes.for_each([&](const resource::Index& index) { paid |= index.read == read && index.key == key; });
+    return paid;
+  }
+
   /// Adds a cost term. An index is paid for once.
   void charge(CostTerm term, Statistics& statistics) {
-    if (term.index) {
-      const resource::Index index{*term.read, *term.index};
-      if (logical::has(paid_indexes, index)) {
-        term.index.reset();
-      } else {
-        paid_indexes.push_back(index);
-      }
-    }
+    if (term.index && has_paid_for(*term.read, *term.index)) term.index.reset();
+    if (term.index) paid_indexes.push_back({*term.read, *term.index});
     estimate = extend(estimate, term, statistics);
     cost.push_back(std::move(term));
+  }
+
+  /// The step belongs to the last cost term.
+  void add(physical::Step step) {
+    step.term = cost.size() - 1;
+    steps.push_back(std::move(step));
   }
 
   void bind(logical::VariableId variable, std::optional<ColumnOf> source = {}) {
@@ -72,6 +88,19 @@ struct PartialJoin {
     placed.insert(literal);
   }
 };
+
+/// The literal is known by its place in the program's text, so that a subject also holds in a library.
+inline Subject subject_of(const logical::Literal& literal, const CostTerm& term) {
+  const auto add = [](Subject subject, uint64_t part) { return mix(subject + 1, part, true); };
+  Subject subject = add(add(add(0, literal.span.line), literal.span.column), literal.node.index());
+  subject = add(add(subject, term.in_masks ? 1 : 0), term.read ? term.read->relation.index : 0);
+  for (const uint32_t column : term.distinct_on) subject = add(subject, column);
+  for (const JoinColumn& join : term.bound) {
+    subject = add(subject, ~join.column);
+    if (join.source) subject = add(add(subject, join.source->read.relation.index), join.source->column);
+  }
+  return subject;
+}
 
 /// What a scope asks of its steps.
 struct ScopeNeeds {

@@ -1,12 +1,5 @@
 # A library's code and image depend on the layouts in these files, so their digest is the format's version.
-file(GLOB formats CONFIGURE_DEPENDS image.* ../farm/job_files.h ../io/input.h ../schedule/*.h ../base/*.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${formats})
-set(digest "")
-foreach(file IN LISTS formats)
-  file(SHA256 ${file} own)
-  string(SHA256 digest ${digest}${own})
-endforeach()
-string(SUBSTRING ${digest} 0 12 digest)
+gyre_digest(digest image.* ../farm/job_files.h ../io/input.h ../schedule/*.h ../base/*.h)
 
 # What the compiler shares with the runtime.
 add_library(gyre_image STATIC image.cpp catalog.cpp)

@@ -18,9 +18,6 @@ class Cancellation {
     if (requested()) throw Interrupted();
   }
 
-  /// The byte that generated code polls.
-  [[nodiscard]] const std::atomic<uint8_t>* flag() const { return &requested_; }
-
  private:
   std::atomic<uint8_t> requested_{0};
 };

@@ -57,7 +57,8 @@ class SortedCopy {
   };
 
   void rank_values(Field& field, const RowSource& source) {
-    const Index codes(environment_, flat_layout({field.layout}), {{0}, false},
+    const RelationLayout alone = flat_layout({field.layout});
+    const Index codes(environment_, alone, {{0}, 0},
                       project(source, {field.column}));
     std::vector<Word> values;
     for_each_row(codes.rows(), [&](const CodeRow& row) {

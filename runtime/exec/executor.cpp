@@ -2,20 +2,43 @@
 
 #include <algorithm>
 
+#include "runtime/base/overloaded.h"
 #include "runtime/exec/for_each.h"
 #include "runtime/exec/loop.h"
 #include "runtime/exec/task_run.h"
 
 namespace gyre {
 
+namespace {
+
+/// Less work than this is done before another thread would have woken up.
+constexpr double kSharedSeconds = 50e-6;
+constexpr size_t kSharedRows = 512;
+
+/// Whether the operators are tasks that cannot see each other's rows. No task reads pending rows, or its own
+/// target.
+bool are_independent(const Schedule& schedule, const Op& first, const Op& later) {
+  const auto target_of = [&](const Op& op) -> std::optional<Read> {
+    const auto* run = std::get_if<Run>(&op.node);
+    const Task* task = run != nullptr ? &schedule.tasks[run->task] : nullptr;
+    if (task == nullptr || task->is_order_sensitive) return std::nullopt;
+    return std::get<MergeSink>(task->sink).target;
+  };
+  const std::optional<Read> one = target_of(first);
+  const std::optional<Read> other = target_of(later);
+  return one && other && (one == other || (one->version == Version::Pending && other->version == Version::Pending));
+}
+
+bool has_spare_threads(const Frame& frame) { return !frame.is_unit && thread_count() > 1; }
+
+}  // namespace
+
 void Executor::run(const Ops& ops) {
-  const auto is_task = [](const Op& op) { return std::holds_alternative<Run>(op.node); };
-  for (auto op = ops.begin(); op != ops.end(); ++op) {
+  for (auto op = ops.begin(); op != ops.end();) {
     context_.environment.cancellation.throw_if_requested();
-    if (is_task(*op) && (op == ops.begin() || !is_task(op[-1]))) {
-      compile_ahead(partitions_.first(), {op, std::find_if_not(op, ops.end(), is_task)});
-    }
-    std::visit([&](const auto& node) { execute(node); }, op->node);
+    const auto end = std::find_if_not(op + 1, ops.end(), [&](const Op& later) { return are_independent(context_.schedule, *op, later); });
+    match(op->node, [&](const Run&) { run_tasks({op, end}); }, [&](const auto& node) { execute(node); });
+    op = end;
   }
 }
 
@@ -55,50 +78,112 @@ void Executor::audit(Frame& frame, TaskId id) {
   if (!is_idle(frame, context_.schedule.tasks[id])) TaskRun(frame, id).run();
 }
 
-void Executor::run_task(TaskId id, bool first_partition_only) {
-  const Task& task = context_.schedule.tasks[id];
-  const auto is_active = [&](Frame& frame) {
-    return !(first_partition_only && frame.partition != 0) && !is_idle(frame, task);
+void Executor::run_tasks(std::span<const Op> runs) {
+  const auto is_active = [&](Frame& frame, const Run& run) {
+    return !(run.first_partition_only && frame.partition != 0) && !is_idle(frame, context_.schedule.tasks[run.task]);
   };
-  if (!task.preludes.empty()) {
-    if (partitions_.sum([&](Frame& frame) -> uint64_t { return is_active(frame) ? 1 : 0; }) == 0) return;
-    run_preludes(task);
+  for (const Op& op : runs) {
+    const Run& run = std::get<Run>(op.node);
+    const Task& task = context_.schedule.tasks[run.task];
+    if (!task.preludes.empty() && partitions_.sum([&](Frame& frame) -> uint64_t { return is_active(frame, run) ? 1 : 0; }) > 0)
+      run_preludes(task);
   }
   for (Frame* frame : partitions_.frames()) {
-    if (!is_active(*frame)) continue;
-    std::vector<TaskId> suspects;
-    {
-      TaskRun run(*frame, id);
-      run.run();
-      suspects = run.suspects();
+    boost::container::small_vector<TaskId, 16> active;
+    for (const Op& op : runs) {
+      if (const Run& run = std::get<Run>(op.node); is_active(*frame, run)) active.push_back(run.task);
     }
-    std::ranges::copy(suspects_of_preludes(*frame, id), std::back_inserter(suspects));
-    // In written order, so that the same failure is reported whichever thread met it first.
-    std::ranges::sort(suspects);
-    for (const TaskId suspect : suspects) audit(*frame, suspect);
+    if (!active.empty()) run_tasks(*frame, {active.data(), active.size()});
   }
 }
 
-uint64_t Executor::advance(RelationId relation) {
+/// Failures are reported in the order of the tasks and their audits, whichever thread met one first.
+void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
+  constexpr double kFirstRunSeconds = 10e-6;
+  struct Outcome {
+    std::vector<TaskId> suspects;
+    std::exception_ptr error;
+  };
+  const auto target_of = [&](TaskId id) { return std::get<MergeSink>(context_.schedule.tasks[id].sink).target; };
+  double seconds = 0;
+  for (const TaskId id : tasks) {
+    // Stores are created on their first use, which only one thread may do.
+    for (const Read read : context_.schedule.tasks[id].reads) frame.store(read);
+    frame.store(target_of(id));
+    frame.store({target_of(id).relation});
+    seconds += frame.tasks[id].plans.last_seconds().value_or(kFirstRunSeconds);
+  }
+  boost::container::small_vector<Outcome, 4> outcomes(tasks.size());
+  std::atomic<size_t> first_failed = tasks.size();
+  const auto run_task = [&](size_t position) {
+    try {
+      if (position > first_failed) return;
+      TaskRun run(frame, tasks[position]);
+      run.run();
+      outcomes[position].suspects = run.suspects();
+    } catch (...) {
+      outcomes[position].error = std::current_exception();
+      first_failed = position;
+    }
+  };
+  if (tasks.size() > 1 && seconds > kSharedSeconds && has_spare_threads(frame)) {
+    frame.running_tasks = static_cast<double>(std::min(tasks.size(), thread_count()));
+    parallel_uneven(tasks.size(), 1, [&](size_t position, size_t) { isolated([&] { run_task(position); }); });
+    frame.running_tasks = 1;
+  } else {
+    for (size_t position = 0; position < tasks.size(); ++position) run_task(position);
+  }
+  for (size_t position = 0; position < tasks.size(); ++position) {
+    auto& [suspects, error] = outcomes[position];
+    if (error) {
+      context_.progress.task = tasks[position].index;
+      std::rethrow_exception(error);
+    }
+    if (const Read target = target_of(tasks[position]); frame.owns(target.relation)) frame.store(target).touch();
+    std::ranges::copy(suspects_of_preludes(frame, tasks[position]), std::back_inserter(suspects));
+    std::ranges::sort(suspects);
+    for (const TaskId suspect : suspects) audit(frame, suspect);
+  }
+}
+
+void Executor::merge_pending(Frame& frame, RelationId relation) {
   const ScheduledRelation& scheduled = context_.schedule.relations[relation];
+  Store& pending = frame.store({relation, Version::Pending});
+  if (!scheduled.choice_domains.empty()) {
+    std::unique_ptr<ChoiceFilter>& choice = frame.relations[relation]->choice;
+    if (!choice) choice = std::make_unique<ChoiceFilter>(scheduled.choice_domains);
+    choice->admit(pending, context_.environment);
+  }
+  frame.store({relation, Version::Working}).clear();
+  frame.store({relation}).absorb(pending, false);
+  std::swap(frame.slot({relation, Version::Pending}), frame.slot({relation, Version::Working}));
+  if (!tracks_fresh_) return;
+  Store& fresh = frame.store({relation, Version::Fresh});
+  fresh.add_all(pending, scheduled.layout.all_columns());
+  fresh.touch();
+}
+
+void Executor::merge_pending(std::span<const Transition> transitions) {
+  for (Frame* frame : partitions_.frames()) {
+    size_t last_rows = 0;
+    for (const Transition& state : transitions) last_rows += frame->store({state.relation, Version::Working}).row_count();
+    const bool shares = last_rows > kSharedRows && has_spare_threads(*frame);
+    parallel_uneven(transitions.size(), shares ? 1 : transitions.size(), [&](size_t begin, size_t end) {
+      for (const Transition& state : transitions.subspan(begin, end - begin)) merge_pending(*frame, state.relation);
+    });
+  }
+}
+
+uint64_t Executor::count_advanced(RelationId relation) {
   return partitions_.total(relation, [&](Frame& frame) {
-    Store& pending = frame.store({relation, Version::Pending});
-    if (!scheduled.choice_domains.empty()) {
-      std::unique_ptr<ChoiceFilter>& choice = frame.relations[relation]->choice;
-      if (!choice) choice = std::make_unique<ChoiceFilter>(scheduled.choice_domains);
-      choice->admit(pending, context_.environment);
-    }
-    frame.store({relation, Version::Working}).clear();
-    frame.store({relation}).absorb(pending, false);
-    std::swap(frame.slot({relation, Version::Pending}), frame.slot({relation, Version::Working}));
     if (observer_) observer_(relation);
-    if (tracks_fresh_) {
-      Store& fresh = frame.store({relation, Version::Fresh});
-      fresh.add_all(pending, scheduled.layout.all_columns());
-      fresh.touch();
-    }
-    return pending.row_count();
+    return frame.store({relation, Version::Working}).row_count();
   });
+}
+
+uint64_t Executor::advance(RelationId relation) {
+  for (Frame* frame : partitions_.frames()) merge_pending(*frame, relation);
+  return count_advanced(relation);
 }
 
 void Executor::execute(const Seed& seed) {

@@ -38,13 +38,18 @@ class Executor {
   /// Returns how many rows changed the solution set.
   uint64_t advance(RelationId relation);
 
+  /// Does the work of `advance` for the relations of a recursion, side by side, so that only `count_advanced` is left.
+  void merge_pending(std::span<const Transition> transitions);
+  uint64_t count_advanced(RelationId relation);
+
  private:
-  void run_task(TaskId id, bool first_partition_only);
+  void run_tasks(std::span<const Op> runs);
+  void run_tasks(Frame& frame, std::span<const TaskId> tasks);
   void run_prelude(TaskId id);
+  void merge_pending(Frame& frame, RelationId relation);
 
   void audit(Frame& frame, TaskId id);
 
-  void execute(const Run& run) { run_task(run.task, run.first_partition_only); }
   void execute(const Seed& seed);
   void execute(const Copy& copy);
   void execute(const Exchange& exchange) { partitions_.exchange(exchange); }

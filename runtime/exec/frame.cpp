@@ -1,7 +1,5 @@
 #include "runtime/exec/frame.h"
 
-#include <algorithm>
-
 namespace gyre {
 
 Frame::Frame(RunContext& run, uint32_t number)
@@ -53,20 +51,9 @@ void Frame::report(Profile& total) const {
       loop.add_superstep(position, own.supersteps[position]);
   }
   total.tasks.resize(tasks.size());
-  const auto add = [&](TaskId task, const std::vector<std::string>& steps, const PlanProfile& own) {
-    std::vector<PlanProfile>& plans = total.tasks[task];
-    const auto known = std::ranges::find(plans, steps, &PlanProfile::steps);
-    PlanProfile& plan = known != plans.end() ? *known : plans.emplace_back(PlanProfile{steps});
-    plan.runs += own.runs;
-    plan.seconds += own.seconds;
-    plan.estimated_rows += own.estimated_rows;
-    plan.rows += own.rows;
-  };
-  for (const TaskId task : tasks.ids()) {
-    for (const auto& [pipeline, use] : tasks[task].uses) add(task, pipeline->steps, use.profile);
-  }
+  for (const TaskId task : tasks.ids()) tasks[task].plans.report(total.tasks[task]);
   for (const TaskId task : profile.tasks.ids()) {
-    for (const PlanProfile& plan : profile.tasks[task]) add(task, plan.steps, plan);
+    for (const PlanProfile& plan : profile.tasks[task]) add_plan(total.tasks[task], plan);
   }
 }
 

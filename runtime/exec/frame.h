@@ -3,10 +3,10 @@
 #pragma once
 
 #include <array>
-#include <boost/container/flat_map.hpp>
 #include <functional>
 #include <memory>
 
+#include "runtime/exec/task_plans.h"
 #include "runtime/functions/functions.h"
 #include "runtime/profile/profile.h"
 #include "runtime/schedule/pipeline.h"
@@ -35,30 +35,8 @@ struct RelationState {
   std::unique_ptr<UnionFind> classes;
 };
 
-/// A pipeline that was picked for some sizes of a task's inputs.
-struct ChosenPipeline {
-  const Pipeline* pipeline = nullptr;
-  double driver_rows = 1;
-  Estimate estimate;
-};
-
-struct PipelineUse {
-  const Pipeline* compiled = nullptr;
-  PlanProfile profile;
-};
-
-/// Compiling costs more than a short run of a poorer pipeline. So one that is compiled already stands in for
-/// the best, until it has lost about as much as compiling would cost.
-struct PipelineChoice {
-  ChosenPipeline best;
-  std::optional<ChosenPipeline> stand_in;
-  double regret = 0;
-};
-
 struct TaskState {
-  uint64_t runs = 0;
-  boost::container::flat_map<uint64_t, PipelineChoice> by_sizes;
-  boost::container::flat_map<const Pipeline*, PipelineUse> uses;
+  TaskPlans plans;
   /// A prelude's last result, the audits that it called for, and the stamps of the stores that it read.
   Accumulator partial;
   Accumulator fold;
@@ -66,7 +44,7 @@ struct TaskState {
   std::optional<uint64_t> folded_stamps;
 };
 
-class Frame final : public Statistics {
+class Frame {
  public:
   Frame(RunContext& run, uint32_t number);
 
@@ -84,14 +62,10 @@ class Frame final : public Statistics {
   /// Other frames may be writing to a shared relation, so that only its owner may `touch` it.
   [[nodiscard]] bool owns(RelationId relation) const { return !is_unit || local[relation] != 0; }
 
-  double rows(Read read) override { return static_cast<double>(store(read).row_count()); }
-  double distinct(Read read, uint32_t column) override { return store(read).distinct_values(column); }
-  double share(Read read, uint32_t column, Word value) override {
-    return store(read).share_of(column, value);
+  /// Adds to a phase of `profile`, from any thread.
+  void add_seconds(double PhaseSeconds::*phase, double seconds) {
+    std::atomic_ref(profile.seconds.*phase).fetch_add(seconds / running_tasks, std::memory_order_relaxed);
   }
-  std::vector<IndexKey> indexes(Read read) override { return store(read).index_keys(); }
-
-  double runs() override { return planning_runs; }
 
   /// Adds what this frame measured to `total`.
   void report(Profile& total) const;
@@ -106,7 +80,7 @@ class Frame final : public Statistics {
   Word unit = 0;
   Word level = 0;  ///< The value that the rows in the working set of a batch of lanes stand for.
   Word partition = 0;
-  double planning_runs = 0;  ///< Of the task that is being planned.
+  double running_tasks = 1;  ///< Side by side, so that they share the time that passes.
   bool is_unit = false;
   bool shows_progress = true;  ///< Of the frames of a ForEach only one does, lest they contend.
   bool serial = false;         ///< Other frames keep the threads busy.

@@ -54,10 +54,11 @@ LoopStrategy::Round Supersteps::advance(RoundRecorder /*record*/) {
 
 uint64_t Supersteps::transition() {
   uint64_t changed = 0;
+  if (loop_.is_recursion()) executor_.merge_pending(loop_.transitions);
   for (const Transition& state : loop_.transitions) {
     uint64_t rows = 0;
     if (state.kind == Transition::Kind::Merge) {
-      rows = executor_.advance(state.relation);
+      rows = executor_.count_advanced(state.relation);
     } else {
       rows = partitions_.total(state.relation, [&](Frame& frame) {
         return state.kind == Transition::Kind::Replace ? replace(frame, state) : update(frame, state);

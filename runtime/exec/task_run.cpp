@@ -1,7 +1,6 @@
 #include "runtime/exec/task_run.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "runtime/base/overloaded.h"
 #include "runtime/storage/table_store.h"
@@ -9,11 +8,9 @@
 namespace gyre {
 namespace {
 
-// Optimizing a pipeline takes some milliseconds, and makes it two or three times as fast.
-constexpr double kHotCost = 8e6;
-constexpr double kHotSeconds = 0.012;
-constexpr double kCompileCost = 2e6;
-constexpr double kHotCompileCost = 8e6;
+// Optimizing a pipeline takes ten milliseconds or more, and makes it about twice as fast.
+constexpr double kHotCost = 5e7;
+constexpr double kHotSeconds = 0.02;
 
 // Less work than this is done before another thread would have woken up.
 constexpr double kMorselCost = 30'000;
@@ -33,29 +30,6 @@ bool is_idle(Frame& frame, const Task& task) {
   return std::ranges::any_of(task.required, is_empty) || std::ranges::any_of(task.covered_by, is_all_new);
 }
 
-void compile_ahead(Frame& frame, std::span<const Op> ops) {
-  if (frame.is_unit || thread_count() == 1) return;
-  const IdVector<TaskId, Task>& tasks = frame.context.schedule.tasks;
-  PerColumn<TaskId> first_runs;
-  for (const Op& op : ops) {
-    const TaskId task = std::get<Run>(op.node).task;
-    if (frame.tasks[task].runs == 0 && !is_idle(frame, tasks[task])) first_runs.push_back(task);
-  }
-  if (first_runs.size() < 2) return;
-  const Stopwatch compiling;
-  std::vector<std::pair<const Pipeline*, bool>> chosen;
-  frame.planning_runs = 1;
-  for (const TaskId task : first_runs) {
-    const Pipeline& pipeline = frame.context.pipelines.choose(task, frame);
-    chosen.emplace_back(&pipeline, estimate(pipeline.cost, frame).cost > kHotCost);
-  }
-  parallel_uneven(chosen.size(), 1, [&](size_t position, size_t) {
-    frame.context.environment.cancellation.throw_if_requested();
-    frame.context.pipelines.compile(first_runs[position], *chosen[position].first, chosen[position].second);
-  });
-  frame.profile.seconds.codegen += compiling.seconds();
-}
-
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {
   std::vector<TaskId> suspects;
   for (const TaskId prelude : frame.context.schedule.tasks[task].preludes) {
@@ -66,78 +40,53 @@ std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {
 }
 
 TaskRun::TaskRun(Frame& frame, TaskId task)
-    : frame_(frame), id_(task), task_(frame.context.schedule.tasks[task]), chosen_(choose()) {
+    : frame_(frame), id_(task), task_(frame.context.schedule.tasks[task]), plans_(frame.tasks[task].plans) {
   if (frame.shows_progress) frame.context.progress.task.store(task.index, std::memory_order_relaxed);
-  use_ = &frame.tasks[task].uses[chosen_.pipeline];
-  code_ = use_->compiled;
-  const bool hot = chosen_.estimate.cost > kHotCost || use_->profile.seconds > kHotSeconds;
-  if (use_->compiled == nullptr || (hot && !use_->compiled->optimized)) compile(hot);
-  for (const Resource& resource : use_->compiled->resources) slots_.push_back(resolve(resource));
   const auto& relations = frame.context.schedule.relations;
   if (const auto* merge = std::get_if<MergeSink>(&task_.sink)) {
     appended_columns_ = relations[merge->target.relation].layout.columns;
   } else if (const auto* microstep = std::get_if<MicrostepSink>(&task_.sink)) {
     appended_columns_ = relations[microstep->relation].layout.columns;
   }
-  if (!frame.serial && thread_count() > 1) split_above_ = kLongLoop;
-  expected_rows_ = chosen_.estimate.rows;
-  frame_.profile.seconds.codegen += std::exchange(compile_seconds_, 0);
-  running_ = {};
+  start();
 }
 
 TaskRun::~TaskRun() {
-  frame_.profile.seconds.codegen += compile_seconds_;
-  ++use_->profile.runs;
-  use_->profile.seconds += running_.seconds() - compile_seconds_;
-  use_->profile.estimated_rows += expected_rows_;
-  use_->profile.rows += derived_;
+  if (forecast_ != nullptr) record();
 }
 
-ChosenPipeline TaskRun::assess(const Pipeline& pipeline) {
-  const double driver_rows = pipeline.driver ? std::max(frame_.rows(pipeline.driver->read), 1.0) : 1;
-  return {&pipeline, driver_rows, estimate(pipeline.cost, frame_)};
+void TaskRun::start() {
+  forecast_ = &plans_.choose(frame_, id_);
+  const PipelineUse& use = *forecast_->use;
+  counts_.assign(forecast_->counts.size(), 0);
+  budget_.emplace();
+  code_ = use.compiled;
+  optimizing_ = false;
+  const bool hot = forecast_->estimate.cost > kHotCost || use.seconds > kHotSeconds;
+  if (use.compiled == nullptr || (hot && !use.compiled->optimized)) compile(hot);
+  slots_.clear();
+  for (const Resource& resource : use.compiled->resources) slots_.push_back(resolve(resource));
+  split_above_ = !frame_.serial && thread_count() > 1 ? kLongLoop : ~uint64_t{0};
+  compile_seconds_ = 0;
+  running_ = {};
 }
 
-PipelineChoice TaskRun::plan(const TaskState& state) {
-  const Stopwatch planning;
-  frame_.planning_runs = static_cast<double>(state.runs);
-  PipelineChoice choice{assess(frame_.context.pipelines.choose(id_, frame_))};
-  if (!state.uses.contains(choice.best.pipeline)) {
-    for (const auto& [pipeline, use] : state.uses) {
-      const ChosenPipeline other = assess(*pipeline);
-      if (!choice.stand_in || other.estimate.total() < choice.stand_in->estimate.total())
-        choice.stand_in = other;
-    }
-  }
-  frame_.profile.seconds.codegen += planning.seconds();
-  return choice;
-}
-
-/// A choice stands until one of the inputs has grown or shrunk about fourfold, or the task has run eight
-/// times as often.
-ChosenPipeline TaskRun::choose() {
-  TaskState& state = frame_.tasks[id_];
-  uint64_t sizes = static_cast<Code>(std::bit_width(++state.runs / 8) + 1) / 3;
-  for (const Read read : task_.reads) {
-    sizes =
-        mix(sizes + 1, static_cast<Code>(std::bit_width(frame_.store(read).row_count())) / 2 << 8U, false);
-  }
-  auto known = state.by_sizes.find(sizes);
-  if (known == state.by_sizes.end()) known = state.by_sizes.emplace(sizes, plan(state)).first;
-  PipelineChoice& choice = known->second;
-  if (!choice.stand_in) return choice.best;
-  const Estimate& best = choice.best.estimate;
-  const double loss = choice.stand_in->estimate.total() - best.total();
-  choice.regret += std::max(loss, 0.0);
-  return choice.regret < (best.cost > kHotCost ? kHotCompileCost : kCompileCost) ? *choice.stand_in
-                                                                                 : choice.best;
+void TaskRun::record() {
+  const bool abandoned = budget_->is_overrun;
+  // The row at which it stopped counts for a half.
+  const double share = abandoned ? (static_cast<double>(budget_->finished_rows) + 0.5) / static_cast<double>(budget_->driver_rows) : 1;
+  plans_.record(*std::exchange(forecast_, nullptr),
+                {scale_ * share, {counts_.data(), counts_.size()}, budget_->rounds,
+                 running_.seconds() - compile_seconds_, abandoned});
 }
 
 void TaskRun::compile(bool hot) {
   const Stopwatch compiling;
-  use_->compiled = &frame_.context.pipelines.compile(id_, *chosen_.pipeline, hot);
-  code_.store(use_->compiled, std::memory_order_release);
-  compile_seconds_ += compiling.seconds();
+  PipelineUse& use = *forecast_->use;
+  use.compiled = &frame_.context.pipelines.compile(id_, *use.outline, hot);
+  code_.store(use.compiled, std::memory_order_release);
+  compile_seconds_ = compiling.seconds();
+  frame_.add_seconds(&PhaseSeconds::codegen, compile_seconds_);
 }
 
 /// An estimate can be far too low. One thread then compiles, while the others go on with the slow code.
@@ -150,7 +99,7 @@ auto TaskRun::timing_indexes(Read read, const Build& build) {
   if (frame_.dynamic[read.relation] != 0 || frame_.is_unit) return build();
   const Stopwatch indexing;
   auto result = build();
-  frame_.profile.seconds.index += indexing.seconds();
+  frame_.add_seconds(&PhaseSeconds::index, indexing.seconds());
   return result;
 }
 
@@ -182,7 +131,7 @@ Word TaskRun::resolve(const Resource& resource) {
 }
 
 RowSource TaskRun::driver_rows() {
-  const std::optional<Driver>& driver = chosen_.pipeline->driver;
+  const std::optional<Driver>& driver = forecast_->use->outline->driver;
   if (!driver) return {1, 1, [](size_t, ChunkBuffer&) { return Chunk{1, {}}; }};
   Store& store = frame_.store(driver->read);
   return timing_indexes(driver->read, [&] {
@@ -191,6 +140,8 @@ RowSource TaskRun::driver_rows() {
         return store.distinct_rows();
       case Driver::Kind::SortedRows:
         return store.sorted_rows();
+      case Driver::Kind::Entries:
+        return store.entries();
       case Driver::Kind::IndexRows:
         return store.rows_of(store.index(driver->index));
       case Driver::Kind::IndexKeys:
@@ -205,10 +156,13 @@ RowSource TaskRun::driver_rows() {
 }
 
 void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, Accumulator& fold) {
+  if (budget_->is_overrun.load(std::memory_order_relaxed)) return;
   const Pipeline& code = *code_.load(std::memory_order_acquire);
   PerColumn<const void*> columns;
   for (const Column& column : rows.columns) columns.push_back(column.cells);
-  Worker worker(frame_.context, task_, code, appended_columns_, sink);
+  Worker worker(frame_.context, task_, code, appended_columns_, sink, *budget_);
+  boost::container::small_vector<uint64_t, 32> counts(counts_.size());
+  worker.counts = counts.data();
   worker.slots = slots_.data();
   worker.columns = columns.data();
   worker.begin = range.begin;
@@ -218,8 +172,15 @@ void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, A
   worker.alone = frame_.serial || thread_count() == 1 ? 1 : 0;
   if (range.parts == 1) worker.split_above = split_above_;
   code.function(&worker);
+  for (size_t counter = range.parts == 1 ? 0 : rows_counter(code.split_term); counter < counts.size(); ++counter) {
+    if (counts[counter] > 0) std::atomic_ref(counts_[counter]).fetch_add(counts[counter], std::memory_order_relaxed);
+  }
   worker.finish();
-  derived_.fetch_add(worker.derived, std::memory_order_relaxed);
+  if (budget_->driver_rows > 0 && range.parts == 1) {
+    const size_t reached = worker.stopped != 0 ? worker.stopped_at : range.end - worker.splits.size();
+    budget_->finished_rows.fetch_add(reached - range.begin, std::memory_order_relaxed);
+  }
+  budget_->spend(worker.burnt, 0);
   if (worker.fold.count > 0 || !worker.suspects.empty()) {
     const std::lock_guard lock(mutex_);
     if (worker.fold.count > 0)
@@ -236,25 +197,38 @@ void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, A
     parallel_uneven(parts, 1, [&](size_t part, size_t) {
       run_morsel(rows, {split.row, split.row + 1, part, parts}, sink, fold);
     });
+    if (!budget_->is_overrun) ++budget_->finished_rows;
   }
 }
 
 void TaskRun::run(const Chunk& rows, ChunkSink sink) { run_morsel(rows, {0, rows.count}, sink, fold_); }
 
 void TaskRun::run() {
+  while (!attempt()) {
+    record();
+    fold_ = {};
+    start();
+  }
+}
+
+bool TaskRun::attempt() {
   const RowSource source = driver_rows();
   running_ = {};
   const auto* merge = std::get_if<MergeSink>(&task_.sink);
   Store* target = merge != nullptr ? &frame_.store(merge->target) : nullptr;
   const auto append = [target](const Chunk& chunk) { target->add(chunk); };
-  const std::optional<Driver>& driver = chosen_.pipeline->driver;
-  const double scale = driver ? frame_.rows(driver->read) / chosen_.driver_rows : 1;
-  expected_rows_ *= scale;
-  // Where the estimate was too low before, the time per derived row says so.
-  const double measured =
-      use_->profile.estimated_rows > 0 ? 1e9 * use_->profile.seconds / use_->profile.estimated_rows : 0;
-  const double cost = std::max(chosen_.estimate.cost * scale,
-                               std::min(measured * expected_rows_, 1e9 * use_->profile.seconds));
+  const PipelineUse& use = *forecast_->use;
+  const std::optional<Driver>& driver = use.outline->driver;
+  scale_ = driver ? static_cast<double>(frame_.store(driver->read).row_count()) / forecast_->driver_rows : 1;
+  budget_->driver_rows = source.rows;
+  if (driver && driver->kind == Driver::Kind::Entries)
+    budget_->driver_rows = static_cast<uint64_t>(static_cast<double>(frame_.store(driver->read).row_count()) / frame_.store(driver->read).rows_per_mask());
+  // With a single step besides the sink there is no other plan.
+  if (!task_.is_order_sensitive && use.outline->cost.size() > 2)
+    budget_->most_rounds = plans_.budget(forecast_->estimate.rounds * scale_);
+  // Where the estimate was too low before, the time that was taken says so.
+  const double expected = forecast_->estimate.cost * scale_;
+  const double cost = std::max(expected, 1e9 * use.seconds * std::min(expected / std::max(use.expected_cost, 1.0), 1.0));
   const bool parallel = !frame_.serial && thread_count() > 1 && cost > kMorselCost;
   // Floats are summed chunk by chunk and in order, so that the same rows give the same sum.
   const bool in_order = driver && driver->kind == Driver::Kind::SortedRows;
@@ -269,7 +243,7 @@ void TaskRun::run() {
   std::vector<Accumulator> chunk_folds(in_order ? source.chunks : 0);
   parallel_ranges(source.chunks, parallel ? 1 : source.chunks, [&](size_t begin, size_t end) {
     ChunkBuffer buffer;
-    for (size_t index = begin; index < end; ++index) {
+    for (size_t index = begin; index < end && !budget_->is_overrun; ++index) {
       const Chunk chunk = source.read(index, buffer);
       parallel_ranges(chunk.count, parallel && !in_order ? morsel_rows : chunk.count,
                       [&](size_t first, size_t last) {
@@ -278,7 +252,7 @@ void TaskRun::run() {
     }
   });
   for (const Accumulator& part : chunk_folds) combine(fold_, part, *folding, frame_.context.environment);
-  if (target != nullptr && frame_.owns(merge->target.relation)) target->touch();
+  return !budget_->is_overrun;
 }
 
 }  // namespace gyre

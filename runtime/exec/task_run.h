@@ -15,7 +15,8 @@ class TaskRun {
   TaskRun(const TaskRun&) = delete;
   TaskRun& operator=(const TaskRun&) = delete;
 
-  /// Runs over all the driver's rows, into the task's sink.
+  /// Runs over all the driver's rows, into the task's sink, which the caller must then `touch`. If the plan
+  /// turns out to be bad, it starts again with another.
   void run();
 
   /// Runs over rows of the caller's, from any thread. Appended rows go to `sink`, perhaps from several
@@ -35,9 +36,10 @@ class TaskRun {
     size_t parts = 1;
   };
 
-  ChosenPipeline assess(const Pipeline& pipeline);
-  PipelineChoice plan(const TaskState& state);
-  ChosenPipeline choose();
+  void start();
+  void record();
+  /// Returns false if it was abandoned.
+  bool attempt();
   void compile(bool hot);
   void optimize_if_slow();
   Word resolve(const Resource& resource);
@@ -49,19 +51,20 @@ class TaskRun {
   Frame& frame_;
   TaskId id_;
   const Task& task_;
-  ChosenPipeline chosen_;
-  PipelineUse* use_ = nullptr;
+  TaskPlans& plans_;
+  const Forecast* forecast_ = nullptr;  ///< Null once the run is recorded.
   std::atomic<const Pipeline*> code_ = nullptr;
   std::atomic<bool> optimizing_ = false;
   boost::container::small_vector<Word, 16> slots_;
   std::span<const ColumnLayout> appended_columns_;
   uint64_t split_above_ = ~uint64_t{0};
-  double expected_rows_ = 0;
+  double scale_ = 1;  ///< The driver's rows, as a multiple of the forecast's.
   double compile_seconds_ = 0;
   Stopwatch running_;
 
   std::mutex mutex_;
-  std::atomic<uint64_t> derived_ = 0;
+  std::optional<Budget> budget_;
+  boost::container::small_vector<uint64_t, 32> counts_;
   Accumulator fold_;
   std::vector<TaskId> suspects_;
   std::atomic<bool> has_suspects_ = false;
@@ -69,10 +72,6 @@ class TaskRun {
 
 /// Whether the task can derive nothing on this frame.
 bool is_idle(Frame& frame, const Task& task);
-
-/// Has the pipelines of these Run operators compiled side by side, if several are about to run for the first
-/// time.
-void compile_ahead(Frame& frame, std::span<const Op> ops);
 
 /// The audits that the last runs of the task's preludes, and of theirs, called for.
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task);

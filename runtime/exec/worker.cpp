@@ -56,8 +56,8 @@ Word report_failure(Worker& worker, const FailureSite& site, std::span<const Wor
 
 /// The pipeline holds the bucket's lock. Renewing it here shows that to ThreadSanitizer, which cannot see
 /// into generated code.
-Word grow_bucket(TableStore& table, Bucket& bucket) {
-  const std::atomic_ref lock(bucket.lock);
+Word grow_bucket(TableStore& table, uint64_t bucket) {
+  const std::atomic_ref lock(table.open(bucket).lock);
   lock.load(std::memory_order_acquire);
   table.grow(bucket);
   lock.store(1, std::memory_order_release);
@@ -68,9 +68,20 @@ TypeId type_at(uint64_t index) { return {static_cast<uint32_t>(index)}; }
 
 constexpr RuntimeCalls kCalls{
     .flush = [](Morsel* morsel) { guarded(morsel, flush_buffer); },
+    .refuel =
+        [](Morsel* morsel, uint64_t rounds, uint64_t row) {
+          guarded(morsel, [&](Worker& worker) {
+            worker.stopped_at = std::max(row, worker.begin);
+            return worker.stopped |= worker.budget.spend(rounds, worker.stopped_at - worker.begin) ? 0 : 1;
+          });
+        },
+    .open =
+        [](Morsel* morsel, void* table, uint64_t bucket) {
+          guarded(morsel, [&](Worker&) { return static_cast<TableStore*>(table)->open(bucket), Word{0}; });
+        },
     .grow =
-        [](Morsel* morsel, void* table, Bucket* bucket) {
-          guarded(morsel, [&](Worker&) { return grow_bucket(*static_cast<TableStore*>(table), *bucket); });
+        [](Morsel* morsel, void* table, uint64_t bucket) {
+          guarded(morsel, [&](Worker&) { return grow_bucket(*static_cast<TableStore*>(table), bucket); });
         },
     .lock = [](Bucket* bucket) { SpinLock::acquire(bucket->lock); },
     .merge = [](void* array, const Code* row) -> uint64_t {
@@ -139,12 +150,11 @@ void add_compensated(Accumulator& total, const Accumulator& part) {
 }  // namespace
 
 Worker::Worker(RunContext& run, const Task& running, const Pipeline& code,
-               std::span<const ColumnLayout> columns, ChunkSink sink)
-    : context(run), task(running), pipeline(code), appended_columns(columns), appended(sink) {
+               std::span<const ColumnLayout> columns, ChunkSink sink, Budget& shared)
+    : context(run), task(running), pipeline(code), appended_columns(columns), appended(sink), budget(shared) {
   thread_local std::vector<Word> buffer_words;
   thread_local std::vector<Word> mark_words;
   calls = &kCalls;
-  cancelled = run.environment.cancellation.flag();
   buffer = scratch(buffer_words, columns.size() * kBufferRows);
   if (code.marks)
     marks = scratch(mark_words, (run.environment.dictionaries[*code.marks]->capacity() / 64) + 1);

@@ -6,6 +6,21 @@
 
 namespace gyre {
 
+void add_plan(std::vector<PlanProfile>& plans, PlanProfile added) {
+  const auto known = std::ranges::find_if(plans, [&](const PlanProfile& plan) {
+    return std::ranges::equal(plan.steps, added.steps, {}, &StepProfile::text, &StepProfile::text);
+  });
+  if (known == plans.end()) return plans.push_back(std::move(added));
+  known->runs += added.runs;
+  known->abandoned_runs += added.abandoned_runs;
+  known->seconds += added.seconds;
+  for (size_t line = 0; line < added.steps.size(); ++line) {
+    known->steps[line].estimated_rows += added.steps[line].estimated_rows;
+    known->steps[line].rows += added.steps[line].rows;
+    known->steps[line].seconds += added.steps[line].seconds;
+  }
+}
+
 std::vector<std::string> written_relations(const Schedule& schedule, LoopId loop) {
   std::vector<std::string> names;
   for (const RelationId relation : schedule.loops[loop].relations) {

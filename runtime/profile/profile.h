@@ -62,14 +62,25 @@ struct LoopProfile {
   }
 };
 
+/// One line of a pipeline's description.
+struct StepProfile {
+  std::string text;
+  bool is_counted = false;  ///< Lines within a step are not.
+  double estimated_rows = 0;
+  double rows = 0;     ///< That went on to the next step; for the sink, that reached it.
+  double seconds = 0;  ///< The pipeline's time, shared out by the work that each step was counted to do.
+};
+
 /// One pipeline of a task.
 struct PlanProfile {
-  std::vector<std::string> steps;
+  std::vector<StepProfile> steps;  ///< The last is the sink.
   uint64_t runs = 0;
+  uint64_t abandoned_runs = 0;
   double seconds = 0;
-  double estimated_rows = 0;
-  uint64_t rows = 0;  ///< The bindings that reached the sink.
 };
+
+/// Adds to the plan with the same steps, if there is one.
+void add_plan(std::vector<PlanProfile>& plans, PlanProfile added);
 
 struct ProcessProfile {
   uint64_t peak_bytes = 0;           ///< Of its relations.

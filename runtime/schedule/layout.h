@@ -99,7 +99,11 @@ struct Read {
 /// The distinct rows of `columns`, sorted by their codes in that order.
 struct IndexKey {
   Columns columns;
-  bool grouped = true;  ///< The first column is found by direct or hashed lookup, and not by binary search.
+  /// So many leading columns are found by direct or hashed lookup, and not by binary search: none, one, or
+  /// two narrow ones.
+  uint32_t grouped = 1;
+  /// It has all columns of a Table, and last the block column, which it holds as the Table does.
+  bool masked = false;
   friend bool operator==(const IndexKey&, const IndexKey&) = default;
 };
 

@@ -25,12 +25,23 @@ struct Accumulator {
   Word high = 0;
 };
 
+/// How many rounds of its loops a pipeline runs between calls of `RuntimeCalls::refuel`, at the least.
+constexpr uint64_t kFuel = 16'384;
+
+/// Where `Morsel::counts` has, for a cost term, the rows that its step yielded, and the rounds of the loops of
+/// its nested terms.
+constexpr uint32_t rows_counter(uint32_t term) { return 2 * term; }
+constexpr uint32_t rounds_counter(uint32_t term) { return (2 * term) + 1; }
+
 struct Morsel;
 
 /// None of these throws. One that fails records why and sets `Morsel::stopped`.
 struct RuntimeCalls {
   void (*flush)(Morsel*);
-  void (*grow)(Morsel*, void* table, Bucket*);
+  /// Reports rounds of loops, and the driver's row that the pipeline has come to.
+  void (*refuel)(Morsel*, uint64_t rounds, uint64_t row);
+  void (*open)(Morsel*, void* table, uint64_t bucket);
+  void (*grow)(Morsel*, void* table, uint64_t bucket);
   void (*lock)(Bucket*);
   uint64_t (*merge)(void* array, const Code* row);
   /// Writes the result over `operands[0]`. Returns 0 if the operation fails.
@@ -56,13 +67,13 @@ struct Morsel {
   uint64_t parts = 1;
   uint64_t split_above = ~uint64_t{0};
   uint64_t alone = 0;  ///< No other thread runs this task.
-  const void* cancelled = nullptr;
   uint64_t stopped = 0;
   const RuntimeCalls* calls = nullptr;
   void* buffer = nullptr;
   uint64_t buffered = 0;
   uint64_t* marks = nullptr;  ///< Zeroed bits for intersections, which the pipeline leaves zeroed.
-  uint64_t derived = 0;       ///< Counts the bindings that reach the sink.
+  uint64_t* counts = nullptr;  ///< Two zeroed words for each cost term.
+  uint64_t burnt = 0;  ///< The rounds that it has not reported by its end.
   Accumulator fold;
 };
 
@@ -110,6 +121,7 @@ struct Driver {
     Rows,          ///< Perhaps with repeats.
     DistinctRows,  ///< In any order.
     SortedRows,    ///< Distinct, in an order and in chunks that depend on the rows alone.
+    Entries,  ///< As a Table holds them: blocks in its block column, and a further column of masks.
     IndexRows,     ///< Distinct, in the order of `index`, which has all columns.
     IndexKeys,     ///< One column: the first of `index`.
     BucketKeys,    ///< One column: the table's bucket column.
@@ -131,6 +143,12 @@ struct FailureSite {
   std::optional<TaskId> audit;
 };
 
+/// A pipeline for people.
+struct Description {
+  std::vector<std::string> lines;      ///< One for each step, and last the sink's.
+  std::vector<uint32_t> line_of_term;  ///< By cost term.
+};
+
 struct Pipeline {
   void (*function)(Morsel*) = nullptr;
   std::optional<Driver> driver;  ///< Without one, it runs for a single row of no columns.
@@ -139,7 +157,10 @@ struct Pipeline {
   std::optional<DomainId> marks;  ///< `Morsel::marks` needs a bit for each of its ids.
   bool optimized = false;
   std::vector<CostTerm> cost;
-  std::vector<std::string> steps;  ///< For people.
+  /// The steps before these run anew for each morsel, and for each part of a split loop.
+  uint32_t driver_term = 0;
+  uint32_t split_term = 0;
+  Description description;
 };
 
 /// Safe to call from several threads. What it returns lives as long as the source.

@@ -47,6 +47,9 @@ struct Task {
   std::vector<RelationId> covered_by;
   std::vector<TaskId> preludes;
   bool reads_context = false;  ///< It reads the superstep's number or the unit of a ForEach.
+  /// Its result may depend on how often and in which order bindings are met, as with `autoinc` or a sum of
+  /// floats. So nothing that depends on the threads' timing may change its plan.
+  bool is_order_sensitive = false;
 };
 
 /// Which partition holds a row.

@@ -25,7 +25,7 @@ struct DictionaryView {
   uint64_t ordered = 1;  ///< Whether ids compare as their values do.
 };
 
-/// Sorted rows of an index that share their first column, which is not stored with them.
+/// Sorted rows of an index that share their grouped columns, which are not stored with them.
 struct IndexGroup {
   Cell* rows = nullptr;
   uint32_t count = 0;
@@ -38,19 +38,21 @@ constexpr uint64_t kLookAhead = 24;
 struct IndexView {
   IndexGroup* groups = nullptr;
   uint64_t group_count = 0;
-  DictionaryView keys;  ///< From code to group. Without `values`, the code is the group's position.
+  DictionaryView keys;  ///< From the grouped columns, as one word, to their group. Without `values`, that is its position.
 };
 
 /// Where each column of an index lies in a row. A row reads as one little-endian integer, so the column that
-/// is compared first lies last.
+/// is compared first lies last. A mask lies first, and takes no part in comparisons.
 struct IndexRowFormat {
   uint32_t cells = 0;
-  std::vector<uint32_t> offsets;  ///< In cells, by position in the key.
+  uint32_t group_cells = 0;       ///< The grouped columns would follow, if they were stored.
+  std::vector<uint32_t> offsets;  ///< In cells, by position in the key, and then that of the mask.
 
-  IndexRowFormat(const RelationLayout& layout, const IndexKey& key) : offsets(key.columns.size()) {
-    for (size_t position = key.columns.size(); position > (key.grouped ? 1 : 0); --position) {
-      offsets[position - 1] = cells;
-      cells += layout.columns[key.columns[position - 1]].cells();
+  IndexRowFormat(const RelationLayout& layout, const IndexKey& key)
+      : cells(key.masked ? 1 : 0), offsets(key.columns.size() + cells) {
+    for (size_t position = key.columns.size(); position-- > 0;) {
+      offsets[position] = cells + group_cells;
+      (position < key.grouped ? group_cells : cells) += layout.columns[key.columns[position]].cells();
     }
   }
 };
@@ -92,7 +94,7 @@ constexpr Code kBlockSize = Code{1} << kBlockShift;
 constexpr unsigned kShardShift = 56;
 
 /// A linearly probed table of 2^bits entries, which always has an empty one unless it is direct. The cell
-/// before the entries says how many more fit. A table has a bucket for every id, so this is a single word.
+/// before the entries says how many more fit. A table has many buckets, so this is a single word.
 struct Bucket {
   static constexpr unsigned kAddressBits = 48;
   /// Beside the bits in `shape`. The block number is the slot: the bucket has become a bitmap.
@@ -119,9 +121,14 @@ struct Bucket {
   }
 };
 
+constexpr unsigned kPageShift = 8;
+constexpr uint64_t kPageBuckets = uint64_t{1} << kPageShift;
+
+/// Buckets lie in pages. All pages that have not been written to are the one `empty_page`.
 struct TableView {
-  Bucket* buckets = nullptr;
-  void* store = nullptr;  ///< For `RuntimeCalls::grow`.
+  Bucket* const* pages = nullptr;
+  const Bucket* empty_page = nullptr;
+  void* store = nullptr;  ///< For `RuntimeCalls::open` and `grow`.
 };
 
 /// An entry is a mask, then the key columns but the bucket's, then the values. The mask is 0 in an empty

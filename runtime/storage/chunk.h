@@ -19,6 +19,9 @@ constexpr size_t kChunkRows = 4096;
 template <class T>
 using PerColumn = boost::container::small_vector<T, 6>;
 
+/// The further column of a Table's entries.
+constexpr ColumnLayout kMaskColumn{.kind = Kind::Symbol};
+
 /// The codes of one row, by column.
 using CodeRow = PerColumn<Code>;
 

@@ -8,22 +8,27 @@
 namespace gyre {
 namespace {
 
-/// The first of `count` sorted rows that is not below `row`.
-size_t lower_bound(const Cell* rows, size_t count, size_t width, const Cell* row) {
-  size_t low = 0;
-  while (count > 0) {
-    const size_t half = count / 2;
-    const bool below = std::is_lt(compare_rows(rows + ((low + half) * width), row, width));
-    low += below ? half + 1 : 0;
-    count = below ? count - half - 1 : half;
-  }
-  return low;
-}
+/// Compares rows of `width` cells, apart from their masks.
+struct RowOrder {
+  size_t width = 0;
+  size_t mask_cells = 0;
 
-bool holds_row(const IndexGroup& group, size_t width, const Cell* row) {
-  const size_t position = lower_bound(group.rows, group.count, width, row);
-  return position < group.count && std::is_eq(compare_rows(group.rows + (position * width), row, width));
-}
+  std::strong_ordering operator()(const Cell* left, const Cell* right) const {
+    return compare_rows(left + mask_cells, right + mask_cells, width - mask_cells);
+  }
+
+  /// The first of `count` sorted rows that is not below `row`.
+  size_t lower_bound(const Cell* rows, size_t count, const Cell* row) const {
+    size_t low = 0;
+    while (count > 0) {
+      const size_t half = count / 2;
+      const bool below = std::is_lt((*this)(rows + ((low + half) * width), row));
+      low += below ? half + 1 : 0;
+      count = below ? count - half - 1 : half;
+    }
+    return low;
+  }
+};
 
 }  // namespace
 
@@ -45,13 +50,15 @@ void Index::free_group(IndexGroup& group) {
 bool Index::outgrew_hashing() const { return keys_ && suits_direct(size_); }
 
 bool Index::contains(const Code* row) const {
-  const Code group = key_.grouped ? group_of(row[key_.columns.front()]) : 0;
-  if (group == kNoId) return false;
-  PerColumn<Cell> packed(format_.cells);
-  for (size_t position = key_.grouped ? 1 : 0; position < columns_.size(); ++position) {
+  PerColumn<Cell> packed(format_.cells + 2);
+  for (size_t position = 0; position < columns_.size(); ++position)
     store_code(&packed[format_.offsets[position]], columns_[position].wide(), row[key_.columns[position]]);
-  }
-  return holds_row(groups_[group], format_.cells, packed.data());
+  const Code number = group_of(load_code(&packed[format_.cells], true));
+  if (number == kNoId) return false;
+  const IndexGroup& group = groups_[number];
+  const RowOrder order{format_.cells};
+  const size_t position = order.lower_bound(group.rows, group.count, packed.data());
+  return position < group.count && std::is_eq(order(group.rows + (position * order.width), packed.data()));
 }
 
 void Index::add_missing_groups(const Index& added) {
@@ -89,15 +96,17 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
     group = {rows, group.count, static_cast<uint32_t>(capacity)};
   }
   const auto at = [&](size_t row) { return group.rows + (row * width); };
+  const RowOrder order{width, key_.masked ? 1U : 0U};
   size_t unmoved = group.count;
   size_t merged = most;
   for (size_t remaining = added.count; remaining > 0; --remaining) {
     const Cell* row = added.rows + ((remaining - 1) * width);
     size_t reach = 1;
-    while (reach < unmoved && std::is_gteq(compare_rows(at(unmoved - reach), row, width))) reach *= 2;
+    while (reach < unmoved && std::is_gteq(order(at(unmoved - reach), row))) reach *= 2;
     const size_t from = unmoved - std::min(reach, unmoved);
-    const size_t position = from + lower_bound(at(from), unmoved - from, width, row);
-    const bool known = position < unmoved && std::is_eq(compare_rows(at(position), row, width));
+    const size_t position = from + order.lower_bound(at(from), unmoved - from, row);
+    const bool known = position < unmoved && std::is_eq(order(at(position), row));
+    if (known && key_.masked) *at(position) |= *row;
     std::copy_backward(at(position), at(unmoved), at(merged));
     merged -= unmoved - position;
     unmoved = position;
@@ -158,8 +167,9 @@ Chunk Index::read_chunk(Position begin, Position end, ChunkBuffer& buffer) const
       chunk.count += count;
       if (count == 0 || columns_.empty()) continue;
       const Column out = chunk.columns[position].from(chunk.count - count);
-      if (position == 0 && key_.grouped) {
-        const Code key = key_of(group);
+      if (position < key_.grouped) {
+        // A narrow column keeps the low half.
+        const Code key = key_of(group) >> (32 * (format_.offsets[position] - width));
         for (size_t row = 0; row < count; ++row) out.set(row, key);
       } else {
         const Cell* in = groups_[group].rows + (first * width) + format_.offsets[position];

@@ -11,12 +11,13 @@ namespace gyre {
 /// The count of a group's rows. Throws an Error if it does not fit.
 uint32_t group_size(size_t rows);
 
-/// The distinct rows of some columns of a relation, sorted, in groups that share the first column. A group
+/// The distinct rows of some columns of a relation, sorted, in groups that share the grouped ones. A group
 /// is found by its id, which makes the index an adjacency array, or through a hash table of the keys that
 /// occur. Rows that arrive later are merged into their group, which then moves to memory of its own.
 class Index {
  public:
-  /// `rows` has all the relation's columns.
+  /// `rows` has all the relation's columns. For a masked index they are a Table's entries.
+  /// The layout must outlive it.
   Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows);
   ~Index();
   Index(const Index&) = delete;
@@ -30,11 +31,11 @@ class Index {
   /// `row` has all the relation's columns.
   [[nodiscard]] bool contains(const Code* row) const;
 
-  /// Column `i` is `key().columns[i]`. The rows are in the order of their codes if `sorted()`.
+  /// Not of a masked index. Column `i` is `key().columns[i]`. The rows are in the order of their codes if `sorted()`.
   [[nodiscard]] RowSource rows() const;
   [[nodiscard]] bool sorted() const { return !keys_ || keys_->ordered(); }
 
-  /// The distinct values of the first column of a grouped index.
+  /// The distinct values of the first column, if that alone is grouped.
   [[nodiscard]] RowSource keys() const;
   [[nodiscard]] size_t key_count() const { return key_count_; }
 
@@ -64,10 +65,12 @@ class Index {
   [[nodiscard]] Chunk read_chunk(Position begin, Position end, ChunkBuffer& buffer) const;
 
   Environment& environment_;
-  RelationLayout layout_;
+  const RelationLayout& layout_;
   IndexKey key_;
   IndexRowFormat format_;
-  std::vector<ColumnLayout> columns_;  ///< By position in the key.
+  /// By position in the key, and then the mask: each column, and its place among those of the given rows.
+  std::vector<ColumnLayout> columns_;
+  Columns sources_;
   Buffer<Cell> rows_;
   Buffer<IndexGroup> groups_;
   std::optional<Dictionary> keys_;

@@ -144,8 +144,12 @@ class PartSorter {
 }  // namespace
 
 Index::Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows)
-    : environment_(environment), layout_(layout), key_(std::move(key)), format_(layout, key_) {
+    : environment_(environment), layout_(layout), key_(std::move(key)), format_(layout, key_), sources_(key_.columns) {
   for (const uint32_t column : key_.columns) columns_.push_back(layout.columns[column]);
+  if (key_.masked) {
+    columns_.push_back(kMaskColumn);
+    sources_.push_back(layout.arity());
+  }
   if (suits_direct(rows.rows)) {
     build_direct(rows);
   } else {
@@ -157,15 +161,15 @@ Index::Index(Environment& environment, const RelationLayout& layout, IndexKey ke
 
 bool Index::suits_direct(size_t rows) const {
   constexpr size_t kMostIdsPerRow = 16;
-  if (!key_.grouped) return false;
+  if (key_.grouped != 1) return false;
   const std::optional<DomainId> domain = columns_.front().domain;
   return domain && environment_.dictionaries[*domain]->capacity() <= rows * kMostIdsPerRow;
 }
 
 void Index::pack(const Chunk& chunk, size_t first, Cell* rows, size_t stride) const {
   for (size_t position = first; position < columns_.size(); ++position) {
-    const Column column = chunk.columns[key_.columns[position]];
-    Cell* out = rows + (position == 0 && key_.grouped ? format_.cells : format_.offsets[position]);
+    const Column column = chunk.columns[sources_[position]];
+    Cell* out = rows + format_.offsets[position];
     for (size_t row = 0; row < chunk.count; ++row) store_code(out + (row * stride), column.wide, column[row]);
   }
 }
@@ -217,7 +221,7 @@ void Index::build_direct(const RowSource& rows) {
 void Index::build_by_sorting(const RowSource& rows) {
   Memory& memory = environment_.memory;
   const size_t width = format_.cells;
-  const size_t stride = width + (key_.grouped ? columns_.front().cells() : 0);
+  const size_t stride = width + format_.group_cells;
   GradualBuffers buffers(memory, rows.release != nullptr);
   Buffer<Cell> packed = buffers.allocate<Cell>((rows.rows + kLookAhead) * stride);
   std::atomic<size_t> filled = 0;
@@ -227,7 +231,7 @@ void Index::build_by_sorting(const RowSource& rows) {
     pack(chunk, 0, packed.data() + (filled.fetch_add(chunk.count) * stride), stride);
   });
   const size_t count = sort_distinct(packed.data(), filled, stride, environment_);
-  if (!key_.grouped) {
+  if (key_.grouped == 0) {
     rows_ = std::move(packed);
     groups_ = Buffer<IndexGroup>(memory, 1);
     groups_[0] = {rows_.data(), group_size(count), 0};
@@ -236,7 +240,7 @@ void Index::build_by_sorting(const RowSource& rows) {
   rows_ = Buffer<Cell>(memory, (count + kLookAhead) * width);
   std::vector<Code> keys;
   std::vector<size_t> starts;
-  with_width(width, [&, wide = columns_.front().wide()](auto cells) {
+  with_width(width, [&, wide = format_.group_cells == 2](auto cells) {
     for (size_t row = 0; row < count; ++row) {
       const Code key = load_code(&packed[(row * stride) + cells], wide);
       if (keys.empty() || keys.back() != key) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "runtime/base/lists.h"
 #include "runtime/storage/array_store.h"
@@ -10,17 +9,6 @@
 #include "runtime/storage/table_store.h"
 
 namespace gyre {
-namespace {
-
-constexpr size_t kSampleRows = size_t{1} << 15U;
-
-void for_each_sampled_chunk(const RowSource& source, FunctionRef<void(const Chunk&)> visit) {
-  const size_t stride = (source.rows / kSampleRows) + 1;
-  ChunkBuffer buffer;
-  for (size_t index = 0; index < source.chunks; index += stride) visit(source.read(index, buffer));
-}
-
-}  // namespace
 
 std::unique_ptr<Store> Store::create(Environment& environment, const RelationLayout& layout) {
   if (layout.storage == Storage::Array) return std::make_unique<ArrayStore>(environment, layout);
@@ -29,7 +17,7 @@ std::unique_ptr<Store> Store::create(Environment& environment, const RelationLay
 }
 
 Store::Store(Environment& environment, RelationLayout layout)
-    : environment_(environment), layout_(std::move(layout)), distinct_(layout_.arity()) {
+    : environment_(environment), layout_(std::move(layout)) {
   static std::atomic<uint64_t> stores{0};
   stamp_ = ++stores * kHashMultiplier;
 }
@@ -64,13 +52,29 @@ void Store::absorb(Store& added, bool overwrite) {
   row_count_.store(before + merge_from(added, overwrite), std::memory_order_relaxed);
   restamp();
   if (layout_.storage != Storage::Flat) added.touch();
-  std::erase_if(indexes_, [&](const std::unique_ptr<Index>& index) {
-    const auto indexed = [&](uint32_t column) { return contains(index->key().columns, column); };
-    const bool holds_old_values =
-        layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed);
-    return holds_old_values || (layout_.storage != Storage::Flat && index->outgrew_hashing());
+  if (!indexes_.empty()) update_indexes(added);
+}
+
+/// A plan that was given up leaves its indexes behind. One is dropped when keeping it has cost as much as
+/// building it again would.
+void Store::update_indexes(Store& added) {
+  constexpr size_t kCostOfInsert = 64;
+  constexpr size_t kCostOfInsertedRow = 3;
+  constexpr size_t kCostOfBuild = 1024;
+  const size_t rows = added.row_count();
+  std::erase_if(indexes_, [&](const KeptIndex& kept) {
+    const auto indexed = [&](uint32_t column) { return contains(kept.index->key().columns, column); };
+    if (layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed)) return true;
+    return layout_.storage != Storage::Flat &&
+           (kept.index->outgrew_hashing() || kept.upkeep > row_count() + kCostOfBuild);
   });
-  for (const std::unique_ptr<Index>& index : indexes_) index->insert(added.rows());
+  if (rows == 0) return;
+  parallel_uneven(indexes_.size(), rows < kCostOfBuild ? indexes_.size() : 1, [&](size_t begin, size_t end) {
+    for (KeptIndex& kept : std::span(indexes_).subspan(begin, end - begin)) {
+      kept.index->insert(kept.index->key().masked ? added.entries() : added.rows());
+      kept.upkeep += kCostOfInsert + (kCostOfInsertedRow * rows);
+    }
+  });
 }
 
 size_t Store::row_count() {
@@ -93,14 +97,14 @@ RowSource Store::rows_of(const Index& full) const {
 RowSource Store::sorted_rows() {
   const Columns all = layout_.all_columns();
   // Grouping by values that are not ids would build a hash table that nobody probes.
-  const bool grouped = !all.empty() && (layout_.columns.front().domain || has_index({all, true}));
-  const Index& natural = index({all, grouped});
-  return natural.sorted() ? natural.rows() : index({all, false}).rows();
+  const bool grouped = !all.empty() && (layout_.columns.front().domain || has_index({all}));
+  const Index& natural = index({all, grouped ? 1U : 0U});
+  return natural.sorted() ? natural.rows() : index({all, 0}).rows();
 }
 
-const Index* Store::find_index(const IndexKey& key) {
-  const auto found = std::ranges::find_if(indexes_, [&](const auto& index) { return index->key() == key; });
-  return found == indexes_.end() ? nullptr : found->get();
+Store::KeptIndex* Store::find_index(const IndexKey& key) {
+  const auto found = std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key; });
+  return found == indexes_.end() ? nullptr : &*found;
 }
 
 bool Store::has_index(const IndexKey& key) {
@@ -110,75 +114,66 @@ bool Store::has_index(const IndexKey& key) {
 
 const Index& Store::index(const IndexKey& key) {
   const std::lock_guard lock(mutex_);
-  if (const Index* built = find_index(key)) return *built;
+  if (KeptIndex* kept = find_index(key)) {
+    kept->upkeep = 0;
+    return *kept->index;
+  }
   const bool is_full = key.columns.size() == layout_.arity();
-  const RowSource source = is_full ? rows_for_full_index() : rows();
-  isolated([&] { indexes_.push_back(std::make_unique<Index>(environment_, layout_, key, source)); });
-  if (is_full) on_full_index(*indexes_.back());
-  return *indexes_.back();
+  const RowSource source = key.masked ? entries() : is_full ? rows_for_full_index() : rows();
+  isolated([&] { indexes_.push_back({std::make_unique<Index>(environment_, layout_, key, source)}); });
+  if (is_full) on_full_index(*indexes_.back().index);
+  return *indexes_.back().index;
 }
 
 std::vector<IndexKey> Store::index_keys() {
   const std::lock_guard lock(mutex_);
-  return mapped(indexes_, &Index::key);
+  return mapped(indexes_, [](const KeptIndex& kept) { return kept.index->key(); });
 }
 
-double Store::distinct_values(uint32_t column) {
-  const size_t rows = row_count();
-  if (rows <= 1 || layout_.keys == Columns{column}) return static_cast<double>(rows);
+Spread Store::spread(std::span<const uint32_t> columns) {
+  const size_t count = row_count();
+  const auto all = static_cast<double>(count);
+  if (count <= 1 || std::ranges::includes(columns, layout_.keys)) return {all, 1};
+  uint64_t hash = 0;
+  for (const uint32_t column : columns) hash = mix(hash + 1, column, false);
   const std::lock_guard lock(mutex_);
-  for (const std::unique_ptr<Index>& index : indexes_) {
-    if (index->key().grouped && index->key().columns.front() == column)
-      return static_cast<double>(index->key_count());
+  Measurement<Spread>& known = spreads_[hash];
+  if (known.is_stale(count)) {
+    known = {sample_spread(rows(), columns), count};
+    const std::optional<DomainId> domain = columns.size() == 1 ? layout_.columns[columns.front()].domain : std::nullopt;
+    if (domain)
+      known.value.groups = std::min(known.value.groups, static_cast<double>(environment_.dictionaries[*domain]->size()));
   }
-  Measurement& known = distinct_[column];
-  if (known.is_stale(rows)) known = {measure_distinct(column), rows};
-  return std::min(known.value, static_cast<double>(rows));
+  for (const KeptIndex& kept : indexes_) {
+    const IndexKey& key = kept.index->key();
+    if (std::ranges::is_permutation(std::span(key.columns).first(key.grouped), columns))
+      known.value.groups = static_cast<double>(kept.index->key_count());
+  }
+  const double groups = std::min(known.value.groups, all);
+  return {groups, std::max(known.value.crowding, all / groups)};
 }
 
 double Store::share_of(uint32_t column, Word value) {
   const size_t count = row_count();
   const std::lock_guard lock(mutex_);
-  Measurement& known = shares_[{column, value}];
+  Measurement<double>& known = shares_[{column, value}];
   if (known.value > 0 && !known.is_stale(count)) return known.value;
   const Code code = environment_.encode(layout_.columns[column], value);
-  double sampled = 0;
-  double found = 0;
-  for_each_sampled_chunk(rows(), [&](const Chunk& chunk) {
-    for (size_t row = 0; row < chunk.count; ++row) found += chunk.columns[column][row] == code ? 1 : 0;
-    sampled += static_cast<double>(chunk.count);
-  });
+  const SampleSum found = sample_sum(rows(), column, [&](Code held) { return held == code ? 1 : 0; });
   // A value that the sample missed is taken to be an average one, or else as rare as missing it suggests.
-  known = {found > 0 ? found / sampled : 1 / std::max({distinct_values(column), sampled, 1.0}), count};
+  known = {found.sum > 0 ? found.sum / found.rows : 1 / std::max({spread({&column, 1}).groups, found.rows, 1.0}), count};
   return known.value;
 }
 
-/// Linear counting over a sample of the chunks. The more the sample's values come back, the less the rest
-/// adds; a value that only fills a run, as in a sorted column, does not come back.
-double Store::measure_distinct(uint32_t column) {
-  const RowSource source = rows();
-  std::vector<bool> seen(std::bit_ceil(4 * std::min(source.rows, kSampleRows)));
-  double sampled = 0;
-  double runs = 0;
-  double set = 0;
-  for_each_sampled_chunk(source, [&](const Chunk& chunk) {
-    for (size_t row = 0; row < chunk.count; ++row) {
-      const Column& codes = chunk.columns[column];
-      if (row > 0 && codes[row] == codes[row - 1]) continue;
-      ++runs;
-      auto bit = seen[mix(0, codes[row], true) & (seen.size() - 1)];
-      set += bit ? 0 : 1;
-      bit = true;
-    }
-    sampled += static_cast<double>(chunk.count);
-  });
-  if (sampled == 0) return 1;
-  const auto bits = static_cast<double>(seen.size());
-  const double found = std::min(-bits * std::log1p(-std::min(set, bits - 1) / bits), sampled);
-  const double unseen = std::max(static_cast<double>(source.rows) / sampled, 1.0) - 1;
-  const double values = found * (1 + (unseen * std::sqrt(std::min(found / runs, 1.0))));
-  const std::optional<DomainId> domain = layout_.columns[column].domain;
-  return domain ? std::min(values, static_cast<double>(environment_.dictionaries[*domain]->size())) : values;
+double Store::rows_per_mask() {
+  const size_t count = row_count();
+  if (count <= 1 || !layout_.block) return 1;
+  const std::lock_guard lock(mutex_);
+  if (rows_per_mask_.is_stale(count)) {
+    const SampleSum bits = sample_sum(entries(), layout_.arity(), [](Code mask) { return std::popcount(mask); });
+    rows_per_mask_ = {bits.rows > 0 ? bits.sum / bits.rows : 1, count};
+  }
+  return rows_per_mask_.value;
 }
 
 }  // namespace gyre

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <map>
+#include <boost/container/flat_map.hpp>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "runtime/storage/index.h"
+#include "runtime/storage/samples.h"
 
 namespace gyre {
 
@@ -47,6 +48,8 @@ class Store {
 
   /// May repeat rows, in a Flat store.
   virtual RowSource rows() = 0;
+  /// Of a Table with a block column: blocks in place of its codes, and a further column of masks.
+  virtual RowSource entries() { return rows(); }
   virtual RowSource distinct_rows() { return rows(); }
   /// In the order of their codes, column by column.
   virtual RowSource sorted_rows();
@@ -60,11 +63,11 @@ class Store {
   [[nodiscard]] bool has_index(const IndexKey& key);
   std::vector<IndexKey> index_keys();
 
-  /// An estimate, which is revised when the store's size has doubled or halved.
-  double distinct_values(uint32_t column);
-
-  /// The share of the rows that have this value. Likewise an estimate, and never 0.
+  /// These are estimates, which are revised when the store's size has changed much. The columns are ascending.
+  Spread spread(std::span<const uint32_t> columns);
+  /// The share of the rows that have this value. It is never 0.
   double share_of(uint32_t column, Word value);
+  double rows_per_mask();
 
   /// The ArrayView or TableView.
   virtual const void* view() { return nullptr; }
@@ -94,22 +97,29 @@ class Store {
   std::recursive_mutex mutex_;
 
  private:
-  const Index* find_index(const IndexKey& key);
-  double measure_distinct(uint32_t column);
+  struct KeptIndex {
+    std::unique_ptr<Index> index;
+    size_t upkeep = 0;  ///< Since it was last asked for, counted in rows of a fresh build.
+  };
+
+  template <class Value>
+  struct Measurement {
+    Value value{};
+    size_t rows = 0;
+
+    [[nodiscard]] bool is_stale(size_t now) const { return now > 3 * rows || 3 * now < rows; }
+  };
+
+  KeptIndex* find_index(const IndexKey& key);
+  void update_indexes(Store& added);
   void restamp();
 
   static constexpr size_t kUncounted = ~size_t{0};
 
-  struct Measurement {
-    double value = 0;
-    size_t rows = 0;
-
-    [[nodiscard]] bool is_stale(size_t now) const { return now > 2 * rows || 2 * now < rows; }
-  };
-
-  std::vector<std::unique_ptr<Index>> indexes_;
-  std::vector<Measurement> distinct_;
-  std::map<std::pair<uint32_t, Word>, Measurement> shares_;
+  std::vector<KeptIndex> indexes_;
+  boost::container::flat_map<uint64_t, Measurement<Spread>> spreads_;  ///< By a hash of the columns.
+  boost::container::flat_map<std::pair<uint32_t, Word>, Measurement<double>> shares_;
+  Measurement<double> rows_per_mask_;
   std::atomic<size_t> row_count_ = 0;
   uint64_t stamp_ = 0;
 };

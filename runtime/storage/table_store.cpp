@@ -18,9 +18,6 @@ size_t bucket_count(const Environment& environment, const RelationLayout& layout
                        : size_t{1} << (64 - kShardShift);
 }
 
-/// Small tables fill further: they are most of the memory, and their clusters stay short.
-size_t most_entries(size_t slots) { return slots <= 64 ? slots * 7 / 8 : slots * 3 / 4; }
-
 /// Buckets lie anywhere in memory. The processor finds the rest of a long one by itself.
 void prefetch_entries(const Bucket& bucket, const TableEntryFormat& format) {
   constexpr size_t kLineCells = 64 / sizeof(Cell);
@@ -90,8 +87,7 @@ TableStore::TableStore(Environment& environment, const RelationLayout& layout)
       format_(layout),
       pool_(environment.memory, format_.cells),
       buckets_(environment.memory, bucket_count(environment, layout)),
-      used_(environment.memory, buckets_.size()),
-      view_{buckets_.data(), this} {
+      view_(buckets_.view(this)) {
   if (layout.bucket && layout.block && format_.stored_keys.size() == 1 &&
       layout.columns[*layout.block].domain) {
     blocks_ = (capacity_of(environment, layout.columns[*layout.block]) + kBlockSize - 1) / kBlockSize;
@@ -161,9 +157,9 @@ unsigned TableStore::bits_for(size_t entries) const {
   return (size_t{2} << bits) >= blocks_ ? static_cast<unsigned>(std::bit_width(blocks_ - 1)) : bits;
 }
 
-void TableStore::grow(Bucket& bucket) {
-  used_.set(static_cast<size_t>(&bucket - buckets_.data()));
-  rebuild(bucket, bits_for(most_entries(slots_of(bucket)) + 1));
+void TableStore::grow(size_t number) {
+  grow(buckets_[number]);
+  buckets_.mark(number, true);
 }
 
 void TableStore::reserve(Bucket& bucket, const Bucket& added) {
@@ -177,7 +173,6 @@ void TableStore::reserve(Bucket& bucket, const Bucket& added) {
     absent += entry[0] != 0 && (is_new || *find(bucket, entry) == 0) ? 1 : 0;
   }
   if (absent <= room) return;
-  used_.set(static_cast<size_t>(&bucket - buckets_.data()));
   rebuild(bucket, bits_for(most_entries(slots_of(bucket)) - room + absent));
 }
 
@@ -203,7 +198,6 @@ void TableStore::add_held_sum(Cell* entry, const Cell* held) const {
 }
 
 Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained) {
-  if (bucket.entries() == nullptr) grow(bucket);
   Cell* held = find(bucket, entry);
   if (held[0] != 0 && layout_.values.empty()) {
     const Cell added = entry[0] & ~held[0];
@@ -236,7 +230,7 @@ Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t
   return entry[0];
 }
 
-Bucket& TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const {
+size_t TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const {
   entry.resize(format_.cells);
   entry[0] = 1;
   for (uint32_t column = 0; column < layout_.arity(); ++column) {
@@ -248,15 +242,17 @@ Bucket& TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const
     }
     store_code(&entry[format_.offsets[column]], chunk.columns[column].wide, code);
   }
-  return buckets_[layout_.bucket ? chunk.columns[*layout_.bucket][row] : hash(entry.data()) >> kShardShift];
+  return layout_.bucket ? chunk.columns[*layout_.bucket][row] : hash(entry.data()) >> kShardShift;
 }
 
 void TableStore::add(const Chunk& chunk) {
   Entry entry;
   size_t gained = 0;
   for (size_t row = 0; row < chunk.count; ++row) {
-    Bucket& bucket = to_entry(chunk, row, entry);
+    const size_t number = to_entry(chunk, row, entry);
+    Bucket& bucket = open(number);
     const SpinLock lock(bucket.lock);
+    if (bucket.entries() == nullptr) grow(number);
     merge_entry(bucket, entry.data(), false, gained);
   }
 }
@@ -265,7 +261,7 @@ size_t TableStore::count_held(const Chunk& chunk) {
   Entry entry;
   size_t count = 0;
   for (size_t row = 0; row < chunk.count; ++row) {
-    const Bucket& bucket = to_entry(chunk, row, entry);
+    const Bucket& bucket = buckets_[to_entry(chunk, row, entry)];
     if (bucket.entries() == nullptr) continue;
     const Cell* held = find(bucket, entry.data());
     count += (held[0] & entry[0]) != 0 && !beats(entry.data(), held, true) ? 1 : 0;
@@ -276,13 +272,7 @@ size_t TableStore::count_held(const Chunk& chunk) {
 const std::vector<Cell>& TableStore::used_buckets() {
   const std::lock_guard lock(mutex_);
   if (used_stamp_ == stamp()) return used_list_;
-  std::vector<uint32_t> pages;
-  used_.list_pages(pages);
-  used_list_.clear();
-  std::array<Cell, Flags::kPageSize> keys;  // NOLINT(*-member-init): filled before it is read.
-  for (const uint32_t page : pages) {
-    used_list_.insert(used_list_.end(), keys.data(), keys.data() + used_.list_page(page, keys.data()));
-  }
+  buckets_.list_used(used_list_);
   used_stamp_ = stamp();
   return used_list_;
 }
@@ -315,16 +305,17 @@ void TableStore::drop_rows() {
     for (size_t position = begin; position < end; ++position) forget(buckets_[used[position]]);
   });
   pool_.clear();
-  std::vector<uint32_t> pages;
-  used_.list_pages(pages);
-  for (const uint32_t page : pages) used_.clear_page(page);
+  buckets_.clear();
 }
 
-size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner, bool overwrite) {
+size_t TableStore::merge_bucket(size_t number, TableStore& source, bool overwrite) {
+  Bucket& bucket = open(number);
+  Bucket& added = source.buckets_[number];
   size_t gained = 0;
   size_t kept = 0;
   bool dropped = false;
   reserve(bucket, added);
+  buckets_.mark(number, bucket.entries() != nullptr);
   for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
     Cell* entry = entry_at(added, slot);
     if (entry[0] == 0) continue;
@@ -333,11 +324,11 @@ size_t TableStore::merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner
     kept += entry[0] != 0 ? 1 : 0;
   }
   if (kept == 0) {
-    owner.used_.reset(static_cast<size_t>(&added - owner.buckets_.data()));
-    owner.release(added);
+    source.buckets_.mark(number, false);
+    source.release(added);
   } else if (dropped) {
     // An emptied entry would end the probes that pass through it.
-    owner.rebuild(added, added.bits());
+    source.rebuild(added, added.bits());
   }
   return gained;
 }
@@ -358,7 +349,7 @@ size_t TableStore::merge_from(Store& added, bool overwrite) {
       const Cell later = used[std::min(position + 2, end - 1)];
       prefetch_entries(buckets_[later], format_);
       prefetch_entries(other.buckets_[later], format_);
-      count += merge_bucket(buckets_[bucket], other.buckets_[bucket], other, overwrite);
+      count += merge_bucket(bucket, other, overwrite);
     }
     gained += count;
   });
@@ -366,7 +357,7 @@ size_t TableStore::merge_from(Store& added, bool overwrite) {
 }
 
 /// Each pass is a short loop with few branches, since which slots and bits are in use cannot be predicted.
-Chunk TableStore::read(const SlotRange& range, ChunkBuffer& buffer) const {
+Chunk TableStore::read(const SlotRange& range, bool as_rows, ChunkBuffer& buffer) const {
   thread_local std::vector<FoundEntry> found;
   size_t entries = 0;
   size_t rows = 0;
@@ -385,13 +376,17 @@ Chunk TableStore::read(const SlotRange& range, ChunkBuffer& buffer) const {
     }
   }
   const std::span used(found.data(), entries);
-  for (FoundEntry& entry : used) rows += entry.rows = static_cast<Cell>(std::popcount(entry.cells[0]));
-  Chunk chunk = buffer.prepare(layout_.columns, rows + kSpilledRows);
+  const bool expands = as_rows && layout_.block;
+  for (FoundEntry& entry : used) rows += entry.rows = expands ? static_cast<Cell>(std::popcount(entry.cells[0])) : 1;
+  PerColumn<ColumnLayout> columns(layout_.columns.begin(), layout_.columns.end());
+  if (!as_rows) columns.push_back(kMaskColumn);
+  Chunk chunk = buffer.prepare({columns.data(), columns.size()}, rows + kSpilledRows);
   chunk.count = rows;
+  if (!as_rows) repeat_codes(used, chunk.columns.back(), [](const FoundEntry& entry) -> Code { return entry.cells[0]; });
   for (uint32_t column = 0; column < layout_.arity(); ++column) {
     const Column out = chunk.columns[column];
     const size_t offset = format_.offsets[column];
-    if (column == layout_.block) {
+    if (expands && column == layout_.block) {
       expand_blocks(used, offset, out.cells);
     } else if (column == layout_.bucket) {
       repeat_codes(used, out, [](const FoundEntry& entry) -> Code { return entry.bucket; });
@@ -403,13 +398,15 @@ Chunk TableStore::read(const SlotRange& range, ChunkBuffer& buffer) const {
   return chunk;
 }
 
-RowSource TableStore::rows() {
-  const size_t chunk_slots = layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
+RowSource TableStore::in_chunks(bool as_rows) {
+  const size_t chunk_slots = as_rows && layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
   const std::vector<Cell>& used = used_buckets();
   std::vector<SlotRange> ranges;
   size_t room = 0;
+  size_t entries = 0;
   for (size_t position = 0; position < used.size(); ++position) {
     const size_t slots = slots_of(buckets_[used[position]]);
+    entries += slots;
     if (slots > chunk_slots) {
       for (size_t slot = 0; slot < slots; slot += chunk_slots) {
         ranges.push_back({position, position + 1, slot, slot + chunk_slots});
@@ -424,8 +421,8 @@ RowSource TableStore::rows() {
     }
   }
   const size_t chunks = ranges.size();
-  return {chunks, row_count(), [this, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
-            return read(ranges[chunk], buffer);
+  return {chunks, as_rows ? row_count() : std::min(entries, row_count()), [this, as_rows, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
+            return read(ranges[chunk], as_rows, buffer);
           }};
 }
 

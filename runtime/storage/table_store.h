@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/storage/bucket_directory.h"
 #include "runtime/storage/bucket_pool.h"
-#include "runtime/storage/flags.h"
 #include "runtime/storage/store.h"
 
 namespace gyre {
@@ -15,10 +15,13 @@ class TableStore final : public Store {
 
   void add(const Chunk& chunk) override;
 
+  /// A bucket must be opened before it is locked.
+  Bucket& open(size_t number) { return buckets_.open(number); }
   /// Makes room in a bucket whose lock the caller holds.
-  void grow(Bucket& bucket);
+  void grow(size_t number);
 
-  RowSource rows() override;
+  RowSource rows() override { return in_chunks(true); }
+  RowSource entries() override { return in_chunks(false); }
 
   /// The ids whose buckets have rows.
   RowSource bucket_keys();
@@ -40,7 +43,11 @@ class TableStore final : public Store {
   size_t count_rows() override;
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
-  size_t merge_bucket(Bucket& bucket, Bucket& added, TableStore& owner, bool overwrite);
+  size_t merge_bucket(size_t number, TableStore& source, bool overwrite);
+  void grow(Bucket& bucket) { rebuild(bucket, bits_for(most_entries(slots_of(bucket)) + 1)); }
+
+  /// Small tables fill further: they are most of the memory, and their clusters stay short.
+  static size_t most_entries(size_t slots) { return slots <= 64 ? slots * 7 / 8 : slots * 3 / 4; }
 
   static size_t slots_of(const Bucket& bucket) {
     return bucket.entries() == nullptr ? 0 : size_t{1} << bucket.bits();
@@ -57,7 +64,8 @@ class TableStore final : public Store {
   /// Returns the bits of the entry's mask that changed the bucket, and counts new rows into `gained`.
   /// A union leaves in the entry only the bits that were new.
   Cell merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained);
-  Bucket& to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
+  /// Returns the number of its bucket.
+  size_t to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
   void rebuild(Bucket& bucket, unsigned bits);
   void release(Bucket& bucket);
   /// Empties the bucket, and leaves pooled memory to be freed with the pool.
@@ -68,13 +76,13 @@ class TableStore final : public Store {
   [[nodiscard]] size_t count_slots(const Bucket& bucket, size_t first, size_t end) const;
 
   const std::vector<Cell>& used_buckets();
-  Chunk read(const SlotRange& range, ChunkBuffer& buffer) const;
+  Chunk read(const SlotRange& range, bool as_rows, ChunkBuffer& buffer) const;
+  RowSource in_chunks(bool as_rows);
 
   const TableEntryFormat format_;
   size_t blocks_ = ~size_t{0};  ///< How many keys a bucket can have, if it can become a bitmap.
   BucketPool pool_;
-  Buffer<Bucket> buckets_;
-  Flags used_;
+  BucketDirectory buckets_;
   TableView view_;
   std::vector<Cell> used_list_;
   uint64_t used_stamp_ = 0;

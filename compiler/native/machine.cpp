@@ -1,23 +1,26 @@
-#include "compiler/codegen/machine.h"
+#include "compiler/native/machine.h"
 
+#include <fmt/core.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Pass.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar.h>
+#include <xxhash.h>
 
 #include <array>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
 
-#include "compiler/codegen/ir.h"
 #include "runtime/base/error.h"
 
-namespace gyre::codegen {
+namespace gyre::native {
 namespace {
 
 using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)>;
@@ -25,14 +28,6 @@ using Machine = std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMach
 /// LLVM's optimizations take time that grows with the square of a function's size, or faster. This many
 /// blocks take about a second, and are a chain of some 250 atoms.
 constexpr size_t kMostOptimizedBlocks = 1'500;
-
-size_t count_blocks(const ir::Module& module) {
-  size_t blocks = 0;
-  for (LLVMValueRef function = LLVMGetFirstFunction(module.get()); function != nullptr;
-       function = LLVMGetNextFunction(function))
-    blocks += LLVMCountBasicBlocks(function);
-  return blocks;
-}
 
 std::string take(char* message) {
   const std::unique_ptr<char, void (*)(char*)> owned(message, LLVMDisposeMessage);
@@ -63,7 +58,7 @@ LLVMTargetMachineRef machine_for(MachineOptions options) {
 
 /// The passes are named one by one, because LLVM's pass builder would link in every pass there is.
 /// Pipelines are emitted with their invariants already hoisted. More passes than these were no faster.
-void simplify(ir::Module& module) {
+void simplify(Module& module) {
   llvm::legacy::PassManager passes;
   passes.add(llvm::createSROAPass(false));
   passes.add(llvm::createEarlyCSEPass());
@@ -83,6 +78,23 @@ void initialize_native_target() {
   });
 }
 
+bool can_optimize(const ir::Function& function) { return function.exits.size() <= kMostOptimizedBlocks; }
+
+std::string symbol_of(const ir::Function& function) {
+  const auto hash = []<class Item>(const std::vector<Item>& items, uint64_t seed) {
+    static_assert(std::has_unique_object_representations_v<Item>);
+    return XXH3_128bits_withSeed(items.data(), items.size() * sizeof(Item), seed);
+  };
+  const XXH128_hash_t digest = hash(function.instructions, hash(function.exits, 0).low64);
+  return fmt::format("pipeline_{:016x}{:016x}", digest.high64, digest.low64);
+}
+
+const std::string& machine_identity() {
+  static const std::string identity =
+      GYRE_BACK_END " " LLVM_VERSION_STRING " " + take(LLVMGetHostCPUName()) + take(LLVMGetHostCPUFeatures());
+  return identity;
+}
+
 void throw_if_failed(void* error) {
   if (error == nullptr) return;
   const std::unique_ptr<char, void (*)(char*)> message(LLVMGetErrorMessage(static_cast<LLVMErrorRef>(error)),
@@ -90,12 +102,11 @@ void throw_if_failed(void* error) {
   throw Error(std::string("error: cannot generate code: ") + message.get());
 }
 
-std::string compile_object(ir::Module& module, MachineOptions options) {
+std::string compile_object(Module& module, MachineOptions options) {
   char* message = nullptr;
   const bool invalid = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message) != 0;
   if (const std::string faults = take(message); invalid)
     throw std::logic_error("invalid generated code: " + faults);
-  options.optimize = options.optimize && count_blocks(module) <= kMostOptimizedBlocks;
   LLVMTargetMachineRef machine = machine_for(options);
   LLVMSetTarget(module.get(), take(LLVMGetTargetMachineTriple(machine)).c_str());
   const std::unique_ptr<LLVMOpaqueTargetData, void (*)(LLVMTargetDataRef)> layout(
@@ -106,7 +117,8 @@ std::string compile_object(ir::Module& module, MachineOptions options) {
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &buffer) != 0) {
     throw Error("error: cannot generate code: " + take(message));
   }
-  return ir::take_bytes(buffer);
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owned(buffer, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
-}  // namespace gyre::codegen
+}  // namespace gyre::native

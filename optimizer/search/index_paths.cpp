@@ -1,0 +1,227 @@
+// The access paths that go through an index: which to use or build, and what a probe of it costs.
+#include <cmath>
+#include <functional>
+
+#include "optimizer/search/access_paths.h"
+
+namespace gyre {
+
+using namespace logical;
+using namespace physical;
+
+namespace {
+
+// Rough nanoseconds.
+constexpr double kDirectProbe = 4;
+constexpr double kHashedProbe = 10;
+constexpr double kUncachedHashedProbe = 40;
+constexpr double kMergeProbe = 6;
+constexpr double kHalving = 4;
+constexpr double kIndexRow = 0.7;
+constexpr double kTestedRow = 1.5;
+constexpr double kValueLookup = 9;
+
+/// A hash table of more keys than this is not in the cache.
+constexpr double kCachedKeys = 30'000;
+
+/// Larger groups are slow to search and to insert into. Smaller ones are not worth a hash table's entry each.
+constexpr double kCrowdedGroup = 64;
+
+Spread spread_of(Statistics& statistics, Read read, Columns columns) {
+  std::ranges::sort(columns);
+  return statistics.spread(read, columns);
+}
+
+}  // namespace
+
+/// Kept values change under an index, so a live relation's has only the key.
+Columns AccessPaths::indexable_columns(const View& atom) const {
+  return is_live(atom) && atom.layout.merge != Merge::Same ? atom.layout.keys : atom.layout.all_columns();
+}
+
+/// Those that exist or are paid for. Where each row counts, no wildcard may come before a named column.
+std::vector<IndexKey> AccessPaths::available_indexes(const PartialJoin& join, const View& atom,
+                                                     ScopeNeeds needs) const {
+  std::vector<IndexKey> keys;
+  const auto offer = [&](const IndexKey& key) {
+    const Columns all = indexable_columns(atom);
+    const auto is_named = [&](uint32_t column) { return !is_wildcard(atom.atom->terms[column]); };
+    if (std::ranges::is_permutation(key.columns, all) && !has(keys, key) &&
+        (!needs.distinct || (!key.masked && std::ranges::is_partitioned(key.columns, is_named))))
+      keys.push_back(key);
+  };
+  join.paid_indexes.for_each([&](const resource::Index& paid) {
+    if (paid.read == atom.read) offer(paid.key);
+  });
+  std::ranges::for_each(statistics_.indexes(atom.read), offer);
+  return keys;
+}
+
+/// Adds the other columns to the `leading` ones: those that the atom names, and then its wildcards.
+IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const {
+  const std::optional<uint32_t> block = atom.layout.block;
+  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && !contains(leading.columns, *block) &&
+                   (atom.ignored.empty() || contains(atom.ignored, *block) || carries_set(atom));
+  std::vector<bool> is_placed(atom.layout.arity());
+  for (const uint32_t column : leading.columns) is_placed[column] = true;
+  if (leading.masked) is_placed[*block] = true;
+  const Columns all = indexable_columns(atom);
+  for (const bool ignored : {false, true}) {
+    for (const uint32_t column : all) {
+      if (is_wildcard(atom.atom->terms[column]) == ignored && !is_placed[column]) leading.columns.push_back(column);
+    }
+  }
+  if (leading.masked) leading.columns.push_back(*block);
+  return leading;
+}
+
+IndexKey AccessPaths::index_led_by(const PartialJoin& join, const View& atom, uint32_t column, uint32_t grouped,
+                                   ScopeNeeds needs) const {
+  for (IndexKey& key : available_indexes(join, atom, needs)) {
+    if (key.grouped == grouped && key.columns.front() == column) return std::move(key);
+  }
+  return new_index(atom, {{column}, grouped}, needs);
+}
+
+/// Orders the known columns so that the first one, or else the first two, leave few rows to search.
+IndexKey AccessPaths::grouping_of(const View& atom, Columns known) const {
+  if (known.size() < 2) return {known, static_cast<uint32_t>(known.size())};
+  const auto crowding = [&](uint32_t column) { return statistics_.spread(atom.read, {&column, 1}).crowding; };
+  const auto first = std::ranges::min_element(known, {}, crowding);
+  if (4 * crowding(*first) < crowding(known.front())) std::rotate(known.begin(), first, first + 1);
+  const auto is_wide = [&](uint32_t column) { return atom.layout.columns[column].wide(); };
+  if (crowding(known.front()) <= kCrowdedGroup || is_wide(known.front())) return {known};
+  const auto crowding_of_pair = [&](uint32_t column) {
+    return is_wide(column) ? crowding(known.front()) : spread_of(statistics_, atom.read, {known.front(), column}).crowding;
+  };
+  const auto second = std::ranges::min_element(known.begin() + 1, known.end(), {}, crowding_of_pair);
+  if (4 * crowding_of_pair(*second) > crowding(known.front())) return {known};
+  std::rotate(known.begin() + 1, second, second + 1);
+  return {known, 2};
+}
+
+/// A known column whose values come in order. Ids need no merging, and a growing relation would have to be
+/// moved in every superstep to stay sorted.
+std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, const View& atom) const {
+  for (const uint32_t column : atom.known) {
+    if (join.sorted_by && is_variable(atom.atom->terms[column], *join.sorted_by) &&
+        !atom.layout.columns[column].domain && !is_live(atom))
+      return column;
+  }
+  return std::nullopt;
+}
+
+AccessPaths::Bounds AccessPaths::find_bounds(const PartialJoin& join, const View& atom) const {
+  Bounds bounds;
+  for (const uint32_t column : atom.free) {
+    if (bounds.column || !is_numeric(atom.layout.columns[column].kind)) continue;
+    for (const Literal* literal : join.open) {
+      const auto* comparison = std::get_if<Comparison>(&literal->node);
+      if (comparison == nullptr || comparison->comparator < Comparator::Less) continue;
+      const bool on_left = is_variable(comparison->left, atom.variable(column));
+      const Expression& limit = on_left ? comparison->right : comparison->left;
+      if ((!on_left && !is_variable(comparison->right, atom.variable(column))) || !is_bound(limit, join.bound) ||
+          plan_.rewritten.fallibility()(limit) || is_impure(limit) || !contains(indexable_columns(atom), column))
+        continue;
+      bounds.column = column;
+      ((comparison->comparator >= Comparator::Greater) == on_left ? bounds.lower : bounds.upper) = &limit;
+    }
+  }
+  return bounds;
+}
+
+double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const {
+  const IndexKey& key = probe.key;
+  const bool is_direct = key.grouped == 0 || (key.grouped == 1 && atom.layout.columns[key.columns.front()].domain);
+  const uint32_t found = probe.merges ? 1 : key.grouped;
+  const uint32_t searches = probe.known - found + (probe.lower != nullptr || probe.upper != nullptr ? 1 : 0);
+  double cost = probe.merges ? kMergeProbe : kDirectProbe;
+  if (is_direct && searches == 0) return cost;
+  const Spread spread = found == 0 ? Spread{1, statistics_.rows(atom.read)}
+                                   : spread_of(statistics_, atom.read, {key.columns.begin(), key.columns.begin() + found});
+  if (!is_direct) cost = spread.groups > kCachedKeys ? kUncachedHashedProbe : kHashedProbe;
+  return cost + (searches > 0 ? kHalving * (searches + std::log2(spread.crowding + 1)) : 0);
+}
+
+/// There is none if the index groups by a column that is not known.
+std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, const View& atom, IndexKey key,
+                                                    const Bounds& bounds, bool merges) const {
+  const auto searchable = key.columns.end() - (key.masked ? 1 : 0);
+  const auto is_known = [&](uint32_t column) { return contains(atom.known, column); };
+  const auto is_named = [&](uint32_t column) { return !is_wildcard(atom.atom->terms[column]); };
+  const auto after_known = std::find_if_not(key.columns.begin(), searchable, is_known);
+  const Columns found(key.columns.begin(), after_known);
+  if (found.size() < key.grouped) return std::nullopt;
+  Columns known = key.columns;
+  std::erase_if(known, std::not_fn(is_known));
+  Probe probe{.atom = atom.atom, .read = atom.read, .known = static_cast<uint32_t>(found.size()), .merges = merges};
+  if (after_known != searchable && *after_known == bounds.column) {
+    probe.lower = bounds.lower;
+    probe.upper = bounds.upper;
+  }
+  probe.then_lookup = key.columns.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
+  probe.carries_set = key.masked && carries_set(atom);
+  probe.distinct = static_cast<uint32_t>(key.columns.size());
+  while (!probe.then_lookup && probe.distinct > probe.known && !is_named(key.columns[probe.distinct - 1]))
+    --probe.distinct;
+  probe.key = key;
+
+  CostTerm cost = cost_of(join, atom, known);
+  cost.in_masks = probe.carries_set;
+  cost.per_input = cost_of_finding(atom, probe);
+  cost.per_match = kIndexRow + (probe.then_lookup ? kValueLookup : 0);
+  if (probe.lower != nullptr && probe.upper != nullptr) {
+    cost.per_match *= cost.selectivity = 0.02;
+  } else if (probe.lower != nullptr || probe.upper != nullptr) {
+    cost.per_match /= 2;
+  }
+  const bool passes_over_repeats = probe.distinct < key.columns.size();
+  if (passes_over_repeats) cost.distinct_on = atom.free;
+  if (found.size() < known.size() || (passes_over_repeats && !atom.free.empty())) {
+    CostTerm& visited = cost.nested.emplace_back(cost_of(join, atom, found));
+    visited.in_masks = key.masked;
+    visited.selectivity = cost.selectivity;
+    visited.per_match = kTestedRow * cost.selectivity;
+  }
+  cost.index = std::move(key);
+  return Path{{std::move(probe), atom.literal}, std::move(cost)};
+}
+
+double AccessPaths::total_with(const PartialJoin& join, const CostTerm& cost) const {
+  const Estimate after = extend(join.estimate, cost, statistics_);
+  return after.cost + (cost.index && join.has_paid_for(*cost.read, *cost.index) ? join.estimate.setup : after.setup);
+}
+
+/// An index that exists may serve well enough, if it leads with some of the known columns.
+AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
+  if (atom.known.empty() && atom.free.empty()) return probe(join, atom, {{}, 0}, {}).value();
+  const Bounds bounds = find_bounds(join, atom);
+  const std::optional<uint32_t> merged = merged_column(join, atom);
+  std::vector<IndexKey> keys = available_indexes(join, atom, needs);
+  const auto offer_new = [&](IndexKey leading) {
+    if (bounds.column) leading.columns.push_back(*bounds.column);
+    IndexKey key = new_index(atom, std::move(leading), needs);
+    if (!has(keys, key)) keys.push_back(std::move(key));
+  };
+  Columns known = indexable_columns(atom);
+  std::erase_if(known, [&](uint32_t column) { return !contains(atom.known, column); });
+  offer_new(grouping_of(atom, known));
+  if (merged) {
+    std::iter_swap(known.begin(), std::ranges::find(known, *merged));
+    offer_new({known, 0});
+  }
+  std::optional<Path> best;
+  double least = 0;
+  for (IndexKey& key : keys) {
+    const bool merges = merged && key.grouped == 0 && key.columns.front() == *merged;
+    std::optional<Path> path = probe(join, atom, std::move(key), bounds, merges);
+    if (!path) continue;
+    const double total = keys.size() == 1 ? 0 : total_with(join, path->cost);
+    if (best && total >= least) continue;
+    best = std::move(path);
+    least = total;
+  }
+  return std::move(best.value());
+}
+
+}  // namespace gyre
