@@ -11,9 +11,8 @@ Value is_less_word(Emitter& out, Value left, Value right, TypeId type) {
   const Kind kind = out.kind_of(type);
   if (kind == Kind::Number) return out.ir.apply(Op::SignedLess, left, right);
   if (is_numeric(kind)) return sortable(left, kind) < sortable(right, kind);
-  return differs(out.call(offsetof(RuntimeCalls, less), {out.morsel, left, right, type.index},
-                          ir::Type::Word),
-                 0);
+  return differs(
+      out.call(offsetof(RuntimeCalls, less), {out.morsel, left, right, type.index}, ir::Type::Word), 0);
 }
 
 Value decode(Emitter& out, Value id, DomainId domain) {

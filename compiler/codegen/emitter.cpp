@@ -20,8 +20,7 @@ Emitter::Emitter(const Plan& whole, TaskId id, ir::Builder& builder, Pipeline& d
 Value Emitter::loaded_once(Value base, size_t offset) {
   const auto [entry, is_new] = loaded_.try_emplace({base.ref, offset});
   if (is_new) {
-    entry->second = ir.at_start(
-        [&] { return ir.load(ir.at(as_pointer(base), offset)); });
+    entry->second = ir.at_start([&] { return ir.load(ir.at(as_pointer(base), offset)); });
   }
   return entry->second;
 }
@@ -44,8 +43,7 @@ Value Emitter::view_pointer(const Resource& resource, size_t offset) {
   return ir.at_start([&] { return as_pointer(address); });
 }
 
-Value Emitter::call(size_t offset, std::initializer_list<ir::Operand> arguments,
-                    ir::Type returns) {
+Value Emitter::call(size_t offset, std::initializer_list<ir::Operand> arguments, ir::Type returns) {
   const Value calls = ir.load_as(ir::Type::Pointer, ir.at(morsel, offsetof(Morsel, calls)));
   return ir.call(ir.load_as(ir::Type::Pointer, ir.at(calls, offset)), arguments, returns);
 }

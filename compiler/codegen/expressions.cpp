@@ -53,7 +53,8 @@ class Application {
     // The processor traps on the least number over -1. Over 1, it gives the wrapped result.
     const Value overflows = equal(dividend, kSignBit) & equal(divisor, ~Word{0});
     if (!remainder && checks_overflow()) fail_if(overflows);
-    return ir_.apply(remainder ? Op::SignedRemainder : Op::SignedDivide, dividend, ir_.select(overflows, 1, divisor));
+    return ir_.apply(remainder ? Op::SignedRemainder : Op::SignedDivide, dividend,
+                     ir_.select(overflows, 1, divisor));
   }
 
   std::optional<Value> on_integers() {
@@ -115,8 +116,7 @@ class Application {
   }
 
   Value truncated(Op conversion, Op below, double low, double high) {
-    fail_if(!(ir_.apply(below, ir_.real(low), real(0)) &
-              ir_.apply(Op::RealLess, real(0), ir_.real(high))));
+    fail_if(!(ir_.apply(below, ir_.real(low), real(0)) & ir_.apply(Op::RealLess, real(0), ir_.real(high))));
     return ir_.apply(conversion, real(0));
   }
 

@@ -89,8 +89,8 @@ Datum FoldState::result(SourceSpan span) {
   }
   out_.reject_if(equal(count_.get(), 0));
   if (aggregate_.aggregator != Aggregator::Mean) return {low_.get(), domain_};
-  return {
-      from_real(out_, out_.ir.apply(Op::RealDivide, real_total(), out_.ir.apply(Op::SignedToReal, count_.get())))};
+  return {from_real(
+      out_, out_.ir.apply(Op::RealDivide, real_total(), out_.ir.apply(Op::SignedToReal, count_.get())))};
 }
 
 }  // namespace gyre::codegen

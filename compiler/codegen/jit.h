@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -23,13 +23,13 @@ class Jit final : public PipelineSource {
     physical::Join join;
     Pipeline chosen;
     std::mutex mutex;
-    std::deque<Pipeline> compiled;
+    std::list<Pipeline> compiled;
   };
 
   const Plan& plan_;
   native::CodeCache& cache_;
   std::mutex mutex_;
-  std::map<TaskId, std::deque<Variant>> variants_;
+  std::map<TaskId, std::list<Variant>> variants_;
 };
 
 }  // namespace gyre::codegen

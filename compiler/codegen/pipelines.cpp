@@ -84,7 +84,8 @@ class PipelineWriter {
   void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe); }
   void emit(const Intersect& both, const Step& step) {
     const Value scanned = intersection_->emit(both);
-    if (nesting_folds_ == 0) ir_.beside(scanned, [&] { return out_.count(rows_counter(*step.term - 1), scanned), 0; });
+    if (nesting_folds_ == 0)
+      ir_.beside(scanned, [&] { return out_.count(rows_counter(*step.term - 1), scanned), 0; });
   }
   void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, *generate.range); }
 
@@ -112,9 +113,8 @@ class PipelineWriter {
     const std::vector fields = mapped(shape.fields, [&](const logical::Term& field) {
       return to_word(out_, known_term(out_, field, Kind::Number).value());
     });
-    const Value handle =
-        out_.call(offsetof(RuntimeCalls, pack), {out_.morsel, ir_.words(fields), fields.size()},
-                  ir::Type::Word);
+    const Value handle = out_.call(offsetof(RuntimeCalls, pack),
+                                   {out_.morsel, ir_.words(fields), fields.size()}, ir::Type::Word);
     out_.exit_if_stopped();
     out_.variables[shape.record] = Datum{handle};
   }

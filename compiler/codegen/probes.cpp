@@ -36,7 +36,9 @@ class IndexRange {
     return ir_.load(ir_.at(rows, offset), bytes_of(layout_.columns[column_at(position)]));
   }
 
-  Value mask_at(Value row) { return ir_.load(ir_.at(rows, row * (format_.cells * sizeof(Cell))), sizeof(Cell)); }
+  Value mask_at(Value row) {
+    return ir_.load(ir_.at(rows, row * (format_.cells * sizeof(Cell))), sizeof(Cell));
+  }
 
   /// The first row for which `is_before` does not hold.
   template <class Predicate>
@@ -202,9 +204,11 @@ void emit_probe(Emitter& out, const Probe& probe) {
     for (size_t position = probe.known; position < probe.distinct; ++position) {
       const uint32_t column = range.column_at(position);
       if (probe.key.masked && column == range.layout().block) {
-        bind_block(out, *probe.atom, range.layout(), range.codes[column], range.mask_at(row), probe.carries_set);
+        bind_block(out, *probe.atom, range.layout(), range.codes[column], range.mask_at(row),
+                   probe.carries_set);
       } else {
-        bind_column(out, *probe.atom, range.layout(), column, range.codes[column], range.code_ahead(row, position));
+        bind_column(out, *probe.atom, range.layout(), column, range.codes[column],
+                    range.code_ahead(row, position));
       }
     }
   }
@@ -217,7 +221,8 @@ std::optional<Value> count_without_loop(Emitter& out, const Probe& probe) {
   for (size_t position = probe.known; position < probe.distinct; ++position) {
     const logical::VariableId* variable =
         logical::as_variable(probe.atom->terms[probe.key.columns[position]]);
-    if (variable == nullptr || out.variables[*variable] || !free.insert(*variable).second) return std::nullopt;
+    if (variable == nullptr || out.variables[*variable] || !free.insert(*variable).second)
+      return std::nullopt;
   }
   const IndexRange range(out, probe);
   return range.end - range.begin;

@@ -80,7 +80,8 @@ void bind_block(Emitter& out, const Atom& atom, const RelationLayout& layout, Va
   const uint32_t column = layout.block.value();
   if (is_wildcard(atom.terms[column])) return;
   if (carries_set) {
-    out.variables[std::get<logical::VariableId>(atom.terms[column])] = Datum{block, layout.columns[column].domain};
+    out.variables[std::get<logical::VariableId>(atom.terms[column])] =
+        Datum{block, layout.columns[column].domain};
     out.carried_mask = mask;
   } else if (known_term(out, atom.terms[column], layout.columns[column].kind)) {
     const Value code = known_code(out, atom, layout, column);
@@ -113,13 +114,15 @@ void emit_drive(Emitter& out, const physical::Drive& drive, const std::function<
   const Value row_ahead = ir.select(later < out.morsel_word(offsetof(Morsel, end)), later, out.driver_row);
   const auto code_at = [&](size_t position, Value row, unsigned bytes) {
     const Value codes = ir.at_start([&] {
-      return ir.load_as(ir::Type::Pointer, ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
+      return ir.load_as(ir::Type::Pointer,
+                        ir.at(out.morsel_pointer(offsetof(Morsel, columns)), position * sizeof(void*)));
     });
     return ir.load(ir.at(codes, row * bytes), bytes);
   };
   const bool has_masks = drive.driver.kind == Driver::Kind::Entries;
   for (size_t position = 0; position < columns.size(); ++position) {
-    if (is_wildcard(drive.atom->terms[columns[position]]) || (has_masks && position == layout.block)) continue;
+    if (is_wildcard(drive.atom->terms[columns[position]]) || (has_masks && position == layout.block))
+      continue;
     const unsigned bytes = bytes_of(layout.columns[columns[position]]);
     const Value code = code_at(position, out.driver_row, bytes);
     bind_column(out, *drive.atom, layout, columns[position], code, code_at(position, row_ahead, bytes));
@@ -156,16 +159,17 @@ void emit_bucket_scan(Emitter& out, const physical::ScanBucket& scan) {
   TableAccess table(out, out.plan.layout_of(scan.read));
   const RelationLayout& layout = table.layout();
   const BucketFields bucket = table.load_bucket(
-      table.bucket_address(scan.read, known_code(out, atom, layout, layout.bucket.value())));
+      table.bucket_address(scan.read, table.bucket_of(known_code(out, atom, layout, layout.bucket.value()))));
   out.reject_if(is_null(bucket.entries));
   const Value entry = table.entry_at(bucket, out.open_shared_loop(out.ir.value(0), bucket.slots));
   const Value mask = table.load_mask(entry);
   out.reject_if(equal(mask, 0));
   for (uint32_t column = 0; column < layout.arity(); ++column) {
-    if (column == layout.bucket || column == layout.block || is_wildcard(atom.terms[column])) continue;
+    if (layout.owns_buckets(column) || column == layout.block || is_wildcard(atom.terms[column])) continue;
     bind_column(out, atom, layout, column, table.load_column(entry, column));
   }
-  if (layout.block) bind_block(out, atom, layout, table.load_column(entry, *layout.block), mask, scan.carries_set);
+  if (layout.block)
+    bind_block(out, atom, layout, table.load_column(entry, *layout.block), mask, scan.carries_set);
 }
 
 }  // namespace gyre::codegen

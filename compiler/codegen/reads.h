@@ -19,8 +19,8 @@ void bind_column(Emitter& out, const logical::Atom& atom, const RelationLayout& 
                  Value code, std::optional<Value> ahead = {});
 
 /// The same for a column that comes as a block's number and a mask. With `carries_set` they stay so.
-void bind_block(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, Value block, Value mask,
-                bool carries_set);
+void bind_block(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, Value block,
+                Value mask, bool carries_set);
 
 /// What the term's id will soon be, if the innermost loop binds it to ids of this column's dictionary.
 std::optional<Value> id_ahead(Emitter& out, const logical::Term& term, const ColumnLayout& column);

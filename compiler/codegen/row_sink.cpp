@@ -157,9 +157,9 @@ void RowSink::keep_best_in_array(Value key, Block changed) {
   }
   ir_.jump(single ? changed : in_runtime);
   ir_.enter(in_runtime);
-  const Value merged = out_.call(offsetof(RuntimeCalls, merge),
-                                 {out_.view_pointer(store, offsetof(ArrayView, store)), ir_.words(codes_)},
-                                 ir::Type::Word);
+  const Value merged =
+      out_.call(offsetof(RuntimeCalls, merge),
+                {out_.view_pointer(store, offsetof(ArrayView, store)), ir_.words(codes_)}, ir::Type::Word);
   ir_.branch(differs(merged, 0), changed, out_.reject);
 }
 

@@ -19,7 +19,13 @@ void TableAccess::set_key(Codes codes, std::optional<Datum> bucket_id, std::opti
     hash_ = mix(hash_, codes_[column], layout_.columns[column].wide());
 }
 
-Value TableAccess::bucket_number() { return layout_.bucket ? codes_[*layout_.bucket] : hash_ >> kShardShift; }
+Value TableAccess::bucket_of(Value code) const {
+  return layout_.owns_buckets(layout_.bucket.value()) ? code : code & (kSharedBuckets - 1);
+}
+
+Value TableAccess::bucket_number() const {
+  return layout_.bucket ? bucket_of(codes_[*layout_.bucket]) : hash_ >> kShardShift;
+}
 
 Value TableAccess::page_of(Read read, Value number) {
   const Value pages = out_.view_pointer(resource::Store{read}, offsetof(TableView, pages));
@@ -34,7 +40,8 @@ Value TableAccess::open_bucket(Read read, Value number) {
   const Resource store = resource::Store{read};
   const ir::Variable page = out_.ir.variable(page_of(read, number));
   out_.ir.when(equal(page.get(), out_.view_word(store, offsetof(TableView, empty_page))), Odds::Rare, [&] {
-    out_.call(offsetof(RuntimeCalls, open), {out_.morsel, out_.view_pointer(store, offsetof(TableView, store)), number});
+    out_.call(offsetof(RuntimeCalls, open),
+              {out_.morsel, out_.view_pointer(store, offsetof(TableView, store)), number});
     out_.exit_if_stopped();
     page.set(page_of(read, number));
   });

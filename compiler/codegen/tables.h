@@ -27,8 +27,9 @@ class TableAccess {
   /// The bits of an entry's mask that stand for the key.
   [[nodiscard]] Value mask() const { return mask_; }
 
-  /// The number of the key's bucket.
-  Value bucket_number();
+  /// The number of the bucket for a code of the bucket column, and for the key.
+  [[nodiscard]] Value bucket_of(Value code) const;
+  [[nodiscard]] Value bucket_number() const;
   Value bucket_address(Read read, Value number) { return bucket_in(page_of(read, number), number); }
   /// The same for writing, which first has the bucket's page made.
   Value open_bucket(Read read, Value number);

@@ -54,7 +54,8 @@ Value Builder::negation(Value condition) {
   const Op op = definition(condition).op;
   const Value left{this, definition(condition).operands[0]};
   const Value right{this, definition(condition).operands[1]};
-  if (op == Op::Equal || op == Op::Differs) return apply(op == Op::Equal ? Op::Differs : Op::Equal, left, right);
+  if (op == Op::Equal || op == Op::Differs)
+    return apply(op == Op::Equal ? Op::Differs : Op::Equal, left, right);
   if (op == Op::Less || op == Op::AtMost) return op == Op::Less ? left >= right : left > right;
   return condition ^ truth(true);
 }
@@ -62,7 +63,8 @@ Value Builder::negation(Value condition) {
 Value Builder::select(Value condition, Operand chosen, Operand otherwise) {
   const Value first = value(chosen);
   const Value second = value(otherwise);
-  return add({.op = Op::Select, .type = definition(first).type, .operands = {condition.ref, first.ref, second.ref}});
+  return add(
+      {.op = Op::Select, .type = definition(first).type, .operands = {condition.ref, first.ref, second.ref}});
 }
 
 Value Builder::cast(Type type, Value operand) {

@@ -143,7 +143,9 @@ inline Value operator&(Value left, Operand right) { return left.builder->apply(O
 inline Value operator|(Value left, Operand right) { return left.builder->apply(Op::Or, left, right); }
 inline Value operator^(Value left, Operand right) { return left.builder->apply(Op::Xor, left, right); }
 inline Value operator<<(Value left, Operand right) { return left.builder->apply(Op::ShiftLeft, left, right); }
-inline Value operator>>(Value left, Operand right) { return left.builder->apply(Op::ShiftRight, left, right); }
+inline Value operator>>(Value left, Operand right) {
+  return left.builder->apply(Op::ShiftRight, left, right);
+}
 inline Value operator<(Value left, Operand right) { return left.builder->apply(Op::Less, left, right); }
 inline Value operator<=(Value left, Operand right) { return left.builder->apply(Op::AtMost, left, right); }
 inline Value operator>(Value left, Operand right) { return left.builder->value(right) < left; }

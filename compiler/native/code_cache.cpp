@@ -54,7 +54,8 @@ CodeCache::Code CodeCache::compile(const ir::Function& function, bool optimize) 
 
 CodeCache::Code CodeCache::load(const std::string& machine_code) {
   std::error_code error;
-  Pages pages(Memory::allocateMappedMemory(machine_code.size(), nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
+  Pages pages(
+      Memory::allocateMappedMemory(machine_code.size(), nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
   if (error) throw std::bad_alloc();
   machine_code.copy(static_cast<char*>(pages.base()), machine_code.size());
   error = Memory::protectMappedMemory(pages.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);

@@ -24,10 +24,12 @@ constexpr std::string_view kExtension = ".gyre-code";
 constexpr size_t kSealBytes = 16;
 
 /// Code is run from here, so nobody else may have been able to put it there.
-bool is_private(const struct stat& status) { return status.st_uid == geteuid() && (status.st_mode & 077U) == 0; }
+bool is_private(const struct stat& status) {
+  return status.st_uid == geteuid() && (status.st_mode & 077U) == 0;
+}
 
 bool is_private_folder(const std::string& folder) {
-  struct stat status {};
+  struct stat status{};
   return stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && is_private(status);
 }
 
@@ -35,9 +37,12 @@ bool is_private_folder(const std::string& folder) {
 
 std::string DiskCache::usual_folder() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no thread changes the environment.
-  if (const char* given = std::getenv("GYRE_CACHE_DIR")) return *given != '\0' ? fs::path(given) / "code" : "";
-  for (const auto& [variable, below] : {std::pair("XDG_CACHE_HOME", "gyre/code"), {"HOME", ".cache/gyre/code"}}) {
-    if (const char* base = std::getenv(variable); base != nullptr && *base == '/') return fs::path(base) / below;
+  if (const char* given = std::getenv("GYRE_CACHE_DIR"))
+    return *given != '\0' ? fs::path(given) / "code" : "";
+  for (const auto& [variable, below] :
+       {std::pair("XDG_CACHE_HOME", "gyre/code"), {"HOME", ".cache/gyre/code"}}) {
+    if (const char* base = std::getenv(variable); base != nullptr && *base == '/')
+      return fs::path(base) / below;
   }
   // NOLINTEND(concurrency-mt-unsafe)
   return "";
@@ -52,10 +57,12 @@ DiskCache::DiskCache(std::string folder, std::string identity, uint64_t most_byt
 void DiskCache::trim() const {
   std::vector<std::tuple<fs::file_time_type, uint64_t, fs::path>> entries;
   std::error_code error;
-  for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+  for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
     std::error_code gone;
     const uint64_t bytes = entry->file_size(gone);
-    if (!gone && entry->path().extension() == kExtension) entries.emplace_back(entry->last_write_time(gone), bytes, *entry);
+    if (!gone && entry->path().extension() == kExtension)
+      entries.emplace_back(entry->last_write_time(gone), bytes, *entry);
   }
   std::ranges::sort(entries, std::greater{});
   uint64_t kept = 0;
@@ -78,7 +85,7 @@ std::string DiskCache::seal(const std::string& key, std::string_view bytes) cons
 std::optional<std::string> DiskCache::find(const std::string& key) const {
   if (!was_private_) return std::nullopt;
   const io::Descriptor file(open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.number(), &status) != 0 || !is_private(status)) return std::nullopt;
   const auto size = static_cast<size_t>(status.st_size);
   if (size < kSealBytes || size > most_bytes_) return std::nullopt;

@@ -39,7 +39,8 @@ class Translation {
         blocks_(source.exits.size()) {}
 
   void translate() {
-    for (const ir::Block own : source_.layout) block(own) = LLVMAppendBasicBlockInContext(context_, target_, "");
+    for (const ir::Block own : source_.layout)
+      block(own) = LLVMAppendBasicBlockInContext(context_, target_, "");
     for (const ir::Instruction& instruction : std::span(source_.instructions).subspan(1)) {
       LLVMPositionBuilderAtEnd(out_, block(instruction.block));
       values_.push_back(instruction.op >= Op::Load ? effect(instruction) : computed(instruction));
@@ -60,7 +61,8 @@ class Translation {
   [[nodiscard]] LLVMTypeRef type_of(Type type) const {
     if (type == Type::Nothing) return LLVMVoidTypeInContext(context_);
     if (type == Type::Real) return LLVMDoubleTypeInContext(context_);
-    return type == Type::Pointer ? LLVMPointerTypeInContext(context_, 0) : integer(type == Type::Word ? 64 : 1);
+    return type == Type::Pointer ? LLVMPointerTypeInContext(context_, 0)
+                                 : integer(type == Type::Word ? 64 : 1);
   }
 
   /// One that is overloaded on the type of its first operand.
@@ -166,22 +168,24 @@ class Translation {
     };
     // Wide codes in rows are aligned only as cells.
     const auto described = [&](LLVMValueRef made) {
-      LLVMSetAlignment(made, access.order == ir::Order::Plain ? std::min<unsigned>(access.bytes, 4) : access.bytes);
+      LLVMSetAlignment(made,
+                       access.order == ir::Order::Plain ? std::min<unsigned>(access.bytes, 4) : access.bytes);
       LLVMSetOrdering(made, ordering_of(access));
       return made;
     };
     const LLVMAtomicOrdering ordering = ordering_of(access);
     switch (access.op) {
       case Op::Load:
-        return widened(described(
-            LLVMBuildLoad2(out_, is_narrow ? integer(8U * access.bytes) : type_of(access.type), address, "")));
+        return widened(described(LLVMBuildLoad2(
+            out_, is_narrow ? integer(8U * access.bytes) : type_of(access.type), address, "")));
       case Op::Store:
         return described(LLVMBuildStore(out_, operand(1), address));
       case Op::Exchange:
         return widened(LLVMBuildAtomicRMW(out_, LLVMAtomicRMWBinOpXchg, address, operand(1), ordering, 0));
       case Op::CompareExchange:
         return widened(LLVMBuildExtractValue(
-            out_, LLVMBuildAtomicCmpXchg(out_, address, operand(1), operand(2), ordering, ordering, 0), 0, ""));
+            out_, LLVMBuildAtomicCmpXchg(out_, address, operand(1), operand(2), ordering, ordering, 0), 0,
+            ""));
       case Op::AtomicOr:
         return LLVMBuildAtomicRMW(out_, LLVMAtomicRMWBinOpOr, address, operand(1), ordering, 0);
       default:
@@ -195,13 +199,15 @@ class Translation {
       exit.taken == ir::Block::None ? LLVMBuildRetVoid(out_) : LLVMBuildBr(out_, block(exit.taken));
       return;
     }
-    LLVMValueRef branch = LLVMBuildCondBr(out_, values_[exit.condition], block(exit.taken), block(exit.otherwise));
+    LLVMValueRef branch =
+        LLVMBuildCondBr(out_, values_[exit.condition], block(exit.taken), block(exit.otherwise));
     if (exit.odds == ir::Odds::Even) return;
     constexpr std::string_view kWeights = "branch_weights";
     std::array weights{LLVMMDStringInContext2(context_, kWeights.data(), kWeights.size()),
                        LLVMValueAsMetadata(number(1, 32)), LLVMValueAsMetadata(number(500, 32))};
-    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(context_, "prof", 4),
-                    LLVMMetadataAsValue(context_, LLVMMDNodeInContext2(context_, weights.data(), weights.size())));
+    LLVMSetMetadata(
+        branch, LLVMGetMDKindIDInContext(context_, "prof", 4),
+        LLVMMetadataAsValue(context_, LLVMMDNodeInContext2(context_, weights.data(), weights.size())));
   }
 
   const ir::Function& source_;

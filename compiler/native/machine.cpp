@@ -117,7 +117,8 @@ std::string compile_object(Module& module, MachineOptions options) {
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &buffer) != 0) {
     throw Error("error: cannot generate code: " + take(message));
   }
-  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owned(buffer, LLVMDisposeMemoryBuffer);
+  const std::unique_ptr<LLVMOpaqueMemoryBuffer, void (*)(LLVMMemoryBufferRef)> owned(buffer,
+                                                                                     LLVMDisposeMemoryBuffer);
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 

@@ -41,7 +41,8 @@ bool is_supported(const Instruction& instruction) {
 
 class Translation {
  public:
-  explicit Translation(const ir::Function& function) : function_(function), places_(assign_places(function)) {}
+  explicit Translation(const ir::Function& function)
+      : function_(function), places_(assign_places(function)) {}
 
   std::string translate() {
     out_.append(0xfa1e'0ff3U);  // endbr64
@@ -86,13 +87,15 @@ class Translation {
   }
   Place memory(const Instruction& access) {
     const Ref pointer = access.operands[0];
-    Place place = definition(pointer).op == Op::Local ? place_of(pointer) : Place{in_register(pointer, Rcx), true};
+    Place place =
+        definition(pointer).op == Op::Local ? place_of(pointer) : Place{in_register(pointer, Rcx), true};
     place.offset += static_cast<int32_t>(access.immediate);
     return place;
   }
 
   void combine(Arithmetic operation, Register left, Ref right) {
-    if (!is_small_constant(right)) return out_.emit({static_cast<uint16_t>((8 * operation) + 3)}, left, operand(right, Rcx));
+    if (!is_small_constant(right))
+      return out_.emit({static_cast<uint16_t>((8 * operation) + 3)}, left, operand(right, Rcx));
     out_.emit({0x81}, operation, {left});
     out_.append(static_cast<int32_t>(definition(right).immediate));
   }
@@ -135,7 +138,8 @@ class Translation {
     }
     if (op >= Op::AddOverflows) {
       load(Rax, instruction.operands[0]);
-      op == Op::MultiplyOverflows ? multiply(Rax, right) : combine(op == Op::AddOverflows ? Plus : Minus, Rax, right);
+      op == Op::MultiplyOverflows ? multiply(Rax, right)
+                                  : combine(op == Op::AddOverflows ? Plus : Minus, Rax, right);
       return Overflow;
     }
     combine(Compare, in_register(instruction.operands[0], Rax), right);
@@ -147,7 +151,9 @@ class Translation {
   Register compute(const Instruction& instruction, Register to) {
     const Ref left = instruction.operands[0];
     const Ref right = instruction.operands[1];
-    const auto arithmetic = [&](Arithmetic operation) { return load(to, left), combine(operation, to, right), to; };
+    const auto arithmetic = [&](Arithmetic operation) {
+      return load(to, left), combine(operation, to, right), to;
+    };
     const auto shifted = [&](Shift direction) { return load(to, left), shift(direction, to, right), to; };
     const auto real_result = [&] { return out_.emit(kFromReal, 0, {to}), to; };
     const auto on_reals = [&](uint16_t code) {
@@ -195,7 +201,8 @@ class Translation {
   Register perform(const Instruction& instruction, Register to) {
     if (instruction.op == Op::Call) {
       constexpr std::array kArguments{Rdi, Rsi, Rdx, Rcx, R8};
-      for (size_t position = 0; position < kArguments.size() && instruction.operands[position + 1] != 0; ++position)
+      for (size_t position = 0; position < kArguments.size() && instruction.operands[position + 1] != 0;
+           ++position)
         load(kArguments[position], instruction.operands[position + 1]);
       out_.emit({0xff, false}, 2, operand(instruction.operands[0], Rax));
       return Rax;
@@ -204,14 +211,16 @@ class Translation {
     const Ref second = instruction.operands[1];
     // The opcode for a single byte is the one before.
     const auto sized = [&](uint16_t code, uint8_t prefix = 0) {
-      return Opcode{static_cast<uint16_t>(code - (instruction.bytes == 1 ? 1 : 0)), instruction.bytes == 8, prefix};
+      return Opcode{static_cast<uint16_t>(code - (instruction.bytes == 1 ? 1 : 0)), instruction.bytes == 8,
+                    prefix};
     };
     if (instruction.op == Op::Load) {
       out_.emit(instruction.bytes == 1 ? kLoadByte : sized(0x8b), to, place);
       return to;
     }
     if (instruction.op == Op::Store || instruction.op == Op::AtomicOr) {
-      out_.emit(instruction.op == Op::Store ? sized(kStore.code) : sized(0x09, kLock), in_register(second, Rax), place);
+      out_.emit(instruction.op == Op::Store ? sized(kStore.code) : sized(0x09, kLock),
+                in_register(second, Rax), place);
       return Rax;
     }
     load(Rax, second);
@@ -234,7 +243,8 @@ class Translation {
       const Instruction& instruction = function_.instructions[value];
       const Place place = places_.of[value];
       const Register to = place.in_memory ? Rax : place.base;
-      const Register result = instruction.op >= Op::Load ? perform(instruction, to) : compute(instruction, to);
+      const Register result =
+          instruction.op >= Op::Load ? perform(instruction, to) : compute(instruction, to);
       if (instruction.type != ir::Type::Nothing && place != Place{result}) out_.emit(kStore, result, place);
     }
     if (exit.taken == ir::Block::None) return leave_function();

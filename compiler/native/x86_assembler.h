@@ -37,7 +37,9 @@ struct Opcode {
   uint8_t prefix = 0;
 };
 
-inline bool fits_in_32_bits(uint64_t bits) { return static_cast<int64_t>(bits) == static_cast<int32_t>(bits); }
+inline bool fits_in_32_bits(uint64_t bits) {
+  return static_cast<int64_t>(bits) == static_cast<int32_t>(bits);
+}
 
 class Assembler {
  public:

@@ -32,7 +32,8 @@ class Assignment {
     find_lives();
     for (const ir::Block block : function_.layout) {
       for (const Ref value : code_of(block)) {
-        if (function_.instructions[value].type != ir::Type::Nothing) places_.of[value] = place_for(lives_[value]);
+        if (function_.instructions[value].type != ir::Type::Nothing)
+          places_.of[value] = place_for(lives_[value]);
       }
     }
     return std::move(places_);
@@ -76,7 +77,8 @@ class Assignment {
     for (const ir::Exit& exit : function_.exits) ++places_.uses[places_.origin[exit.condition]];
     for (Ref value = count_; --value > 0;) {
       if (!is_needed(value)) continue;
-      for (const Ref operand : function_.instructions[value].operands) ++places_.uses[places_.origin[operand]];
+      for (const Ref operand : function_.instructions[value].operands)
+        ++places_.uses[places_.origin[operand]];
     }
     for (Ref value = 1; value < count_; ++value) {
       const ir::Instruction& instruction = function_.instructions[value];

@@ -29,7 +29,8 @@ Json loop_json(const Schedule& schedule, LoopId id, const LoopProfile& profile) 
 
 Json step_json(const StepProfile& step) {
   if (!step.is_counted) return nullptr;
-  return {{"seconds", step.seconds}, {"estimated_rows", step.estimated_rows}, {"rows", std::llround(step.rows)}};
+  return {
+      {"seconds", step.seconds}, {"estimated_rows", step.estimated_rows}, {"rows", std::llround(step.rows)}};
 }
 
 Json rule_json(const RuleProfile& rule) {

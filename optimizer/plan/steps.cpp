@@ -34,7 +34,8 @@ class StepPrinter {
                        std::visit([&](const auto& node) { return text(node, step); }, step.node));
       if (step.on_failure == OnFailure::Require) lines_.back() += ", only where that fails";
       if (const auto* fold = std::get_if<Fold>(&step.node)) add(fold->body, depth + 1, false);
-      if (const auto* exists = std::get_if<Exists>(&step.node)) add(exists->body, depth + 1, is_outermost && !step.term);
+      if (const auto* exists = std::get_if<Exists>(&step.node))
+        add(exists->body, depth + 1, is_outermost && !step.term);
     }
   }
 
@@ -53,7 +54,8 @@ class StepPrinter {
   [[nodiscard]] std::string index_text(Read read, const IndexKey& key) const {
     const std::string columns =
         joined(key.columns, [&](uint32_t column) { return column_name(read, column); });
-    return fmt::format("{} ({})", std::array{"sorted rows", "index", "index of pairs"}.at(key.grouped), columns);
+    return fmt::format("{} ({})", std::array{"sorted rows", "index", "index of pairs"}.at(key.grouped),
+                       columns);
   }
 
   [[nodiscard]] std::string text(const Drive& drive, const Step& /*step*/) const {

@@ -33,7 +33,8 @@ struct ScanBucket {
   bool operator==(const ScanBucket&) const = default;
 };
 
-/// Loops over the rows of an index whose first `known` columns have known values. Other known ones are tested.
+/// Loops over the rows of an index whose first `known` columns have known values. Other known ones are
+/// tested.
 struct Probe {
   const logical::Atom* atom = nullptr;
   Read read;

@@ -1,6 +1,7 @@
 #include "optimizer/properties/storage.h"
 
 #include "optimizer/properties/keys.h"
+#include "optimizer/properties/variety.h"
 
 namespace gyre {
 namespace {
@@ -9,62 +10,55 @@ using namespace logical;
 
 /// How the rules of a relation's group use each of its columns.
 struct ColumnUses {
-  std::vector<int> passes;  ///< From an atom to the head and nowhere else.
+  /// Positive where rules mostly join on it, and negative where they mostly pass it on to their heads.
   std::vector<int> joins;
-  std::vector<bool> tags;  ///< Rules name constants there, so it has few values, and some are frequent.
+  std::vector<bool> tags;  ///< Rules often name constants there, so it has few values, and some are frequent.
 };
 
 ColumnUses find_uses(RelationId relation, const Group& group, size_t arity) {
-  ColumnUses uses{std::vector<int>(arity), std::vector<int>(arity), std::vector<bool>(arity)};
+  ColumnUses uses{std::vector<int>(arity), std::vector<bool>(arity)};
+  std::vector<int> constants(arity);
+  int atoms = 0;
   for (const Rule& rule : group.rules) {
     const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule);
     const VariableSet head = head_variables(rule);
     for_each_atom(rule, [&](const Atom& atom, bool) {
+      atoms += atom.relation == relation ? 1 : 0;
       for (size_t column = 0; atom.relation == relation && column < arity; ++column) {
         const VariableId* variable = as_variable(atom.terms[column]);
-        if (std::holds_alternative<Constant>(atom.terms[column])) uses.tags[column] = true;
+        if (std::holds_alternative<Constant>(atom.terms[column])) ++constants[column];
         if (variable == nullptr) continue;
-        ++(occurrences[*variable] == 2 && head.contains(*variable) ? uses.passes : uses.joins)[column];
+        const int if_passed = occurrences[*variable] == 2 ? -1 : 0;
+        uses.joins[column] += head.contains(*variable) ? if_passed : 1;
       }
     });
   }
+  for (size_t column = 0; column < arity; ++column) uses.tags[column] = 4 * constants[column] > atoms;
   return uses;
-}
-
-using DomainSet = std::set<DomainId>;
-
-/// Those that get values from facts or input. Any other has only what rules name or make.
-DomainSet domains_of_data(const Rewritten& rewritten, const Domains& domains) {
-  DomainSet fed;
-  for (const RelationId relation : domains.columns.ids()) {
-    for (const ColumnLayout& column : domains.columns[relation]) {
-      if (column.domain && (rewritten.has_base_rows(relation) || domains.domains[*column.domain].surveyed))
-        fed.insert(*column.domain);
-    }
-  }
-  return fed;
 }
 
 /// The bucket column is the one that recursion joins on most, and the block column the one that it passes
 /// through most, so that a join finds a whole set at once. Both need many values. Records and constants
 /// tend to be contexts, of which a row's other columns allow few.
-void shape_table(RelationLayout& layout, const ColumnUses& uses, const DomainSet& fed) {
+void shape_table(RelationLayout& layout, const ColumnUses& uses, const std::vector<bool>& varied) {
   layout.storage = Storage::Table;
-  const auto score = [&](uint32_t column) { return uses.joins[column] - uses.passes[column]; };
   const auto is_context = [&](uint32_t column) {
-    const ColumnLayout& own = layout.columns[column];
-    return own.kind == Kind::Record || (own.domain && !fed.contains(*own.domain));
+    return layout.columns[column].kind == Kind::Record || !varied[column];
   };
   for (const uint32_t column : layout.keys) {
-    const auto rank = [&](uint32_t own) { return std::pair(!is_context(own), score(own)); };
-    if (layout.keys.size() > 1 && layout.columns[column].domain && !uses.tags[column] &&
+    const auto rank = [&](uint32_t own) {
+      return std::tuple(!is_context(own), uses.joins[own], layout.columns[own].domain.has_value());
+    };
+    if (layout.keys.size() > 1 && !layout.columns[column].wide() && !uses.tags[column] &&
         (!layout.bucket || rank(column) > rank(*layout.bucket))) {
       layout.bucket = column;
     }
   }
   for (const uint32_t column : layout.keys) {
     if (!layout.values.empty() || column == layout.bucket || layout.columns[column].wide()) continue;
-    const auto rank = [&](uint32_t own) { return std::pair(uses.tags[own] || is_context(own), score(own)); };
+    const auto rank = [&](uint32_t own) {
+      return std::pair(uses.tags[own] || is_context(own), uses.joins[own]);
+    };
     if (!layout.block || rank(column) <= rank(*layout.block)) layout.block = column;
   }
 }
@@ -87,7 +81,7 @@ bool use_inferred_key(RelationLayout& layout, RelationId relation, const Keys& k
 IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, const Domains& domains) {
   const Program& program = rewritten.program;
   const Keys keys(rewritten);
-  const DomainSet fed = domains_of_data(rewritten, domains);
+  const VariedColumns varied = find_varied_columns(rewritten);
   IdVector<RelationId, RelationLayout> layouts;
   for (const std::vector<ColumnLayout>& columns : domains.columns) layouts.push_back(flat_layout(columns));
   for_each_group(program, [&](const Group& group) {
@@ -102,7 +96,7 @@ IdVector<RelationId, RelationLayout> choose_layouts(const Rewritten& rewritten, 
       if (is_dense && layout.merge != Merge::Sum) {
         layout.storage = Storage::Array;
       } else if (declared.keep || group.recursive || std::ranges::any_of(group.rules, may_repeat)) {
-        shape_table(layout, find_uses(relation, group, layout.arity()), fed);
+        shape_table(layout, find_uses(relation, group, layout.arity()), varied[relation]);
       }
     }
   });

@@ -13,6 +13,7 @@
 #include "optimizer/rewrite/special_relations.h"
 #include "optimizer/rewrite/subqueries.h"
 #include "optimizer/rewrite/survey.h"
+#include "optimizer/rewrite/twins.h"
 #include "optimizer/schedule/stages.h"
 #include "runtime/base/error.h"
 
@@ -28,12 +29,16 @@ void normalize_all(Rewritten& rewritten) {
   for_each_rule(rewritten.program, [&](logical::Rule& rule) { normalize(rule, rewritten); });
 }
 
-void decompose(Rewritten& rewritten, const OptimizerOptions& options) {
+RelationSet saved_relations(const Rewritten& rewritten, const OptimizerOptions& options) {
   RelationSet saved;
   for (const RelationId relation : rewritten.roles.ids()) {
     if (options.saved.contains(rewritten.name_of(relation))) saved.insert(relation);
   }
-  decompose_fixpoints(rewritten, std::move(saved), [&](const RuleSet& rules) {
+  return saved;
+}
+
+void decompose(Rewritten& rewritten, const OptimizerOptions& options) {
+  decompose_fixpoints(rewritten, saved_relations(rewritten, options), [&](const RuleSet& rules) {
     return options.partitions == 1 || can_replicate_reads(rules, rewritten, placement_setting(options));
   });
 }
@@ -93,6 +98,8 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
 }
 
 std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, const OptimizerOptions& options) {
+  // Checkpoints know a relation by its rules before this.
+  merge_twins(rewritten, saved_relations(rewritten, options));
   if (options.partitions > 1) aggregate_partially(rewritten, placement_setting(options));
   auto plan = std::make_unique<Plan>(std::move(rewritten), pool);
   const logical::Program& program = plan->program();

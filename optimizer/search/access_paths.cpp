@@ -11,7 +11,7 @@ namespace {
 constexpr double kArrayLookup = 1.5;
 constexpr double kTableLookup = 9;
 constexpr double kBucketProbe = 6;
-constexpr double kSlot = 2;
+constexpr double kSlot = 3;
 constexpr double kDrivenRow = 2.5;
 constexpr double kDrivenTableRow = 7;
 
@@ -56,8 +56,8 @@ CostTerm AccessPaths::cost_of(const PartialJoin& join, const View& atom, const C
   CostTerm cost;
   cost.read = atom.read;
   cost.index_lasts = atom.read.version == Version::Solution && !has(query_.replaced, atom.read.relation);
-  // An index on a growing relation costs more with every superstep.
-  if (cost.index_lasts && !has(query_.live, atom.read.relation)) cost.index_uses = query_.expected_runs;
+  cost.index_grows = is_live(atom);
+  if (cost.index_lasts && !cost.index_grows) cost.index_uses = query_.expected_runs;
   cost.bound.reserve(known.size());
   for (const uint32_t column : known) {
     const VariableId* variable = as_variable(atom.atom->terms[column]);
@@ -94,11 +94,14 @@ std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& joi
   cost.per_input = kBucketProbe;
   cost.in_masks = scan.carries_set;
   cost.per_match = 1;
-  if (!atom.free.empty() || atom.known.size() > 1) {
-    CostTerm& whole_bucket = cost.nested.emplace_back(cost_of(join, atom, {*atom.layout.bucket}));
+  const uint32_t bucket = *atom.layout.bucket;
+  const double values_per_bucket =
+      atom.layout.owns_buckets(bucket) ? 1 : 1 + (statistics_.distinct(atom.read, bucket) / kSharedBuckets);
+  if (!atom.free.empty() || atom.known.size() > 1 || values_per_bucket > 1) {
+    CostTerm& whole_bucket = cost.nested.emplace_back(cost_of(join, atom, {bucket}));
     whole_bucket.in_masks = atom.layout.block.has_value();
-    whole_bucket.per_match = kSlot * kSlotsPerEntry;
-    whole_bucket.selectivity = kSlotsPerEntry;
+    whole_bucket.selectivity = kSlotsPerEntry * values_per_bucket;
+    whole_bucket.per_match = kSlot * whole_bucket.selectivity;
   }
   return Path{{scan, atom.literal}, std::move(cost)};
 }
@@ -110,21 +113,23 @@ void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) con
     if (!joined.source || statistics_.distinct(atom.read, joined.column) >=
                               statistics_.distinct(joined.source->read, joined.source->column) / 2)
       continue;
-    join.bindings[atom.variable(joined.column)].source = {atom.read, joined.column, term, joined.source->is_unique};
+    join.bindings[atom.variable(joined.column)].source = {atom.read, joined.column, term,
+                                                          joined.source->is_unique};
   }
   cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
   join.charge(std::move(cost), statistics_);
 }
 
 void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const {
-  const bool is_unique = std::holds_alternative<Drive>(path.step.node) &&
-                         (binds.size() == 1 || atom.layout.keys.size() == 1);
+  const bool is_unique =
+      std::holds_alternative<Drive>(path.step.node) && (binds.size() == 1 || atom.layout.keys.size() == 1);
   if (is_loop(path.step)) ++join.depth;
   const uint32_t term = join.cost.size();
   charge(join, atom, std::move(path.cost));
   for (const uint32_t column : binds) {
     join.bind(atom.variable(column),
-              ColumnOf{atom.read, column, term, is_unique && (binds.size() == 1 || column == atom.layout.keys.front())});
+              ColumnOf{atom.read, column, term,
+                       is_unique && (binds.size() == 1 || column == atom.layout.keys.front())});
   }
   join.add(std::move(path.step));
 }
@@ -155,7 +160,7 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
     path.cost.per_input = atom.layout.storage == Storage::Array ? kArrayLookup : kTableLookup;
   } else {
     std::optional<Path> scan = scan_bucket(join, atom, {});
-    path = scan && atom.known.size() == 1 ? *scan : cheapest_probe(join, atom, {});
+    path = scan && scan->cost.nested.empty() ? *scan : cheapest_probe(join, atom, {});
     if (scan && total_with(join, scan->cost) < total_with(join, path.cost)) path = std::move(*scan);
   }
   path.cost.most_matches = 1;
@@ -168,7 +173,8 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
 /// Repeats in a Flat store cost nothing to leave in only if each costs little and makes no further repeat.
 Driver::Kind AccessPaths::row_driver_kind(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
   if (needs.ordered) return Driver::Kind::SortedRows;
-  if (atom.layout.storage != Storage::Flat) return carries_set(atom) ? Driver::Kind::Entries : Driver::Kind::Rows;
+  if (atom.layout.storage != Storage::Flat)
+    return carries_set(atom) ? Driver::Kind::Entries : Driver::Kind::Rows;
   const bool is_light = std::ranges::all_of(join.open, [&](const Literal* other) {
     return other == atom.literal || std::holds_alternative<Comparison>(other->node) ||
            std::holds_alternative<RecordShape>(other->node);
@@ -229,7 +235,7 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
     CostTerm cost = cost_of(join, atom, {});
     cost.distinct_on = {column};
     cost.per_match = 1;
-    if (column != atom.layout.bucket) {
+    if (!atom.layout.owns_buckets(column)) {
       driver.kind = Driver::Kind::IndexKeys;
       if (has(query_.indexed_later, std::pair(atom.read.relation, column))) cost.index_uses = kFree;
       cost.index = driver.index = index_led_by(join, atom, column, 1, needs);
@@ -275,12 +281,14 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
     const Path marked = adjacency(other, {});
     charge(option, atom, scanned.cost);
     ++option.depth;
-    option.bind(atom.variable(atom.free.front()), ColumnOf{atom.read, atom.free.front(), option.cost.size() - 1});
+    option.bind(atom.variable(atom.free.front()),
+                ColumnOf{atom.read, atom.free.front(), option.cost.size() - 1});
     CostTerm test = cost_of(option, other, other.layout.all_columns());
     test.index = marked.cost.index;
     test.most_matches = 1;
     charge(option, other, std::move(test));
-    option.add({Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal});
+    option.add(
+        {Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal});
   }
 }
 

@@ -58,8 +58,8 @@ class AccessPaths {
   [[nodiscard]] std::vector<IndexKey> available_indexes(const PartialJoin& join, const View& atom,
                                                         ScopeNeeds needs) const;
   [[nodiscard]] IndexKey new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const;
-  [[nodiscard]] IndexKey index_led_by(const PartialJoin& join, const View& atom, uint32_t column, uint32_t grouped,
-                                      ScopeNeeds needs) const;
+  [[nodiscard]] IndexKey index_led_by(const PartialJoin& join, const View& atom, uint32_t column,
+                                      uint32_t grouped, ScopeNeeds needs) const;
   [[nodiscard]] IndexKey grouping_of(const View& atom, Columns known) const;
   [[nodiscard]] std::optional<uint32_t> merged_column(const PartialJoin& join, const View& atom) const;
   [[nodiscard]] Bounds find_bounds(const PartialJoin& join, const View& atom) const;
@@ -77,8 +77,7 @@ class AccessPaths {
                       std::vector<PartialJoin>& options) const;
   void add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                    std::vector<PartialJoin>& options) const;
-  void add_intersections(const PartialJoin& join, const View& atom,
-                         std::vector<PartialJoin>& options) const;
+  void add_intersections(const PartialJoin& join, const View& atom, std::vector<PartialJoin>& options) const;
   void take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const;
   void charge(PartialJoin& join, const View& atom, CostTerm cost) const;
 

@@ -14,7 +14,7 @@ namespace {
 // Rough nanoseconds.
 constexpr double kDirectProbe = 4;
 constexpr double kHashedProbe = 10;
-constexpr double kUncachedHashedProbe = 40;
+constexpr double kUncachedHashedProbe = 60;
 constexpr double kMergeProbe = 6;
 constexpr double kHalving = 4;
 constexpr double kIndexRow = 0.7;
@@ -60,7 +60,8 @@ std::vector<IndexKey> AccessPaths::available_indexes(const PartialJoin& join, co
 /// Adds the other columns to the `leading` ones: those that the atom names, and then its wildcards.
 IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const {
   const std::optional<uint32_t> block = atom.layout.block;
-  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && !contains(leading.columns, *block) &&
+  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct &&
+                   !contains(leading.columns, *block) &&
                    (atom.ignored.empty() || contains(atom.ignored, *block) || carries_set(atom));
   std::vector<bool> is_placed(atom.layout.arity());
   for (const uint32_t column : leading.columns) is_placed[column] = true;
@@ -68,15 +69,16 @@ IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds n
   const Columns all = indexable_columns(atom);
   for (const bool ignored : {false, true}) {
     for (const uint32_t column : all) {
-      if (is_wildcard(atom.atom->terms[column]) == ignored && !is_placed[column]) leading.columns.push_back(column);
+      if (is_wildcard(atom.atom->terms[column]) == ignored && !is_placed[column])
+        leading.columns.push_back(column);
     }
   }
   if (leading.masked) leading.columns.push_back(*block);
   return leading;
 }
 
-IndexKey AccessPaths::index_led_by(const PartialJoin& join, const View& atom, uint32_t column, uint32_t grouped,
-                                   ScopeNeeds needs) const {
+IndexKey AccessPaths::index_led_by(const PartialJoin& join, const View& atom, uint32_t column,
+                                   uint32_t grouped, ScopeNeeds needs) const {
   for (IndexKey& key : available_indexes(join, atom, needs)) {
     if (key.grouped == grouped && key.columns.front() == column) return std::move(key);
   }
@@ -92,7 +94,8 @@ IndexKey AccessPaths::grouping_of(const View& atom, Columns known) const {
   const auto is_wide = [&](uint32_t column) { return atom.layout.columns[column].wide(); };
   if (crowding(known.front()) <= kCrowdedGroup || is_wide(known.front())) return {known};
   const auto crowding_of_pair = [&](uint32_t column) {
-    return is_wide(column) ? crowding(known.front()) : spread_of(statistics_, atom.read, {known.front(), column}).crowding;
+    return is_wide(column) ? crowding(known.front())
+                           : spread_of(statistics_, atom.read, {known.front(), column}).crowding;
   };
   const auto second = std::ranges::min_element(known.begin() + 1, known.end(), {}, crowding_of_pair);
   if (4 * crowding_of_pair(*second) > crowding(known.front())) return {known};
@@ -120,8 +123,9 @@ AccessPaths::Bounds AccessPaths::find_bounds(const PartialJoin& join, const View
       if (comparison == nullptr || comparison->comparator < Comparator::Less) continue;
       const bool on_left = is_variable(comparison->left, atom.variable(column));
       const Expression& limit = on_left ? comparison->right : comparison->left;
-      if ((!on_left && !is_variable(comparison->right, atom.variable(column))) || !is_bound(limit, join.bound) ||
-          plan_.rewritten.fallibility()(limit) || is_impure(limit) || !contains(indexable_columns(atom), column))
+      if ((!on_left && !is_variable(comparison->right, atom.variable(column))) ||
+          !is_bound(limit, join.bound) || plan_.rewritten.fallibility()(limit) || is_impure(limit) ||
+          !contains(indexable_columns(atom), column))
         continue;
       bounds.column = column;
       ((comparison->comparator >= Comparator::Greater) == on_left ? bounds.lower : bounds.upper) = &limit;
@@ -132,13 +136,15 @@ AccessPaths::Bounds AccessPaths::find_bounds(const PartialJoin& join, const View
 
 double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const {
   const IndexKey& key = probe.key;
-  const bool is_direct = key.grouped == 0 || (key.grouped == 1 && atom.layout.columns[key.columns.front()].domain);
+  const bool is_direct =
+      key.grouped == 0 || (key.grouped == 1 && atom.layout.columns[key.columns.front()].domain);
   const uint32_t found = probe.merges ? 1 : key.grouped;
   const uint32_t searches = probe.known - found + (probe.lower != nullptr || probe.upper != nullptr ? 1 : 0);
   double cost = probe.merges ? kMergeProbe : kDirectProbe;
   if (is_direct && searches == 0) return cost;
-  const Spread spread = found == 0 ? Spread{1, statistics_.rows(atom.read)}
-                                   : spread_of(statistics_, atom.read, {key.columns.begin(), key.columns.begin() + found});
+  const Spread spread =
+      found == 0 ? Spread{1, statistics_.rows(atom.read)}
+                 : spread_of(statistics_, atom.read, {key.columns.begin(), key.columns.begin() + found});
   if (!is_direct) cost = spread.groups > kCachedKeys ? kUncachedHashedProbe : kHashedProbe;
   return cost + (searches > 0 ? kHalving * (searches + std::log2(spread.crowding + 1)) : 0);
 }
@@ -154,12 +160,14 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
   if (found.size() < key.grouped) return std::nullopt;
   Columns known = key.columns;
   std::erase_if(known, std::not_fn(is_known));
-  Probe probe{.atom = atom.atom, .read = atom.read, .known = static_cast<uint32_t>(found.size()), .merges = merges};
+  Probe probe{
+      .atom = atom.atom, .read = atom.read, .known = static_cast<uint32_t>(found.size()), .merges = merges};
   if (after_known != searchable && *after_known == bounds.column) {
     probe.lower = bounds.lower;
     probe.upper = bounds.upper;
   }
-  probe.then_lookup = key.columns.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
+  probe.then_lookup =
+      key.columns.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
   probe.carries_set = key.masked && carries_set(atom);
   probe.distinct = static_cast<uint32_t>(key.columns.size());
   while (!probe.then_lookup && probe.distinct > probe.known && !is_named(key.columns[probe.distinct - 1]))
@@ -189,11 +197,13 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
 
 double AccessPaths::total_with(const PartialJoin& join, const CostTerm& cost) const {
   const Estimate after = extend(join.estimate, cost, statistics_);
-  return after.cost + (cost.index && join.has_paid_for(*cost.read, *cost.index) ? join.estimate.setup : after.setup);
+  return after.cost +
+         (cost.index && join.has_paid_for(*cost.read, *cost.index) ? join.estimate.setup : after.setup);
 }
 
 /// An index that exists may serve well enough, if it leads with some of the known columns.
-AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
+AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom,
+                                              ScopeNeeds needs) const {
   if (atom.known.empty() && atom.free.empty()) return probe(join, atom, {{}, 0}, {}).value();
   const Bounds bounds = find_bounds(join, atom);
   const std::optional<uint32_t> merged = merged_column(join, atom);

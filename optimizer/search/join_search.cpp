@@ -122,8 +122,10 @@ class JoinSearch {
   void expand(const PartialJoin& join, ScopeNeeds needs, std::vector<PartialJoin>& options) {
     // The working set is the safe start: the work then follows what has changed.
     const bool starts = needs.may_drive && join.depth == 0;
-    const bool starts_with_delta = starts && (paths_.forced_driver() != nullptr || beam_width_ == 1) &&
-        std::ranges::count(join.open, query_.delta, [](const Literal* own) { return as_positive_atom(*own); }) > 0 &&
+    const bool starts_with_delta =
+        starts && (paths_.forced_driver() != nullptr || beam_width_ == 1) &&
+        std::ranges::count(join.open, query_.delta,
+                           [](const Literal* own) { return as_positive_atom(*own); }) > 0 &&
         query_.delta != nullptr;
     size_t tried = 0;
     for (const Literal* literal : candidates(join)) {
@@ -148,15 +150,17 @@ class JoinSearch {
     const auto is_joined = [&](const Literal* literal) {
       const Atom* atom = as_positive_atom(*literal);
       return atom != nullptr && std::ranges::any_of(atom->terms, [&](const Term& term) {
-        return as_variable(term) != nullptr && join.bound.contains(*as_variable(term));
-      });
+               return as_variable(term) != nullptr && join.bound.contains(*as_variable(term));
+             });
     };
     Literals open = with_first(join.open, is_joined);
     if (join.depth > 0 && is_joined(open.front())) {
       std::erase_if(open, [&](const Literal* literal) {
         const Atom* atom = as_positive_atom(*literal);
-        return atom != nullptr && !is_joined(literal) && statistics_.rows(query_.read_of(*atom)) > kTinyRows &&
-               std::ranges::none_of(atom->terms, [](const Term& term) { return std::holds_alternative<Constant>(term); });
+        return atom != nullptr && !is_joined(literal) &&
+               statistics_.rows(query_.read_of(*atom)) > kTinyRows &&
+               std::ranges::none_of(atom->terms,
+                                    [](const Term& term) { return std::holds_alternative<Constant>(term); });
       });
     }
     return is_hurried() ? with_first(open, std::not_fn(is_aggregate)) : open;

@@ -8,7 +8,7 @@ namespace gyre {
 template <class Item>
 class Trail {
  public:
-  void push_back(Item item) { 
+  void push_back(Item item) {
     last_ = std::make_shared<const Link>(Link{std::move(item), std::move(last_)});
     ++size_;
   }
@@ -61,7 +61,8 @@ struct PartialJoin {
 
   [[nodiscard]] bool has_paid_for(Read read, const IndexKey& key) const {
     bool paid = false;
-    paid_indexes.for_each([&](const resource::Index& index) { paid |= index.read == read && index.key == key; });
+    paid_indexes.for_each(
+        [&](const resource::Index& index) { paid |= index.read == read && index.key == key; });
     return paid;
   }
 

@@ -58,8 +58,7 @@ class SortedCopy {
 
   void rank_values(Field& field, const RowSource& source) {
     const RelationLayout alone = flat_layout({field.layout});
-    const Index codes(environment_, alone, {{0}, 0},
-                      project(source, {field.column}));
+    const Index codes(environment_, alone, {{0}, 0}, project(source, {field.column}));
     std::vector<Word> values;
     for_each_row(codes.rows(), [&](const CodeRow& row) {
       values.push_back(environment_.decode(field.layout, row.front()));

@@ -26,7 +26,8 @@ bool are_independent(const Schedule& schedule, const Op& first, const Op& later)
   };
   const std::optional<Read> one = target_of(first);
   const std::optional<Read> other = target_of(later);
-  return one && other && (one == other || (one->version == Version::Pending && other->version == Version::Pending));
+  return one && other &&
+         (one == other || (one->version == Version::Pending && other->version == Version::Pending));
 }
 
 bool has_spare_threads(const Frame& frame) { return !frame.is_unit && thread_count() > 1; }
@@ -36,7 +37,8 @@ bool has_spare_threads(const Frame& frame) { return !frame.is_unit && thread_cou
 void Executor::run(const Ops& ops) {
   for (auto op = ops.begin(); op != ops.end();) {
     context_.environment.cancellation.throw_if_requested();
-    const auto end = std::find_if_not(op + 1, ops.end(), [&](const Op& later) { return are_independent(context_.schedule, *op, later); });
+    const auto end = std::find_if_not(
+        op + 1, ops.end(), [&](const Op& later) { return are_independent(context_.schedule, *op, later); });
     match(op->node, [&](const Run&) { run_tasks({op, end}); }, [&](const auto& node) { execute(node); });
     op = end;
   }
@@ -80,12 +82,14 @@ void Executor::audit(Frame& frame, TaskId id) {
 
 void Executor::run_tasks(std::span<const Op> runs) {
   const auto is_active = [&](Frame& frame, const Run& run) {
-    return !(run.first_partition_only && frame.partition != 0) && !is_idle(frame, context_.schedule.tasks[run.task]);
+    return !(run.first_partition_only && frame.partition != 0) &&
+           !is_idle(frame, context_.schedule.tasks[run.task]);
   };
   for (const Op& op : runs) {
     const Run& run = std::get<Run>(op.node);
     const Task& task = context_.schedule.tasks[run.task];
-    if (!task.preludes.empty() && partitions_.sum([&](Frame& frame) -> uint64_t { return is_active(frame, run) ? 1 : 0; }) > 0)
+    if (!task.preludes.empty() &&
+        partitions_.sum([&](Frame& frame) -> uint64_t { return is_active(frame, run) ? 1 : 0; }) > 0)
       run_preludes(task);
   }
   for (Frame* frame : partitions_.frames()) {
@@ -104,7 +108,9 @@ void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
     std::vector<TaskId> suspects;
     std::exception_ptr error;
   };
-  const auto target_of = [&](TaskId id) { return std::get<MergeSink>(context_.schedule.tasks[id].sink).target; };
+  const auto target_of = [&](TaskId id) {
+    return std::get<MergeSink>(context_.schedule.tasks[id].sink).target;
+  };
   double seconds = 0;
   for (const TaskId id : tasks) {
     // Stores are created on their first use, which only one thread may do.
@@ -139,7 +145,8 @@ void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
       context_.progress.task = tasks[position].index;
       std::rethrow_exception(error);
     }
-    if (const Read target = target_of(tasks[position]); frame.owns(target.relation)) frame.store(target).touch();
+    if (const Read target = target_of(tasks[position]); frame.owns(target.relation))
+      frame.store(target).touch();
     std::ranges::copy(suspects_of_preludes(frame, tasks[position]), std::back_inserter(suspects));
     std::ranges::sort(suspects);
     for (const TaskId suspect : suspects) audit(frame, suspect);
@@ -166,10 +173,12 @@ void Executor::merge_pending(Frame& frame, RelationId relation) {
 void Executor::merge_pending(std::span<const Transition> transitions) {
   for (Frame* frame : partitions_.frames()) {
     size_t last_rows = 0;
-    for (const Transition& state : transitions) last_rows += frame->store({state.relation, Version::Working}).row_count();
+    for (const Transition& state : transitions)
+      last_rows += frame->store({state.relation, Version::Working}).row_count();
     const bool shares = last_rows > kSharedRows && has_spare_threads(*frame);
     parallel_uneven(transitions.size(), shares ? 1 : transitions.size(), [&](size_t begin, size_t end) {
-      for (const Transition& state : transitions.subspan(begin, end - begin)) merge_pending(*frame, state.relation);
+      for (const Transition& state : transitions.subspan(begin, end - begin))
+        merge_pending(*frame, state.relation);
     });
   }
 }

@@ -38,7 +38,8 @@ class Executor {
   /// Returns how many rows changed the solution set.
   uint64_t advance(RelationId relation);
 
-  /// Does the work of `advance` for the relations of a recursion, side by side, so that only `count_advanced` is left.
+  /// Does the work of `advance` for the relations of a recursion, side by side, so that only `count_advanced`
+  /// is left.
   void merge_pending(std::span<const Transition> transitions);
   uint64_t count_advanced(RelationId relation);
 

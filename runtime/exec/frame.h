@@ -63,7 +63,7 @@ class Frame {
   [[nodiscard]] bool owns(RelationId relation) const { return !is_unit || local[relation] != 0; }
 
   /// Adds to a phase of `profile`, from any thread.
-  void add_seconds(double PhaseSeconds::*phase, double seconds) {
+  void add_seconds(double PhaseSeconds::* phase, double seconds) {
     std::atomic_ref(profile.seconds.*phase).fetch_add(seconds / running_tasks, std::memory_order_relaxed);
   }
 

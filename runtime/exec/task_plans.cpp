@@ -40,8 +40,10 @@ double handicapped(const Forecast& forecast, uint64_t runs) {
   const Estimate& estimate = forecast.estimate;
   const Pipeline* compiled = forecast.use != nullptr ? forecast.use->compiled : nullptr;
   const double later_runs = std::max(static_cast<double>(runs) / 2, 1.0);
-  const double slow = compiled != nullptr && compiled->optimized ? 0 : std::min(estimate.cost, kOptimizeCost / later_runs);
-  return compiled != nullptr ? estimate.total() + slow : (1.25 * estimate.total()) + slow + (kQuickCompileCost / later_runs);
+  const double slow =
+      compiled != nullptr && compiled->optimized ? 0 : std::min(estimate.cost, kOptimizeCost / later_runs);
+  return compiled != nullptr ? estimate.total() + slow
+                             : (1.25 * estimate.total()) + slow + (kQuickCompileCost / later_runs);
 }
 
 struct Evidence {
@@ -64,13 +66,15 @@ void gather(const PipelineUse& use, std::map<Subject, Evidence>& evidence) {
     if (!std::isfinite(scale)) return;
     add(terms[term].subject, scale * expected[rows_counter(term)], counted[rows_counter(term)]);
     if (terms[term].nested.empty() || (is_first && use.outline->driver)) continue;
-    add(terms[term].nested_subject(), inputs + (scale * expected[rounds_counter(term)]), inputs + counted[rounds_counter(term)]);
+    add(terms[term].nested_subject(), inputs + (scale * expected[rounds_counter(term)]),
+        inputs + counted[rounds_counter(term)]);
   }
 }
 
 void add_to(std::vector<double>& total, const auto& added, double scale = 1) {
   total.resize(std::max(total.size(), added.size()));
-  for (size_t position = 0; position < added.size(); ++position) total[position] += scale * static_cast<double>(added[position]);
+  for (size_t position = 0; position < added.size(); ++position)
+    total[position] += scale * static_cast<double>(added[position]);
 }
 
 PlanProfile profile_of(const PipelineUse& use) {
@@ -106,9 +110,13 @@ class TaskPlans::TaskStatistics final : public Statistics {
 
   double rows(Read read) override { return static_cast<double>(frame_.store(read).row_count()); }
   double distinct(Read read, uint32_t column) override { return spread(read, {&column, 1}).groups; }
-  Spread spread(Read read, std::span<const uint32_t> columns) override { return frame_.store(read).spread(columns); }
+  Spread spread(Read read, std::span<const uint32_t> columns) override {
+    return frame_.store(read).spread(columns);
+  }
   double rows_per_mask(Read read) override { return frame_.store(read).rows_per_mask(); }
-  double share(Read read, uint32_t column, Word value) override { return frame_.store(read).share_of(column, value); }
+  double share(Read read, uint32_t column, Word value) override {
+    return frame_.store(read).share_of(column, value);
+  }
   double runs() override { return static_cast<double>(plans_.runs_); }
 
   const std::vector<IndexKey>& indexes(Read read) override {

@@ -10,7 +10,7 @@ namespace {
 
 // Optimizing a pipeline takes ten milliseconds or more, and makes it about twice as fast.
 constexpr double kHotCost = 5e7;
-constexpr double kHotSeconds = 0.02;
+constexpr double kHotSeconds = 0.04;
 
 // Less work than this is done before another thread would have woken up.
 constexpr double kMorselCost = 30'000;
@@ -74,10 +74,14 @@ void TaskRun::start() {
 void TaskRun::record() {
   const bool abandoned = budget_->is_overrun;
   // The row at which it stopped counts for a half.
-  const double share = abandoned ? (static_cast<double>(budget_->finished_rows) + 0.5) / static_cast<double>(budget_->driver_rows) : 1;
-  plans_.record(*std::exchange(forecast_, nullptr),
-                {scale_ * share, {counts_.data(), counts_.size()}, budget_->rounds,
-                 running_.seconds() - compile_seconds_, abandoned});
+  const double share = abandoned ? (static_cast<double>(budget_->finished_rows) + 0.5) /
+                                       static_cast<double>(budget_->driver_rows)
+                                 : 1;
+  plans_.record(*std::exchange(forecast_, nullptr), {scale_ * share,
+                                                     {counts_.data(), counts_.size()},
+                                                     budget_->rounds,
+                                                     running_.seconds() - compile_seconds_,
+                                                     abandoned});
 }
 
 void TaskRun::compile(bool hot) {
@@ -91,7 +95,12 @@ void TaskRun::compile(bool hot) {
 
 /// An estimate can be far too low. One thread then compiles, while the others go on with the slow code.
 void TaskRun::optimize_if_slow() {
-  if (running_.seconds() > kHotSeconds && !optimizing_.exchange(true)) compile(true);
+  const double seconds = running_.seconds();
+  const auto finished = static_cast<double>(budget_->finished_rows);
+  const double ahead = finished > 0
+                           ? seconds * (static_cast<double>(budget_->driver_rows) - finished) / finished
+                           : 2 * seconds;
+  if (4 * seconds > kHotSeconds && ahead > kHotSeconds && !optimizing_.exchange(true)) compile(true);
 }
 
 template <class Build>
@@ -172,8 +181,10 @@ void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, A
   worker.alone = frame_.serial || thread_count() == 1 ? 1 : 0;
   if (range.parts == 1) worker.split_above = split_above_;
   code.function(&worker);
-  for (size_t counter = range.parts == 1 ? 0 : rows_counter(code.split_term); counter < counts.size(); ++counter) {
-    if (counts[counter] > 0) std::atomic_ref(counts_[counter]).fetch_add(counts[counter], std::memory_order_relaxed);
+  for (size_t counter = range.parts == 1 ? 0 : rows_counter(code.split_term); counter < counts.size();
+       ++counter) {
+    if (counts[counter] > 0)
+      std::atomic_ref(counts_[counter]).fetch_add(counts[counter], std::memory_order_relaxed);
   }
   worker.finish();
   if (budget_->driver_rows > 0 && range.parts == 1) {
@@ -222,13 +233,15 @@ bool TaskRun::attempt() {
   scale_ = driver ? static_cast<double>(frame_.store(driver->read).row_count()) / forecast_->driver_rows : 1;
   budget_->driver_rows = source.rows;
   if (driver && driver->kind == Driver::Kind::Entries)
-    budget_->driver_rows = static_cast<uint64_t>(static_cast<double>(frame_.store(driver->read).row_count()) / frame_.store(driver->read).rows_per_mask());
+    budget_->driver_rows = static_cast<uint64_t>(static_cast<double>(frame_.store(driver->read).row_count()) /
+                                                 frame_.store(driver->read).rows_per_mask());
   // With a single step besides the sink there is no other plan.
   if (!task_.is_order_sensitive && use.outline->cost.size() > 2)
     budget_->most_rounds = plans_.budget(forecast_->estimate.rounds * scale_);
   // Where the estimate was too low before, the time that was taken says so.
   const double expected = forecast_->estimate.cost * scale_;
-  const double cost = std::max(expected, 1e9 * use.seconds * std::min(expected / std::max(use.expected_cost, 1.0), 1.0));
+  const double cost =
+      std::max(expected, 1e9 * use.seconds * std::min(expected / std::max(use.expected_cost, 1.0), 1.0));
   const bool parallel = !frame_.serial && thread_count() > 1 && cost > kMorselCost;
   // Floats are summed chunk by chunk and in order, so that the same rows give the same sum.
   const bool in_order = driver && driver->kind == Driver::Kind::SortedRows;

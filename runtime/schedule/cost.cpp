@@ -11,15 +11,20 @@ template <class Item>
 using Few = boost::container::small_vector<Item, 8>;
 
 /// The values that reach a join are rarely a random choice among those of their column: programs join what
-/// belongs together. Too low an estimate hides the cost of all later steps, so the chance of a match is raised
-/// by this power.
+/// belongs together. Too low an estimate hides the cost of all later steps, so the chance of a match is
+/// raised by this power.
 constexpr double kDoubt = 0.6;
+
+/// An index on a growing relation is expected to cost this many builds in all.
+constexpr double kUpkeep = 2;
 
 /// Pairs are sorted by counting alone. Wider rows are packed and compared too.
 double index_cost(const IndexKey& key, Read read, Statistics& statistics) {
   constexpr double kFixed = 1500;
   const double rows = statistics.rows(read) / (key.masked ? statistics.rows_per_mask(read) : 1);
-  return kFixed + (rows * (key.columns.size() <= 2 ? 10 : 10 * static_cast<double>(key.columns.size())));
+  return kFixed +
+         (rows *
+          (key.columns.size() <= 2 && !key.masked ? 10 : 20 * static_cast<double>(key.columns.size())));
 }
 
 /// How many combinations of values the bound columns can be given. Those from one atom are counted together.
@@ -95,17 +100,21 @@ Estimate extend(Estimate before, const CostTerm& term, Statistics& statistics) {
   for (const CostTerm& nested : term.nested) inner = extend(inner, nested, statistics);
   const double inner_correction = term.nested.empty() ? 1 : statistics.correction(term.nested_subject());
   const double each = term.read ? matches_per_input(term, *term.read, statistics) : 1;
-  const double matches = before.rows * std::min(each * statistics.correction(term.subject), term.most_matches);
+  const double matches =
+      before.rows * std::min(each * statistics.correction(term.subject), term.most_matches);
   const double nested_rounds = inner.rounds * inner_correction;
   Estimate after{matches * term.selectivity,
-                 before.cost + (inner.cost * inner_correction) + (before.rows * term.per_input) + (matches * term.per_match),
+                 before.cost + (inner.cost * inner_correction) + (before.rows * term.per_input) +
+                     (matches * term.per_match),
                  before.setup + inner.setup,
-                 before.rounds + nested_rounds + (term.per_match > 0 ? matches * term.selectivity : 0), nested_rounds};
+                 before.rounds + nested_rounds + (term.per_match > 0 ? matches * term.selectivity : 0),
+                 nested_rounds};
   if (term.read && term.index) {
     const std::vector<IndexKey>& built = statistics.indexes(*term.read);
     if (std::find(built.begin(), built.end(), *term.index) == built.end()) {
-      const double uses = std::max(term.index_uses, term.index_lasts ? statistics.runs() / 8 : 1);
-      after.setup += index_cost(*term.index, *term.read, statistics) / uses;
+      const double uses = term.index_uses + (term.index_lasts ? statistics.runs() / 2 : 0);
+      after.setup +=
+          index_cost(*term.index, *term.read, statistics) * (term.index_grows ? kUpkeep : 1) / uses;
     }
   }
   return after;

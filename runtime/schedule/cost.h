@@ -62,7 +62,7 @@ struct CostTerm {
   /// The relation that it reads. Without one, each input has one match.
   std::optional<Read> read;
   std::vector<JoinColumn> bound;  ///< By ascending column.
-  bool in_masks = false;  ///< Its matches are entries of a Table, and not rows.
+  bool in_masks = false;          ///< Its matches are entries of a Table, and not rows.
   /// If not empty, only the distinct values of these columns and the bound ones are matches.
   Columns distinct_on;
   double most_matches = std::numeric_limits<double>::infinity();
@@ -70,6 +70,7 @@ struct CostTerm {
   std::optional<IndexKey> index;
   double index_uses = 1;
   bool index_lasts = false;  ///< It serves later runs too, so that it pays once the task has run often.
+  bool index_grows = false;  ///< Each later row must be inserted into it.
   /// Steps that run to their end for each input, as in an aggregate.
   std::vector<CostTerm> nested;
   Subject subject = 0;
@@ -81,8 +82,8 @@ struct CostTerm {
 struct Estimate {
   double rows = 1;
   double cost = 0;
-  double setup = 0;  ///< Building indexes.
-  double rounds = 0;  ///< Of all loops.
+  double setup = 0;          ///< Building indexes.
+  double rounds = 0;         ///< Of all loops.
   double nested_rounds = 0;  ///< Those within the last term.
 
   [[nodiscard]] double total() const { return cost + setup; }

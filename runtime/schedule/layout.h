@@ -48,12 +48,16 @@ struct RelationLayout {
   Merge merge = Merge::Same;
   Columns keys;    ///< Ascending.
   Columns values;  ///< The other columns, in the order in which `merge` compares them.
-  /// Table: a key column of ids that selects the bucket. Without one, a hash of the key does.
+  /// Table: a narrow key column that selects the bucket. Without one, a hash of the key does.
   std::optional<uint32_t> bucket;
   /// Table without values: a narrow column whose codes are kept as bit masks, `kBlockSize` to an entry.
   std::optional<uint32_t> block;
 
   [[nodiscard]] uint32_t arity() const { return static_cast<uint32_t>(columns.size()); }
+  /// Each id has a bucket of its own. Handles share theirs, since there is no end to them.
+  [[nodiscard]] bool owns_buckets(uint32_t column) const {
+    return column == bucket && columns[column].domain;
+  }
   [[nodiscard]] Columns all_columns() const {
     Columns all(columns.size());
     for (uint32_t column = 0; column < all.size(); ++column) all[column] = column;

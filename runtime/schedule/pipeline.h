@@ -28,8 +28,8 @@ struct Accumulator {
 /// How many rounds of its loops a pipeline runs between calls of `RuntimeCalls::refuel`, at the least.
 constexpr uint64_t kFuel = 16'384;
 
-/// Where `Morsel::counts` has, for a cost term, the rows that its step yielded, and the rounds of the loops of
-/// its nested terms.
+/// Where `Morsel::counts` has, for a cost term, the rows that its step yielded, and the rounds of the loops
+/// of its nested terms.
 constexpr uint32_t rows_counter(uint32_t term) { return 2 * term; }
 constexpr uint32_t rounds_counter(uint32_t term) { return (2 * term) + 1; }
 
@@ -71,9 +71,9 @@ struct Morsel {
   const RuntimeCalls* calls = nullptr;
   void* buffer = nullptr;
   uint64_t buffered = 0;
-  uint64_t* marks = nullptr;  ///< Zeroed bits for intersections, which the pipeline leaves zeroed.
+  uint64_t* marks = nullptr;   ///< Zeroed bits for intersections, which the pipeline leaves zeroed.
   uint64_t* counts = nullptr;  ///< Two zeroed words for each cost term.
-  uint64_t burnt = 0;  ///< The rounds that it has not reported by its end.
+  uint64_t burnt = 0;          ///< The rounds that it has not reported by its end.
   Accumulator fold;
 };
 
@@ -121,7 +121,7 @@ struct Driver {
     Rows,          ///< Perhaps with repeats.
     DistinctRows,  ///< In any order.
     SortedRows,    ///< Distinct, in an order and in chunks that depend on the rows alone.
-    Entries,  ///< As a Table holds them: blocks in its block column, and a further column of masks.
+    Entries,       ///< As a Table holds them: blocks in its block column, and a further column of masks.
     IndexRows,     ///< Distinct, in the order of `index`, which has all columns.
     IndexKeys,     ///< One column: the first of `index`.
     BucketKeys,    ///< One column: the table's bucket column.

@@ -38,7 +38,8 @@ constexpr uint64_t kLookAhead = 24;
 struct IndexView {
   IndexGroup* groups = nullptr;
   uint64_t group_count = 0;
-  DictionaryView keys;  ///< From the grouped columns, as one word, to their group. Without `values`, that is its position.
+  DictionaryView keys;  ///< From the grouped columns, as one word, to their group. Without `values`, that is
+                        ///< its position.
 };
 
 /// Where each column of an index lies in a row. A row reads as one little-endian integer, so the column that
@@ -92,6 +93,8 @@ struct ArraySlotFormat {
 constexpr unsigned kBlockShift = 5;
 constexpr Code kBlockSize = Code{1} << kBlockShift;
 constexpr unsigned kShardShift = 56;
+/// A handle's bucket is its remainder by this.
+constexpr Code kSharedBuckets = Code{1} << 16U;
 
 /// A linearly probed table of 2^bits entries, which always has an empty one unless it is direct. The cell
 /// before the entries says how many more fit. A table has many buckets, so this is a single word.
@@ -131,8 +134,9 @@ struct TableView {
   void* store = nullptr;  ///< For `RuntimeCalls::open` and `grow`.
 };
 
-/// An entry is a mask, then the key columns but the bucket's, then the values. The mask is 0 in an empty
-/// entry. With a block column it has a bit per row, and that column holds the block's number; else it is 1.
+/// An entry is a mask, then the key columns but one that owns its buckets, then the values. The mask is 0 in
+/// an empty entry. With a block column it has a bit per row, and that column holds the block's number; else
+/// it is 1.
 struct TableEntryFormat {
   Columns stored_keys;
   std::vector<uint32_t> offsets;  ///< In cells, by column.
@@ -141,7 +145,7 @@ struct TableEntryFormat {
 
   explicit TableEntryFormat(const RelationLayout& layout) : offsets(layout.arity()) {
     for (const uint32_t column : layout.keys) {
-      if (column != layout.bucket) stored_keys.push_back(column);
+      if (!layout.owns_buckets(column)) stored_keys.push_back(column);
     }
     place(layout, stored_keys);
     key_cells = cells - 1;

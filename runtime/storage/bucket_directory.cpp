@@ -29,7 +29,8 @@ void BucketDirectory::add_page(size_t page) {
 void BucketDirectory::mark(size_t number, bool is_used) {
   const std::atomic_ref word(reinterpret_cast<Page*>(page_of(number))->used[number % kPageBuckets / 64]);
   const uint64_t bit = uint64_t{1} << (number % 64);
-  if (((word.load(std::memory_order_relaxed) & bit) != 0) != is_used) word.fetch_xor(bit, std::memory_order_relaxed);
+  if (((word.load(std::memory_order_relaxed) & bit) != 0) != is_used)
+    word.fetch_xor(bit, std::memory_order_relaxed);
 }
 
 void BucketDirectory::list_used(std::vector<Cell>& numbers) {
@@ -46,7 +47,8 @@ void BucketDirectory::list_used(std::vector<Cell>& numbers) {
 }
 
 void BucketDirectory::clear() {
-  for (const uint32_t page : open_pages_) reinterpret_cast<Page*>(std::exchange(pages_[page], empty_page()))->used = {};
+  for (const uint32_t page : open_pages_)
+    reinterpret_cast<Page*>(std::exchange(pages_[page], empty_page()))->used = {};
   open_pages_.clear();
 }
 

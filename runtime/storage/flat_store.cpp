@@ -119,7 +119,8 @@ size_t FlatStore::count_held(const Chunk& chunk) {
 
 const Index& FlatStore::full_index() {
   const std::lock_guard lock(mutex_);
-  if (full_ == nullptr) index({layout_.all_columns(), layout_.arity() > 0 && layout_.columns.front().domain ? 1U : 0U});
+  if (full_ == nullptr)
+    index({layout_.all_columns(), layout_.arity() > 0 && layout_.columns.front().domain ? 1U : 0U});
   return *full_;
 }
 

@@ -47,7 +47,7 @@ void Index::free_group(IndexGroup& group) {
   environment_.memory.deallocate(group.rows, size_t{group.capacity} * format_.cells * sizeof(Cell));
 }
 
-bool Index::outgrew_hashing() const { return keys_ && suits_direct(size_); }
+bool Index::outgrew_hashing() const { return keys_ && suits_direct(size_ / 2, key_count_ / 2); }
 
 bool Index::contains(const Code* row) const {
   PerColumn<Cell> packed(format_.cells + 2);

@@ -18,7 +18,8 @@ class Index {
  public:
   /// `rows` has all the relation's columns. For a masked index they are a Table's entries.
   /// The layout must outlive it.
-  Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows);
+  Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows,
+        std::optional<size_t> expected_groups = {});
   ~Index();
   Index(const Index&) = delete;
   Index& operator=(const Index&) = delete;
@@ -31,7 +32,8 @@ class Index {
   /// `row` has all the relation's columns.
   [[nodiscard]] bool contains(const Code* row) const;
 
-  /// Not of a masked index. Column `i` is `key().columns[i]`. The rows are in the order of their codes if `sorted()`.
+  /// Not of a masked index. Column `i` is `key().columns[i]`. The rows are in the order of their codes if
+  /// `sorted()`.
   [[nodiscard]] RowSource rows() const;
   [[nodiscard]] bool sorted() const { return !keys_ || keys_->ordered(); }
 
@@ -49,7 +51,7 @@ class Index {
     uint32_t row = 0;
   };
 
-  [[nodiscard]] bool suits_direct(size_t rows) const;
+  [[nodiscard]] bool suits_direct(size_t rows, size_t groups) const;
   void build_direct(const RowSource& rows);
   void build_by_sorting(const RowSource& rows);
   void pack(const Chunk& chunk, size_t first, Cell* rows, size_t stride) const;

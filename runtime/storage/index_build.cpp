@@ -143,14 +143,19 @@ class PartSorter {
 
 }  // namespace
 
-Index::Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows)
-    : environment_(environment), layout_(layout), key_(std::move(key)), format_(layout, key_), sources_(key_.columns) {
+Index::Index(Environment& environment, const RelationLayout& layout, IndexKey key, const RowSource& rows,
+             std::optional<size_t> expected_groups)
+    : environment_(environment),
+      layout_(layout),
+      key_(std::move(key)),
+      format_(layout, key_),
+      sources_(key_.columns) {
   for (const uint32_t column : key_.columns) columns_.push_back(layout.columns[column]);
   if (key_.masked) {
     columns_.push_back(kMaskColumn);
     sources_.push_back(layout.arity());
   }
-  if (suits_direct(rows.rows)) {
+  if (suits_direct(rows.rows, expected_groups.value_or(rows.rows))) {
     build_direct(rows);
   } else {
     build_by_sorting(rows);
@@ -159,11 +164,14 @@ Index::Index(Environment& environment, const RelationLayout& layout, IndexKey ke
   count_rows();
 }
 
-bool Index::suits_direct(size_t rows) const {
-  constexpr size_t kMostIdsPerRow = 16;
-  if (key_.grouped != 1) return false;
-  const std::optional<DomainId> domain = columns_.front().domain;
-  return domain && environment_.dictionaries[*domain]->capacity() <= rows * kMostIdsPerRow;
+/// An array has a place for every id. It must not be much larger than a hash table of the groups, or else it
+/// must be small beside the rows.
+bool Index::suits_direct(size_t rows, size_t groups) const {
+  constexpr size_t kMostIdsPerGroup = 6;
+  constexpr size_t kLeastRowsPerId = 4;
+  if (key_.grouped != 1 || !columns_.front().domain) return false;
+  const size_t ids = environment_.dictionaries[*columns_.front().domain]->capacity();
+  return ids <= groups * kMostIdsPerGroup || ids * kLeastRowsPerId <= rows;
 }
 
 void Index::pack(const Chunk& chunk, size_t first, Cell* rows, size_t stride) const {

@@ -16,7 +16,8 @@ constexpr size_t kLeastPlaces = 8;
 /// Passes on at most `kSampleRows` rows, and all if there are no more.
 void for_each_sampled_chunk(const RowSource& source, FunctionRef<void(const Chunk&)> visit) {
   const bool takes_all = source.rows <= kSampleRows;
-  const size_t places = std::min(source.chunks, std::max(kLeastPlaces, source.chunks * kSampleRows / std::max<size_t>(source.rows, 1)));
+  const size_t places = std::min(
+      source.chunks, std::max(kLeastPlaces, source.chunks * kSampleRows / std::max<size_t>(source.rows, 1)));
   ChunkBuffer buffer;
   size_t room = kSampleRows;
   for (size_t place = 0; place < places; ++place) {
@@ -30,8 +31,8 @@ void for_each_sampled_chunk(const RowSource& source, FunctionRef<void(const Chun
 }  // namespace
 
 /// Two rows of one place are both in the sample with the chance `share`, and two of different places with its
-/// square. That gives the pairs of rows that agree, and so the crowding. The number of groups lies between what
-/// that implies and what the groups that turned up in only one place would come to.
+/// square. That gives the pairs of rows that agree, and so the crowding. The number of groups lies between
+/// what that implies and what the groups that turned up in only one place would come to.
 Spread sample_spread(const RowSource& source, std::span<const uint32_t> columns) {
   struct Group {
     uint32_t tag = 0;
@@ -52,7 +53,8 @@ Spread sample_spread(const RowSource& source, std::span<const uint32_t> columns)
       uint64_t hash = 0;
       for (const uint32_t column : columns) hash = mix(hash, chunk.columns[column][row], true);
       const auto tag = static_cast<uint32_t>(hash >> 32U);
-      while (groups[hash & (groups.size() - 1)].rows > 0 && groups[hash & (groups.size() - 1)].tag != tag) ++hash;
+      while (groups[hash & (groups.size() - 1)].rows > 0 && groups[hash & (groups.size() - 1)].tag != tag)
+        ++hash;
       Group& group = groups[hash & (groups.size() - 1)];
       if (group.place != place) {
         found += group.rows == 0 ? 1 : 0;

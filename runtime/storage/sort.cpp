@@ -95,7 +95,7 @@ size_t sort_distinct_serially(Cell* rows, size_t count, size_t width) {
 /// Equal rows fall in one part, and the parts are in order.
 class Pivots {
  public:
-  Pivots(const Cell* rows, size_t count, size_t width) : width_(width) {
+  Pivots(const Cell* rows, size_t count, size_t width) {
     constexpr size_t kOversampling = 16;
     std::vector<Cell> sample;
     for (size_t drawn = 0; drawn < kParts * kOversampling; ++drawn) {
@@ -109,20 +109,21 @@ class Pivots {
     }
   }
 
-  [[nodiscard]] uint8_t part_of(const Cell* row) const {
+  template <class Width>
+  [[nodiscard]] uint8_t part_of(const Cell* row, Width width) const {
     size_t part = 0;
     for (size_t step = kParts / 2; step > 0; step /= 2) {
-      part += std::is_gteq(compare_rows(row, &pivots_[(part + step) * width_], width_)) ? step : 0;
+      part += std::is_gteq(compare_rows(row, &pivots_[(part + step) * width], width)) ? step : 0;
     }
     return static_cast<uint8_t>(part);
   }
 
  private:
-  size_t width_;
   std::vector<Cell> pivots_;
 };
 
-size_t sort_distinct_in_parts(Cell* rows, size_t count, size_t width, Environment& environment) {
+template <class Width>
+size_t sort_distinct_in_parts(Cell* rows, size_t count, Width width, Environment& environment) {
   const Pivots pivots(rows, count, width);
   const size_t stripes = count / (kSplitAbove / 8);
   const auto for_each_row_of_stripes = [&](const auto& visit) {
@@ -135,7 +136,7 @@ size_t sort_distinct_in_parts(Cell* rows, size_t count, size_t width, Environmen
   const Buffer<uint8_t> parts(environment.memory, count);
   std::vector<size_t> cursors(stripes * kParts);
   for_each_row_of_stripes([&](size_t stripe, size_t row) {
-    parts[row] = pivots.part_of(rows + (row * width));
+    parts[row] = pivots.part_of(rows + (row * width), width);
     ++cursors[(stripe * kParts) + parts[row]];
   });
   std::vector<size_t> starts(kParts + 1);
@@ -147,7 +148,7 @@ size_t sort_distinct_in_parts(Cell* rows, size_t count, size_t width, Environmen
   }
   const Buffer<Cell> split(environment.memory, count * width);
   for_each_row_of_stripes([&](size_t stripe, size_t row) {
-    std::copy_n(rows + (row * width), width, &split[cursors[(stripe * kParts) + parts[row]]++ * width]);
+    move_row(rows + (row * width), &split[cursors[(stripe * kParts) + parts[row]]++ * width], width);
   });
   std::vector<size_t> kept(kParts + 1);
   parallel_uneven(kParts, 1, [&](size_t part, size_t) {
@@ -168,9 +169,11 @@ size_t sort_distinct_in_parts(Cell* rows, size_t count, size_t width, Environmen
 size_t sort_distinct(Cell* rows, size_t count, size_t width, Environment& environment) {
   if (width == 0) return std::min<size_t>(count, 1);
   if (count <= kSplitAbove) return sort_distinct_serially(rows, count, width);
-  if (with_width(width, [&](auto cells) { return count_ascending(rows, count, cells); }) == count)
-    return count;
-  return sort_distinct_in_parts(rows, count, width, environment);
+  return with_width(width, [&](auto cells) {
+    return count_ascending(rows, count, cells) == count
+               ? count
+               : sort_distinct_in_parts(rows, count, cells, environment);
+  });
 }
 
 }  // namespace gyre

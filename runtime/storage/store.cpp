@@ -103,7 +103,8 @@ RowSource Store::sorted_rows() {
 }
 
 Store::KeptIndex* Store::find_index(const IndexKey& key) {
-  const auto found = std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key; });
+  const auto found =
+      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key; });
   return found == indexes_.end() ? nullptr : &*found;
 }
 
@@ -119,8 +120,12 @@ const Index& Store::index(const IndexKey& key) {
     return *kept->index;
   }
   const bool is_full = key.columns.size() == layout_.arity();
+  std::optional<size_t> groups;
+  if (key.grouped == 1 && layout_.columns[key.columns.front()].domain && row_count() > kChunkRows)
+    groups = static_cast<size_t>(spread({key.columns.data(), 1}).groups);
   const RowSource source = key.masked ? entries() : is_full ? rows_for_full_index() : rows();
-  isolated([&] { indexes_.push_back({std::make_unique<Index>(environment_, layout_, key, source)}); });
+  isolated(
+      [&] { indexes_.push_back({std::make_unique<Index>(environment_, layout_, key, source, groups)}); });
   if (is_full) on_full_index(*indexes_.back().index);
   return *indexes_.back().index;
 }
@@ -140,9 +145,11 @@ Spread Store::spread(std::span<const uint32_t> columns) {
   Measurement<Spread>& known = spreads_[hash];
   if (known.is_stale(count)) {
     known = {sample_spread(rows(), columns), count};
-    const std::optional<DomainId> domain = columns.size() == 1 ? layout_.columns[columns.front()].domain : std::nullopt;
+    const std::optional<DomainId> domain =
+        columns.size() == 1 ? layout_.columns[columns.front()].domain : std::nullopt;
     if (domain)
-      known.value.groups = std::min(known.value.groups, static_cast<double>(environment_.dictionaries[*domain]->size()));
+      known.value.groups =
+          std::min(known.value.groups, static_cast<double>(environment_.dictionaries[*domain]->size()));
   }
   for (const KeptIndex& kept : indexes_) {
     const IndexKey& key = kept.index->key();
@@ -161,7 +168,9 @@ double Store::share_of(uint32_t column, Word value) {
   const Code code = environment_.encode(layout_.columns[column], value);
   const SampleSum found = sample_sum(rows(), column, [&](Code held) { return held == code ? 1 : 0; });
   // A value that the sample missed is taken to be an average one, or else as rare as missing it suggests.
-  known = {found.sum > 0 ? found.sum / found.rows : 1 / std::max({spread({&column, 1}).groups, found.rows, 1.0}), count};
+  known = {
+      found.sum > 0 ? found.sum / found.rows : 1 / std::max({spread({&column, 1}).groups, found.rows, 1.0}),
+      count};
   return known.value;
 }
 
@@ -170,7 +179,8 @@ double Store::rows_per_mask() {
   if (count <= 1 || !layout_.block) return 1;
   const std::lock_guard lock(mutex_);
   if (rows_per_mask_.is_stale(count)) {
-    const SampleSum bits = sample_sum(entries(), layout_.arity(), [](Code mask) { return std::popcount(mask); });
+    const SampleSum bits =
+        sample_sum(entries(), layout_.arity(), [](Code mask) { return std::popcount(mask); });
     rows_per_mask_ = {bits.rows > 0 ? bits.sum / bits.rows : 1, count};
   }
   return rows_per_mask_.value;

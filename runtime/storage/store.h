@@ -63,7 +63,8 @@ class Store {
   [[nodiscard]] bool has_index(const IndexKey& key);
   std::vector<IndexKey> index_keys();
 
-  /// These are estimates, which are revised when the store's size has changed much. The columns are ascending.
+  /// These are estimates, which are revised when the store's size has changed much. The columns are
+  /// ascending.
   Spread spread(std::span<const uint32_t> columns);
   /// The share of the rows that have this value. It is never 0.
   double share_of(uint32_t column, Word value);

@@ -14,8 +14,9 @@ size_t capacity_of(const Environment& environment, const ColumnLayout& column) {
 }
 
 size_t bucket_count(const Environment& environment, const RelationLayout& layout) {
-  return layout.bucket ? capacity_of(environment, layout.columns[*layout.bucket])
-                       : size_t{1} << (64 - kShardShift);
+  if (!layout.bucket) return size_t{1} << (64 - kShardShift);
+  return layout.owns_buckets(*layout.bucket) ? capacity_of(environment, layout.columns[*layout.bucket])
+                                             : kSharedBuckets;
 }
 
 /// Buckets lie anywhere in memory. The processor finds the rest of a long one by itself.
@@ -234,7 +235,7 @@ size_t TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const 
   entry.resize(format_.cells);
   entry[0] = 1;
   for (uint32_t column = 0; column < layout_.arity(); ++column) {
-    if (column == layout_.bucket) continue;
+    if (layout_.owns_buckets(column)) continue;
     Code code = chunk.columns[column][row];
     if (column == layout_.block) {
       entry[0] = Cell{1} << (code % kBlockSize);
@@ -242,7 +243,9 @@ size_t TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const 
     }
     store_code(&entry[format_.offsets[column]], chunk.columns[column].wide, code);
   }
-  return layout_.bucket ? chunk.columns[*layout_.bucket][row] : hash(entry.data()) >> kShardShift;
+  if (!layout_.bucket) return hash(entry.data()) >> kShardShift;
+  const Code code = chunk.columns[*layout_.bucket][row];
+  return layout_.owns_buckets(*layout_.bucket) ? code : code % kSharedBuckets;
 }
 
 void TableStore::add(const Chunk& chunk) {
@@ -377,18 +380,20 @@ Chunk TableStore::read(const SlotRange& range, bool as_rows, ChunkBuffer& buffer
   }
   const std::span used(found.data(), entries);
   const bool expands = as_rows && layout_.block;
-  for (FoundEntry& entry : used) rows += entry.rows = expands ? static_cast<Cell>(std::popcount(entry.cells[0])) : 1;
+  for (FoundEntry& entry : used)
+    rows += entry.rows = expands ? static_cast<Cell>(std::popcount(entry.cells[0])) : 1;
   PerColumn<ColumnLayout> columns(layout_.columns.begin(), layout_.columns.end());
   if (!as_rows) columns.push_back(kMaskColumn);
   Chunk chunk = buffer.prepare({columns.data(), columns.size()}, rows + kSpilledRows);
   chunk.count = rows;
-  if (!as_rows) repeat_codes(used, chunk.columns.back(), [](const FoundEntry& entry) -> Code { return entry.cells[0]; });
+  if (!as_rows)
+    repeat_codes(used, chunk.columns.back(), [](const FoundEntry& entry) -> Code { return entry.cells[0]; });
   for (uint32_t column = 0; column < layout_.arity(); ++column) {
     const Column out = chunk.columns[column];
     const size_t offset = format_.offsets[column];
     if (expands && column == layout_.block) {
       expand_blocks(used, offset, out.cells);
-    } else if (column == layout_.bucket) {
+    } else if (layout_.owns_buckets(column)) {
       repeat_codes(used, out, [](const FoundEntry& entry) -> Code { return entry.bucket; });
     } else {
       repeat_codes(used, out,
@@ -421,7 +426,8 @@ RowSource TableStore::in_chunks(bool as_rows) {
     }
   }
   const size_t chunks = ranges.size();
-  return {chunks, as_rows ? row_count() : std::min(entries, row_count()), [this, as_rows, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
+  return {chunks, as_rows ? row_count() : std::min(entries, row_count()),
+          [this, as_rows, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
             return read(ranges[chunk], as_rows, buffer);
           }};
 }

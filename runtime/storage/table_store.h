@@ -6,7 +6,7 @@
 
 namespace gyre {
 
-/// A small hash table, with a lock, for each id of the bucket column or else for each of 256 hash shards.
+/// A small hash table, with a lock, for each value of the bucket column or else for each of 256 hash shards.
 /// With a block column a bucket is a sparse bitmap, and becomes a plain one when that is no larger.
 class TableStore final : public Store {
  public:

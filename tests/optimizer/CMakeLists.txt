@@ -1,2 +1,3 @@
 gyre_python_test(rewrites unittest tests.optimizer.test_rewrites)
 gyre_python_test(strategies unittest tests.optimizer.test_strategies)
+gyre_python_test(plans unittest tests.optimizer.test_plans)

@@ -1,7 +1,7 @@
 """Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
 from collections.abc import Callable
 
-from tests.random import blocks, hazards, recursion, rewrite_shapes, strata
+from tests.random import analyses, blocks, hazards, recursion, rewrite_shapes, strata
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph
@@ -46,6 +46,8 @@ def generate(seed: int) -> Case:
     }
     for _ in range(b.pick(1, 2) if b.large else b.pick(1, 2, 3, 4, 6)):
         b.weighted(parts)(b)
+    if not b.large and b.chance(0.1):
+        analyses.points_to(b)
     if not any(statement.start.startswith((".output", ".printsize")) for statement in b.case.statements):
         b.show(b.readable[-1])
     return b.case

@@ -17,6 +17,7 @@ using Rows = std::vector<Row>;
 
 constexpr size_t kIds = 3000;
 constexpr ColumnLayout kId{kNumberType, Kind::Number, DomainId{0}};
+constexpr ColumnLayout kHandle{kSymbolType, Kind::Symbol, {}};
 constexpr ColumnLayout kWide{kNumberType, Kind::Number, {}};
 
 struct Fixture {
@@ -33,7 +34,8 @@ struct Fixture {
     for (Row& row : rows) {
       for (const ColumnLayout& column : layout.columns) {
         const Code small = random() % ((random() % kIds) + 1);
-        row.push_back(column.wide() && random() % 2 == 0 ? ~small : small);
+        const Code far = column.wide() ? ~small : small + (column.domain ? 0 : kSharedBuckets);
+        row.push_back(random() % 2 == 0 ? far : small);
       }
     }
     return rows;
@@ -112,6 +114,77 @@ TEST_CASE_FIXTURE(Fixture, "an index holds the distinct rows, also after rows ar
   }
 }
 
+/// The rows of an index on three narrow columns that groups by pairs, read as generated code reads them.
+Rows listed_by_pairs(const Index& index) {
+  const IndexView& view = index.view();
+  Rows rows;
+  for (size_t number = 0; number < view.group_count; ++number) {
+    const Word pair = view.keys.values[number];
+    const Cell* cells = view.groups[number].rows;
+    for (size_t row = 0; row < view.groups[number].count; ++row) {
+      const Cell mask = index.key().masked ? *cells++ : 1;
+      const Code first = *cells++ * (index.key().masked ? kBlockSize : 1);
+      for (Code bit = 0; bit < kBlockSize; ++bit) {
+        if (((mask >> bit) & 1U) != 0) rows.push_back({pair >> 32U, pair & kNoId, first + bit});
+      }
+    }
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
+TEST_CASE_FIXTURE(Fixture, "an index of pairs holds each row once, also in masks") {
+  const RelationLayout layout{{kId, kHandle, kId}, Storage::Table, Merge::Same, {0, 1, 2}, {}, 0, 2};
+  for (const bool masked : {false, true}) {
+    const IndexKey key{{0, 1, 2}, 2, masked};
+    const std::unique_ptr<Store> store = store_of(layout, {});
+    Rows all;
+    for (const size_t count : {10, 20'000, 1, 40, 20'000}) {
+      Rows added = draw(layout, count);
+      for (Row& row : added) row = {row[0] % 7, row[1] % 5, row[2]};
+      store->absorb(*store_of(layout, added), false);
+      all.insert(all.end(), added.begin(), added.end());
+      CHECK(listed_by_pairs(store->index(key)) == sorted_distinct(all));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "a growing relation drops an index that nobody asks for") {
+  const RelationLayout layout{{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1};
+  const std::unique_ptr<Store> store = store_of(layout, draw(layout, 20'000));
+  const IndexKey used{{0, 1}};
+  const IndexKey forgotten{{1, 0}};
+  store->index(forgotten);
+  for (int superstep = 0; superstep < 20; ++superstep) {
+    store->index(used);
+    store->absorb(*store_of(layout, draw(layout, 2000)), false);
+  }
+  CHECK(store->index_keys() == std::vector{used});
+}
+
+TEST_CASE_FIXTURE(Fixture, "a table of few rows takes little memory, however many ids there are") {
+  constexpr size_t kManyIds = 4'000'000;
+  const ColumnLayout column{
+      kNumberType, Kind::Number,
+      environment.dictionaries.add(std::make_unique<Dictionary>(environment.memory, kManyIds))};
+  const size_t before = environment.memory.used();
+  const auto store =
+      store_of({{column, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1}, {{0, 1}, {kManyIds - 1, 2}});
+  CHECK(store->size() == 2);
+  CHECK(environment.memory.used() - before < kManyIds / 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a sample tells skew, and columns that depend on each other") {
+  constexpr Code kRows = 400'000;
+  Rows rows;
+  for (Code row = 0; row < kRows; ++row) rows.push_back({row % 500, 7 * (row % 500), row % 2 == 0 ? 0 : row});
+  std::ranges::shuffle(rows, random);
+  const std::unique_ptr<Store> store = store_of(flat_layout({kWide, kWide, kWide}), rows);
+  CHECK(store->spread(Columns{0, 1}).groups == doctest::Approx(500).epsilon(0.2));
+  CHECK(store->spread(Columns{0, 1}).crowding == doctest::Approx(kRows / 500.0).epsilon(0.2));
+  CHECK(store->spread(Columns{2}).crowding == doctest::Approx(kRows / 4.0).epsilon(0.2));
+}
+
 TEST_CASE_FIXTURE(Fixture, "near the memory limit, an index frees the rows that it has read") {
   constexpr size_t kRows = 3'000'000;
   const RelationLayout layout = flat_layout({kId, kId});
@@ -153,6 +226,7 @@ TEST_CASE_FIXTURE(Fixture, "absorbing leaves exactly the rows that changed the s
       {{kId, kWide, kId}, Storage::Array, Merge::Least, {0}, {1, 2}},
       {{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
       {{kWide, kId}, Storage::Table, Merge::Same, {0, 1}, {}, {}, 1},
+      {{kHandle, kHandle}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
       {{kId, kWide, kWide}, Storage::Table, Merge::Least, {0, 1}, {2}, 0},
   };
   for (const RelationLayout& layout : layouts) {

@@ -1,0 +1,1 @@
+gyre_test(native_test gyre_native)
