@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "compiler/check/declarations.h"
+#include "runtime/functions/stateful.h"
 
 namespace gyre::check {
 namespace {
@@ -174,6 +175,7 @@ void declare_functors(const FlatProgram& flat, Context& context) {
       info.parameters.push_back(resolve(parameter));
       functor.parameters.push_back(context.base_of(info.parameters.back()));
     }
+    if (info.stateful) functor.parameters.push_back(kTablesParameter);
     info.result = resolve(source->result);
     functor.result = context.base_of(info.result);
     context.functors.add(std::move(info));

@@ -274,8 +274,6 @@ Term Resolver::user_call(const ast::Term& source) {
     const FunctorInfo& info = context_.functors[*called];
     require_count(source.operands.size(), info.parameters.size(), info.parameters.size(), "@" + source.text,
                   source.span);
-    if (info.stateful)
-      context_.unsupported(fmt::format("the stateful functor '{}'", source.text), source.span);
   }
   return {Form::Call, source.span, called.value_or(FunctorId{}), terms(source.operands)};
 }

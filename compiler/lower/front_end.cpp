@@ -52,6 +52,27 @@ void refuse_other_merging_in_states(check::Context& context) {
   }
 }
 
+/// No library needs to have a functor that nothing calls.
+void drop_uncalled_functors(logical::Program& program) {
+  const IdVector<FunctorId, Functor> declared = std::exchange(program.functors, {});
+  if (declared.empty()) return;
+  IdVector<FunctorId, std::optional<FunctorId>> kept(declared.size());
+  const auto renumber = [&](logical::Expression& expression) {
+    auto* call = std::get_if<logical::Call>(&expression.node);
+    FunctorId* functor = call != nullptr ? std::get_if<FunctorId>(&call->function) : nullptr;
+    if (functor == nullptr) return;
+    if (!kept[*functor]) kept[*functor] = program.functors.add(declared[*functor]);
+    *functor = *kept[*functor];
+  };
+  for_each_rule(program, [&](logical::Rule& rule) { for_each_expression_of_rule(rule, renumber); });
+  for (logical::Relation& relation : program.relations) {
+    for (logical::Subsumption& subsumption : relation.subsumptions) {
+      for_each_literal_of_rule(subsumption,
+                               [&](logical::Literal& literal) { for_each_expression(literal, renumber); });
+    }
+  }
+}
+
 void lower_program(const check::FlatProgram& flat, const FrontEndOptions& options, check::Context& context) {
   context.ignore_subtypes = std::ranges::count(flat.pragmas, "legacy", &ast::Pragma::key) > 0;
   declare_types(flat, context);
@@ -75,6 +96,7 @@ void lower_program(const check::FlatProgram& flat, const FrontEndOptions& option
 
   add_rules(clauses, context);
   refuse_other_merging_in_states(context);
+  drop_uncalled_functors(context.program);
 }
 
 }  // namespace

@@ -7,11 +7,12 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
-#include <cmath>
-#include <utility>
 
 #include "runtime/base/error.h"
 #include "runtime/base/value_text.h"
+#include "runtime/functions/narrow_values.h"
+#include "runtime/functions/stateful.h"
+#include "runtime/functions/stateful_tables.h"
 
 namespace gyre {
 namespace {
@@ -59,17 +60,17 @@ class Libraries {
   std::string report_;
 };
 
-/// What the library that defines the function states with gyre/functors.h. The statement of a library that
-/// it merely depends on does not count.
-std::optional<uint32_t> stated_bits(void* function) {
+/// What the library that defines the function states under this name, through our headers. The statement
+/// of a library that it merely depends on does not count.
+std::optional<uint32_t> stated(void* function, const char* name) {
   Dl_info own{};
   Dl_info stating{};
   if (dladdr(function, &own) == 0) return std::nullopt;
   void* const library = dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD);
-  const void* const bits = library == nullptr ? nullptr : dlsym(library, "gyre_functor_bits");
-  if (bits == nullptr || dladdr(bits, &stating) == 0 || stating.dli_fbase != own.dli_fbase)
+  const void* const value = library == nullptr ? nullptr : dlsym(library, name);
+  if (value == nullptr || dladdr(value, &stating) == 0 || stating.dli_fbase != own.dli_fbase)
     return std::nullopt;
-  return *static_cast<const uint32_t*>(bits);
+  return *static_cast<const uint32_t*>(value);
 }
 
 ffi_type* c_type(Kind kind, bool narrow) {
@@ -79,31 +80,53 @@ ffi_type* c_type(Kind kind, bool narrow) {
   return narrow ? &ffi_type_sint32 : &ffi_type_sint64;
 }
 
-/// The value in 32 bits, if it fits. A float is rounded, but never to zero or infinity.
-std::optional<Word> narrowed(Word value, Kind kind) {
-  if (kind == Kind::Float) {
-    const double wide = to_float(value);
-    const auto rounded = static_cast<float>(wide);
-    if (rounded != wide && (rounded == 0 || std::isinf(rounded))) return std::nullopt;
-    return std::bit_cast<uint32_t>(rounded);
-  }
-  const bool fits =
-      kind == Kind::Unsigned ? std::in_range<uint32_t>(value) : std::in_range<int32_t>(to_number(value));
-  return fits ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 struct UserFunctors::Callable {
   Functor declaration;
   void* address = nullptr;
   bool narrow = false;
+  StatefulTables* tables = nullptr;  ///< Of a stateful functor.
+  FunctorTables* view = nullptr;     ///< A SymbolTable or a RecordTable is just this pointer.
   std::vector<ffi_type*> parameters;
   ffi_cif signature{};
 
   [[noreturn]] void fail(std::string_view fault) const {
     throw Error(located_message(declaration.where, "error",
                                 fmt::format("the functor `{}` {}", declaration.name, fault)));
+  }
+
+  /// Any other library would call into tables of another layout.
+  void require_our_tables() const {
+    const std::optional<uint32_t> format = stated(address, "gyre_functor_tables");
+    if (format == kFunctorTablesFormat) return;
+    fail(
+        fmt::format("is stateful, and its library was built {}; compile its sources again with `-I "
+                    "PREFIX/include/gyre/compat`, where PREFIX is Gyre's installation",
+                    format ? "for another version of Gyre or another C++ standard library"
+                           : "without Gyre's version of Soufflé's headers"));
+  }
+
+  void find_width(uint32_t given_bits) {
+    const uint32_t bits = stated(address, "gyre_functor_bits").value_or(given_bits);
+    if (bits != 32 && bits != 64) {
+      fail(
+          "has numbers of unknown width; give `--functor-bits 32` if its library was built for a default "
+          "Soufflé (int32_t, float) or `--functor-bits 64` (int64_t, double), or let the library state its "
+          "width with <gyre/functors.h>");
+    }
+    narrow = bits == 32;
+  }
+
+  void prepare_signature(const TypeTable& types) {
+    const auto passed_as = [&](TypeId type) {
+      return c_type(tables != nullptr ? Kind::Number : types[type].kind, narrow);
+    };
+    if (tables != nullptr) parameters.assign(2, &ffi_type_pointer);
+    for (const TypeId parameter : written_parameters(declaration)) parameters.push_back(passed_as(parameter));
+    if (ffi_prep_cif(&signature, FFI_DEFAULT_ABI, static_cast<unsigned>(parameters.size()),
+                     passed_as(declaration.result), parameters.data()) != FFI_OK)
+      fail("has a signature that cannot be called");
   }
 };
 
@@ -112,28 +135,20 @@ UserFunctors::UserFunctors(const TypeTable& types, ValuePool& pool,
     : types_(types), pool_(pool) {
   if (functors.empty()) return;
   const Libraries loaded(libraries);
+  const auto has_width = [&](TypeId type) { return types[type].kind != Kind::Symbol; };
   for (const Functor& functor : functors) {
     auto callable = std::make_unique<Callable>(Callable{functor, loaded.find(functor)});
-    const Kind result = types[functor.result].kind;
-    // A C function cannot make a record, and a handle that it made up would be followed blindly.
-    if (result == Kind::Record) callable->fail("returns a record, which only a stateful functor can");
-    const auto has_width = [&](TypeId type) { return types[type].kind != Kind::Symbol; };
-    if (has_width(functor.result) || std::ranges::any_of(functor.parameters, has_width)) {
-      const uint32_t bits = stated_bits(callable->address).value_or(libraries.bits);
-      if (bits != 32 && bits != 64) {
-        callable->fail(
-            "has numbers of unknown width; give `--functor-bits 32` if its library was built for a default "
-            "Soufflé (int32_t, float) or `--functor-bits 64` (int64_t, double), or let the library state its "
-            "width with <gyre/functors.h>");
-      }
-      callable->narrow = bits == 32;
+    if (is_stateful(functor)) {
+      callable->require_our_tables();
+      callable->find_width(libraries.bits);
+      callable->view = callable->tables = &tables(callable->narrow);
+    } else if (types[functor.result].kind == Kind::Record) {
+      // A C function cannot make a record, and a handle that it made up would be followed blindly.
+      callable->fail("returns a record, which only a stateful functor can");
+    } else if (has_width(functor.result) || std::ranges::any_of(functor.parameters, has_width)) {
+      callable->find_width(libraries.bits);
     }
-    for (const TypeId parameter : functor.parameters)
-      callable->parameters.push_back(c_type(types[parameter].kind, callable->narrow));
-    if (ffi_prep_cif(&callable->signature, FFI_DEFAULT_ABI,
-                     static_cast<unsigned>(callable->parameters.size()), c_type(result, callable->narrow),
-                     callable->parameters.data()) != FFI_OK)
-      callable->fail("has a signature that cannot be called");
+    callable->prepare_signature(types);
     callables_.add(std::move(callable));
   }
 }
@@ -151,35 +166,73 @@ bool UserFunctors::is_narrow(FunctorId functor) const { return callables_[functo
 bool UserFunctors::call(FunctorId functor, std::span<const Word> operands, Word& result) {
   constexpr size_t kUsualCount = 8;
   Callable& callable = *callables_[functor];
-  boost::container::small_vector<Word, kUsualCount> values(operands.begin(), operands.end());
+  const Functor& declaration = callable.declaration;
+  boost::container::small_vector<Word, kUsualCount> values;
   boost::container::small_vector<void*, kUsualCount> addresses;
-  for (size_t index = 0; index < values.size(); ++index) {
-    const TypeId type = callable.declaration.parameters[index];
-    if (types_[type].kind == Kind::Symbol) {
-      values[index] = std::bit_cast<Word>(pool_.symbol(values[index]).data());
-    } else if (callable.narrow) {
-      const std::optional<Word> narrow = narrowed(values[index], types_[type].kind);
-      if (!narrow) {
-        result = pool_.intern_symbol(fmt::format(
-            "{} does not fit in the 32 bits of argument {} of the functor `{}`",
-            literal_text(values[index], type, types_, pool_), index + 1, callable.declaration.name));
-        return false;
-      }
-      values[index] = *narrow;
-    }
-    addresses.push_back(&values[index]);
-  }
-  // libffi widens an integer to the whole word, by its sign if it has one.
-  ffi_call(&callable.signature, FFI_FN(callable.address), &result, addresses.data());
-  const Kind kind = types_[callable.declaration.result].kind;
-  if (kind == Kind::Float) {
+  if (callable.tables != nullptr) values.assign(2, std::bit_cast<Word>(&callable.view));
+  size_t position = 0;
+  bool has_returned = false;
+  std::string fault;
+  try {
+    for (; position < operands.size(); ++position)
+      values.push_back(argument(callable, operands[position], declaration.parameters[position]));
+    for (Word& value : values) addresses.push_back(&value);
+    Word returned = 0;
+    ffi_call(&callable.signature, FFI_FN(callable.address), &returned, addresses.data());
+    has_returned = true;
+    result = result_of(callable, returned);
+    return true;
+  } catch (const TooWide& value) {
     result =
-        from_float(callable.narrow ? std::bit_cast<float>(static_cast<uint32_t>(result)) : to_float(result));
-  } else if (kind == Kind::Symbol) {
-    if (result == 0) callable.fail("returned a null pointer for a symbol");
-    result = pool_.intern_symbol(std::bit_cast<const char*>(result));
+        pool_.intern_symbol(fmt::format("{} does not fit in the 32 bits of argument {} of the functor `{}`",
+                                        value.what(), position + 1, declaration.name));
+    return false;
+  } catch (const InvalidValue& value) {
+    fault = fmt::format("{} {}", has_returned ? "returned" : "asked its tables for", value.what());
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& exception) {
+    fault = fmt::format("threw an exception: {}", exception.what());
+  } catch (...) {
+    fault = "threw an exception";
   }
-  return true;
+  // Generated code expects no failure of a call whose operands are all symbols.
+  if (std::ranges::all_of(written_parameters(declaration),
+                          [&](TypeId type) { return types_[type].kind == Kind::Symbol; }))
+    callable.fail(fault);
+  result = pool_.intern_symbol(fmt::format("the functor `{}` {}", declaration.name, fault));
+  return false;
+}
+
+Word UserFunctors::argument(const Callable& callable, Word operand, TypeId type) {
+  if (callable.tables != nullptr) return callable.tables->to_functor(operand, type);
+  const Kind kind = types_[type].kind;
+  if (kind == Kind::Symbol) return std::bit_cast<Word>(pool_.symbol(operand).data());
+  if (!callable.narrow) return operand;
+  if (const std::optional<uint32_t> bits = narrowed(operand, kind)) return *bits;
+  throw TooWide(literal_text(operand, type, types_, pool_));
+}
+
+Word UserFunctors::result_of(const Callable& callable, Word returned) {
+  const TypeId type = callable.declaration.result;
+  const auto half = static_cast<uint32_t>(returned);
+  if (callable.tables != nullptr)
+    return callable.tables->from_functor(callable.narrow ? half : returned, type);
+  const Kind kind = types_[type].kind;
+  if (kind == Kind::Symbol) {
+    if (returned == 0) callable.fail("returned a null pointer for a symbol");
+    return pool_.intern_symbol(std::bit_cast<const char*>(returned));
+  }
+  if (callable.narrow) return widened(half, kind);
+  return kind == Kind::Float ? from_float(to_float(returned)) : returned;
+}
+
+StatefulTables& UserFunctors::tables(bool narrow) {
+  std::unique_ptr<StatefulTables>& own = narrow ? narrow_tables_ : wide_tables_;
+  if (!own) own = std::make_unique<StatefulTables>(types_, pool_, narrow);
+  return *own;
 }
 
 }  // namespace gyre

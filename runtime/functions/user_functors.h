@@ -4,9 +4,12 @@
 
 namespace gyre {
 
+class StatefulTables;
+
 /// Calls the C functions of `.functor` declarations. A `symbol` is `const char*`. A `number` or record, an
 /// `unsigned` and a `float` are the types of gyre/functors.h, of the width that the function's library
-/// states, or else the user.
+/// states, or else the user. A stateful functor takes the two tables of gyre/compat/souffle/ and then a
+/// RamDomain for each argument, and returns a RamDomain.
 class UserFunctors {
  public:
   UserFunctors(const TypeTable& types, ValuePool& pool, const IdVector<FunctorId, Functor>& functors,
@@ -25,8 +28,17 @@ class UserFunctors {
 
  private:
   struct Callable;
+
+  /// Each throws TooWide, InvalidValue, or whatever the functor does.
+  Word argument(const Callable& callable, Word operand, TypeId type);
+  Word result_of(const Callable& callable, Word returned);
+
+  StatefulTables& tables(bool narrow);
+
   const TypeTable& types_;
   ValuePool& pool_;
+  std::unique_ptr<StatefulTables> narrow_tables_;
+  std::unique_ptr<StatefulTables> wide_tables_;
   IdVector<FunctorId, std::unique_ptr<Callable>> callables_;
 };
 

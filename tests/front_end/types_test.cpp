@@ -84,7 +84,6 @@ TEST_CASE("errors in records") {
 
 TEST_CASE("what cannot run passes the check, and is named") {
   for (const auto& [rule, what] : std::vector<std::pair<std::string, std::string>>{
-           {".functor g(number): number stateful n(@g(1)).", "stateful functor 'g'"},
            {".functor g(number, number): number n(y) :- y = @@g x : 0, { u(z), x = to_number(z) }.",
             "aggregate 'g'"},
            {"u(recursive_iteration_cnt()) :- u(_).", "recursive_iteration_cnt"},
