@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "cli/cluster.h"
 #include "cli/command_line.h"
@@ -20,6 +21,7 @@ namespace gyre::cli {
 namespace {
 
 constexpr bool kSanitized = GYRE_SANITIZED;
+constexpr const char* kOutOfMemory = "error: out of memory";
 
 launch::Membership* membership = nullptr;  ///< Of a process that is one of several.
 
@@ -63,11 +65,31 @@ void check_profile_is_writable(const CommandLine& line) {
   io::check_writable({.path = line.profile, .folder = line.profile.starts_with(folder) ? folder : ""});
 }
 
-std::string profile_text(const CommandLine& line, Invocation& invocation) {
+std::string profile_text(const CommandLine& line, Invocation& invocation, const Profile& profile,
+                         std::string_view stopped = {}) {
   const Schedule& schedule = invocation.plan().schedule;
   const size_t peak = invocation.database().memory().peak();
-  return line.profile.ends_with(".html") ? profile_page(line.program, schedule, invocation.profile(), peak)
-                                         : profile_json(schedule, invocation.profile(), peak);
+  return line.profile.ends_with(".html") ? profile_page(line.program, schedule, profile, peak, stopped)
+                                         : profile_json(schedule, profile, peak, stopped);
+}
+
+/// The run's own message and status stand, whatever happens here. Nothing could end the wait for a pipe's
+/// reader any more, so only a file is written.
+void write_stopped_profile(const CommandLine& line, Invocation& invocation, const Profile& profile,
+                           std::string_view message) {
+  try {
+    if (line.profile == "-" || std::filesystem::is_other(line.profile)) return;
+    write_file(line.profile, profile_text(line, invocation, profile, message), Cancellation());
+  } catch (const std::exception&) {
+    say(fmt::format("warning: cannot write the profile '{}'", line.profile));
+  }
+}
+
+/// The measurements of a run that is still going cannot be read, so it gets those from before its start.
+void write_profile_on_stop(const CommandLine& line, Invocation& invocation, Watch& watch) {
+  watch.on_stop([&, at_start = invocation.profile()](std::string_view message, bool is_running) {
+    write_stopped_profile(line, invocation, is_running ? at_start : invocation.profile(), message);
+  });
 }
 
 void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
@@ -78,8 +100,21 @@ void carry_out(const CommandLine& line, Invocation& invocation, Watch& watch,
     write_file("-", text, cancellation);
     return;
   }
-  invocation.run([&] { watch.make_way_for_results(); });
-  if (writes_profile(line)) write_file(line.profile, profile_text(line, invocation), cancellation);
+  if (writes_profile(line)) write_profile_on_stop(line, invocation, watch);
+  const auto on_failure = [&](std::string_view message) {
+    if (writes_profile(line)) write_stopped_profile(line, invocation, invocation.profile(), message);
+  };
+  try {
+    invocation.run([&] { watch.make_way_for_results(); });
+  } catch (const Error& error) {
+    if (!cancellation.requested()) on_failure(error.what());
+    throw;
+  } catch (const std::bad_alloc&) {
+    on_failure(kOutOfMemory);
+    throw;
+  }
+  if (writes_profile(line))
+    write_file(line.profile, profile_text(line, invocation, invocation.profile()), cancellation);
   if (!line.verbose) return;
   for (const auto& [phase, seconds] : named_phases(invocation.profile().seconds))
     watch.say(fmt::format("{:<8} {:.3f} s", phase, seconds));
@@ -155,7 +190,7 @@ ExitStatus report_failures(std::vector<std::string> arguments) {
   } catch (const Error& error) {
     return stop(Failure, error.what());
   } catch (const std::bad_alloc&) {
-    return stop(Failure, "error: out of memory");
+    return stop(Failure, kOutOfMemory);
   } catch (const std::exception& fault) {
     return stop(Failure, fmt::format("internal error: {}", fault.what()));
   }

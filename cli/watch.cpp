@@ -44,6 +44,11 @@ void Watch::follow(const Progress& progress, const Schedule& schedule) {
   schedule_ = &schedule;
 }
 
+void Watch::on_stop(StopHandler handler) {
+  const std::lock_guard lock(mutex_);
+  on_stop_ = std::move(handler);
+}
+
 void Watch::say(std::string_view message) {
   const std::lock_guard lock(mutex_);
   line_.erase();
@@ -95,6 +100,7 @@ ExitStatus Watch::explain_stop() {
   const std::string message =
       (exceeded_.empty() ? "interrupted" : exceeded_) + (place.empty() ? "" : ": ") + place;
   const ExitStatus status = exceeded_.empty() ? Interruption : Failure;
+  if (on_stop_) on_stop_(message, !finished_);
   if (membership_ != nullptr) membership_->fail(status, message);
   print(message + '\n');
   return status;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -24,6 +25,11 @@ class Watch {
 
   /// The program is planned, and its run starts. Both must outlive the watch.
   void follow(const Progress& progress, const Schedule& schedule);
+
+  /// Called once, before a stop is reported, with its message. `is_running` says that the command has not
+  /// honoured the cancellation; the call then comes from the watch's thread. It must not use the watch.
+  using StopHandler = std::function<void(std::string_view message, bool is_running)>;
+  void on_stop(StopHandler handler);
 
   /// Prints a line on standard error, clear of the progress line.
   void say(std::string_view message);
@@ -51,6 +57,7 @@ class Watch {
   std::condition_variable woken_;
   const Progress* progress_ = nullptr;
   const Schedule* schedule_ = nullptr;
+  StopHandler on_stop_;
   std::string exceeded_;  ///< The limit that stopped the command, as a message.
   ProgressLine line_;
   bool finished_ = false;

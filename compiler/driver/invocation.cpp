@@ -8,6 +8,7 @@
 #include "compiler/driver/input_sizes.h"
 #include "runtime/job/shares.h"
 #include "runtime/profile/cluster_profile.h"
+#include "runtime/profile/timed.h"
 
 namespace gyre {
 namespace {
@@ -189,9 +190,10 @@ void Invocation::run(const std::function<void()>& before_output) {
   program.parameters = parameters;
   program.records_supersteps = options_.records_supersteps;
   Outputs outputs(plan_->schedule, options_.files, *context_, options_.cluster);
-  const Stopwatch loading;
-  program.base = load();
-  profile_.seconds.load += loading.seconds();
+  {
+    const Timed loading(profile_.seconds.load);
+    program.base = load();
+  }
   const auto stream = [&](uint32_t output, const io::BatchProducer& rows) {
     before_output();
     outputs.write(output, rows);
@@ -201,12 +203,11 @@ void Invocation::run(const std::function<void()>& before_output) {
       std::ranges::max(options_.cluster.all_gather(program.functions.warning().value_or("")));
   if (!warning.empty() && options_.warns) context_->notify(warning);
   before_output();
-  const Stopwatch writing;
+  const Timed writing(profile_.seconds.write);
   outputs.write_held(database_);
   gather_profiles(profile_, database_.memory().peak(), options_.cluster);
   outputs.commit();
   if (job_) job_->finish(outputs.paths());
-  profile_.seconds.write = writing.seconds();
 }
 
 }  // namespace gyre

@@ -52,7 +52,8 @@ Json rule_json(const RuleProfile& rule) {
 
 }  // namespace
 
-std::string profile_json(const Schedule& schedule, const Profile& profile, size_t peak_bytes) {
+std::string profile_json(const Schedule& schedule, const Profile& profile, size_t peak_bytes,
+                         std::string_view stopped) {
   Json phases;
   for (const auto& [name, seconds] : named_phases(profile.seconds)) phases[name] = seconds;
   Json loops = Json::array();
@@ -67,7 +68,8 @@ std::string profile_json(const Schedule& schedule, const Profile& profile, size_
   }
   Json rules = Json::array();
   for (const RuleProfile& rule : rule_profiles(schedule, profile)) rules.push_back(rule_json(rule));
-  return json_text({{"seconds", std::move(phases)},
+  return json_text({{"stopped", stopped.empty() ? Json() : Json(stopped)},
+                    {"seconds", std::move(phases)},
                     {"peak_bytes", peak_bytes},
                     {"rows_moved", profile.rows_moved},
                     {"bytes_sent", profile.bytes_sent},

@@ -9,8 +9,10 @@
 
 namespace gyre {
 
-/// `peak_bytes` is that of the Memory that held the relations.
-std::string profile_json(const Schedule& schedule, const Profile& profile, size_t peak_bytes = 0);
+/// `peak_bytes` is that of the Memory that held the relations. `stopped` is the message of a run that ended
+/// early.
+std::string profile_json(const Schedule& schedule, const Profile& profile, size_t peak_bytes = 0,
+                         std::string_view stopped = {});
 
 /// All that ran on behalf of one rule: its versions and helpers, each with the joins that it used.
 struct RuleProfile {

@@ -50,6 +50,14 @@ std::string bar(double part, double whole) {
                      whole > 0 ? std::clamp(100 * part / whole, 0.0, 100.0) : 0);
 }
 
+std::string stop_notice(std::string_view message) {
+  if (message.empty()) return "";
+  return fmt::format(
+      "<h2>Stopped</h2>\n<p>The run ended early. These are its figures up to then.</p>\n"
+      "<pre>{}</pre>\n",
+      escaped(message));
+}
+
 std::string phases_table(const PhaseSeconds& phases, double total) {
   std::string html = "<h2>Phases</h2>\n<table>\n";
   for (const auto& [name, seconds] : named_phases(phases))
@@ -140,7 +148,7 @@ std::string rules_table(const std::vector<RuleProfile>& rules) {
 }  // namespace
 
 std::string profile_page(std::string_view program, const Schedule& schedule, const Profile& profile,
-                         size_t peak_bytes) {
+                         size_t peak_bytes, std::string_view stopped) {
   double total = 0;
   for (const auto& phase : named_phases(profile.seconds)) total += phase.second;
   return fmt::format(
@@ -148,7 +156,7 @@ std::string profile_page(std::string_view program, const Schedule& schedule, con
              "<p>{2} in all. Relations took at most {3:.1f} MB. {4} rows moved between partitions.</p>\n",
              kHead, escaped(program), time_text(total), static_cast<double>(peak_bytes) / (1U << 20U),
              profile.rows_moved) +
-         phases_table(profile.seconds, total) + loops_section(schedule, profile) +
+         stop_notice(stopped) + phases_table(profile.seconds, total) + loops_section(schedule, profile) +
          rules_table(rule_profiles(schedule, profile)) + "</html>\n";
 }
 

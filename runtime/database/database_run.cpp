@@ -8,6 +8,7 @@
 #include "runtime/encoding/results.h"
 #include "runtime/exec/checkpoints.h"
 #include "runtime/exec/microstep_strategy.h"
+#include "runtime/profile/timed.h"
 
 namespace gyre {
 namespace {
@@ -291,26 +292,37 @@ bool DatabaseRun::run(Profile& profile, const OutputStream& stream, Checkpoints*
   for (Frame& frame : frames_) frames.push_back(&frame);
   Partitions partitions(std::move(frames), database_.cluster_);
   Executor executor(partitions, stream, checkpoints);
-  try {
-    const Stopwatch encoding;
-    drop_fresh_rows();
-    decide();
-    forget_outdated();
-    if (!encode_base_rows(partitions)) return false;
-    // Collecting the dictionaries' values leaves the heap with pages that relations never use.
-    if (environment_.thrift == Environment::Thrift::Always) malloc_trim(0);
-    profile.seconds.load += encoding.seconds();
-    const Stopwatch evaluating;
-    adopt_held();
-    if (checkpoints != nullptr) checkpoints->begin(partitions, stream);
-    if (!evaluate(executor)) return false;
+  std::optional<Stopwatch> evaluating;
+  const auto report = [&] {
+    if (!evaluating) return;
     const double elsewhere = profile.seconds.codegen + profile.seconds.index;
     for (const Frame& frame : frames_) frame.report(profile);
     profile.seconds.evaluate +=
-        evaluating.seconds() - (profile.seconds.codegen + profile.seconds.index - elsewhere);
+        evaluating->seconds() - (profile.seconds.codegen + profile.seconds.index - elsewhere);
+    evaluating.reset();
+  };
+  try {
+    {
+      const Timed encoding(profile.seconds.load);
+      drop_fresh_rows();
+      decide();
+      forget_outdated();
+      if (!encode_base_rows(partitions)) return false;
+      // Collecting the dictionaries' values leaves the heap with pages that relations never use.
+      if (environment_.thrift == Environment::Thrift::Always) malloc_trim(0);
+    }
+    evaluating.emplace();
+    adopt_held();
+    if (checkpoints != nullptr) checkpoints->begin(partitions, stream);
+    if (!evaluate(executor)) return false;
+    report();
     context_.progress.task = Progress::kNone;
     return true;
+  } catch (const std::runtime_error&) {
+    report();
+    throw;
   } catch (const std::bad_alloc&) {
+    report();
     const std::string place = describe_progress(context_.progress, schedule_);
     throw Error(fmt::format("error: out of memory with {} MB in use{}{}", environment_.memory.peak() >> 20U,
                             place.empty() ? "" : ": ", place));

@@ -63,7 +63,7 @@ class Instances {
 
   /// Passes the frame to `consume` after each unit.
   void run(std::span<const Word> all, FunctionRef<void(Frame&)> consume) {
-    std::unique_ptr<Instance> instance = borrow();
+    Instance* const instance = borrow();
     Frame& frame = instance->frame;
     Partitions alone({&frame});
     Executor executor(alone, {});
@@ -82,7 +82,7 @@ class Instances {
     });
     parent_.context.progress.units_done += all.size();
     const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(instance));
+    idle_.push_back(instance);
   }
 
   /// Lets others read what the units have collected so far.
@@ -93,14 +93,18 @@ class Instances {
   }
 
   /// The frames ran side by side, so each counts for its share of the time.
-  void finish() {
-    const auto frames = static_cast<double>(idle_.size());
-    for (const std::unique_ptr<Instance>& instance : idle_) {
+  void report() {
+    const auto frames = static_cast<double>(all_.size());
+    for (const std::unique_ptr<Instance>& instance : all_) {
       Frame& frame = instance->frame;
       frame.profile.seconds.codegen /= frames;
       for (LoopProfile& loop : frame.profile.loops) loop.seconds /= frames;
       frame.report(parent_.profile);
     }
+  }
+
+  void finish() {
+    report();
     parent_.context.progress.units = 0;
     parent_.context.progress.loop = enclosing_loop_;
   }
@@ -126,15 +130,15 @@ class Instances {
     instance.tried_lanes = std::clamp<size_t>(fitting, 1, std::min(lanes_, 4 * instance.tried_lanes));
   }
 
-  std::unique_ptr<Instance> borrow() {
+  Instance* borrow() {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
-      idle_.push_back(std::make_unique<Instance>(parent_, each_));
+      idle_.push_back(all_.emplace_back(std::make_unique<Instance>(parent_, each_)).get());
       idle_.back()->frame.serial =
           units_.size() / parent_.context.schedule.partitions >= (each_.lanes ? lanes_ : 4) * thread_count();
       idle_.back()->frame.shows_progress = std::exchange(is_first_frame_, false);
     }
-    std::unique_ptr<Instance> instance = std::move(idle_.back());
+    Instance* const instance = idle_.back();
     idle_.pop_back();
     return instance;
   }
@@ -172,7 +176,8 @@ class Instances {
   size_t lanes_ = 1;
   bool has_ids_ = true;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Instance>> idle_;
+  std::vector<std::unique_ptr<Instance>> all_;
+  std::vector<Instance*> idle_;
 };
 
 /// Appends the rows of a local in order, each after the unit.
@@ -231,10 +236,15 @@ void run_for_each(Executor& executor, const ForEach& each, const OutputStream& s
     }
     executor.run(each.gather);
   };
-  if (executor.checkpoints() != nullptr) {
-    executor.checkpoints()->run_units(all.front().units(), all.front().lanes(), run);
-  } else {
-    run(0, all.front().units(), stream);
+  try {
+    if (executor.checkpoints() != nullptr) {
+      executor.checkpoints()->run_units(all.front().units(), all.front().lanes(), run);
+    } else {
+      run(0, all.front().units(), stream);
+    }
+  } catch (...) {
+    for (Instances& instances : all) instances.report();
+    throw;
   }
   for (Instances& instances : all) instances.finish();
 }

@@ -49,12 +49,17 @@ class LoopRun {
     const uint32_t enclosing = first_.is_unit ? 0 : context_.progress.loop.load(std::memory_order_relaxed);
     if (first_.shows_progress) context_.progress.loop.store(loop_.id.index, std::memory_order_relaxed);
     const std::vector<RelationId> marked = mark_dynamic();
-    iterate(*strategy_for(executor_, loop_, checkpoints_));
+    ++profile_.runs;
+    try {
+      iterate(*strategy_for(executor_, loop_, checkpoints_));
+    } catch (...) {
+      profile_.seconds += clock.seconds();
+      throw;
+    }
     for (Frame* frame : partitions_.frames()) {
       for (const RelationId relation : marked) frame->dynamic[relation] = 0;
     }
     if (!first_.is_unit) context_.progress.loop = enclosing;
-    ++profile_.runs;
     profile_.seconds += clock.seconds();
   }
 
@@ -69,7 +74,8 @@ class LoopRun {
       if (loop_.is_recursion() && (working_set == 0 || reached_size_limit())) return;
       if (superstep == first) executor_.run(loop_.constant_path);
       const auto [changed, holds] =
-          advance(strategy, loop_.is_recursion() ? working_set : begin_block_superstep(superstep));
+          advance(strategy,
+                  loop_.is_recursion() ? working_set : begin_block_superstep(superstep, superstep == first));
       show_progress(superstep, changed);
       if (holds || (changed == 0 && loop_.ends_when_unchanged)) return;
       working_set = changed;
@@ -99,14 +105,18 @@ class LoopRun {
     return round;
   }
 
-  /// Returns the rows that the superstep starts from, if anyone will look.
-  uint64_t begin_block_superstep(uint64_t superstep) {
+  /// Returns the rows that the superstep starts from, if anyone will look: all of a state that is replaced,
+  /// and of one that is updated those that the last superstep changed.
+  uint64_t begin_block_superstep(uint64_t superstep, bool is_first) {
     for (Frame* frame : partitions_.frames()) frame->superstep = superstep;
     uint64_t rows = 0;
     for (const Transition& state : loop_.transitions) {
-      if (!context_.records_supersteps || state.kind != Transition::Kind::Replace || state.mirror) continue;
-      rows += partitions_.total(state.relation,
-                                [&](Frame& frame) { return frame.store({state.relation}).size(); });
+      if (!context_.records_supersteps || state.mirror) continue;
+      rows += partitions_.total(state.relation, [&](Frame& frame) {
+        return state.kind == Transition::Kind::Update && !is_first
+                   ? frame.store({state.successor}).row_count()
+                   : frame.store({state.relation}).size();
+      });
     }
     return rows;
   }

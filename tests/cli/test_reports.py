@@ -175,6 +175,18 @@ class ProfileTest(WorkspaceTest):
             [loop] = self.profile(LABELS, "--iteration", strategy)["loops"]
             self.assertEqual(loop["strategy"], strategy)
 
+    def test_the_working_set_of_an_update_is_what_the_last_superstep_changed(self) -> None:
+        self.write("p.dl", """.decl left(key: number, steps: number) keep min(steps)
+                              left(x, x) :- x = range(0, 4).
+                              .iterate { update left(x, n - 1) :- left(x, n), n > 0. }
+                              .output left""")
+        for partitions in ("1", "2"):
+            self.gyre("p.dl", "--partitions", partitions, "--profile", "p.json")
+            profile = json.loads(self.read("p.json"))
+            self.assertIsNone(profile["stopped"])
+            self.assertEqual([(step["working_set"], step["changed"]) for step in profile["loops"][0]["supersteps"]],
+                             [(4, 3), (3, 2), (2, 1), (1, 0)])
+
     def test_the_page_has_a_bar_for_each_superstep(self) -> None:
         self.write("p.dl", NONLINEAR)
         self.write_chain(4)

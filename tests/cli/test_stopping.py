@@ -1,10 +1,12 @@
 """Runs that would never end: signals, limits and the progress line."""
+import json
 import os
 import pty
 import re
 import signal
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from tests.cli.workspace import WorkspaceTest
 from tests.queries.harness import PATIENCE_SECONDS
@@ -68,9 +70,49 @@ class StoppingTest(WorkspaceTest):
         self.assert_left_nothing()
 
     def test_the_timeout_names_the_relation_and_the_rule(self) -> None:
-        messages = self.gyre("p.dl", "--timeout", "3", "--profile", "profile.json", status=1).stderr
+        messages = self.gyre("p.dl", "--timeout", "3", status=1).stderr
         self.assertRegex(messages, r"\Aerror: the --timeout of 3 s has passed: distance still changing.*p\.dl:6:1")
         self.assert_left_nothing()
+
+    def stopped_profile(self, messages: str) -> Any:
+        profile = json.loads(self.read("profile.json"))
+        self.assertEqual(profile["stopped"] + "\n", messages)
+        return profile
+
+    def test_the_profile_is_written_after_a_timeout(self) -> None:
+        profile = self.stopped_profile(
+            self.gyre("p.dl", "--timeout", "2", "--profile", "profile.json", status=1).stderr)
+        self.assertGreater(profile["seconds"]["evaluate"], 0)
+        [loop] = profile["loops"]
+        self.assertEqual((loop["relations"], loop["runs"]), (["distance"], 1))
+        self.assertGreater(loop["seconds"], 0)
+        self.assertGreater(len(loop["supersteps"]), 10)
+        self.assertIn("p.dl:6:1", [rule["position"] for rule in profile["rules"]])
+
+    def test_the_profile_has_a_rule_that_never_finished(self) -> None:
+        self.write("p.dl", ".decl r(x: number)\nr(x) :- edge(x, _), y = range(0, 10 ^ 15), y % 7 = x + 9.\n"
+                           ".decl edge(x: number, y: number) .input edge .output r")
+        profile = self.stopped_profile(
+            self.gyre("p.dl", "--timeout", "2", "--profile", "profile.json", status=1).stderr)
+        self.assertEqual(profile["rules"][0]["position"], "p.dl:2:1")
+        self.assertGreater(profile["rules"][0]["seconds"], 0.2)
+
+    def test_the_page_is_written_after_a_signal(self) -> None:
+        os.mkfifo(self.folder / "pipe")
+        process = self.start("p.dl", "-i", "edge=pipe", "--profile", "profile.html")
+        with open(self.folder / "pipe", "w"):
+            process.send_signal(signal.SIGINT)
+            message = process.communicate(timeout=PATIENCE_SECONDS)[1].strip()
+        self.assertEqual(process.returncode, 130)
+        self.assertRegex(self.read("profile.html"), f"(?s)Stopped.*{re.escape(message)}.*Phases")
+
+    def test_the_profile_is_written_after_an_error_and_a_lack_of_memory(self) -> None:
+        for rule in ("grows(2 * x) :- grows(x).", "grows(2 * x + y) :- grows(x), y = range(0, 2)."):
+            with self.subTest(rule):
+                self.write("p.dl", f".decl grows(x: number)\ngrows(1).\n{rule}\n.output grows")
+                profile = self.stopped_profile(
+                    self.gyre("p.dl", "--memory-limit", "400M", "--profile", "profile.json", status=1).stderr)
+                self.assertGreater(len(profile["loops"][0]["supersteps"]), 10)
 
     def test_work_that_never_looks_at_the_cancellation_is_stopped_too(self) -> None:
         libc = next(word for word in Path("/proc/self/maps").read_text().split() if "/libc.so" in word)
@@ -78,7 +120,8 @@ class StoppingTest(WorkspaceTest):
         self.write("p.dl", ".functor sleep(seconds: number): number\n.decl slow(x: number)\nslow(@sleep(1000000)).\n"
                            ".output slow")
         messages = self.gyre("p.dl", "-L", ".", "-l", "wait", "--functor-bits", "32", "--timeout", "3",
-                             status=1).stderr
+                             "--profile", "profile.json", status=1).stderr
+        self.assertGreater(self.stopped_profile(messages)["seconds"]["parse"], 0)
         self.assertRegex(messages, r"--timeout .* in the rule at p\.dl:3:1")
         self.assertNotIn("slow.csv", self.names())
 
