@@ -40,7 +40,8 @@ LIBRARIES = tempfile.TemporaryDirectory()
 
 def setUpModule() -> None:
     unittest.addModuleCleanup(LIBRARIES.cleanup)
-    for bits, options in ((32, []), (64, ["-DRAM_DOMAIN_SIZE=64"])):
+    for bits in (32, 64):
+        options = ["-DRAM_DOMAIN_SIZE=64"] if bits == 64 else []
         subprocess.run(["c++", "-std=c++17", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", *options,
                         "-I", ROOT / "runtime/api/include/gyre/compat", "-o", Path(LIBRARIES.name, f"lib{bits}.so"),
                         ROOT / "tests/functions/library/stateful_functors.cpp"], check=True)
