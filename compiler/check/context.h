@@ -33,7 +33,6 @@ struct RelationInfo {
 struct FunctorInfo {
   Signature parameters;
   DeclaredTypeId result;
-  bool stateful = false;
   bool broken = false;
 };
 

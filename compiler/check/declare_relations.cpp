@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "compiler/check/declarations.h"
-#include "runtime/functions/stateful.h"
 
 namespace gyre::check {
 namespace {
@@ -160,12 +159,13 @@ void declare_relations(const FlatProgram& flat, Context& context) {
 
 void declare_functors(const FlatProgram& flat, Context& context) {
   for (const auto& [source, scope] : flat.functors) {
-    FunctorInfo info{.stateful = source->stateful};
-    Functor functor{.name = source->name.text, .where = context.where(source->name.span)};
+    FunctorInfo info;
+    Functor functor{
+        .name = source->name.text, .where = context.where(source->name.span), .stateful = source->stateful};
     const auto resolve = [&, in = scope](const ast::Name& name) {
       const auto type = context.find_type(*in, name);
       info.broken = info.broken || !type;
-      if (type && !info.stateful && context.program.types[context.base_of(*type)].kind == Kind::Record) {
+      if (type && !source->stateful && context.program.types[context.base_of(*type)].kind == Kind::Record) {
         context.diagnostics.error(
             name.span, "a functor takes and gives only numbers and symbols, unless it is 'stateful'");
       }
@@ -175,7 +175,6 @@ void declare_functors(const FlatProgram& flat, Context& context) {
       info.parameters.push_back(resolve(parameter));
       functor.parameters.push_back(context.base_of(info.parameters.back()));
     }
-    if (info.stateful) functor.parameters.push_back(kTablesParameter);
     info.result = resolve(source->result);
     functor.result = context.base_of(info.result);
     context.functors.add(std::move(info));

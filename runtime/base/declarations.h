@@ -54,6 +54,7 @@ struct Functor {
   std::vector<TypeId> parameters;
   TypeId result;
   Excerpt where;
+  bool stateful = false;  ///< It also takes the symbol and record tables.
 };
 
 /// What a row does to a stored row with the same key.

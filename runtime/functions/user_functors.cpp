@@ -11,7 +11,6 @@
 #include "runtime/base/error.h"
 #include "runtime/base/value_text.h"
 #include "runtime/functions/narrow_values.h"
-#include "runtime/functions/stateful.h"
 #include "runtime/functions/stateful_tables.h"
 
 namespace gyre {
@@ -123,7 +122,7 @@ struct UserFunctors::Callable {
       return c_type(tables != nullptr ? Kind::Number : types[type].kind, narrow);
     };
     if (tables != nullptr) parameters.assign(2, &ffi_type_pointer);
-    for (const TypeId parameter : written_parameters(declaration)) parameters.push_back(passed_as(parameter));
+    for (const TypeId parameter : declaration.parameters) parameters.push_back(passed_as(parameter));
     if (ffi_prep_cif(&signature, FFI_DEFAULT_ABI, static_cast<unsigned>(parameters.size()),
                      passed_as(declaration.result), parameters.data()) != FFI_OK)
       fail("has a signature that cannot be called");
@@ -138,7 +137,7 @@ UserFunctors::UserFunctors(const TypeTable& types, ValuePool& pool,
   const auto has_width = [&](TypeId type) { return types[type].kind != Kind::Symbol; };
   for (const Functor& functor : functors) {
     auto callable = std::make_unique<Callable>(Callable{functor, loaded.find(functor)});
-    if (is_stateful(functor)) {
+    if (functor.stateful) {
       callable->require_our_tables();
       callable->find_width(libraries.bits);
       callable->view = callable->tables = &tables(callable->narrow);
@@ -199,7 +198,7 @@ bool UserFunctors::call(FunctorId functor, std::span<const Word> operands, Word&
     fault = "threw an exception";
   }
   // Generated code expects no failure of a call whose operands are all symbols.
-  if (std::ranges::all_of(written_parameters(declaration),
+  if (std::ranges::all_of(declaration.parameters,
                           [&](TypeId type) { return types_[type].kind == Kind::Symbol; }))
     callable.fail(fault);
   result = pool_.intern_symbol(fmt::format("the functor `{}` {}", declaration.name, fault));
