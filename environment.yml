@@ -16,6 +16,7 @@ dependencies:
   - expat
   - fmt<11
   - libboost-devel>=1.81
+  - libdeflate
   - libedit
   - libffi
   - libhwy

@@ -4,11 +4,12 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(SERD IMPORTED_TARGET GLOBAL serd-0)
 
 gyre_library(gyre_io PUBLIC gyre_base
-             PRIVATE EXPAT::EXPAT PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB
-                     zstd::libzstd_shared)
+             PRIVATE EXPAT::EXPAT PkgConfig::DEFLATE PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json
+                     SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
 
 # conda-forge has no serd.
 if(SERD_FOUND)

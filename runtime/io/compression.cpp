@@ -2,6 +2,7 @@
 
 #define ZLIB_CONST
 #include <fmt/core.h>
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -14,8 +15,6 @@ namespace gyre::io {
 namespace {
 
 constexpr int kGzipWindow = MAX_WBITS + 16;
-/// zlib counts bytes in 32 bits.
-constexpr size_t kLongestZlibCall = size_t{1} << 30U;
 
 /// What gzip and zstd share: a file is whole only if it ends where a piece does.
 class Decompressor : public ByteStream {
@@ -113,18 +112,17 @@ class ZstdDecompressor : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+/// libdeflate is several times as fast as zlib, but takes only whole texts, so it cannot serve for reading.
 std::string gzip_piece(std::string_view text) {
-  // Higher levels are several times as slow on tables of numbers, and save little.
-  constexpr int kLevel = 2;
-  constexpr int kMemoryLevel = 8;
-  z_stream stream{};
-  if (deflateInit2(&stream, kLevel, Z_DEFLATED, kGzipWindow, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream, deflateEnd);
-  std::string piece(deflateBound(&stream, text.size()), '\0');
-  point_at(stream, text, piece);
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw std::logic_error("deflate exceeded its bound");
-  piece.resize(stream.total_out);
+  // Higher levels are much slower, and save little.
+  constexpr int kLevel = 1;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(kLevel), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string piece(libdeflate_gzip_compress_bound(compressor.get(), text.size()), '\0');
+  piece.resize(
+      libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), piece.data(), piece.size()));
+  if (piece.empty()) throw std::logic_error("deflate exceeded its bound");
   return piece;
 }
 
@@ -155,13 +153,10 @@ std::unique_ptr<ByteStream> decompressed(std::unique_ptr<BufferedStream> source,
 }
 
 void compress_piece(std::string& text, Compression compression) {
-  if (compression == Compression::Zstd) text = zstd_piece(text);
-  if (compression != Compression::Gzip) return;
-  const std::string_view whole = text;
-  std::string pieces = gzip_piece(whole.substr(0, kLongestZlibCall));
-  for (size_t start = kLongestZlibCall; start < whole.size(); start += kLongestZlibCall)
-    pieces += gzip_piece(whole.substr(start, kLongestZlibCall));
-  text = std::move(pieces);
+  if (compression == Compression::None) return;
+  // A copy, so that the text keeps its room for the next batch.
+  const std::string piece = compression == Compression::Zstd ? zstd_piece(text) : gzip_piece(text);
+  text = piece;
 }
 
 }  // namespace gyre::io
