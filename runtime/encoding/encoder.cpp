@@ -1,9 +1,8 @@
 #include "runtime/encoding/encoder.h"
 
-#include <oneapi/tbb/parallel_sort.h>
-
 #include <algorithm>
 
+#include "runtime/encoding/symbol_sort.h"
 #include "runtime/storage/sort.h"
 
 namespace gyre {
@@ -20,14 +19,6 @@ void list_flagged(std::span<const uint8_t> flags, Word first, std::vector<Word>&
     count += flags[position];
   }
   words.pop_back();
-}
-
-void sort_symbols(std::vector<Word>& handles, const Environment& environment) {
-  std::vector<std::pair<std::string_view, Word>> texts;
-  texts.reserve(handles.size());
-  for (const Word handle : handles) texts.emplace_back(environment.pool.symbol(handle), handle);
-  tbb::parallel_sort(texts, [](const auto& left, const auto& right) { return left.first < right.first; });
-  for (size_t position = 0; position < handles.size(); ++position) handles[position] = texts[position].second;
 }
 
 /// Sorts many numbers from a short range by a flag for each, and drops their repeats. Refuses others.
@@ -61,7 +52,7 @@ void sort_values(std::vector<Word>& values, const ColumnLayout& column, Environm
   if (!sort_by_flags(values))
     values.resize(sort_distinct(reinterpret_cast<Cell*>(values.data()), values.size(), 2, environment));
   for (Word& value : values) value = from_sortable(column.kind, value);
-  if (column.kind == Kind::Symbol) sort_symbols(values, environment);
+  if (column.kind == Kind::Symbol) sort_symbols(values, environment.pool);
   if (column.kind != Kind::Record) return;
   std::ranges::sort(values, [&](Word left, Word right) {
     environment.cancellation.throw_if_requested();
