@@ -15,6 +15,7 @@ size_t ascii_length(std::string_view text) {
     std::memcpy(&bytes, text.data() + length, sizeof bytes);
     if ((bytes & 0x8080'8080'8080'8080U) != 0) break;
   }
+  while (length < text.size() && static_cast<unsigned char>(text[length]) < 0x80) ++length;
   return length;
 }
 

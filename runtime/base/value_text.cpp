@@ -62,16 +62,21 @@ class ValuePrinter {
       return;
     }
     out_ += '"';
-    for (const char byte : text) {
-      if (byte == '"' || byte == '\\') out_ += '\\';
-      out_ += byte;
+    if (text.find('"') == std::string_view::npos && text.find('\\') == std::string_view::npos) {
+      out_ += text;
+    } else {
+      for (const char byte : text) {
+        if (byte == '"' || byte == '\\') out_ += '\\';
+        out_ += byte;
+      }
     }
     out_ += '"';
   }
 
   [[nodiscard]] bool reads_back_bare(std::string_view text) const {
     if (!text.empty() && (text.front() == '"' || is_space(text.front()))) return false;
-    return std::ranges::none_of(text, [&](char byte) { return byte == ',' || byte == closer(*enclosing_); });
+    return text.find(',') == std::string_view::npos &&
+           text.find(closer(*enclosing_)) == std::string_view::npos;
   }
 
   InnerQuotes quotes_;

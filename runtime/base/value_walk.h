@@ -1,7 +1,7 @@
 // Visits the parts of a value from left to right, without recursion: a list may be millions of records deep.
 #pragma once
 
-#include <vector>
+#include <boost/container/small_vector.hpp>
 
 #include "runtime/base/value_pool.h"
 
@@ -33,7 +33,7 @@ void walk_value(Word value, TypeId type, const TypeTable& types, const ValuePool
     RecordView record;
     size_t visited = 0;
   };
-  std::vector<Open> stack;
+  boost::container::small_vector<Open, 8> stack;
   while (true) {
     if (types[type].kind != Kind::Record) {
       visitor.primitive(value, types[type].kind);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "runtime/base/lists.h"
@@ -12,6 +13,7 @@
 #include "runtime/io/byte_stream.h"
 #include "runtime/io/doubts.h"
 #include "runtime/io/padding.h"
+#include "runtime/io/plain_bytes.h"
 #include "runtime/io/writing.h"
 
 namespace gyre::io {
@@ -54,8 +56,15 @@ class DelimitedFormat : public TextFormat {
 
   void append_rows(std::string& out, const Word* words, size_t count, const ValuePool& pool) const override {
     if (only_numbers_) return append_numbers(out, words, count);
-    std::vector<Span> spans(kinds_.size());
-    for (size_t row = 0; row < count; ++row) append_row(out, words + (row * kinds_.size()), pool, spans);
+    constexpr size_t kRowsAtOnce = 32;
+    constexpr size_t kMostRemembered = 4096;
+    const size_t arity = kinds_.size();
+    std::vector<Span> spans(arity);
+    std::vector<Written> written(std::bit_ceil(std::min(count * arity, kMostRemembered)));
+    for (size_t row = 0; row < count; ++row) {
+      if (row % kRowsAtOnce == 0) prefetch(words + (row * arity), std::min(kRowsAtOnce, count - row), pool);
+      append_row(out, words + (row * arity), pool, spans, written);
+    }
   }
 
  private:
@@ -64,12 +73,36 @@ class DelimitedFormat : public TextFormat {
     size_t size = 0;
   };
 
+  /// A field of this batch. Sorted rows repeat their values, and a copy needs no lookup and no checks.
+  struct Written {
+    uint64_t key = UINT64_MAX;
+    Span span;  ///< With the delimiter or line feed that follows.
+    bool doubtful = false;
+  };
+
+  /// Visits the rows' symbols in a short loop, so that the cache misses overlap.
+  void prefetch(const Word* words, size_t count, const ValuePool& pool) const {
+    const size_t arity = kinds_.size();
+    for (size_t column = 0; column < arity; ++column) {
+      if (kinds_[column] != Kind::Symbol) continue;
+      for (size_t at = column; at < count * arity; at += arity) {
+        if (at >= arity && words[at] == words[at - arity]) continue;
+        const std::string_view text = pool.symbol(words[at]);
+        __builtin_prefetch(text.data() + (text.size() / 2));
+        __builtin_prefetch(text.data() + text.size());
+      }
+    }
+  }
+
   /// Those that may make a reader split the row differently.
   void mark_special_bytes() {
     std::string bytes{dialect_.delimiter.front(), '\n', '\r', '\0'};
     if (dialect_.brackets) bytes += "[]$";
     if (saved_ && (dialect_.delimiter != "\t" || kinds_.size() == 1)) bytes += "\t,;|\"";
-    for (const char byte : bytes) special_[static_cast<unsigned char>(byte)] = true;
+    for (const char byte : bytes) {
+      special_[static_cast<unsigned char>(byte)] = true;
+      plain_.exclude(byte);
+    }
   }
 
   void append_numbers(std::string& out, const Word* words, size_t count) const {
@@ -87,17 +120,33 @@ class DelimitedFormat : public TextFormat {
     out.append(buffer.data(), end);
   }
 
-  void append_row(std::string& out, const Word* row, const ValuePool& pool, std::vector<Span>& spans) const {
-    if (kinds_.empty()) out += "()";
+  void append_row(std::string& out, const Word* row, const ValuePool& pool, std::vector<Span>& spans,
+                  std::vector<Written>& written) const {
+    if (kinds_.empty()) out += "()\n";
     bool doubtful = false;
     for (size_t column = 0; column < kinds_.size(); ++column) {
-      if (column > 0) out += dialect_.delimiter;
       const size_t start = out.size();
-      doubtful =
-          append_field(out, row[column], column, column > 0 && out[spans[0].start] == '"', pool) || doubtful;
-      spans[column] = {start, out.size() - start};
+      const std::string_view after = column + 1 < kinds_.size() ? std::string_view(dialect_.delimiter) : "\n";
+      const bool follows_first_quote = saved_ && column > 0 && out[spans[0].start] == '"';
+      if (is_numeric(kinds_[column])) {
+        doubtful |= append_field(out, row[column], column, follows_first_quote, pool);
+        out += after;
+      } else {
+        // A handle has 32 bits.
+        const uint64_t key = row[column] | (column << 33U) | (follows_first_quote ? uint64_t{1} << 32U : 0);
+        Written& field = written[((key * 0x9E37'79B9'7F4A'7C15U) >> 40U) & (written.size() - 1)];
+        if (field.key == key) {
+          out.append(out.data() + field.span.start, field.span.size);
+        } else {
+          field.doubtful = append_field(out, row[column], column, follows_first_quote, pool);
+          out += after;
+          field.key = key;
+          field.span = {start, out.size() - start};
+        }
+        doubtful |= field.doubtful;
+      }
+      spans[column] = {start, out.size() - after.size() - start};
     }
-    out += '\n';
     if (doubtful) check_reads_back(out, spans);
   }
 
@@ -108,9 +157,11 @@ class DelimitedFormat : public TextFormat {
     append_value(out, value, writing_.schema.columns[column].type, writing_.context.types, pool,
                  dialect_.quotes ? InnerQuotes::Always : InnerQuotes::WhereNeeded);
     const std::string_view text = std::string_view(out).substr(start);
-    if (!printed_) writing_.require_utf8(text, column);
-    const bool special = std::ranges::any_of(text, [&](unsigned char byte) { return special_[byte]; }) ||
-                         (column == 0 && has_signature(text));
+    const bool plain = plain_.has_all(text);
+    if (!plain && !printed_) writing_.require_utf8(text, column);
+    const bool special =
+        (!plain && std::ranges::any_of(text, [&](unsigned char byte) { return special_[byte]; })) ||
+        (column == 0 && has_signature(text));
     if (saved_ && special && text.find('\0') != std::string_view::npos)
       writing_.refuse(text, column, "it has a zero byte; write a .jsonl or .sqlite file");
     if (is_numeric(kinds_[column]) ||
@@ -160,6 +211,7 @@ class DelimitedFormat : public TextFormat {
   bool only_texts_ = false;
   bool only_numbers_ = false;  ///< And the delimiter cannot be part of one.
   std::array<bool, 256> special_{};
+  PlainBytes plain_;  ///< None of them is special.
 };
 
 }  // namespace

@@ -73,6 +73,9 @@ QuickRows::QuickRows(const Reading& reading, const Layout& layout)
     ends_text_[static_cast<unsigned char>(byte)] = true;
   ends_text_['"'] = dialect.quotes;
   ends_text_['['] = ends_text_[']'] = dialect.brackets;
+  for (size_t byte = 0; byte < ends_text_.size(); ++byte) {
+    if (ends_text_[byte]) plain_.exclude(static_cast<char>(byte));
+  }
 
   constexpr size_t kMostFields = 4096;
   const size_t last = std::ranges::max(layout.picks);
@@ -145,15 +148,15 @@ const char* QuickRows::read_other(Step step, const char* at, const char* end, Wo
     row[step.column] = from_float(value);
     return fault == std::errc{} ? after : nullptr;
   }
-  const char* after = at;
+  const char* after = plain_.skip(at, end);
   unsigned bits = 0;
   for (; !ends_text_[static_cast<unsigned char>(*after)]; ++after) bits |= static_cast<unsigned char>(*after);
   std::string_view text(at, after);
   if (text.empty() && layout_.dialect.delimiter.empty()) return nullptr;
   if (step.action == Action::Ignore) return after;
-  if (has_padding(text)) [[unlikely]] {
+  if ((layout_.doubts_spaces || layout_.padded || layout_.dialect.delimiter.empty()) && has_padding(text)) {
     if (layout_.doubts_spaces || layout_.dialect.delimiter.empty()) return nullptr;
-    if (layout_.padded) text = without_padding(text);
+    text = without_padding(text);
   }
   if (bits >= 0x80 && find_invalid_utf8(text) != std::string_view::npos) return nullptr;
   rows.add_symbol(text, row + step.column);

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "runtime/io/layout.h"
+#include "runtime/io/plain_bytes.h"
 
 namespace gyre::io {
 
@@ -48,6 +49,7 @@ class QuickRows {
   bool integers_only_ = true;
   std::array<char, 2> delimiters_{};
   std::array<bool, 256> ends_text_{};
+  PlainBytes plain_;  ///< None of them ends a text.
 };
 
 }  // namespace gyre::io
