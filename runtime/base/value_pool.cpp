@@ -2,12 +2,17 @@
 
 #include <oneapi/tbb/concurrent_vector.h>
 #include <oneapi/tbb/spin_mutex.h>
+#include <sys/mman.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
+#include <deque>
 #include <limits>
-#include <memory_resource>
 
 #include "runtime/base/error.h"
 #include "runtime/base/memory.h"
@@ -27,14 +32,21 @@ struct alignas(Word) Entry {
 using Slot = std::atomic<uint64_t>;
 constexpr unsigned kTagBits = 16;
 
-uint64_t hash_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 uint16_t tag_of(uint64_t hash) { return static_cast<uint16_t>(hash >> 40U); }
 const Entry* entry_in(uint64_t slot) { return reinterpret_cast<const Entry*>(slot >> kTagBits); }
 
+/// The start, middle and end of an entry of about this size.
+void prefetch(const Entry* entry, size_t size) {
+  const auto* start = reinterpret_cast<const char*>(entry);
+  __builtin_prefetch(start);
+  __builtin_prefetch(start + (size / 2));
+  __builtin_prefetch(start + size);
+}
+
 /// A hash table with linear probing that is read without a lock.
 struct Table {
-  std::vector<Slot> slots;
-  std::unique_ptr<Table> outgrown;  ///< Another thread may still be reading it.
+  std::span<Slot> slots;
 
   [[nodiscard]] size_t home(uint64_t hash) const { return hash & (slots.size() - 1); }
 
@@ -47,6 +59,14 @@ struct Table {
     }
   }
 
+  /// The entry that `find` would visit first, if any.
+  [[nodiscard]] const Entry* guess(uint64_t hash) const {
+    for (size_t index = home(hash);; index = home(index + 1)) {
+      const uint64_t slot = slots[index].load(std::memory_order_relaxed);
+      if (slot == 0 || static_cast<uint16_t>(slot) == tag_of(hash)) return entry_in(slot);
+    }
+  }
+
   void add(const Entry* entry, uint64_t hash) {
     size_t index = home(hash);
     while (slots[index].load(std::memory_order_relaxed) != 0) index = home(index + 1);
@@ -55,12 +75,85 @@ struct Table {
   }
 };
 
+constexpr unsigned kShardBits = 6;
+constexpr size_t kShards = size_t{1} << kShardBits;
+
+/// The tables of one size for all shards, which fill evenly. As one block they get huge pages.
+class Generation {
+ public:
+  Generation(Memory& memory, size_t slots_each) : slots_(memory, kShards * slots_each) {
+    for (size_t shard = 0; shard < kShards; ++shard)
+      tables[shard].slots = {&slots_[shard * slots_each], slots_each};
+  }
+
+  /// Once all shards have left, a large block's pages go back to the system. They read as empty slots from
+  /// then on, so a thread that still looks here may miss an entry, and must look again under the lock.
+  void leave() {
+    constexpr size_t kLargestPage = size_t{64} << 10U;
+    void* start = slots_.data();
+    size_t size = bytes();
+    if (++left_ == kShards && std::align(kLargestPage, kLargestPage, start, size) != nullptr)
+      madvise(start, size / kLargestPage * kLargestPage, MADV_DONTNEED);
+  }
+
+  [[nodiscard]] size_t bytes() const { return slots_.size() * sizeof(Slot); }
+
+  std::array<Table, kShards> tables;
+
+ private:
+  Buffer<Slot> slots_;
+  std::atomic<size_t> left_ = 0;
+};
+
+/// Room for entries. Each thread has its own, unless they are very many, so that what is read together lies
+/// together.
+class Arenas {
+ public:
+  explicit Arenas(Memory& memory) : memory_(memory) {}
+
+  Word* allocate(size_t words) {
+    static std::atomic<size_t> threads{0};
+    thread_local const size_t thread = threads++;
+    Arena& arena = arenas_[thread % arenas_.size()];
+    const tbb::spin_mutex::scoped_lock lock(arena.mutex);
+    if (words > arena.free.size()) {
+      const size_t usual = std::clamp(std::bit_floor(arena.words / 2), kLeastWords, kMostWords);
+      const bool alone = words > usual / 8;
+      const Buffer<Word>& block = arena.blocks.emplace_back(memory_, alone ? words : usual);
+      arena.words += block.size();
+      bytes_ += block.size() * sizeof(Word);
+      if (alone) return block.data();
+      arena.free = {block.data(), block.size()};
+    }
+    return std::exchange(arena.free, arena.free.subspan(words)).data();
+  }
+
+  [[nodiscard]] size_t bytes() const { return bytes_; }
+
+ private:
+  static constexpr size_t kLeastWords = 512;
+  static constexpr size_t kMostWords = (size_t{2} << 20U) / sizeof(Word);  ///< A huge page.
+
+  struct alignas(64) Arena {
+    tbb::spin_mutex mutex;
+    std::span<Word> free;
+    size_t words = 0;
+    std::vector<Buffer<Word>> blocks;
+  };
+
+  std::array<Arena, 16> arenas_;
+  Memory& memory_;
+  std::atomic<size_t> bytes_ = 0;
+};
+
 }  // namespace
 
 /// Gives each distinct byte string a number. Only adding one takes a lock, and that is one shard's.
 class ValuePool::Interner {
  public:
-  explicit Interner(Memory& memory) : memory_(memory) {}
+  explicit Interner(Memory& memory) : arenas_(memory), memory_(memory) {
+    for (size_t shard = 0; shard < kShards; ++shard) tables_[shard] = &generation(0).tables[shard];
+  }
 
   uint32_t intern(std::string_view bytes, uint64_t hash) {
     const Entry* known = table_for(hash).find(bytes, hash);
@@ -76,57 +169,65 @@ class ValuePool::Interner {
         hashes[index] = hash_of(strings[first + index]);
         __builtin_prefetch(&home_slot(hashes[index]));
       }
-      for (size_t index = 0; index < count; ++index)
-        __builtin_prefetch(entry_in(home_slot(hashes[index]).load(std::memory_order_relaxed)));
+      for (size_t index = 0; index < count; ++index) {
+        if (const Entry* entry = table_for(hashes[index]).guess(hashes[index]))
+          prefetch(entry, sizeof(Entry) + strings[first + index].size());
+      }
       for (size_t index = 0; index < count; ++index)
         numbers[first + index] = intern(strings[first + index], hashes[index]);
     }
   }
 
-  bool has(std::string_view bytes, uint64_t hash) { return table_for(hash).find(bytes, hash) != nullptr; }
+  bool has(std::string_view bytes, uint64_t hash) {
+    const tbb::spin_mutex::scoped_lock lock(shards_[shard_of(hash)].mutex);
+    return table_for(hash).find(bytes, hash) != nullptr;
+  }
 
   [[nodiscard]] std::string_view at(Word number) const { return entries_[number]->bytes(); }
   [[nodiscard]] size_t size() const { return entries_.size(); }
 
-  [[nodiscard]] size_t charged() {
-    size_t total = 0;
-    for (Shard& shard : shards_) {
-      const tbb::spin_mutex::scoped_lock lock(shard.mutex);
-      total += shard.charged;
-    }
+  [[nodiscard]] size_t bytes() {
+    const std::lock_guard lock(generations_mutex_);
+    size_t total = charged() + arenas_.bytes();
+    for (const Generation& tables : generations_) total += tables.bytes();
     return total;
   }
 
+  /// For `entries_`. Buffers count themselves.
+  [[nodiscard]] size_t charged() const { return size() * sizeof(Word); }
+
  private:
-  static constexpr unsigned kShardBits = 6;
-  static constexpr size_t kShards = size_t{1} << kShardBits;
   static constexpr size_t kMostEntries = std::numeric_limits<uint32_t>::max() - (2 * kShards);
 
-  struct Shard {
-    std::unique_ptr<Table> table = std::make_unique<Table>(Table{std::vector<Slot>(8)});
-    std::atomic<const Table*> published = table.get();
-    alignas(64) tbb::spin_mutex mutex;
+  struct alignas(64) Shard {
+    tbb::spin_mutex mutex;
     size_t count = 0;
-    size_t charged = 0;
-    std::pmr::monotonic_buffer_resource arena;
-
-    void grow() {
-      auto larger = std::make_unique<Table>(Table{std::vector<Slot>(2 * table->slots.size())});
-      constexpr size_t kAhead = 16;
-      for (size_t index = 0; index < table->slots.size(); ++index) {
-        __builtin_prefetch(
-            entry_in(table->slots[table->home(index + kAhead)].load(std::memory_order_relaxed)));
-        const Entry* entry = entry_in(table->slots[index].load(std::memory_order_relaxed));
-        if (entry != nullptr) larger->add(entry, hash_of(entry->bytes()));
-      }
-      larger->outgrown = std::move(table);
-      table = std::move(larger);
-      published.store(table.get(), std::memory_order_release);
-    }
+    size_t generation = 0;
   };
 
-  Shard& shard_for(uint64_t hash) { return shards_[hash >> (64 - kShardBits)]; }
-  const Table& table_for(uint64_t hash) { return *shard_for(hash).published.load(std::memory_order_acquire); }
+  static size_t shard_of(uint64_t hash) { return hash >> (64 - kShardBits); }
+  Table& table_for(uint64_t hash) { return *tables_[shard_of(hash)].load(std::memory_order_acquire); }
+
+  Generation& generation(size_t number) {
+    const std::lock_guard lock(generations_mutex_);
+    if (number == generations_.size()) generations_.emplace_back(memory_, size_t{8} << number);
+    return generations_[number];
+  }
+
+  void grow(size_t shard) {
+    constexpr size_t kAhead = 16;
+    const Table& table = *tables_[shard];
+    Table& larger = generation(shards_[shard].generation + 1).tables[shard];
+    for (size_t index = 0; index < table.slots.size(); ++index) {
+      if (const Entry* later =
+              entry_in(table.slots[table.home(index + kAhead)].load(std::memory_order_relaxed)))
+        prefetch(later, 128);
+      if (const Entry* entry = entry_in(table.slots[index].load(std::memory_order_relaxed)))
+        larger.add(entry, hash_of(entry->bytes()));
+    }
+    tables_[shard].store(&larger, std::memory_order_release);
+    generation(shards_[shard].generation++).leave();
+  }
 
   const Slot& home_slot(uint64_t hash) {
     const Table& table = table_for(hash);
@@ -134,31 +235,30 @@ class ValuePool::Interner {
   }
 
   uint32_t add(std::string_view bytes, uint64_t hash) {
-    Shard& shard = shard_for(hash);
+    Shard& shard = shards_[shard_of(hash)];
     const tbb::spin_mutex::scoped_lock lock(shard.mutex);
-    if (const Entry* known = shard.table->find(bytes, hash)) return known->number;
+    if (const Entry* known = table_for(hash).find(bytes, hash)) return known->number;
     if (entries_.size() >= kMostEntries)
       throw Error("error: more than 4 billion distinct symbols or records");
     if (bytes.size() > std::numeric_limits<uint32_t>::max())
       throw Error("error: a symbol is longer than 4 GiB");
-    const bool grows = 4 * (shard.count + 1) > 3 * shard.table->slots.size();
+    if (4 * (shard.count + 1) > 3 * table_for(hash).slots.size()) grow(shard_of(hash));
     const size_t words = (sizeof(Entry) + bytes.size() + sizeof(Word)) / sizeof(Word);
-    // The entry, its place in `entries_`, and the new table.
-    const size_t needed = sizeof(Word) * (words + 1 + (grows ? 2 * shard.table->slots.size() : 0));
-    memory_.charge(needed);
-    shard.charged += needed;
-    if (grows) shard.grow();
+    auto* entry = new (arenas_.allocate(words)) Entry{0, static_cast<uint32_t>(bytes.size())};
+    memory_.charge(sizeof(Word));
     ++shard.count;
-    auto* entry = new (shard.arena.allocate(words * sizeof(Word), alignof(Entry)))
-        Entry{0, static_cast<uint32_t>(bytes.size())};
     auto* copy = reinterpret_cast<char*>(entry + 1);
     copy[bytes.copy(copy, bytes.size())] = '\0';
     entry->number = static_cast<uint32_t>(entries_.push_back(entry) - entries_.begin());
-    shard.table->add(entry, hash);
+    table_for(hash).add(entry, hash);
     return entry->number;
   }
 
+  std::array<std::atomic<Table*>, kShards> tables_;
   std::array<Shard, kShards> shards_;
+  std::mutex generations_mutex_;
+  std::deque<Generation> generations_;  ///< Another thread may still be reading an outgrown one.
+  Arenas arenas_;
   tbb::concurrent_vector<const Entry*> entries_;
   Memory& memory_;
 };
@@ -203,10 +303,10 @@ std::span<const Word> ValuePool::record(Word handle) const {
 size_t ValuePool::symbol_count() const { return symbols_->size(); }
 size_t ValuePool::record_count() const { return records_->size(); }
 
-size_t ValuePool::bytes() const { return symbols_->charged() + records_->charged(); }
+size_t ValuePool::bytes() const { return symbols_->bytes() + records_->bytes(); }
 
 void ValuePool::clear() {
-  memory_->refund(bytes());
+  memory_->refund(symbols_->charged() + records_->charged());
   symbols_ = std::make_unique<Interner>(*memory_);
   records_ = std::make_unique<Interner>(*memory_);
 }
