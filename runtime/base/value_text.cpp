@@ -171,7 +171,15 @@ class RecordParser {
   }
 
   std::string_view bare_field() {
-    return take(rest_.find_first_of(open_.back().type->algebraic ? ",)" : ",]"));
+    // In stretches, so that a field's cost does not depend on what follows it.
+    constexpr size_t kStretch = 256;
+    size_t length = 0;
+    for (size_t found = kStretch; found == kStretch; length += found) {
+      std::string_view stretch = rest_.substr(length, kStretch);
+      stretch = stretch.substr(0, stretch.find(','));
+      found = std::min(stretch.find(closer(*open_.back().type)), stretch.size());
+    }
+    return take(length);
   }
 
   Word quoted_symbol() {

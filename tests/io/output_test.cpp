@@ -40,6 +40,31 @@ TEST_CASE_FIXTURE(Files, "an output follows its options") {
   CHECK(text_of("edge.csv") == "()\n");
 }
 
+TEST_CASE_FIXTURE(Files, "a special byte counts wherever it stands in a symbol") {
+  for (const size_t length : {3, 15, 16, 17, 32, 33, 50}) {
+    for (size_t place = 1; place + 1 < length; ++place) {
+      const auto with = [&](std::string_view part) {
+        return std::string(length, 'a').replace(place, 1, part);
+      };
+      CHECK_HAS(error_of([&] { output("ss", {}, {{with("\t"), "b"}}); }), "would not read back");
+      CHECK_HAS(error_of([&] { output("ss", {}, {{"b", with("\xFF")}}); }), "not valid UTF-8");
+      CHECK_HAS(facts_error("ss", with("\xFF") + "\tb\n"), "not valid UTF-8");
+      const Rows rows{{with(","), with("\u00E9")}, {with("\""), with("\x01")}};
+      write("ss", destination_file(path("a.csv")), rows);
+      CHECK(read("ss", saved_file(path("a.csv"), {.header = true})) == rows);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Files, "a repeated value is written as its column and its row need") {
+  write("ss", destination_file(path("a.tsv")), {{"#a", "#a"}, {"#a", "b"}});
+  CHECK(text_of("a.tsv") == "\"#a\"\t#a\n\"#a\"\tb\n");
+  write("ss", destination_file(path("a.csv")), {{"#a", "y"}, {"b", "y"}});
+  CHECK(text_of("a.csv") == "x,y\n\"#a\",y\nb,\"y\"\n");
+  const Rows closed_only_once{{"[a", "b"}, {"[a", "c]"}};
+  CHECK_HAS(error_of([&] { output("ss", {{"delimiter", ","}}, closed_only_once); }), "would not read back");
+}
+
 TEST_CASE_FIXTURE(Files, "printed rows stand between ruled lines") {
   Destination destination = destination_of({}, schema("ns"), "-");
   CHECK(destination.path == "-");

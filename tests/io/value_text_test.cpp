@@ -17,6 +17,15 @@ struct Values : Files {
   }
 };
 
+TEST_CASE_FIXTURE(Values, "a bare symbol of any length ends at its comma or bracket") {
+  for (const size_t length : {1, 255, 256, 257, 512, 700}) {
+    const std::string symbol(length, 'a');
+    CHECK(again('l', "[" + symbol + ", nil]") == "[" + symbol + ", nil]");
+    CHECK_HAS(again('l', "[" + symbol + "], nil]"), "expected `,` at \"], nil]\"");
+    CHECK_HAS(again('l', "[" + symbol), "expected `,` at the end");
+  }
+}
+
 TEST_CASE_FIXTURE(Values, "integers are read to the ends of their ranges and no further") {
   CHECK(again('n', "-9223372036854775808") == "-9223372036854775808");
   CHECK(again('n', " +9223372036854775807 ") == "9223372036854775807");

@@ -1,0 +1,1 @@
+gyre_test(encoding_test gyre_encoding)
