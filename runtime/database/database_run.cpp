@@ -158,7 +158,19 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) 
     for (const ParameterId parameter : schedule_.domains[domain].parameters) {
       encoder.collect(domain, program_.parameters[parameter.index]);
     }
-    std::vector<Word> values = encoder.new_values(domain, entry.second);
+  }
+  IdVector<DomainId, std::vector<Word>> new_values(schedule_.domains.size());
+  const auto find_new_values = [&](size_t begin, size_t end) {
+    for (auto entry = used.nth(begin); entry != used.nth(end); ++entry)
+      new_values[entry->first] = encoder.new_values(entry->first, entry->second);
+  };
+  // Several processes are short of memory, and take one domain at a time.
+  const bool at_once = database_.cluster_.size() == 1;
+  if (at_once) parallel_uneven(used.size(), 1, find_new_values);
+  for (const auto& entry : used) {
+    const DomainId domain = entry.first;
+    std::vector<Word> values =
+        at_once ? std::move(new_values[domain]) : encoder.new_values(domain, entry.second);
     partitions.unite_values(values, entry.second);
     if (encoder.extend_dictionary(domain, entry.second, values, database_.retains_)) continue;
     std::erase_if(database_.held_,

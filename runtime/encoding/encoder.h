@@ -13,7 +13,8 @@ class Encoder {
   void collect(const BaseRows& rows, const RelationLayout& layout);
   void collect(DomainId domain, Word value) { domains_[domain].words.push_back(value); }
 
-  /// The collected values that the domain's dictionary lacks, distinct and in the order of values.
+  /// The collected values that the domain's dictionary lacks, distinct and in the order of values. Safe to
+  /// call for several domains at once.
   std::vector<Word> new_values(DomainId id, const ColumnLayout& column);
 
   /// Adds values as `new_values` gives them, and creates the dictionary if there is none: with room for
