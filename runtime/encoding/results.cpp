@@ -1,6 +1,7 @@
 #include "runtime/encoding/results.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/encoding/encoder.h"
 #include "runtime/storage/sort.h"
@@ -18,13 +19,11 @@ class SortedCopy {
     for (const SortKey& key : order) {
       if (std::ranges::count(fields_, key.column, &Field::column) > 0) continue;
       Field& field = fields_.emplace_back(Field{key.column, layout.columns[key.column]});
-      if (key.descending) field.flip = field.layout.wide() ? ~Code{0} : kNoId;
       if (!environment.ordered(field.layout)) rank_values(field, source);
+      field.bits = bits_of(field);
+      if (key.descending) field.flip = field.mask();
     }
-    for (size_t position = fields_.size(); position-- > 0;) {
-      fields_[position].offset = width_;
-      width_ += fields_[position].layout.cells();
-    }
+    place_fields();
     rows_ = Buffer<Cell>(environment.memory, source.rows * width_);
     std::atomic<size_t> filled = 0;
     for_each_chunk(source, [&](const Chunk& chunk) {
@@ -39,8 +38,8 @@ class SortedCopy {
     words.resize(count * fields_.size());
     for (const Field& field : fields_) {
       for (size_t row = 0; row < count; ++row) {
-        const Code code =
-            load_code(&rows_[((first + row) * width_) + field.offset], field.layout.wide()) ^ field.flip;
+        const Code cells = load_code(&rows_[((first + row) * width_) + field.offset], field.wide());
+        const Code code = ((cells >> field.shift) & field.mask()) ^ field.flip;
         words[(row * fields_.size()) + field.column] =
             field.ranks ? field.ranks->value(code) : environment_.decode(field.layout, code);
       }
@@ -52,11 +51,55 @@ class SortedCopy {
     uint32_t column = 0;
     ColumnLayout layout;
     Code flip = 0;
-    size_t offset = 0;
+    unsigned bits = 0;
+    size_t offset = 0;                ///< Of its first cell.
+    unsigned shift = 0;               ///< Within that cell, which it may share.
     std::optional<Dictionary> ranks;  ///< Where the codes are not in the order of their values.
+
+    [[nodiscard]] bool wide() const { return bits > kCellBits; }
+    [[nodiscard]] Code mask() const { return ~Code{0} >> (64 - bits); }
   };
 
-  void rank_values(Field& field, const RowSource& source) {
+  static constexpr unsigned kCellBits = 8 * sizeof(Cell);
+
+  [[nodiscard]] unsigned bits_of(const Field& field) const {
+    if (!field.ranks && !field.layout.domain) return field.layout.cells() * kCellBits;
+    const Dictionary& ids = field.ranks ? *field.ranks : *environment_.dictionaries[*field.layout.domain];
+    return std::bit_width(ids.size() | 1U);
+  }
+
+  /// The last field takes the lowest bits.
+  void place_fields() {
+    unsigned used = kCellBits;
+    for (size_t position = fields_.size(); position-- > 0;) {
+      Field& field = fields_[position];
+      const bool shares = used + field.bits <= kCellBits;
+      field.offset = shares ? width_ - 1 : width_;
+      field.shift = shares ? used : 0;
+      width_ = field.offset + (field.wide() ? 2 : 1);
+      used = field.shift + field.bits;
+    }
+  }
+
+  /// The distinct symbols or records of a column, all of which are below `handles`.
+  [[nodiscard]] std::vector<Word> values_by_flags(const Field& field, const RowSource& source,
+                                                  size_t handles) const {
+    const Buffer<uint8_t> seen(environment_.memory, handles);
+    for_each_chunk(source, [&](const Chunk& chunk) {
+      environment_.cancellation.throw_if_requested();
+      for (size_t row = 0; row < chunk.count; ++row) {
+        const std::atomic_ref flag(seen[environment_.decode(field.layout, chunk.columns[field.column][row])]);
+        if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
+      }
+    });
+    std::vector<Word> values;
+    for (Word handle = 0; handle < handles; ++handle) {
+      if (seen[handle] != 0) values.push_back(handle);
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::vector<Word> values_by_sorting(const Field& field, const RowSource& source) const {
     const RelationLayout alone = flat_layout({field.layout});
     const Index codes(environment_, alone, {{0}, 0},
                       project(source, {field.column}));
@@ -64,6 +107,16 @@ class SortedCopy {
     for_each_row(codes.rows(), [&](const CodeRow& row) {
       values.push_back(environment_.decode(field.layout, row.front()));
     });
+    return values;
+  }
+
+  void rank_values(Field& field, const RowSource& source) const {
+    constexpr size_t kMostFlagsPerRow = 32;
+    const ValuePool& pool = environment_.pool;
+    const size_t handles = field.layout.kind == Kind::Symbol ? pool.symbol_count() : pool.record_count() + 1;
+    std::vector<Word> values = !is_numeric(field.layout.kind) && handles < kMostFlagsPerRow * source.rows
+                                   ? values_by_flags(field, source, handles)
+                                   : values_by_sorting(field, source);
     sort_values(values, field.layout, environment_);
     field.ranks.emplace(environment_.memory, values.size()).append(values);
   }
@@ -74,7 +127,8 @@ class SortedCopy {
       for (size_t row = 0; row < chunk.count; ++row) {
         Code code = chunk.columns[field.column][row];
         if (field.ranks) code = field.ranks->find(environment_.decode(field.layout, code));
-        store_code(rows + (row * width_) + field.offset, field.layout.wide(), code ^ field.flip);
+        Cell* const cells = rows + (row * width_) + field.offset;
+        store_code(cells, field.wide(), *cells | ((code ^ field.flip) << field.shift));
       }
     }
   }
