@@ -62,16 +62,21 @@ class ValuePrinter {
       return;
     }
     out_ += '"';
-    for (const char byte : text) {
-      if (byte == '"' || byte == '\\') out_ += '\\';
-      out_ += byte;
+    if (text.find('"') == std::string_view::npos && text.find('\\') == std::string_view::npos) {
+      out_ += text;
+    } else {
+      for (const char byte : text) {
+        if (byte == '"' || byte == '\\') out_ += '\\';
+        out_ += byte;
+      }
     }
     out_ += '"';
   }
 
   [[nodiscard]] bool reads_back_bare(std::string_view text) const {
     if (!text.empty() && (text.front() == '"' || is_space(text.front()))) return false;
-    return std::ranges::none_of(text, [&](char byte) { return byte == ',' || byte == closer(*enclosing_); });
+    return text.find(',') == std::string_view::npos &&
+           text.find(closer(*enclosing_)) == std::string_view::npos;
   }
 
   InnerQuotes quotes_;
@@ -166,7 +171,15 @@ class RecordParser {
   }
 
   std::string_view bare_field() {
-    return take(rest_.find_first_of(open_.back().type->algebraic ? ",)" : ",]"));
+    // In stretches, so that a field's cost does not depend on what follows it.
+    constexpr size_t kStretch = 256;
+    size_t length = 0;
+    for (size_t found = kStretch; found == kStretch; length += found) {
+      std::string_view stretch = rest_.substr(length, kStretch);
+      stretch = stretch.substr(0, stretch.find(','));
+      found = std::min(stretch.find(closer(*open_.back().type)), stretch.size());
+    }
+    return take(length);
   }
 
   Word quoted_symbol() {
