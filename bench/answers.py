@@ -1,7 +1,10 @@
-"""Digests of what a run gave. None depends on how the vertices are named."""
+"""Digests of what a run gave. Those of graphs do not depend on how the vertices are named."""
+import gzip
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 from bench.measure import Answer, Failure, Run
 
@@ -43,3 +46,28 @@ def ranks(run: Run) -> Answer:
 def column_sums(run: Run) -> Answer:
     """The number of rows, and the sums of the second column and the last."""
     return [len(column(run, 0)), *(sum(map(int, column(run, position))) for position in (1, -1))]
+
+
+def line_hashes(path: Path) -> frozenset[int]:
+    """These can be compared only within one Python process."""
+    if not path.exists():
+        raise Failure(f"{path.name} was not written")
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return frozenset(map(hash, file))
+
+
+def line_counts(run: Run, names: Sequence[str]) -> Answer:
+    return [f"{name}: {len(line_hashes(run.folder / name))} lines" for name in names]
+
+
+def all_files(run: Run, counted: Sequence[str] = ()) -> Answer:
+    """Each file as a set of lines, or as the size of that set if its name matches a pattern in `counted`."""
+    def describe(path: Path) -> str:
+        lines = line_hashes(path)
+        size = f"{path.name}: {len(lines)} lines"
+        return size if any(map(path.match, counted)) else f"{size}, digest {hash(lines) % 2**64:x}"
+
+    files = sorted(run.folder.iterdir())
+    if not files:
+        raise Failure("no file was written")
+    return [describe(path) for path in files]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import answers, cluster, modes, programs
+from bench import analyses, answers, cluster, modes, programs
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -23,6 +23,7 @@ class Row:
     above_empty_run: bool = False  # Our peak leaves out that of a run without rules.
     seconds: float | None = None
     megabytes: float | None = None
+    peer: bool = False  # The yardstick is GAP or Soufflé.
 
 
 def components(w: Workspace, facts: Path, *options: str, symbols: bool = False, name: str = "Gyre",
@@ -79,11 +80,12 @@ def prompt(label: str, w: Workspace) -> list[Contender]:
 
 
 LOOPS = [
-    Row("components", partial(components_and_gap, "cc", "kronecker", 20), speedup=2, memory=1.5),
-    Row("pagerank", page_rank_and_gap, speedup=2, memory=1.5),
-    Row("components-loop", partial(components_and_gap, "cc_sv", "kronecker", 20, loop=True), speedup=1 / 1.5),
-    Row("pagerank-loop", partial(page_rank_and_gap, loop=True), speedup=1 / 2),
-    Row("components-grid", partial(components_and_gap, "cc", "grid", 1000), speedup=1),
+    Row("components", partial(components_and_gap, "cc", "kronecker", 20), speedup=2, memory=1.5, peer=True),
+    Row("pagerank", page_rank_and_gap, speedup=2, memory=1.5, peer=True),
+    Row("components-loop", partial(components_and_gap, "cc_sv", "kronecker", 20, loop=True), speedup=1 / 1.5,
+        peer=True),
+    Row("pagerank-loop", partial(page_rank_and_gap, loop=True), speedup=1 / 2, peer=True),
+    Row("components-grid", partial(components_and_gap, "cc", "grid", 1000), speedup=1, peer=True),
     Row("components-path", lambda w: [components(w, w.generated("kronecker-path", 18), loop=True), bulk(w)],
         speedup=75),
     Row("components-bulk",
@@ -128,7 +130,7 @@ def variant(name: str, text: str, facts: Callable[[Workspace], Path], w: Workspa
 
 def workload_rows(name: str) -> list[Row]:
     text, (facts, speedup) = programs.read(name), WORKLOADS[name]
-    return [Row(name, partial(with_souffle, text, facts), speedup, memory=1, above_empty_run=True),
+    return [Row(name, partial(with_souffle, text, facts), speedup, memory=1, above_empty_run=True, peer=True),
             *(Row(f"{name}-shuffled-{seed}", partial(variant, name, programs.with_shuffled_bodies(text, seed), facts),
                   speedup=1 / 1.5) for seed in (1, 2))]
 
@@ -254,17 +256,46 @@ def cluster_rows() -> list[Row]:
                        "components": (components, 4, ("kronecker-path", 18, 16), "--iteration bulk")}.items()]
 
 
+# Each run's analysis and facts, and its targets for speed-up and memory beside compiled Soufflé.
+ANALYSES: dict[str, tuple[analyses.Analysis, str, float | None, float | None]] = {
+    "doop-micro": (analyses.DOOP_MICRO, "doop-antlr", 2.5, 1),
+    "doop-insensitive": (analyses.DOOP_INSENSITIVE, "doop-antlr", 3, 1),
+    "doop-2-object": (analyses.DOOP_2_OBJECT, "doop-antlr", 4, 1),
+    "cclyzer-bzip2": (analyses.CCLYZER, "cclyzer-bzip2", 5, 1),
+    "cclyzer-minigzip": (analyses.CCLYZER, "cclyzer-minigzip", 8, 1),
+    "gigahorse-37eb": (analyses.GIGAHORSE, "gigahorse-37eb", 1.5, 1.5),
+    "gigahorse-unirouter": (analyses.GIGAHORSE, "gigahorse-unirouter", None, None),
+    "gigahorse-audius": (analyses.GIGAHORSE, "gigahorse-audius", None, None),
+}
+
+
+def analysis_rows() -> list[Row]:
+    rows = []
+    for name, (analysis, facts, speedup, memory) in ANALYSES.items():
+        pair = partial(analyses.with_souffle, analysis, facts)
+        rows += [Row(name, pair, speedup, memory, peer=True),
+                 Row(f"{name}-unplanned", partial(pair, plans=False), speedup, memory, peer=True)]
+        if analysis.project == "doop":
+            rows.append(Row(f"{name}-threads", partial(against_one_thread, partial(analyses.gyre, analysis, facts)),
+                            speedup=1.6))
+        if name == "gigahorse-37eb":
+            rows.append(Row(f"{name}-warm", partial(pair, warm=True), 3, memory, peer=True))
+    return rows
+
+
 def all_rows() -> list[Row]:
-    rows = LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
+    rows = analysis_rows() + LOOPS + [row for name in WORKLOADS for row in workload_rows(name)]
     rows += snap_variants("closure", "Wiki-Vote", "path") + snap_variants("same_generation", "p2p-Gnutella08", "peer")
     rows += [triangles_variant("symbols"), triangles_variant("sparse")]
     rows += [
         Row("closure-nonlinear", partial(variant, "closure", programs.read("closure").replace(
             "path(x, y), edge(y, z)", "path(x, y), path(y, z)"), WORKLOADS["closure"][0])),
         Row("closure-wide", partial(with_souffle, programs.read("labelled_closure"),
-                                    lambda w: w.generated("uniform", 1200, 8, columns="label from weight to"))),
+                                    lambda w: w.generated("uniform", 1200, 8, columns="label from weight to")),
+            peer=True),
         Row("ontology", partial(with_souffle, programs.read("ontology"),
-                                lambda w: w.generated("hierarchy", 20_000, 2, "symbols", "from to weight"))),
+                                lambda w: w.generated("hierarchy", 20_000, 2, "symbols", "from to weight")),
+            peer=True),
     ]
     rows += [Row(f"{name}-threads", partial(against_one_thread, partial(workload, name)), speedup=1.7)
              for name in WORKLOADS]

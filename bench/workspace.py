@@ -1,11 +1,12 @@
 """Makes inputs and compiled peers once, and the command lines of the contenders."""
 import hashlib
 import json
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import answers
@@ -34,8 +35,12 @@ class Workspace:
     build: Path
     threads: int
     data: Path
-    gap_folder: Path | None
-    souffle_program: Path | None
+    paths: dict[str, Path] = field(hash=False)  # Of the peers and checkouts, by the option that gave them.
+
+    def given(self, option: str) -> Path:
+        if option not in self.paths:
+            raise Unavailable(f"needs --{option}")
+        return self.paths[option]
 
     def cached(self, name: str, make: Callable[[Path], object]) -> Path:
         """An interrupted `make` leaves nothing under the final name."""
@@ -88,7 +93,7 @@ class Workspace:
     def library(self, text: str, facts: Path, answer: Callable[[Run], Answer], *parameters: str) -> Contender:
         """Compiled afresh, since a library belongs to one build. Parameters are names and values in turn."""
         library = self.program(text).with_suffix(".so")
-        subprocess.run(self.compilation(text, library).words, check=True)
+        subprocess.run(self.compilation(text, library).words, check=True, env=os.environ | {"GYRE_CACHE_DIR": ""})
         return Contender("Gyre, library", [str(self.build / "gyre_run_library"), str(library), str(self.threads),
                                            str(facts), ".", *parameters], answer)
 
@@ -100,24 +105,24 @@ class Workspace:
         words = [str(self.build / "gyre_baseline"), algorithm, str(self.threads), str(facts / "edge.facts"), "out.csv"]
         return Contender("C++ loop", words, answer, number_after("loop seconds:"))
 
-    def souffle(self, text: str, facts: Path) -> Contender:
-        if self.souffle_program is None:
-            raise Unavailable("needs --souffle")
-        souffle, source = self.souffle_program, self.program(text)
+    def compiled_by_souffle(self, text: str, *options: str) -> Path:
+        souffle, source = self.given("souffle"), self.program(text)
 
         def compile_program(path: Path) -> None:
             print(f"compiling {source.name} with Soufflé", file=sys.stderr)
-            subprocess.run([souffle, "-w", "-j", "2", "-o", path, source], check=True, cwd=path.parent)
+            subprocess.run([souffle, "-w", "-j", "2", *options, "-o", path, source], check=True, cwd=path.parent)
 
-        binary = self.cached(f"souffle/{source.stem}", compile_program)
+        return self.cached(f"souffle/{source.stem}", compile_program)
+
+    def souffle(self, text: str, facts: Path) -> Contender:
+        binary = self.compiled_by_souffle(text)
         return Contender("Soufflé", [str(binary), "-F", str(facts), "-j", str(self.threads)], answers.printed_numbers)
 
     def gap(self, kernel: str, facts: Path, loop: bool = False) -> Contender:
-        if self.gap_folder is None:
-            raise Unavailable("needs --gap")
+        program = self.given("gap") / kernel
         edges = self.cached(f"{facts.name}/edge.el", lambda path: path.symlink_to("edge.facts"))
         is_components = kernel.startswith("cc")
-        words = [str(self.gap_folder / kernel), "-f", str(edges), "-n", "1",
+        words = [str(program), "-f", str(edges), "-n", "1",
                  *(["-s"] if is_components else ["-i", "20", "-t", "0"])]
 
         def analyse(_: Run) -> Answer:
