@@ -106,8 +106,14 @@ class Emitter {
   TaskId audit;
   Block failure_target = Block::None;
 
-  /// The mask of a set-at-a-time join, whose variable holds the block's number.
-  std::optional<Value> carried_mask;
+  /// In a set-at-a-time join, the variable holds a block's number, and the mask says which of its values
+  /// count.
+  struct CarriedSet {
+    logical::VariableId variable;
+    Value mask;
+    ColumnLayout column;
+  };
+  std::optional<CarriedSet> carried;
 
  private:
   void report_failure(Value failed, FailureSite site, std::span<const Value> operands);

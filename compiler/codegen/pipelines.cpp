@@ -69,9 +69,30 @@ class PipelineWriter {
     out_.on_failure = step.on_failure;
     out_.audit = step.audit;
     counting(step, [&] {
-      std::visit([&](const auto& node) { emit(node, step); }, step.node);
+      if (out_.carried && step.literal != nullptr &&
+          variables_of(*step.literal).contains(out_.carried->variable)) {
+        filter_carried_set(step);
+      } else {
+        std::visit([&](const auto& node) { emit(node, step); }, step.node);
+      }
       return ir::Operand(1);
     });
+  }
+
+  /// Keeps the values that pass the step.
+  void filter_carried_set(const Step& step) {
+    Emitter::CarriedSet set = std::exchange(out_.carried, {}).value();
+    const ir::Variable kept = ir_.variable(0);
+    ir_.enter(nested(false, [&] {
+      const Value code = open_block(out_, out_.variables[set.variable].value().value, set.mask);
+      out_.variables[set.variable] = from_code(out_, code, set.column);
+      std::visit([&](const auto& node) { emit(node, step); }, step.node);
+      kept.set(kept.get() | (ir_.value(1) << (code & (kBlockSize - 1))));
+      ir_.jump(out_.reject);
+    }));
+    set.mask = kept.get();
+    out_.reject_if(equal(set.mask, 0));
+    out_.carried = set;
   }
 
   void emit(const Drive& drive, const Step& /*step*/) {

@@ -37,7 +37,8 @@ std::optional<Datum> bucket_datum(Emitter& out, const Atom& atom, const Relation
                        : std::nullopt;
 }
 
-/// Loops over the ids of an entry's block.
+}  // namespace
+
 Value open_block(Emitter& out, Value block, Value mask) {
   ir::Builder& ir = out.ir;
   const ir::Variable remaining = ir.variable(mask);
@@ -54,8 +55,6 @@ Value open_block(Emitter& out, Value block, Value mask) {
   remaining.set(bits & (bits - 1));
   return (block << kBlockShift) + ir.apply(Op::TrailingZeros, bits);
 }
-
-}  // namespace
 
 Value flag_address(Emitter& out, Read read, Value key) {
   return out.ir.at(
@@ -82,7 +81,7 @@ void bind_block(Emitter& out, const Atom& atom, const RelationLayout& layout, Va
   if (carries_set) {
     out.variables[std::get<logical::VariableId>(atom.terms[column])] =
         Datum{block, layout.columns[column].domain};
-    out.carried_mask = mask;
+    out.carried = {std::get<logical::VariableId>(atom.terms[column]), mask, layout.columns[column]};
   } else if (known_term(out, atom.terms[column], layout.columns[column].kind)) {
     const Value code = known_code(out, atom, layout, column);
     out.reject_if(differs(code >> kBlockShift, block) | equal((mask >> (code & (kBlockSize - 1))) & 1, 0));

@@ -18,7 +18,10 @@ void look_up_values(Emitter& out, const logical::Atom& atom, Read read, Codes co
 void bind_column(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, uint32_t column,
                  Value code, std::optional<Value> ahead = {});
 
-/// The same for a column that comes as a block's number and a mask. With `carries_set` they stay so.
+/// Opens a loop over the codes that a mask of a block stands for, of which there is at least one.
+Value open_block(Emitter& out, Value block, Value mask);
+
+/// As `bind_column`, for a column that comes as a block's number and a mask. With `carries_set` they stay so.
 void bind_block(Emitter& out, const logical::Atom& atom, const RelationLayout& layout, Value block,
                 Value mask, bool carries_set);
 

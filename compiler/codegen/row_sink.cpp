@@ -198,7 +198,7 @@ void RowSink::reject_unless_better(TableAccess& table, Value entry) {
 
 void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
   TableAccess table(out_, layout_);
-  table.set_key(codes_, bucket_id, out_.carried_mask);
+  table.set_key(codes_, bucket_id, out_.carried ? std::optional(out_.carried->mask) : std::nullopt);
   const ir::Variable mask = ir_.variable(table.mask());
   const auto held_bits = [&](Value entry) { return table.load_column(entry, layout_.values.front()); };
   const auto united = [&](Value entry) { return held_bits(entry) | codes_[layout_.values.front()]; };

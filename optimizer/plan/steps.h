@@ -28,7 +28,8 @@ struct Lookup {
 struct ScanBucket {
   const logical::Atom* atom = nullptr;
   Read read;
-  /// The block column goes to the head's block column and nowhere else, so it passes a mask at a time.
+  /// The block column goes to the head's block column, and otherwise only to tests of it alone. So it passes
+  /// a mask at a time.
   bool carries_set = false;
   bool operator==(const ScanBucket&) const = default;
 };

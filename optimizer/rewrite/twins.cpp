@@ -27,7 +27,7 @@ void add_special_relations(const Rewritten& rewritten, RelationSet& special) {
     if (role.decomposition || role.lists_subsumed || role.classes_of || role.is_restricted ||
         (role.base_of &&
          (inputs.contains(*role.base_of) || rewritten.program.relations[*role.base_of].grows)) ||
-        !relation.choice_domains.empty() || relation.size_limit)
+        relation.size_limit)
       special.insert(id);
   }
 }
@@ -43,6 +43,7 @@ std::string likeness(const Rewritten& rewritten, const Group& group) {
   for (const RelationId relation : group.relations) {
     put(bytes, mapped(program.relations[relation].schema.columns, &Attribute::type));
     put(bytes, program.relations[relation].keep);
+    put(bytes, program.relations[relation].choice_domains);
     const std::optional<RelationId> declared = rewritten.roles[relation].base_of;
     put(bytes, declared ? program.relations[*declared].facts : Facts());
   }

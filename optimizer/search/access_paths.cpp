@@ -81,8 +81,20 @@ bool AccessPaths::carries_set(const View& atom) const {
     return false;
   const RelationLayout& head = plan_.schedule.relations[sink->target.relation].layout;
   const VariableId* passed = head.block ? as_variable(query_.rule->arguments[*head.block]) : nullptr;
-  return passed != nullptr && *passed == atom.variable(*atom.layout.block) && occurrences_[*passed] == 2 &&
-         head.columns[*head.block] == atom.layout.columns[*atom.layout.block];
+  if (passed == nullptr || *passed != atom.variable(*atom.layout.block) ||
+      head.columns[*head.block] != atom.layout.columns[*atom.layout.block])
+    return false;
+  // A test of the variable alone comes straight after the atom, and thins out the mask.
+  uint32_t occurrences = 2;
+  for (const Literal* literal : query_.body) {
+    if (occurrences == occurrences_[*passed]) break;
+    const bool is_test =
+        std::holds_alternative<Atom>(literal->node) ||
+        (std::holds_alternative<Comparison>(literal->node) && !plan_.rewritten.fallibility()(*literal));
+    if (literal != atom.literal && is_test && variables_of(*literal) == VariableSet{*passed})
+      for_each_occurrence(*literal, [&](VariableId) { ++occurrences; });
+  }
+  return occurrences == occurrences_[*passed];
 }
 
 std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& join, const View& atom,
@@ -106,15 +118,17 @@ std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& joi
   return Path{{scan, atom.literal}, std::move(cost)};
 }
 
-/// From here on, a joined variable has no more values than the atom's column.
+/// From here on, a joined variable has no more values than the atom's column, and repeats as they do.
 void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) const {
   const uint32_t term = join.cost.size();
   for (const JoinColumn& joined : cost.bound) {
-    if (!joined.source || statistics_.distinct(atom.read, joined.column) >=
-                              statistics_.distinct(joined.source->read, joined.source->column) / 2)
-      continue;
-    join.bindings[atom.variable(joined.column)].source = {atom.read, joined.column, term,
-                                                          joined.source->is_unique};
+    if (!joined.source) continue;
+    ColumnOf source = *joined.source;
+    const double values = statistics_.distinct(atom.read, joined.column);
+    source.is_unique &= atom.free.empty() || statistics_.rows(atom.read) < 2 * values;
+    if (2 * values < statistics_.distinct(source.read, source.column))
+      source = {atom.read, joined.column, term, source.is_unique};
+    join.bindings[atom.variable(joined.column)].source = source;
   }
   cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
   join.charge(std::move(cost), statistics_);

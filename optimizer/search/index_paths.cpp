@@ -26,6 +26,7 @@ constexpr double kCachedKeys = 30'000;
 
 /// Larger groups are slow to search and to insert into. Smaller ones are not worth a hash table's entry each.
 constexpr double kCrowdedGroup = 64;
+constexpr double kLeastPairGroup = 4;
 
 Spread spread_of(Statistics& statistics, Read read, Columns columns) {
   std::ranges::sort(columns);
@@ -99,6 +100,8 @@ IndexKey AccessPaths::grouping_of(const View& atom, Columns known) const {
   };
   const auto second = std::ranges::min_element(known.begin() + 1, known.end(), {}, crowding_of_pair);
   if (4 * crowding_of_pair(*second) > crowding(known.front())) return {known};
+  // A search is cheaper than an entry for nearly every row, unless rows must be inserted.
+  if (crowding_of_pair(*second) < kLeastPairGroup && !is_live(atom)) return {known};
   std::rotate(known.begin() + 1, second, second + 1);
   return {known, 2};
 }

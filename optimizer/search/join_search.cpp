@@ -314,7 +314,7 @@ class JoinSearch {
       for (const VariableId variable : binds) {
         if (bound.insert(variable).second && needed.contains(variable)) begin = position + 1;
       }
-      if (drive != nullptr) begin = position + 1;
+      if (drive != nullptr || (position == begin && !is_loop(step))) begin = position + 1;
     }
     const auto first = steps.begin() + static_cast<ptrdiff_t>(begin);
     const auto last = steps.begin() + static_cast<ptrdiff_t>(end);

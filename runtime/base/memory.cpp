@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/base/pages.h"
+
 namespace gyre {
 namespace {
 
@@ -18,12 +20,17 @@ void* map_block(size_t bytes) {
   // The kernel aligns mappings of whole huge pages, and huge pages save most of the cost of first touches.
   void* block = mmap(nullptr, mapped_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) return nullptr;
-  // A last one that would be mostly waste is left to small pages.
-  madvise(block, mapped_size(bytes - (kHugePage / 2)), MADV_HUGEPAGE);
+  use_huge_pages(block, bytes, true);
   return block;
 }
 
 }  // namespace
+
+void use_huge_pages(void* block, size_t bytes, bool huge) {
+  if (bytes <= kMapAbove) return;
+  // A last one that would be mostly waste is left to small pages.
+  madvise(block, mapped_size(huge ? bytes - (kHugePage / 2) : bytes), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
 
 size_t Memory::used() const { return static_cast<size_t>(std::max<int64_t>(total_.load(), 0)); }
 
@@ -69,9 +76,7 @@ void GradualBuffers::defer(size_t bytes) {
   memory_.count(-static_cast<int64_t>(bytes));
 }
 
-void GradualBuffers::use_small_pages(void* block, size_t bytes) {
-  if (bytes > kMapAbove) madvise(block, mapped_size(bytes), MADV_NOHUGEPAGE);
-}
+void GradualBuffers::use_small_pages(void* block, size_t bytes) { use_huge_pages(block, bytes, false); }
 
 void GradualBuffers::fill(size_t bytes) {
   if (!gradual_) return;

@@ -64,9 +64,12 @@ void require_same_parameters(const Folder& folder, const Identity& identity) {
     if (own != identity.parameters.end() && own->second != value)
       refuse(folder, fmt::format("other parameters ({} was {}, and is {})", name, value, own->second));
   }
-  if (const std::optional<std::string> name =
-          first_difference(folder.found()->identity.functors, identity.functors))
-    refuse(folder, fmt::format("another program (the library of the functor {} differs)", *name));
+  // A checkpoint may also list functors that no rule calls.
+  const Identity::Named& saved = folder.found()->identity.functors;
+  for (const auto& [name, digest] : identity.functors) {
+    if (const auto known = saved.find(name); known == saved.end() || known->second != digest)
+      refuse(folder, fmt::format("another program (the library of the functor {} differs)", name));
+  }
 }
 
 void require_same_inputs(const Folder& folder, const Identity& identity) {

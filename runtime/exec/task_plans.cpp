@@ -20,7 +20,7 @@ constexpr uint64_t kSearchRounds = 8'000;
 /// What starting a run costs.
 constexpr uint64_t kRoundsPerRun = 50;
 /// A run may exceed its estimate by this factor.
-constexpr double kPatience = 4;
+constexpr uint64_t kPatience = 4;
 /// Fewer rows than these say nothing about an estimate.
 constexpr double kLeastEvidence = 8;
 
@@ -199,13 +199,16 @@ void TaskPlans::record(const Forecast& forecast, const RunOutcome& outcome) {
   add_to(use.recent.counted, outcome.counts);
   last_seconds_ = outcome.seconds;
   rounds_ += outcome.rounds + kRoundsPerRun;
-  least_budget_ = outcome.abandoned ? static_cast<uint64_t>(kPatience) * outcome.rounds : 0;
+  least_budget_ = outcome.abandoned ? kPatience * std::max(outcome.rounds, least_budget_) : 0;
   is_due_ = outcome.abandoned || rounds_ > (2 * reviewed_rounds_) + rounds_per_search_;
 }
 
-uint64_t TaskPlans::budget(double expected_rounds) const {
-  const auto expected = static_cast<uint64_t>(std::min(kPatience * expected_rounds, 1e18));
-  return std::max(expected, least_budget_) + rounds_per_search_ + (rounds_ / 8);
+/// The early check comes before much is lost. It is left out where the run starts again.
+Budget::Limits TaskPlans::limits(double expected_rounds) const {
+  const auto expected = static_cast<uint64_t>(std::min(expected_rounds, 1e17));
+  const uint64_t allowance = rounds_per_search_ + (rounds_ / 8);
+  const uint64_t most = std::max(kPatience * expected, least_budget_) + allowance;
+  return {least_budget_ > 0 ? most : allowance + (expected / 16), 3 * most, most};
 }
 
 void TaskPlans::report(std::vector<PlanProfile>& plans) const {

@@ -4,6 +4,7 @@
 #include <boost/container/flat_map.hpp>
 #include <list>
 
+#include "runtime/exec/budget.h"
 #include "runtime/profile/profile.h"
 #include "runtime/schedule/pipeline.h"
 
@@ -56,8 +57,7 @@ class TaskPlans {
 
   void record(const Forecast& forecast, const RunOutcome& outcome);
 
-  /// After so many rounds of loops, a run that is not well on its way should be abandoned.
-  [[nodiscard]] uint64_t budget(double expected_rounds) const;
+  [[nodiscard]] Budget::Limits limits(double expected_rounds) const;
 
   /// A guess for the next run.
   [[nodiscard]] std::optional<double> last_seconds() const { return last_seconds_; }

@@ -47,6 +47,7 @@ TaskRun::TaskRun(Frame& frame, TaskId task)
     appended_columns_ = relations[merge->target.relation].layout.columns;
   } else if (const auto* microstep = std::get_if<MicrostepSink>(&task_.sink)) {
     appended_columns_ = relations[microstep->relation].layout.columns;
+    frame.store({microstep->relation}).expect(~size_t{0});
   }
   start();
 }
@@ -62,7 +63,7 @@ void TaskRun::start() {
   budget_.emplace();
   code_ = use.compiled;
   optimizing_ = false;
-  const bool hot = forecast_->estimate.cost > kHotCost || use.seconds > kHotSeconds;
+  const bool hot = forecast_->estimate.cost > kHotCost || use.seconds > 2 * kHotSeconds;
   if (use.compiled == nullptr || (hot && !use.compiled->optimized)) compile(hot);
   slots_.clear();
   for (const Resource& resource : use.compiled->resources) slots_.push_back(resolve(resource));
@@ -72,14 +73,11 @@ void TaskRun::start() {
 }
 
 void TaskRun::record() {
-  const bool abandoned = budget_->is_overrun;
-  // The row at which it stopped counts for a half.
-  const double share = abandoned ? (static_cast<double>(budget_->finished_rows) + 0.5) /
-                                       static_cast<double>(budget_->driver_rows)
-                                 : 1;
+  const bool abandoned = budget_->is_overrun();
+  const double share = abandoned ? budget_->progress() : 1;
   plans_.record(*std::exchange(forecast_, nullptr), {scale_ * share,
                                                      {counts_.data(), counts_.size()},
-                                                     budget_->rounds,
+                                                     budget_->rounds(),
                                                      running_.seconds() - compile_seconds_,
                                                      abandoned});
 }
@@ -96,10 +94,8 @@ void TaskRun::compile(bool hot) {
 /// An estimate can be far too low. One thread then compiles, while the others go on with the slow code.
 void TaskRun::optimize_if_slow() {
   const double seconds = running_.seconds();
-  const auto finished = static_cast<double>(budget_->finished_rows);
-  const double ahead = finished > 0
-                           ? seconds * (static_cast<double>(budget_->driver_rows) - finished) / finished
-                           : 2 * seconds;
+  const double done = budget_->progress();
+  const double ahead = done > 0 ? seconds * (1 - done) / done : 2 * seconds;
   if (4 * seconds > kHotSeconds && ahead > kHotSeconds && !optimizing_.exchange(true)) compile(true);
 }
 
@@ -165,7 +161,7 @@ RowSource TaskRun::driver_rows() {
 }
 
 void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, Accumulator& fold) {
-  if (budget_->is_overrun.load(std::memory_order_relaxed)) return;
+  if (budget_->is_overrun()) return;
   const Pipeline& code = *code_.load(std::memory_order_acquire);
   PerColumn<const void*> columns;
   for (const Column& column : rows.columns) columns.push_back(column.cells);
@@ -187,10 +183,8 @@ void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, A
       std::atomic_ref(counts_[counter]).fetch_add(counts[counter], std::memory_order_relaxed);
   }
   worker.finish();
-  if (budget_->driver_rows > 0 && range.parts == 1) {
-    const size_t reached = worker.stopped != 0 ? worker.stopped_at : range.end - worker.splits.size();
-    budget_->finished_rows.fetch_add(reached - range.begin, std::memory_order_relaxed);
-  }
+  const size_t reached = worker.stopped != 0 ? worker.stopped_at : range.end - worker.splits.size();
+  if (range.parts == 1) budget_->finish_rows(reached - range.begin);
   budget_->spend(worker.burnt, 0);
   if (worker.fold.count > 0 || !worker.suspects.empty()) {
     const std::lock_guard lock(mutex_);
@@ -208,7 +202,7 @@ void TaskRun::run_morsel(const Chunk& rows, MorselRange range, ChunkSink sink, A
     parallel_uneven(parts, 1, [&](size_t part, size_t) {
       run_morsel(rows, {split.row, split.row + 1, part, parts}, sink, fold);
     });
-    if (!budget_->is_overrun) ++budget_->finished_rows;
+    if (!budget_->is_overrun()) budget_->finish_rows(1);
   }
 }
 
@@ -231,13 +225,16 @@ bool TaskRun::attempt() {
   const PipelineUse& use = *forecast_->use;
   const std::optional<Driver>& driver = use.outline->driver;
   scale_ = driver ? static_cast<double>(frame_.store(driver->read).row_count()) / forecast_->driver_rows : 1;
-  budget_->driver_rows = source.rows;
-  if (driver && driver->kind == Driver::Kind::Entries)
-    budget_->driver_rows = static_cast<uint64_t>(static_cast<double>(frame_.store(driver->read).row_count()) /
-                                                 frame_.store(driver->read).rows_per_mask());
+  const bool has_masks = driver && driver->kind == Driver::Kind::Entries;
   // With a single step besides the sink there is no other plan.
-  if (!task_.is_order_sensitive && use.outline->cost.size() > 2)
-    budget_->most_rounds = plans_.budget(forecast_->estimate.rounds * scale_);
+  const bool has_choice = !task_.is_order_sensitive && use.outline->cost.size() > 2;
+  budget_->begin(has_masks ? static_cast<uint64_t>(scale_ * forecast_->driver_rows /
+                                                   frame_.store(driver->read).rows_per_mask()) +
+                                 1
+                           : source.rows,
+                 has_choice ? plans_.limits(forecast_->estimate.rounds * scale_) : Budget::Limits());
+  if (target != nullptr)
+    target->expect(static_cast<size_t>(std::min(forecast_->estimate.rows * scale_, 1e18)));
   // Where the estimate was too low before, the time that was taken says so.
   const double expected = forecast_->estimate.cost * scale_;
   const double cost =
@@ -256,7 +253,7 @@ bool TaskRun::attempt() {
   std::vector<Accumulator> chunk_folds(in_order ? source.chunks : 0);
   parallel_ranges(source.chunks, parallel ? 1 : source.chunks, [&](size_t begin, size_t end) {
     ChunkBuffer buffer;
-    for (size_t index = begin; index < end && !budget_->is_overrun; ++index) {
+    for (size_t index = begin; index < end && !budget_->is_overrun(); ++index) {
       const Chunk chunk = source.read(index, buffer);
       parallel_ranges(chunk.count, parallel && !in_order ? morsel_rows : chunk.count,
                       [&](size_t first, size_t last) {
@@ -265,7 +262,7 @@ bool TaskRun::attempt() {
     }
   });
   for (const Accumulator& part : chunk_folds) combine(fold_, part, *folding, frame_.context.environment);
-  return !budget_->is_overrun;
+  return !budget_->is_overrun();
 }
 
 }  // namespace gyre

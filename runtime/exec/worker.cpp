@@ -72,7 +72,8 @@ constexpr RuntimeCalls kCalls{
         [](Morsel* morsel, uint64_t rounds, uint64_t row) {
           guarded(morsel, [&](Worker& worker) {
             worker.stopped_at = std::max(row, worker.begin);
-            return worker.stopped |= worker.budget.spend(rounds, worker.stopped_at - worker.begin) ? 0 : 1;
+            worker.budget.spend(rounds, worker.stopped_at - worker.begin);
+            return worker.stopped |= worker.budget.is_overrun() ? 1 : 0;
           });
         },
     .open =

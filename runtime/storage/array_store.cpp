@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/base/pages.h"
 #include "runtime/storage/spin_lock.h"
 
 namespace gyre {
@@ -36,6 +37,18 @@ ArrayStore::ArrayStore(Environment& environment, const RelationLayout& layout)
       slots_(environment.memory, (capacity_ * format_.slot_bytes / sizeof(Word)) + 1),
       view_{present_.view(), slots_.data(), 1, this} {
   view();
+  choose_pages(false);
+}
+
+void ArrayStore::choose_pages(bool huge) {
+  use_huge_pages(present_.view().flags, capacity_, huge);
+  use_huge_pages(slots_.data(), slots_.size() * sizeof(Word), huge);
+}
+
+/// Many relations have rows for only a few of their dictionary's ids.
+void ArrayStore::expect(size_t rows) {
+  constexpr size_t kMostIdsPerRow = 8;
+  if (rows >= capacity_ / kMostIdsPerRow && !is_dense_ && !is_dense_.exchange(true)) choose_pages(true);
 }
 
 const void* ArrayStore::view() {
@@ -217,6 +230,7 @@ size_t ArrayStore::merge_page(ArrayStore& added, uint32_t page, bool overwrite) 
 size_t ArrayStore::merge_from(Store& added, bool overwrite) {
   auto& other = static_cast<ArrayStore&>(added);
   const std::vector<uint32_t>& used = other.pages();
+  expect(used.size() * Flags::kPageSize / 4);
   std::atomic<size_t> gained = 0;
   parallel_ranges(used.size(), kSerialPages, [&](size_t begin, size_t end) {
     size_t count = 0;

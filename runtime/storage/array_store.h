@@ -12,6 +12,7 @@ class ArrayStore final : public Store {
 
   void add(const Chunk& chunk) override;
   void add_new(const Chunk& chunk) override;
+  void expect(size_t rows) override;
 
   /// Merges in one row, from any thread, and returns whether it changed the store.
   bool merge(const Code* row);
@@ -35,6 +36,7 @@ class ArrayStore final : public Store {
   size_t merge_page(ArrayStore& added, uint32_t page, bool overwrite);
   size_t unite_page(ArrayStore& added, uint32_t page);
   void clear_page(uint32_t page);
+  void choose_pages(bool huge);
 
   [[nodiscard]] Code load(Code key, size_t value) const;
   void store(Code key, size_t value, Code stored);
@@ -52,6 +54,7 @@ class ArrayStore final : public Store {
   Buffer<Word> slots_;
   std::array<uint8_t, 256> locks_{};
   ArrayView view_;
+  std::atomic<bool> is_dense_ = false;
   std::vector<uint32_t> pages_;
   uint64_t pages_stamp_ = 0;
 };

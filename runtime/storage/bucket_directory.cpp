@@ -50,6 +50,8 @@ void BucketDirectory::clear() {
   for (const uint32_t page : open_pages_)
     reinterpret_cast<Page*>(std::exchange(pages_[page], empty_page()))->used = {};
   open_pages_.clear();
+  constexpr size_t kSparePages = 32;
+  if (owned_.size() > kSparePages) owned_.resize(kSparePages);
 }
 
 }  // namespace gyre

@@ -26,7 +26,7 @@ class BucketDirectory {
   /// Those that have, in order.
   void list_used(std::vector<Cell>& numbers);
 
-  /// All buckets must be empty. Their pages are kept for later use.
+  /// All buckets must be empty. Some of their pages are kept for later use.
   void clear();
 
   [[nodiscard]] TableView view(void* store) const { return {pages_.data(), empty_page(), store}; }

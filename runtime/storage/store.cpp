@@ -25,6 +25,7 @@ Store::Store(Environment& environment, RelationLayout layout)
 void Store::restamp() { ++stamp_; }
 
 void Store::add_all(Store& source, const Columns& columns) {
+  expect(source.row_count());
   for_each_chunk(project(source.rows(), columns), [&](const Chunk& chunk) {
     environment_.cancellation.throw_if_requested();
     add(chunk);
@@ -49,9 +50,13 @@ void Store::clear() {
 void Store::absorb(Store& added, bool overwrite) {
   if (added.row_count_.load(std::memory_order_relaxed) == 0) return;
   const size_t before = row_count();
-  row_count_.store(before + merge_from(added, overwrite), std::memory_order_relaxed);
+  const size_t gained = merge_from(added, overwrite);
+  row_count_.store(before + gained, std::memory_order_relaxed);
   restamp();
-  if (layout_.storage != Storage::Flat) added.touch();
+  if (layout_.storage != Storage::Flat) {
+    added.touch();
+    if (layout_.values.empty()) added.row_count_.store(gained, std::memory_order_relaxed);
+  }
   if (!indexes_.empty()) update_indexes(added);
 }
 

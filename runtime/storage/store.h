@@ -28,6 +28,9 @@ class Store {
   /// The same for rows whose keys are distinct and not yet held, while no other thread writes.
   virtual void add_new(const Chunk& chunk) { add(chunk); }
 
+  /// A hint that about so many rows will be written. Safe to call from several threads.
+  virtual void expect(size_t /*rows*/) {}
+
   /// Adds the rows of `source`; column `i` takes its `columns[i]`.
   virtual void add_all(Store& source, const Columns& columns);
 

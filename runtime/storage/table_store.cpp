@@ -404,6 +404,13 @@ Chunk TableStore::read(const SlotRange& range, bool as_rows, ChunkBuffer& buffer
 }
 
 RowSource TableStore::in_chunks(bool as_rows) {
+  if (row_count() > 0 && row_count() <= kChunkRows) {
+    const std::lock_guard lock(mutex_);
+    Listing& listing = listings_[as_rows ? 1 : 0];
+    if (listing.stamp != stamp()) listing.chunk = read({0, used_buckets().size()}, as_rows, listing.buffer);
+    listing.stamp = stamp();
+    return {1, listing.chunk.count, [&listing](size_t, ChunkBuffer&) { return listing.chunk; }};
+  }
   const size_t chunk_slots = as_rows && layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
   const std::vector<Cell>& used = used_buckets();
   std::vector<SlotRange> ranges;

@@ -86,6 +86,14 @@ class TableStore final : public Store {
   TableView view_;
   std::vector<Cell> used_list_;
   uint64_t used_stamp_ = 0;
+
+  /// A small table, such as most working sets, is read by many tasks.
+  struct Listing {
+    uint64_t stamp = 0;
+    ChunkBuffer buffer;
+    Chunk chunk;
+  };
+  std::array<Listing, 2> listings_;  ///< As entries, and as rows.
 };
 
 }  // namespace gyre

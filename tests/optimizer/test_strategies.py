@@ -1,12 +1,9 @@
 """Strategies that only data of some size brings about keep the reference evaluator's answers."""
 import json
 import unittest
-from dataclasses import replace
 from random import Random
-from typing import Any
 
-from tests.random.case import Case, Statement
-from tests.random.judge import Verdict, engine_command, judge, reference_command, run
+from tests.optimizer.profiles import profile_of
 
 MAZE = """.decl cell(x: number, y: number, cost: number) .input cell
 .decl best(x: number, y: number, label: number) keep min(label) .output best
@@ -33,23 +30,12 @@ SIDES = """.decl given(x: number, y: number, v: number) .input given
 
 
 class StrategiesTest(unittest.TestCase):
-    def profile(self, program: str, inputs: dict[str, list[str]], *more: str) -> Any:
-        case = Case([Statement(program)], inputs)
-        expected = run(case, reference_command(case, steps=200_000_000))
-        self.assertEqual(expected.verdict, Verdict.SUCCEEDS, expected.messages)
-        for options in (["-j", "1"], ["-j", "3"]):
-            outcome = run(case, engine_command(case, [*options, *more, "--profile", "facts/profile.csv"]))
-            results = dict(outcome.results)
-            profile = json.loads("\n".join(results.pop("profile.csv")))
-            self.assertIsNone(judge(replace(outcome, results=results), expected, options))
-        return profile
-
     def test_a_table_hands_over_to_microsteps_when_its_keys_keep_changing(self) -> None:
         rising = [f"{x}\t{y}\t{x + y}" for x in range(24) for y in range(24)]
         falling = [f"{x}\t{y}\t{-x - y}" for x in range(24) for y in range(24)]
-        self.assertEqual(self.profile(MAZE, {"cell": rising})["loops"][0]["strategy"], "microstep")
-        self.assertEqual(self.profile(MAZE, {"cell": falling})["loops"][0]["strategy"], "incremental")
-        on_partitions = self.profile(MAZE, {"cell": rising}, "--partitions", "2")
+        self.assertEqual(profile_of(self, MAZE, {"cell": rising})["loops"][0]["strategy"], "microstep")
+        self.assertEqual(profile_of(self, MAZE, {"cell": falling})["loops"][0]["strategy"], "incremental")
+        on_partitions = profile_of(self, MAZE, {"cell": rising}, "--partitions", "2")
         self.assertEqual(on_partitions["loops"][0]["strategy"], "microstep")
 
     def test_supersteps_go_on_where_microsteps_give_up(self) -> None:
@@ -58,7 +44,7 @@ class StrategiesTest(unittest.TestCase):
         for kind, one in ("float", "1.0"), ("number", "1"):
             for options in "", "--partitions 2":
                 with self.subTest(kind=kind, options=options):
-                    loop = self.profile(DEEPEST.format(kind, one), {"edge": edges}, *options.split())["loops"][0]
+                    loop = profile_of(self, DEEPEST.format(kind, one), {"edge": edges}, *options.split())["loops"][0]
                     self.assertEqual(loop["strategy"], "incremental")
 
     def test_more_units_than_lanes(self) -> None:
@@ -66,7 +52,7 @@ class StrategiesTest(unittest.TestCase):
         for units in (1, 64, 65, 200):
             with self.subTest(units=units):
                 edges = [f"{source}\t{random.randrange(units + 20)}" for source in range(units) for _ in range(2)]
-                self.assertEqual(self.profile(SEARCHES, {"edge": edges})["loops"][0]["strategy"], "incremental")
+                self.assertEqual(profile_of(self, SEARCHES, {"edge": edges})["loops"][0]["strategy"], "incremental")
 
     def test_joins_and_aggregates_on_computed_columns_merge(self) -> None:
         random = Random(2)
@@ -74,4 +60,4 @@ class StrategiesTest(unittest.TestCase):
         for rule in ["r(0, n) :- n = sum v * w : { a(k, v), b(w, k) }.", "r(v, n) :- a(k, v), n = count : b(_, k).",
                      "r(v, k) :- a(k, v), !b(_, k).", "r(v, w) :- a(k, v), b(w, k), w < v."]:
             with self.subTest(rule=rule):
-                self.assertIn("merge-join", json.dumps(self.profile(SIDES + rule, {"given": rows})["rules"]))
+                self.assertIn("merge-join", json.dumps(profile_of(self, SIDES + rule, {"given": rows})["rules"]))
