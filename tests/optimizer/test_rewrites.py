@@ -17,6 +17,7 @@ DETACHED = "shares no variable"
 PROJECTED = "projected first"
 LANES = "up to 64 values"
 LINEAR = "one step at a time"
+TWINS = "has the same rules as"
 SURVEY = "list the values that rules compute"
 
 INPUTS = """.param start: V = FIRST
@@ -231,6 +232,19 @@ class RewritesTest(unittest.TestCase):
         self.check(DISTANCE + ONE + "r(s) :- d(s, v, _), d(v, s, 2).", without=[UNITS])
         self.check(DISTANCE + NUMBER + "r(n) :- n = count : { d(s, v, _), d(v, s, _) }.", without=[UNITS])
         self.check(DISTANCE + ONE + "r(FIRST). r(v) :- r(s), d(s, v, 2).", without=[UNITS])
+
+    def test_twins(self) -> None:
+        search = """.comp Search { .decl edge(a: V, b: V) .decl p(a: V, b: V) p(x, y) :- edge(x, y).
+                                   p(x, z) :- p(x, y), p(z, y), edge(x, _). }
+                    .init one = Search .init two = Search one.edge(x, y) :- e(x, y).
+                 """ + PER_VERTEX + "r(x, n) :- one.p(x, _), n = count : two.p(_, x).\n"
+        same = search + "two.edge(x, y) :- e(x, y).\n"
+        self.check(same, TWINS)
+        self.check(same + ".output one.p, two.p .printsize two.p", TWINS)
+        self.check(same + "two.p(FIRST, SECOND).", without=[TWINS])
+        self.check(same + "two.p(x, x) :- f(x, _).", without=[TWINS])
+        self.check(search + "two.edge(x, y) :- f(x, y).", without=[TWINS])
+        self.check(search + "two.edge(x, y) :- e(y, x).", without=[TWINS])
 
     def test_subqueries(self) -> None:
         self.check(ONE + "r(v) :- e(v, _), f(x, y), w(y, _, c), c > 3, x != y.", DETACHED)

@@ -1,5 +1,6 @@
-"""Wide recursions as program analyses have them: few variables and contexts, each with a large set of objects."""
+"""Shapes that program analyses have."""
 from tests.random.builder import Builder, Relation
+from tests.random.data import graph
 from tests.random.sorts import Sort, numbers, records, symbols, vertex_sort
 
 
@@ -12,6 +13,7 @@ def table(b: Builder, count: int, *sorts: Sort) -> Relation:
 
 
 def points_to(b: Builder) -> None:
+    """A wide recursion of few variables and contexts, each with a large set of objects."""
     context = b.pick(numbers(range(4)), records("Pair", ["nil", '[0, "a"]', '[1, "a"]', '[1, "b"]']))
     variable = vertex_sort(b.random, b.pick(4, 6, 10))
     heap = symbols(f"h{number}" for number in range(b.pick(40, 100, 150)))
@@ -37,3 +39,20 @@ def points_to(b: Builder) -> None:
            f"!{points(*b.pick('cvh', '_vh', 'c_h'))}")
     for relation in b.shuffled([points, sizes, absent])[:b.pick(1, 3, 3)]:
         b.show(relation)
+
+
+def twins(b: Builder) -> None:
+    """Two instances of a component, on the same graph or on different ones."""
+    component = b.name("Search")
+    b.need_type(b.vertex)
+    columns = f"(a: {b.vertex.type}, b: {b.vertex.type})"
+    b.say(f".comp {component} {{ .decl edge{columns} .decl seen(a: {b.vertex.type}) seen({b.constant(b.vertex)}). "
+          "seen(y) :- seen(x), edge(x, y). }")
+    edges = [graph(b), graph(b)]
+    for edge in b.pick(edges, edges[:1] * 2, edges[:1] * 2):
+        instance = b.name("search")
+        b.say(f".init {instance} = {component}")
+        b.rule(f"{instance}.edge(x, y)", edge("x", "y"))
+        found = b.declare("out", [b.vertex])
+        b.rule(found("x"), b.pick(f"{instance}.seen(x)", f"{edge('x', '_')}, !{instance}.seen(x)"))
+        b.publish(found)

@@ -48,6 +48,8 @@ def generate(seed: int) -> Case:
         b.weighted(parts)(b)
     if not b.large and b.chance(0.1):
         analyses.points_to(b)
+    if b.chance(0.05):
+        analyses.twins(b)
     if not any(statement.start.startswith((".output", ".printsize")) for statement in b.case.statements):
         b.show(b.readable[-1])
     return b.case
