@@ -14,6 +14,7 @@ class FoldState {
   void add(bool as_words);
   void add_count(Value rows) { count_.set(count_.get() + rows); }
 
+  [[nodiscard]] Value count() const { return count_.get(); }
   void load(const Resource& accumulator);
   void store(Value accumulator);
 

@@ -34,6 +34,7 @@ class PipelineWriter {
     if (out_.query.fold != nullptr) fold.emplace(out_, *out_.query.fold);
     ir_.jump_and_enter(ir_.block());
     if (fold) {
+      if (!steps.empty()) folded_term_ = steps.back().term;
       fold_over(steps, *out_.query.fold, *fold, true);
     } else if (rows_) {
       emit(steps);
@@ -46,6 +47,7 @@ class PipelineWriter {
       if (rows_) rows_->finish();
       if (intersection_) intersection_->unmark();
       if (fold) fold->store(ir_.at(out_.morsel, offsetof(Morsel, fold)));
+      if (fold && folded_term_) out_.count(rows_counter(*folded_term_), fold->count());
     });
   }
 
@@ -54,29 +56,20 @@ class PipelineWriter {
     for (const Step& step : steps) emit(step);
   }
 
-  /// Runs `body`, which writes the step and returns how many rows it has yielded, and counts those.
-  template <class Body>
-  void counting(const Step& step, const Body& body) {
-    const bool is_outermost = !out_.term && step.term;
-    if (is_outermost) out_.term = step.term;
-    const std::optional<ir::Operand> rows = body();
-    if (!is_outermost) return;
-    if (rows) out_.count(rows_counter(*step.term), *rows);
-    out_.term.reset();
-  }
-
   void emit(const Step& step) {
     out_.on_failure = step.on_failure;
     out_.audit = step.audit;
-    counting(step, [&] {
-      if (out_.carried && step.literal != nullptr &&
-          variables_of(*step.literal).contains(out_.carried->variable)) {
-        filter_carried_set(step);
-      } else {
-        std::visit([&](const auto& node) { emit(node, step); }, step.node);
-      }
-      return ir::Operand(1);
-    });
+    const std::optional<uint32_t> term = out_.term ? std::nullopt : step.term;
+    if (term) out_.term = term;
+    if (out_.carried && step.literal != nullptr &&
+        variables_of(*step.literal).contains(out_.carried->variable)) {
+      filter_carried_set(step);
+    } else {
+      std::visit([&](const auto& node) { emit(node, step); }, step.node);
+    }
+    if (!term) return;
+    if (term != folded_term_) out_.count(rows_counter(*term), 1);
+    out_.term.reset();
   }
 
   /// Keeps the values that pass the step.
@@ -174,9 +167,7 @@ class PipelineWriter {
     const auto* last = steps.empty() || aggregate.value ? nullptr : std::get_if<Probe>(&steps.back().node);
     emit(steps.first(steps.size() - (last != nullptr ? 1 : 0)));
     if (last != nullptr) {
-      std::optional<Value> rows;
-      counting(steps.back(), [&] { return rows = count_without_loop(out_, *last); });
-      if (rows) return state.add_count(*rows);
+      if (const std::optional<Value> rows = count_without_loop(out_, *last)) return state.add_count(*rows);
       emit(steps.back());
     }
     state.add(as_words);
@@ -254,6 +245,9 @@ class PipelineWriter {
   std::optional<RowSink> rows_;
   std::optional<Intersection> intersection_;
   int nesting_folds_ = 0;
+  /// The last step before a fold has the fold's count. A second one would turn a tight loop's select into a
+  /// branch.
+  std::optional<uint32_t> folded_term_;
 };
 
 }  // namespace

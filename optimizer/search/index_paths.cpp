@@ -17,6 +17,7 @@ constexpr double kHashedProbe = 10;
 constexpr double kUncachedHashedProbe = 60;
 constexpr double kMergeProbe = 6;
 constexpr double kHalving = 4;
+constexpr double kUncachedHalving = 10;
 constexpr double kIndexRow = 0.7;
 constexpr double kTestedRow = 1.5;
 constexpr double kValueLookup = 9;
@@ -149,7 +150,9 @@ double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const 
       found == 0 ? Spread{1, statistics_.rows(atom.read)}
                  : spread_of(statistics_, atom.read, {key.columns.begin(), key.columns.begin() + found});
   if (!is_direct) cost = spread.groups > kCachedKeys ? kUncachedHashedProbe : kHashedProbe;
-  return cost + (searches > 0 ? kHalving * (searches + std::log2(spread.crowding + 1)) : 0);
+  return cost + (searches > 0 ? (found == 0 ? kUncachedHalving : kHalving) *
+                                    (searches + std::log2(spread.crowding + 1))
+                              : 0);
 }
 
 /// There is none if the index groups by a column that is not known.

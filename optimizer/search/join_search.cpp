@@ -16,8 +16,8 @@ constexpr double kRangeLength = 100;
 constexpr double kTinyRows = 2;
 /// What each row that is still on its way is expected to cost.
 constexpr double kCostAhead = 10;
-/// Of a wide search, for each pair of literals.
-constexpr double kSearchCost = 4e4;
+/// Of a wide search, times the cube of the literals that it orders.
+constexpr double kSearchCost = 8e3;
 constexpr double kSameBucket = 2.5;
 constexpr double kOtherBucket = 25;
 /// With more literals than this to place, trying each one at each step would take minutes.
@@ -62,8 +62,12 @@ class JoinSearch {
     needs.may_drive = true;
     PartialJoin found = search(start, needs);
     // A wide search costs more than many a task does.
-    const auto literals = static_cast<double>(start.open.size());
-    if (found.estimate.total() * std::max(statistics_.runs(), 1.0) > kSearchCost * literals * literals &&
+    const double choices = std::clamp(
+        static_cast<double>(std::ranges::count_if(
+            start.open, [](const Literal* own) { return !std::holds_alternative<Comparison>(own->node); })),
+        1.0, 16.0);
+    if (found.estimate.total() * std::max(statistics_.runs(), 1.0) >
+            kSearchCost * choices * choices * choices &&
         start.open.size() <= 4 * kLongBody) {
       beam_width_ = start.open.size() > kLongBody ? 2 : start.open.size() > 10 ? 6 : 12;
       planned_folds_ = 0;
@@ -139,6 +143,9 @@ class JoinSearch {
       } else if (is_choice(*literal) && can_evaluate(*literal, join.bound)) {
         place(own.emplace_back(join), *literal);
       }
+      // A scan of keys puts off the cost of their rows, which would fool a greedy search.
+      const auto is_unfinished = [&](const PartialJoin& option) { return has(option.open, literal); };
+      if (beam_width_ == 1 && !std::ranges::all_of(own, is_unfinished)) std::erase_if(own, is_unfinished);
       tried += own.empty() ? 0 : 1;
       std::ranges::move(own, std::back_inserter(options));
     }

@@ -194,6 +194,7 @@ void TaskPlans::record(const Forecast& forecast, const RunOutcome& outcome) {
   ++use.runs;
   use.abandoned_runs += outcome.abandoned ? 1 : 0;
   use.seconds += outcome.seconds;
+  use.rounds += outcome.rounds;
   use.expected_cost += forecast.estimate.cost * outcome.scale;
   add_to(use.recent.expected, forecast.counts, outcome.scale);
   add_to(use.recent.counted, outcome.counts);

@@ -25,6 +25,7 @@ struct PipelineUse {
   uint64_t runs = 0;
   uint64_t abandoned_runs = 0;
   double seconds = 0;
+  uint64_t rounds = 0;
   double expected_cost = 0;
   Counts recent;  ///< Since the last review.
   Counts earlier;

@@ -8,9 +8,15 @@
 namespace gyre {
 namespace {
 
-// Optimizing a pipeline takes ten milliseconds or more, and makes it about twice as fast.
-constexpr double kHotCost = 5e7;
-constexpr double kHotSeconds = 0.04;
+/// Of a run whose code is optimized before it starts.
+constexpr double kHotCost = 3e7;
+
+/// After how long code is worth optimizing, which takes about ten milliseconds. That makes it two or three
+/// times as fast, unless its rounds are so slow that they must be waiting for memory or for the runtime.
+double hot_seconds(double seconds, uint64_t rounds) {
+  constexpr double kQuickRound = 20e-9;
+  return seconds < kQuickRound * static_cast<double>(rounds) ? 0.008 : 0.06;
+}
 
 // Less work than this is done before another thread would have woken up.
 constexpr double kMorselCost = 30'000;
@@ -63,7 +69,7 @@ void TaskRun::start() {
   budget_.emplace();
   code_ = use.compiled;
   optimizing_ = false;
-  const bool hot = forecast_->estimate.cost > kHotCost || use.seconds > 2 * kHotSeconds;
+  const bool hot = forecast_->estimate.cost > kHotCost || use.seconds > hot_seconds(use.seconds, use.rounds);
   if (use.compiled == nullptr || (hot && !use.compiled->optimized)) compile(hot);
   slots_.clear();
   for (const Resource& resource : use.compiled->resources) slots_.push_back(resolve(resource));
@@ -96,7 +102,8 @@ void TaskRun::optimize_if_slow() {
   const double seconds = running_.seconds();
   const double done = budget_->progress();
   const double ahead = done > 0 ? seconds * (1 - done) / done : 2 * seconds;
-  if (4 * seconds > kHotSeconds && ahead > kHotSeconds && !optimizing_.exchange(true)) compile(true);
+  const double hot = hot_seconds(seconds, budget_->rounds());
+  if (4 * seconds > hot && ahead > hot && !optimizing_.exchange(true)) compile(true);
 }
 
 template <class Build>

@@ -168,7 +168,7 @@ Index::Index(Environment& environment, const RelationLayout& layout, IndexKey ke
 /// must be small beside the rows.
 bool Index::suits_direct(size_t rows, size_t groups) const {
   constexpr size_t kMostIdsPerGroup = 6;
-  constexpr size_t kLeastRowsPerId = 4;
+  constexpr size_t kLeastRowsPerId = 2;
   if (key_.grouped != 1 || !columns_.front().domain) return false;
   const size_t ids = environment_.dictionaries[*columns_.front().domain]->capacity();
   return ids <= groups * kMostIdsPerGroup || ids * kLeastRowsPerId <= rows;

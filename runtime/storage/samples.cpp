@@ -21,7 +21,10 @@ void for_each_sampled_chunk(const RowSource& source, FunctionRef<void(const Chun
   ChunkBuffer buffer;
   size_t room = kSampleRows;
   for (size_t place = 0; place < places; ++place) {
-    Chunk chunk = source.read(((2 * place) + 1) * source.chunks / (2 * places), buffer);
+    // Even steps would meet the same values in each of several copies of a relation.
+    const size_t first = place * source.chunks / places;
+    const size_t choices = ((place + 1) * source.chunks / places) - first;
+    Chunk chunk = source.read(first + (mix(1, place, true) % choices), buffer);
     chunk.count = std::min(chunk.count, takes_all ? room : room / (places - place));
     room -= chunk.count;
     visit(chunk);

@@ -411,14 +411,16 @@ RowSource TableStore::in_chunks(bool as_rows) {
     listing.stamp = stamp();
     return {1, listing.chunk.count, [&listing](size_t, ChunkBuffer&) { return listing.chunk; }};
   }
-  const size_t chunk_slots = as_rows && layout_.block ? kChunkRows / 2 : 2 * kChunkRows;
   const std::vector<Cell>& used = used_buckets();
+  size_t all_slots = 0;
+  for (const Cell bucket : used) all_slots += slots_of(buckets_[bucket]);
+  // A slot can hold many rows.
+  const size_t chunk_slots =
+      2 * kChunkRows / (as_rows ? std::max<size_t>(2 * row_count() / (all_slots + 1), 1) : 1);
   std::vector<SlotRange> ranges;
   size_t room = 0;
-  size_t entries = 0;
   for (size_t position = 0; position < used.size(); ++position) {
     const size_t slots = slots_of(buckets_[used[position]]);
-    entries += slots;
     if (slots > chunk_slots) {
       for (size_t slot = 0; slot < slots; slot += chunk_slots) {
         ranges.push_back({position, position + 1, slot, slot + chunk_slots});
@@ -433,7 +435,7 @@ RowSource TableStore::in_chunks(bool as_rows) {
     }
   }
   const size_t chunks = ranges.size();
-  return {chunks, as_rows ? row_count() : std::min(entries, row_count()),
+  return {chunks, as_rows ? row_count() : std::min(all_slots, row_count()),
           [this, as_rows, ranges = std::move(ranges)](size_t chunk, ChunkBuffer& buffer) {
             return read(ranges[chunk], as_rows, buffer);
           }};

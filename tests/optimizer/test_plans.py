@@ -40,14 +40,15 @@ def lines(rows: Any) -> list[str]:
 
 class PlansTest(unittest.TestCase):
     def test_a_plan_that_meets_a_hub_is_abandoned(self) -> None:
-        """All of `a` leads to the one value that is frequent in `b`, whose rows lead nowhere."""
-        hub = 2000
-        profile = profile_of(self, CHAIN, {
-            "a": lines([*((x, 0) for x in range(1500)), *((x, x) for x in range(1, 30))]),
-            "b": lines([*((0, -z) for z in range(1, hub)), *((y, y) for y in range(1, 150_000))]),
-            "c": lines((z, z) for z in range(1, 150_000))})
+        """All of `a` leads to one value that is rare in `b` and `c`, and whose rows in `c` lead nowhere."""
+        starts, hub, rows = 4000, 700, 100_000
+        profile = profile_of(self, CHAIN.replace("c(z, w).", "c(z, w), d(w, x).") + ".decl d(w: number, x: number) .input d", {
+            "a": lines((x, x) for x in range(starts)),
+            "b": lines((y, 0 if 0 < y < starts else y + 1) for y in range(rows)),
+            "c": lines([*((0, -w) for w in range(1, hub)), *((z, z) for z in range(1, rows))]),
+            "d": lines((w, (w - 1) % starts) for w in range(1, rows))}, expected={"r.csv": ["0\t1"]})
         self.assertGreater(sum(plan["abandoned_runs"] for plan in plans(profile)), 0)
-        self.assertLess(work(profile), 1500 * hub / 2)
+        self.assertLess(work(profile), starts * hub / 2)
 
     def test_a_long_recursion_follows_its_working_set(self) -> None:
         random = Random(1)

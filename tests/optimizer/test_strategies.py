@@ -56,7 +56,7 @@ class StrategiesTest(unittest.TestCase):
 
     def test_joins_and_aggregates_on_computed_columns_merge(self) -> None:
         random = Random(2)
-        rows = ["\t".join(str(random.randint(-900, 900)) for _ in range(3)) for _ in range(800)]
+        rows = ["\t".join(str(random.randint(-4000, 4000)) for _ in range(3)) for _ in range(3000)]
         for rule in ["r(0, n) :- n = sum v * w : { a(k, v), b(w, k) }.", "r(v, n) :- a(k, v), n = count : b(_, k).",
                      "r(v, k) :- a(k, v), !b(_, k).", "r(v, w) :- a(k, v), b(w, k), w < v."]:
             with self.subTest(rule=rule):
