@@ -11,7 +11,7 @@ namespace {
 constexpr double kArrayLookup = 1.5;
 constexpr double kTableLookup = 9;
 constexpr double kBucketProbe = 6;
-constexpr double kSlot = 3;
+constexpr double kSlot = 1.5;
 constexpr double kDrivenRow = 2.5;
 constexpr double kDrivenTableRow = 7;
 

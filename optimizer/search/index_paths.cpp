@@ -197,6 +197,9 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
     visited.selectivity = cost.selectivity;
     visited.per_match = kTestedRow * cost.selectivity;
   }
+  // Grouping by ids takes only counting.
+  if (key.grouped == 0 && !key.columns.empty() && atom.layout.columns[key.columns.front()].domain)
+    cost.index_uses /= 2;
   cost.index = std::move(key);
   return Path{{std::move(probe), atom.literal}, std::move(cost)};
 }
