@@ -11,10 +11,10 @@ namespace {
 
 using namespace logical;
 
-/// Adds the relations that something other than an atom refers to, and those that are more than their rules
+/// The relations that something other than an atom refers to, and those that are more than their rules
 /// and facts.
-void add_special_relations(const Rewritten& rewritten, RelationSet& special) {
-  special.merge(block_relations(rewritten.program));
+RelationSet special_relations(const Rewritten& rewritten) {
+  RelationSet special = block_relations(rewritten.program);
   for (const Block* block : blocks_of(rewritten.program)) {
     if (block->count) special.insert(*block->count);
   }
@@ -30,6 +30,7 @@ void add_special_relations(const Rewritten& rewritten, RelationSet& special) {
         relation.size_limit)
       special.insert(id);
   }
+  return special;
 }
 
 /// Equal for groups that differ only in which relations are their own.
@@ -57,9 +58,9 @@ std::string likeness(const Rewritten& rewritten, const Group& group) {
 
 }  // namespace
 
-void merge_twins(Rewritten& rewritten, RelationSet kept) {
+void merge_twins(Rewritten& rewritten, const RelationSet& kept) {
   Program& program = rewritten.program;
-  add_special_relations(rewritten, kept);
+  const RelationSet special = special_relations(rewritten);
   std::unordered_map<std::string, std::vector<RelationId>> earlier;
   std::map<RelationId, RelationId> twins;
   const auto redirect = [&](Group& group) {
@@ -70,11 +71,15 @@ void merge_twins(Rewritten& rewritten, RelationSet kept) {
     }
   };
   const auto find_twin = [&](const Group& group) -> const std::vector<RelationId>* {
-    if (std::ranges::any_of(group.relations, [&](RelationId own) { return kept.contains(own); }) ||
-        std::ranges::any_of(group.rules, [](const Rule& rule) { return is_impure(rule); }))
+    const auto is_among = [&](const RelationSet& some) {
+      return std::ranges::any_of(group.relations, [&](RelationId own) { return some.contains(own); });
+    };
+    if (is_among(special) || std::ranges::any_of(group.rules, [](const Rule& rule) {
+          return is_impure(rule) || calls_functor(rule);
+        }))
       return nullptr;
     const auto [first, is_new] = earlier.try_emplace(likeness(rewritten, group), group.relations);
-    return is_new ? nullptr : &first->second;
+    return is_new || is_among(kept) ? nullptr : &first->second;
   };
   for (Stratum& stratum : std::exchange(program.strata, {})) {
     auto* group = std::get_if<Group>(&stratum);

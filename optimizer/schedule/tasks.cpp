@@ -75,7 +75,7 @@ TaskId RuleTasks::add_task(Sink sink, Query query) {
   const RuleTexts& texts = plan_.program().rule_texts;
   const auto written = texts.find(rule_.span);
   Task task{text_, written != texts.end() ? written->second : where_.line(), where_, sink};
-  task.is_order_sensitive = is_impure(rule_) || adds_floats(rule_);
+  task.is_order_sensitive = is_impure(rule_) || calls_functor(rule_) || adds_floats(rule_);
   for (const Literal* literal : query.body) {
     note_reads(*literal, query, task);
     if (const Atom* atom = as_positive_atom(*literal)) task.required.push_back(query.read_of(*atom));

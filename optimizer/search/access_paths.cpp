@@ -120,14 +120,14 @@ std::optional<AccessPaths::Path> AccessPaths::scan_bucket(const PartialJoin& joi
 
 /// From here on, a joined variable has no more values than the atom's column, and repeats as they do.
 void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) const {
-  const uint32_t term = join.cost.size();
+  ++join.atoms;
   for (const JoinColumn& joined : cost.bound) {
     if (!joined.source) continue;
     ColumnOf source = *joined.source;
     const double values = statistics_.distinct(atom.read, joined.column);
     source.is_unique &= atom.free.empty() || statistics_.rows(atom.read) < 2 * values;
     if (2 * values < statistics_.distinct(source.read, source.column))
-      source = {atom.read, joined.column, term, source.is_unique};
+      source = {atom.read, joined.column, join.atoms, source.is_unique};
     join.bindings[atom.variable(joined.column)].source = source;
   }
   cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
@@ -138,11 +138,10 @@ void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Col
   const bool is_unique =
       std::holds_alternative<Drive>(path.step.node) && (binds.size() == 1 || atom.layout.keys.size() == 1);
   if (is_loop(path.step)) ++join.depth;
-  const uint32_t term = join.cost.size();
   charge(join, atom, std::move(path.cost));
   for (const uint32_t column : binds) {
     join.bind(atom.variable(column),
-              ColumnOf{atom.read, column, term,
+              ColumnOf{atom.read, column, join.atoms,
                        is_unique && (binds.size() == 1 || column == atom.layout.keys.front())});
   }
   join.add(std::move(path.step));
@@ -295,8 +294,7 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
     const Path marked = adjacency(other, {});
     charge(option, atom, scanned.cost);
     ++option.depth;
-    option.bind(atom.variable(atom.free.front()),
-                ColumnOf{atom.read, atom.free.front(), option.cost.size() - 1});
+    option.bind(atom.variable(atom.free.front()), ColumnOf{atom.read, atom.free.front(), option.atoms});
     CostTerm test = cost_of(option, other, other.layout.all_columns());
     test.index = marked.cost.index;
     test.most_matches = 1;

@@ -56,6 +56,7 @@ struct PartialJoin {
   /// The driver gives this variable its values in order.
   std::optional<logical::VariableId> sorted_by;
   uint32_t depth = 0;
+  uint32_t atoms = 0;  ///< Numbers those that have been read, in this scope and the enclosing ones.
   bool intersects = false;
   bool has_failed = false;  ///< In an audit: past the step that must fail.
 

@@ -38,7 +38,7 @@ void BucketDirectory::list_used(std::vector<Cell>& numbers) {
   std::ranges::sort(open_pages_);
   for (const uint32_t page : open_pages_) {
     size_t first = page * kPageBuckets;
-    for (const uint64_t word : reinterpret_cast<Page*>(pages_[page])->used) {
+    for (const uint64_t word : static_cast<Page*>(pages_[page])->used) {
       for (uint64_t bits = word; bits != 0; bits &= bits - 1)
         numbers.push_back(static_cast<Cell>(first + std::countr_zero(bits)));
       first += 64;
@@ -48,7 +48,7 @@ void BucketDirectory::list_used(std::vector<Cell>& numbers) {
 
 void BucketDirectory::clear() {
   for (const uint32_t page : open_pages_)
-    reinterpret_cast<Page*>(std::exchange(pages_[page], empty_page()))->used = {};
+    static_cast<Page*>(std::exchange(pages_[page], empty_page()))->used = {};
   open_pages_.clear();
   constexpr size_t kSparePages = 32;
   if (owned_.size() > kSparePages) owned_.resize(kSparePages);

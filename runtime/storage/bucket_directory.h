@@ -29,7 +29,9 @@ class BucketDirectory {
   /// All buckets must be empty. Some of their pages are kept for later use.
   void clear();
 
-  [[nodiscard]] TableView view(void* store) const { return {pages_.data(), empty_page(), store}; }
+  [[nodiscard]] TableView view(void* store) const {
+    return {reinterpret_cast<Bucket* const*>(pages_.data()), empty_page(), store};
+  }
 
  private:
   struct Page {
@@ -39,12 +41,13 @@ class BucketDirectory {
 
   static Bucket* empty_page();
   [[nodiscard]] Bucket* page_of(size_t number) const {
-    return std::atomic_ref(pages_[number / kPageBuckets]).load(std::memory_order_acquire);
+    return static_cast<Bucket*>(
+        std::atomic_ref(pages_[number / kPageBuckets]).load(std::memory_order_acquire));
   }
   void add_page(size_t page);
 
   Memory& memory_;
-  Buffer<Bucket*> pages_;
+  Buffer<void*> pages_;
   uint8_t lock_ = 0;
   std::vector<Buffer<Page>> owned_;
   std::vector<uint32_t> open_pages_;  ///< They use the first of `owned_`.

@@ -39,6 +39,9 @@ class ResumingTest(JobTest):
     def test_autoinc_gives_no_number_twice(self) -> None:
         self.assert_resumed_each(self.relay(program("numbered")), "later", 4)
 
+    def test_twins_stay_merged(self) -> None:
+        self.assert_resumed_each(self.relay(program("twins")), "later", 4)
+
     def test_microsteps_pause(self) -> None:
         for plans in (["-j 1"], ["-j 4", "--partitions 3"]):
             self.assertGreater(self.relay(COMPONENTS, plans=plans).count("within the microsteps of component"), 2)

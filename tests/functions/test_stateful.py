@@ -14,6 +14,7 @@ DECLARATIONS = """.type List = [head: number, tail: List]
 .type Shape = Dot {} | Circle {r: number} | Box {w: number, h: number}
 .type Colour = Red {} | Green {} | Blue {}
 .functor width(): number stateful
+.functor fresh(number): number stateful
 .functor twice(symbol): symbol stateful
 .functor change(Mixed): Mixed stateful
 .functor negatives(number): List stateful
@@ -69,6 +70,16 @@ class StatefulTest(WorkspaceTest):
     def test_the_library_states_its_width(self) -> None:
         for bits in (32, 64):
             self.assertEqual(self.evaluate(f"@width() = {bits}", bits).stdout, "1\n")
+
+    def test_instances_of_a_component_each_call_their_functors(self) -> None:
+        self.assert_holds("one.id(a), two.id(b), a != b",
+                          ".comp Named { .decl id(n: number) id(@fresh(0)). } .init one = Named .init two = Named")
+
+    def test_a_join_far_over_its_estimate_calls_once_for_each_binding(self) -> None:
+        self.assert_holds("count : numbered(_, _, _) = 900000", """
+            .decl a(x: number) a(x) :- x = range(0, 300).
+            .decl numbered(x: number, y: number, n: number)
+            numbered(x, y, @fresh(y)) :- a(x), y = range(0, 3000), x + y != -1.""")
 
     def test_a_packed_record_equals_the_one_that_a_rule_builds(self) -> None:
         self.assert_holds('@change([5, 4000000000, 0.25, "a"]) = [-5, 4000000001, -0.25, "a!"]')

@@ -189,6 +189,7 @@ TEST_CASE("more values than registers live across calls and loops") {
   const Compiled compiled([](Builder& ir, Value words) {
     const auto load_all = [&] {
       std::vector<Value> all;
+      all.reserve(kValues);
       for (uint64_t position = 0; position < kValues; ++position)
         all.push_back(ir.load(ir.at(words, 8 * position)));
       return all;

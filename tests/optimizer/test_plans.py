@@ -42,7 +42,8 @@ class PlansTest(unittest.TestCase):
     def test_a_plan_that_meets_a_hub_is_abandoned(self) -> None:
         """All of `a` leads to one value that is rare in `b` and `c`, and whose rows in `c` lead nowhere."""
         starts, hub, rows = 4000, 700, 100_000
-        profile = profile_of(self, CHAIN.replace("c(z, w).", "c(z, w), d(w, x).") + ".decl d(w: number, x: number) .input d", {
+        cycle = CHAIN.replace("c(z, w).", "c(z, w), d(w, x).") + ".decl d(w: number, x: number) .input d"
+        profile = profile_of(self, cycle, {
             "a": lines((x, x) for x in range(starts)),
             "b": lines((y, 0 if 0 < y < starts else y + 1) for y in range(rows)),
             "c": lines([*((0, -w) for w in range(1, hub)), *((z, z) for z in range(1, rows))]),

@@ -1,4 +1,5 @@
 // Stateful functors as they are written for Soufflé, of the width RAM_DOMAIN_SIZE.
+#include <atomic>
 #include <string>
 
 #include "souffle/SouffleInterface.h"
@@ -15,6 +16,11 @@ extern "C" {
 RamDomain width(SymbolTable* /*symbols*/, RecordTable* /*records*/) { return RAM_DOMAIN_SIZE; }
 
 RamDomain same(SymbolTable* /*symbols*/, RecordTable* /*records*/, RamDomain value) { return value; }
+
+RamDomain fresh(SymbolTable* /*symbols*/, RecordTable* /*records*/, RamDomain /*ignored*/) {
+  static std::atomic<RamDomain> last = 0;
+  return ++last;
+}
 
 /// Holds on to a text while the table grows.
 RamDomain twice(SymbolTable* symbols, RecordTable* /*records*/, RamDomain symbol) {
