@@ -16,6 +16,8 @@ namespace {
 /// Beyond these, resuming pays only while most base rows are old.
 constexpr size_t kAlwaysResumedRows = 4096;
 
+constexpr size_t kWorthReturning = size_t{24} << 20U;
+
 bool starts_with(const BaseRows& rows, const BaseRows& prefix) {
   return prefix.size() <= rows.size() && std::equal(prefix.begin(), prefix.end(), rows.begin());
 }
@@ -276,6 +278,7 @@ bool DatabaseRun::evaluate(Executor& executor) {
     for (const RelationId relation : stage.reads) last_use[relation] = &stage;
   }
   for (const RelationId relation : program_.wanted) last_use[relation] = nullptr;
+  size_t most_used = 0;
   for (const Stage& stage : schedule_.stages) {
     const Action action = actions_[stage.writes.front()];
     if (action < Action::Resume) continue;
@@ -285,12 +288,18 @@ bool DatabaseRun::evaluate(Executor& executor) {
     if (action == Action::Compute && runs(stage)) executor.run(stage.ops);
     hold(stage);
     if (database_.retains_) continue;
+    most_used = std::max(most_used, environment_.memory.used());
     for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {
       for (const RelationId relation : *relations) {
         if (last_use[relation] != &stage) continue;
         database_.held_.erase(name(relation));
         for (Frame& frame : frames_) *frame.relations[relation] = {};
       }
+    }
+    // Small blocks go back to the heap, where the large ones of later stages cannot use them.
+    if (environment_.memory.used() + kWorthReturning < most_used) {
+      malloc_trim(0);
+      most_used = 0;
     }
     if (checkpoints != nullptr)
       checkpoints->after_stage([&](RelationId relation) { return held(relation) != nullptr; });
