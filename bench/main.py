@@ -1,7 +1,8 @@
 """Measures Gyre beside its peers, and checks that the answers agree.
 
 Times are of the whole process, except in rows that compare loops. `speed-up` is the yardstick's time over
-Gyre's, and `memory` is Gyre's peak over the yardstick's.
+Gyre's, and `memory` is Gyre's peak over the yardstick's. `./dev bench --growth` has other rows, which measure how
+the time of ordinary rules grows with their input.
 """
 import argparse
 import functools
