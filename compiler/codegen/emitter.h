@@ -59,6 +59,7 @@ class Emitter {
   /// Loops burn a unit of fuel for each round, and ask the runtime for more, which may stop the pipeline.
   void burn(ir::Operand rounds) const { fuel_.set(fuel_.get() - rounds); }
   void refuel_if_empty();
+  [[nodiscard]] Value fuel() const { return fuel_.get(); }
 
   /// Adds to one of `Morsel::counts`.
   void count(uint32_t counter, ir::Operand amount);
@@ -75,6 +76,15 @@ class Emitter {
   void fail_if(Value failed, std::optional<Operation> operation, TypeId operand,
                std::span<const Value> operands, SourceSpan span);
 
+  /// Emits `body`, in which an operation that fails jumps to `failed`.
+  template <class Body>
+  void catching(Block failed, const Body& body) {
+    const physical::OnFailure treatment = std::exchange(on_failure, physical::OnFailure::Poison);
+    std::swap(failure_target, failed);
+    body();
+    failure_target = failed;
+    on_failure = treatment;
+  }
   /// Drops the binding where `condition` holds, and tells the runtime that the task's result is in doubt.
   void give_up_if(Value condition);
 
@@ -105,6 +115,7 @@ class Emitter {
   physical::OnFailure on_failure = physical::OnFailure::Raise;
   TaskId audit;
   Block failure_target = Block::None;
+  bool is_exact = false;  ///< Wrapping, and a float that is not finite, count as failures.
 
   /// In a set-at-a-time join, the variable holds a block's number, and the mask says which of its values
   /// count.

@@ -30,13 +30,15 @@ class Application {
       result = on_integers();
       if (!result) result = on_bits();
     }
+    if (result && out_.is_exact && expression_.type == kFloatType)
+      fail_if((*result & ~kSignBit) >= from_float(std::numeric_limits<double>::infinity()));
     return result ? *result : in_runtime();
   }
 
  private:
   Value real(size_t operand) { return to_real(out_, operands_[operand]); }
   void fail_if(Value failed) { out_.fail_if(failed, operation_, type_, operands_, expression_.span); }
-  [[nodiscard]] bool checks_overflow() const { return kind_ == Kind::Number && !out_.plan.schedule.wrap; }
+  [[nodiscard]] bool checks_overflow() const { return kind_ == Kind::Number && (!out_.plan.schedule.wrap || out_.is_exact); }
 
   Value checked(Op op, Op overflows, Value left, Value right) {
     if (checks_overflow()) fail_if(ir_.apply(overflows, left, right));
@@ -62,8 +64,10 @@ class Application {
     const Value last = operands_.back();
     switch (operation_) {
       case Operation::Add:
+        if (out_.is_exact && kind_ == Kind::Unsigned) fail_if(first + last < first);
         return checked(Op::Add, Op::AddOverflows, first, last);
       case Operation::Subtract:
+        if (out_.is_exact && kind_ == Kind::Unsigned) fail_if(first < last);
         return checked(Op::Subtract, Op::SubtractOverflows, first, last);
       case Operation::Multiply:
         return checked(Op::Multiply, Op::MultiplyOverflows, first, last);
@@ -188,10 +192,20 @@ Datum selected(Emitter& out, const Call& call, bool greatest) {
   return best;
 }
 
+Datum fails(Emitter& out, const Expression& operand) {
+  const ir::Variable failed = out.ir.variable(1);
+  const Block after = out.ir.block();
+  out.catching(after, [&] { evaluate(out, operand); });
+  failed.set(0);
+  out.ir.jump_and_enter(after);
+  return {failed.get()};
+}
+
 Datum called(Emitter& out, const Expression& expression, const Call& call) {
   const auto* operation = std::get_if<Operation>(&call.function);
   if (operation != nullptr && (*operation == Operation::Min || *operation == Operation::Max))
     return selected(out, call, *operation == Operation::Max);
+  if (operation != nullptr && *operation == Operation::Fails) return fails(out, call.operands.front());
   std::vector<Value> operands =
       mapped(call.operands, [&](const Expression& own) { return to_word(out, evaluate(out, own)); });
   if (operation != nullptr) {
@@ -230,7 +244,10 @@ Datum evaluate(Emitter& out, const Expression& expression) {
 
 Value holds(Emitter& out, const Comparison& comparison) {
   const Datum left = evaluate(out, comparison.left);
-  const Datum right = evaluate(out, comparison.right);
+  return holds(out, comparison, left, evaluate(out, comparison.right));
+}
+
+Value holds(Emitter& out, const Comparison& comparison, const Datum& left, const Datum& right) {
   const TypeId type = comparison.left.type;
   switch (comparison.comparator) {
     case Comparator::Equal:

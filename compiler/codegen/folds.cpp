@@ -6,9 +6,10 @@ namespace gyre::codegen {
 
 using logical::Aggregator;
 
-FoldState::FoldState(Emitter& out, const logical::Aggregate& aggregate)
+FoldState::FoldState(Emitter& out, const logical::Aggregate& aggregate, bool as_words)
     : out_(out),
       aggregate_(aggregate),
+      as_words_(as_words),
       sums_reals_(adds_floats(aggregate)),
       count_(out.ir.variable(0)),
       low_(out.ir.variable(sums_reals_ ? out.ir.real(0) : out.ir.value(0))),
@@ -37,29 +38,50 @@ void FoldState::add_real(Value real) {
   high_.set(plus(high_.get(), plus(minus(before, minus(sum, moved)), minus(real, moved))));
 }
 
-void FoldState::add(bool as_words) {
+void FoldState::add_integer(Value low, Value high) {
+  const Value sum = low_.get() + low;
+  low_.set(sum);
+  high_.set(high_.get() + high + as_word(sum < low));
+}
+
+void FoldState::merge(const FoldState& part) {
+  if (!counts_rows(aggregate_.aggregator)) {
+    out_.ir.when(differs(part.count(), 0), Odds::Even, [&] { add_extreme({part.low_.get(), part.domain_}); });
+  } else if (sums_reals_) {
+    add_real(part.low_.get());
+    high_.set(out_.ir.apply(Op::RealAdd, high_.get(), part.high_.get()));
+  } else {
+    add_integer(part.low_.get(), part.high_.get());
+  }
+  add_count(part.count());
+}
+
+Value FoldState::room() const {
+  const Value zero = out_.ir.value(0);
+  return out_.ir.words(std::array{zero, zero, zero});
+}
+
+void FoldState::add() {
   if (aggregate_.value) {
     const Datum value = evaluate(out_, *aggregate_.value);
     if (!counts_rows(aggregate_.aggregator)) {
-      add_extreme(as_words ? Datum{to_word(out_, value)} : value);
+      add_extreme(as_words_ ? Datum{to_word(out_, value)} : value);
     } else if (sums_reals_) {
       add_real(to_real(out_, to_word(out_, value)));
     } else {
       const Value word = to_word(out_, value);
-      const Value low = low_.get() + word;
-      low_.set(low);
-      high_.set(high_.get() + sign_of(word) + as_word(low < word));
+      add_integer(word, sign_of(word));
     }
   }
   add_count(out_.ir.value(1));
 }
 
-void FoldState::load(const Resource& accumulator) {
+void FoldState::load(Value accumulator) {
   const auto part = [&](size_t offset) {
-    const Value word = out_.view_word(accumulator, offset);
+    const Value word = out_.ir.load(out_.ir.at(accumulator, offset));
     return sums_reals_ ? to_real(out_, word) : word;
   };
-  count_.set(out_.view_word(accumulator, offsetof(Accumulator, count)));
+  count_.set(out_.ir.load(out_.ir.at(accumulator, offsetof(Accumulator, count))));
   low_.set(part(offsetof(Accumulator, low)));
   high_.set(part(offsetof(Accumulator, high)));
 }

@@ -20,6 +20,20 @@ bool has_intersection(const Steps& steps) {
   });
 }
 
+bool reads_summary(const Step& step) {
+  const auto* probe = std::get_if<Probe>(&step.node);
+  return probe != nullptr && probe->shortcut && probe->shortcut->kind == Shortcut::Kind::Summary;
+}
+
+/// Leaves out what preludes read.
+void add_reads(const Emitter& out, std::span<const Step> steps, std::vector<Read>& reads) {
+  for (const Step& step : steps) {
+    if (const auto* atom = std::get_if<logical::Atom>(&step.literal->node)) reads.push_back(out.query.read_of(*atom));
+    if (const auto* both = std::get_if<Intersect>(&step.node)) reads.push_back(both->marked.read);
+    if (const auto* fold = std::get_if<Fold>(&step.node)) add_reads(out, fold->body, reads);
+  }
+}
+
 class PipelineWriter {
  public:
   explicit PipelineWriter(Emitter& out) : out_(out), ir_(out.ir) {}
@@ -31,11 +45,11 @@ class PipelineWriter {
       rows_.emplace(out_, Read{microstep->relation}, true);
     if (has_intersection(steps)) intersection_.emplace(out_);
     std::optional<FoldState> fold;
-    if (out_.query.fold != nullptr) fold.emplace(out_, *out_.query.fold);
+    if (out_.query.fold != nullptr) fold.emplace(out_, *out_.query.fold, true);
     ir_.jump_and_enter(ir_.block());
     if (fold) {
       if (!steps.empty()) folded_term_ = steps.back().term;
-      fold_over(steps, *out_.query.fold, *fold, true);
+      fold_over(steps, *fold);
     } else if (rows_) {
       emit(steps);
       out_.on_failure = OnFailure::Raise;
@@ -95,13 +109,15 @@ class PipelineWriter {
   }
   void emit(const Lookup& lookup, const Step& /*step*/) { emit_lookup(out_, lookup); }
   void emit(const ScanBucket& scan, const Step& /*step*/) { emit_bucket_scan(out_, scan); }
-  void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe); }
+  void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe, folding_); }
+  void emit(const Narrowest& narrowest, const Step& /*step*/) { emit_narrowest(out_, narrowest); }
+  void emit(const Solve& solve, const Step& /*step*/) { out_.variables[solve.variable] = evaluate(out_, *solve.value); }
   void emit(const Intersect& both, const Step& step) {
     const Value scanned = intersection_->emit(both);
     if (nesting_folds_ == 0)
       ir_.beside(scanned, [&] { return out_.count(rows_counter(*step.term - 1), scanned), 0; });
   }
-  void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, *generate.range); }
+  void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, generate); }
 
   /// In an audit's Require step, a comparison that is false has not failed either, so it is rejected.
   void emit(const Test& test, const Step& /*step*/) { out_.reject_if(!holds(out_, *test.comparison)); }
@@ -162,29 +178,61 @@ class PipelineWriter {
     ir_.enter(exists.negated ? exhausted : matched);
   }
 
-  void fold_over(std::span<const Step> steps, const logical::Aggregate& aggregate, FoldState& state,
-                 bool as_words) {
-    const auto* last = steps.empty() || aggregate.value ? nullptr : std::get_if<Probe>(&steps.back().node);
-    emit(steps.first(steps.size() - (last != nullptr ? 1 : 0)));
-    if (last != nullptr) {
-      if (const std::optional<Value> rows = count_without_loop(out_, *last)) return state.add_count(*rows);
-      emit(steps.back());
-    }
-    state.add(as_words);
+  void fold_over(std::span<const Step> steps, FoldState& state) {
+    FoldState* const enclosing = std::exchange(folding_, &state);
+    emit(steps);
+    state.add();
+    folding_ = enclosing;
+  }
+
+  /// Runs the steps to their end.
+  void fold_all(std::span<const Step> steps, FoldState& state) {
+    ir_.enter(nested(false, [&] {
+      fold_over(steps, state);
+      ir_.jump(out_.reject);
+    }));
+  }
+
+  void fold_or_recall(const Fold& fold, std::span<const Step> steps, FoldState& state) {
+    constexpr uint64_t kRoundsWorthRemembering = 128;
+    resource::Memo memo{memos_++};
+    add_reads(out_, steps, memo.reads);
+    const Value results = as_pointer(out_.slot(memo));
+    std::vector values = mapped(fold.remembered_by, [&](VariableId own) { return out_.variables[own].value().value; });
+    values.push_back(ir_.value(0));
+    const Value key = ir_.words(values);
+    FoldState part = state.part();
+    const Value known = out_.call(offsetof(RuntimeCalls, recall), {results, key, values.size()}, ir::Type::Pointer);
+    ir_.when(!is_null(known), Odds::Even, [&] { part.load(known); });
+    ir_.when(is_null(known), Odds::Even, [&] {
+      const Value fuel = out_.fuel();
+      fold_all(steps, part);
+      // After refuelling, the difference wraps to a large number.
+      ir_.when(fuel - out_.fuel() > kRoundsWorthRemembering, Odds::Rare, [&] {
+        const Value result = part.room();
+        part.store(result);
+        out_.call(offsetof(RuntimeCalls, remember), {out_.morsel, results, key, values.size(), result});
+        out_.exit_if_stopped();
+      });
+    });
+    state.merge(part);
   }
 
   void emit(const Fold& fold, const Step& step) {
-    FoldState state(out_, *fold.aggregate);
+    FoldState state(out_, *fold.aggregate, std::ranges::any_of(fold.body, reads_summary));
+    ++nesting_folds_;
     if (fold.prelude) {
-      state.load(resource::Fold{*fold.prelude});
-    } else {
-      ++nesting_folds_;
+      state.load(as_pointer(out_.slot(resource::Fold{*fold.prelude})));
+    } else if (fold.remembered_from) {
       ir_.enter(nested(false, [&] {
-        fold_over(fold.body, *fold.aggregate, state, false);
+        emit(std::span(fold.body).first(*fold.remembered_from));
+        fold_or_recall(fold, std::span(fold.body).subspan(*fold.remembered_from), state);
         ir_.jump(out_.reject);
       }));
-      --nesting_folds_;
+    } else {
+      fold_all(fold.body, state);
     }
+    --nesting_folds_;
     out_.on_failure = step.on_failure;
     out_.audit = step.audit;
     const VariableId result = fold.aggregate->result;
@@ -244,6 +292,8 @@ class PipelineWriter {
   ir::Builder& ir_;
   std::optional<RowSink> rows_;
   std::optional<Intersection> intersection_;
+  FoldState* folding_ = nullptr;
+  uint32_t memos_ = 0;
   int nesting_folds_ = 0;
   /// The last step before a fold has the fold's count. A second one would turn a tight loop's select into a
   /// branch.

@@ -1,182 +1,34 @@
 #include "compiler/codegen/probes.h"
 
+#include <deque>
+
 #include "compiler/codegen/expressions.h"
+#include "compiler/codegen/shortcuts.h"
 
 namespace gyre::codegen {
 namespace {
 
 using physical::Probe;
 
-/// The rows of one group that a probe's known columns and bounds leave.
-class IndexRange {
- public:
-  IndexRange(Emitter& out, const Probe& probe)
-      : out_(out),
-        ir_(out.ir),
-        probe_(probe),
-        layout_(out.plan.layout_of(probe.read)),
-        format_(layout_, probe.key),
-        codes(layout_.arity()) {
-    for (size_t position = 0; position < probe.known; ++position) {
-      codes[column_at(position)] = known_code(out, *probe.atom, layout_, column_at(position));
-    }
-    find_group();
-    if (probe.merges) advance_cursor(codes[column_at(0)]);
-    for (size_t position = probe.merges ? 1 : probe.key.grouped; position < probe.known; ++position)
-      narrow_to(position, codes[column_at(position)]);
-    if (probe.lower != nullptr) apply_bound(*probe.lower, false);
-    if (probe.upper != nullptr) apply_bound(*probe.upper, true);
-  }
-
-  [[nodiscard]] uint32_t column_at(size_t position) const { return probe_.key.columns[position]; }
-  [[nodiscard]] const RelationLayout& layout() const { return layout_; }
-
-  Value code_at(Value row, size_t position) {
-    const Value offset = (row * (format_.cells * sizeof(Cell))) + (format_.offsets[position] * sizeof(Cell));
-    return ir_.load(ir_.at(rows, offset), bytes_of(layout_.columns[column_at(position)]));
-  }
-
-  Value mask_at(Value row) {
-    return ir_.load(ir_.at(rows, row * (format_.cells * sizeof(Cell))), sizeof(Cell));
-  }
-
-  /// The first row for which `is_before` does not hold.
-  template <class Predicate>
-  Value partition_point(const Predicate& is_before) {
-    const ir::Variable low = ir_.variable(begin);
-    const ir::Variable length = ir_.variable(end - begin);
-    const Block test = ir_.block();
-    const Block done = ir_.block();
-    ir_.jump_and_enter(test);
-    ir_.leave_if(equal(length.get(), 0), done);
-    const Value half = length.get() >> 1;
-    const Value middle = low.get() + half;
-    const Value before = is_before(middle);
-    low.set(ir_.select(before, middle + 1, low.get()));
-    length.set(ir_.select(before, length.get() - half - 1, half));
-    ir_.jump(test);
-    ir_.enter(done);
-    return low.get();
-  }
-
-  /// The code of a row that a loop over this group, and then over the next ones, will soon come to.
-  Value code_ahead(Value row, size_t position) { return code_at(row + look_ahead_, position); }
-
- private:
-  /// Doubles its steps from `begin`, so that its cost is the logarithm of the distance that it goes.
-  template <class Predicate>
-  Value gallop(const Predicate& is_before) {
-    const ir::Variable passed = ir_.variable(begin);
-    const ir::Variable step = ir_.variable(1);
-    const Block test = ir_.block();
-    const Block done = ir_.block();
-    ir_.jump_and_enter(test);
-    const Value next = passed.get() + step.get();
-    ir_.leave_if(next > end, done);
-    ir_.leave_if(!is_before(next - 1), done);
-    passed.set(next);
-    step.set(step.get() << 1);
-    ir_.jump(test);
-    ir_.enter(done);
-    const Value all_begin = std::exchange(begin, passed.get());
-    const Value all_end = std::exchange(end, ir_.select(next > end, end, next - 1));
-    const Value point = partition_point(is_before);
-    begin = all_begin;
-    end = all_end;
-    return point;
-  }
-
-  /// Goes on from where the last key was found. A key that comes out of order only costs a longer search.
-  void advance_cursor(Value key) {
-    const ir::Variable last_key = ir_.at_start([&] { return ir_.variable(0); });
-    const ir::Variable cursor = ir_.at_start([&] { return ir_.variable(0); });
-    begin = ir_.select(key < last_key.get(), 0, cursor.get());
-    begin = gallop([&](Value row) { return code_at(row, 0) < key; });
-    last_key.set(key);
-    cursor.set(begin);
-    end = gallop([&](Value row) { return code_at(row, 0) <= key; });
-  }
-
-  Value group_key() {
-    if (probe_.key.grouped == 2) return (codes[column_at(0)] << 32) | codes[column_at(1)];
-    return probe_.key.grouped == 1 ? codes[column_at(0)] : ir_.value(0);
-  }
-
-  void find_group() {
-    const Resource index = resource::Index{probe_.read, probe_.key};
-    const bool is_by_id = probe_.key.grouped == 1 && layout_.columns[column_at(0)].domain;
-    const ir::Variable number = ir_.variable(group_key());
-    const auto look_up = [&] { number.set(find_id(out_, index, offsetof(IndexView, keys), number.get())); };
-    if (is_by_id) {
-      ir_.when(
-          differs(out_.view_word(index, offsetof(IndexView, keys) + offsetof(DictionaryView, values)), 0),
-          Odds::Even, look_up);
-    } else if (probe_.key.grouped > 0) {
-      look_up();
-    }
-    const auto group_at = [&](Value position) {
-      return ir_.at(out_.view_pointer(index, offsetof(IndexView, groups)), position * sizeof(IndexGroup));
-    };
-    if (is_by_id) {
-      if (const std::optional<Value> ahead =
-              id_ahead(out_, probe_.atom->terms[column_at(0)], layout_.columns[column_at(0)]))
-        ir_.prefetch(group_at(*ahead));
-    }
-    const Value group = group_at(number.get());
-    look_ahead_ = ir_.select(
-        equal(ir_.load(ir_.at(group, offsetof(IndexGroup, capacity)), sizeof(uint32_t)), 0), kLookAhead, 0);
-    rows = ir_.load_as(ir::Type::Pointer, ir_.at(group, offsetof(IndexGroup, rows)));
-    begin = ir_.value(0);
-    end = ir_.load(ir_.at(group, offsetof(IndexGroup, count)), sizeof(uint32_t));
-  }
-
-  void narrow_to(size_t position, Value code) {
-    begin = partition_point([&](Value row) { return code_at(row, position) < code; });
-    out_.reject_if(equal(begin, end));
-    out_.reject_if(differs(code_at(begin, position), code));
-    const bool is_whole_row = position + 1 == probe_.key.columns.size();
-    end =
-        is_whole_row ? begin + 1 : partition_point([&](Value row) { return code_at(row, position) <= code; });
-  }
-
-  /// Rows are in the order of their codes, which for ids is that of their values only in an ordered
-  /// dictionary.
-  void apply_bound(const logical::Expression& limit, bool upper) {
-    const ColumnLayout& column = layout_.columns[column_at(probe_.known)];
-    const Value bound = sortable(to_word(out_, evaluate(out_, limit)), column.kind);
-    Value& side = upper ? end : begin;
-    const ir::Variable narrowed = ir_.variable(side);
-    const auto search = [&] {
-      narrowed.set(partition_point([&](Value row) {
-        const Value code = code_at(row, probe_.known);
-        const Value value =
-            column.domain ? sortable(to_word(out_, {code, column.domain}), column.kind) : code;
-        return upper ? value <= bound : value < bound;
-      }));
-    };
-    if (column.domain) {
-      ir_.when(
-          differs(out_.view_word(resource::Dictionary{*column.domain}, offsetof(DictionaryView, ordered)), 0),
-          Odds::Even, search);
-    } else {
-      search();
-    }
-    side = narrowed.get();
-  }
-
-  Emitter& out_;
-  ir::Builder& ir_;
-  const Probe& probe_;
-  RelationLayout layout_;
-  IndexRowFormat format_;
-  Value look_ahead_;
-
- public:
-  Codes codes;  ///< By column.
-  Value rows;
-  Value begin;
-  Value end;
-};
+/// Opens a loop over the rows that pass the probe's cutoff. Without a summary, it passes over none.
+Value open_skipping_loop(Emitter& out, const Probe& probe, IndexRange& range) {
+  ir::Builder& ir = out.ir;
+  const Value summary = range.summary({.cutoff = probe.cutoff});
+  const Value limit = to_word(out, evaluate(out, *probe.limit));
+  const ir::Variable next = ir.variable(range.begin);
+  const Block done = out.reject;
+  out.may_split = false;
+  const bool ends_early = std::exchange(out.ends_early, true);
+  out.open_loop(range.begin, range.end);
+  out.ends_early = ends_early;
+  ir.when(!is_null(summary), Odds::Even, [&] {
+    next.set(out.call(offsetof(RuntimeCalls, seek), {summary, next.get(), range.end, limit}, ir::Type::Word));
+  });
+  const Value row = next.get();
+  ir.leave_if(equal(row, range.end), done);
+  next.set(row + 1);
+  return row;
+}
 
 Value load_id(ir::Builder& ir, Value rows, Value row) {
   return ir.load(ir.at(rows, row * sizeof(Cell)), sizeof(Cell));
@@ -184,12 +36,13 @@ Value load_id(ir::Builder& ir, Value rows, Value row) {
 
 }  // namespace
 
-void emit_probe(Emitter& out, const Probe& probe) {
+void emit_probe(Emitter& out, const Probe& probe, FoldState* fold) {
   IndexRange range(out, probe);
+  if (probe.shortcut) emit_shortcut(out, probe, range, *fold);
   if (probe.distinct == probe.known) {
     out.reject_if(equal(range.begin, range.end));
   } else {
-    const Value row = out.open_shared_loop(range.begin, range.end);
+    const Value row = probe.cutoff && !probe.shortcut ? open_skipping_loop(out, probe, range) : out.open_shared_loop(range.begin, range.end);
     for (size_t position = probe.known; position < probe.distinct; ++position)
       range.codes[range.column_at(position)] = range.code_at(row, position);
     if (probe.distinct < probe.key.columns.size()) {
@@ -215,17 +68,37 @@ void emit_probe(Emitter& out, const Probe& probe) {
   if (probe.then_lookup) look_up_values(out, *probe.atom, probe.read, range.codes);
 }
 
-std::optional<Value> count_without_loop(Emitter& out, const Probe& probe) {
-  if (probe.then_lookup || probe.key.masked || probe.distinct < probe.key.columns.size()) return std::nullopt;
-  logical::VariableSet free;
-  for (size_t position = probe.known; position < probe.distinct; ++position) {
-    const logical::VariableId* variable =
-        logical::as_variable(probe.atom->terms[probe.key.columns[position]]);
-    if (variable == nullptr || out.variables[*variable] || !free.insert(*variable).second)
-      return std::nullopt;
+void emit_narrowest(Emitter& out, const physical::Narrowest& step) {
+  ir::Builder& ir = out.ir;
+  std::deque<IndexRange> lists;
+  const ir::Variable chosen = ir.variable(0);
+  const ir::Variable length = ir.variable(~Word{0});
+  for (const Probe& probe : step.probes) {
+    const IndexRange& list = lists.emplace_back(out, probe);
+    const Value is_shorter = list.end - list.begin < length.get();
+    chosen.set(ir.select(is_shorter, lists.size() - 1, chosen.get()));
+    length.set(ir.select(is_shorter, list.end - list.begin, length.get()));
   }
-  const IndexRange range(out, probe);
-  return range.end - range.begin;
+  const auto domain_of = [&](const Probe& probe) {
+    return out.plan.layout_of(probe.read).columns[probe.key.columns[probe.known]].domain;
+  };
+  const std::optional<DomainId> domain = domain_of(step.probes.front());
+  const bool keeps_ids = std::ranges::all_of(step.probes, [&](const Probe& own) { return domain_of(own) == domain; });
+
+  const Value round = out.open_shared_loop(ir.value(0), length.get());
+  const ir::Variable value = ir.variable(0);
+  for (size_t number = 0; number < lists.size(); ++number) {
+    IndexRange& list = lists[number];
+    const uint32_t position = step.probes[number].known;
+    ir.when(equal(chosen.get(), number), Odds::Even, [&] {
+      const Value row = list.begin + round;
+      ir.when(differs(round, 0), Odds::Even,
+              [&] { out.reject_if(equal(list.code_at(row - 1, position), list.code_at(row, position))); });
+      const Datum datum = list.sorted_at(row);
+      value.set(keeps_ids ? datum.value : to_word(out, datum));
+    });
+  }
+  out.variables[step.variable] = Datum{value.get(), keeps_ids ? domain : std::nullopt};
 }
 
 Intersection::Intersection(Emitter& out)
@@ -259,7 +132,7 @@ Value Intersection::emit(const physical::Intersect& both) {
   constexpr uint64_t kSearchCost = 32;
   ir::Builder& ir = out_.ir;
   const IndexRange marked(out_, both.marked);
-  IndexRange scanned(out_, both.scanned);
+  IndexRange scanned(out_, both.scanned, true);
   const uint32_t column = scanned.column_at(1);
   out_.pipeline.marks = scanned.layout().columns[column].domain;
   const Value length = ir.select(scanned.begin < scanned.end, scanned.end - scanned.begin, 0);

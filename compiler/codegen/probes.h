@@ -1,14 +1,14 @@
 // Code for the steps that read an index.
 #pragma once
 
+#include "compiler/codegen/folds.h"
 #include "compiler/codegen/reads.h"
 
 namespace gyre::codegen {
 
-void emit_probe(Emitter& out, const physical::Probe& probe);
-
-/// The number of bindings that the probe would give, if that can be had without visiting them.
-std::optional<Value> count_without_loop(Emitter& out, const physical::Probe& probe);
+/// `fold` is that of the probe's scope, if there is one.
+void emit_probe(Emitter& out, const physical::Probe& probe, FoldState* fold);
+void emit_narrowest(Emitter& out, const physical::Narrowest& step);
 
 /// Keeps the ids of one adjacency list marked in the morsel's bitmap, for as long as it is the current one.
 class Intersection {

@@ -5,8 +5,9 @@
 namespace gyre::codegen {
 namespace {
 
-/// The rounds are counted beforehand, so that no value overflows and the loop can be split.
-Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId type) {
+/// The rounds are counted beforehand, so that no value overflows and the loop can be split. Of a `known` value,
+/// only the round that could give it runs.
+Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId type, std::optional<Value> known) {
   ir::Builder& ir = out.ir;
   const Value from = bounds[0];
   const Value to = bounds[1];
@@ -18,7 +19,10 @@ Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId 
   out.reject_if(equal(from, to) | (equal(rises, descends) & !stays));
   const Value distance = ir.select(descends, from - to, to - from);
   const Value stride = ir.select(stays, 1, ir.select(descends, ir.value(0) - step, step));
-  const Value round = out.open_shared_loop(ir.value(0), ir.select(stays, 1, ((distance - 1) / stride) + 1));
+  const Value rounds = ir.select(stays, 1, ((distance - 1) / stride) + 1);
+  const Value round = known ? ir.select(descends, from - *known, *known - from) / stride
+                            : out.open_shared_loop(ir.value(0), rounds);
+  if (known) out.reject_if(round >= rounds);
   return from + (round * step);
 }
 
@@ -47,14 +51,16 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
 
 }  // namespace
 
-void emit_range(Emitter& out, const logical::Range& range) {
+void emit_range(Emitter& out, const physical::Generate& step) {
+  const logical::Range& range = *step.range;
+  const std::optional<Value> known = step.tests ? std::optional(to_word(out, out.variables[range.variable].value())) : std::nullopt;
   const TypeId type = range.bounds.front().type;
   const std::vector bounds =
       mapped(range.bounds, [&](const auto& bound) { return to_word(out, evaluate(out, bound)); });
   // A range can be far too long to pay for beforehand.
   const bool ends_early = std::exchange(out.ends_early, true);
   const Value value =
-      type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type);
+      type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type, known);
   out.ends_early = ends_early;
   out.refuel_if_empty();
   bind_or_test(out, range.variable, {value}, out.kind_of(type));

@@ -4,7 +4,7 @@
 
 namespace gyre::codegen {
 
-/// Opens a loop over the values of `range(...)`.
-void emit_range(Emitter& out, const logical::Range& range);
+/// Opens a loop over the values of `range(...)`, or tests a known one.
+void emit_range(Emitter& out, const physical::Generate& step);
 
 }  // namespace gyre::codegen

@@ -41,6 +41,7 @@ Json rule_json(const RuleProfile& rule) {
                      {"by_step", mapped(plan->steps, step_json)},
                      {"runs", plan->runs},
                      {"abandoned_runs", plan->abandoned_runs},
+                     {"rounds", plan->rounds},
                      {"seconds", plan->seconds},
                      {"estimated_rows", plan->steps.back().estimated_rows},
                      {"rows", std::llround(plan->steps.back().rows)}});

@@ -184,17 +184,20 @@ bool Fallibility::is_fallible_call(const Expression& expression) const {
 }
 
 bool Fallibility::operator()(const Expression& expression) const {
-  bool found = false;
-  for_each_subexpression(expression, [&](const Expression& part) { found |= is_fallible_call(part); });
-  return found;
+  const auto* call = std::get_if<Call>(&expression.node);
+  return call != nullptr && as_call(expression, {Operation::Fails}) == nullptr &&
+         (is_fallible_call(expression) || std::ranges::any_of(call->operands, *this));
 }
 
 bool Fallibility::operator()(const Literal& literal) const {
-  const auto* aggregate = std::get_if<Aggregate>(&literal.node);
-  bool found = aggregate != nullptr && aggregate->aggregator == Aggregator::Sum &&
-               aggregate->value->type == kNumberType && !wrap_;
-  for_each_expression(literal, [&](const Expression& part) { found |= is_fallible_call(part); });
-  return found;
+  return match(
+      literal.node, [&](const Comparison& own) { return (*this)(own.left) || (*this)(own.right); },
+      [&](const Range& range) { return std::ranges::any_of(range.bounds, *this); },
+      [&](const Aggregate& own) {
+        return own.value && ((*this)(*own.value) ||
+                             (own.aggregator == Aggregator::Sum && own.value->type == kNumberType && !wrap_));
+      },
+      [](const auto&) { return false; });
 }
 
 bool Fallibility::anywhere_in(const Literal& literal) const {

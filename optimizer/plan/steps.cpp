@@ -33,6 +33,7 @@ class StepPrinter {
       lines_.push_back(std::string(2 * depth, ' ') +
                        std::visit([&](const auto& node) { return text(node, step); }, step.node));
       if (step.on_failure == OnFailure::Require) lines_.back() += ", only where that fails";
+      if (step.is_cross_product) lines_.back() += ", a cross product";
       if (const auto* fold = std::get_if<Fold>(&step.node)) add(fold->body, depth + 1, false);
       if (const auto* exists = std::get_if<Exists>(&step.node))
         add(exists->body, depth + 1, is_outermost && !step.term);
@@ -90,8 +91,14 @@ class StepPrinter {
   [[nodiscard]] std::string text(const Probe& probe, const Step& /*step*/) const {
     std::string line = fmt::format("{} {} by {}", probe.merges ? "merge-join" : "join",
                                    atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
-    if (probe.lower != nullptr) line += " from " + printer_.text(*probe.lower);
-    if (probe.upper != nullptr) line += " up to " + printer_.text(*probe.upper);
+    const auto bound_text = [&](const Bound& bound) { return printer_.text(logical::Literal{*bound.test, {}}); };
+    if (!probe.bounds.empty()) line += " where " + joined(probe.bounds, bound_text, " and ");
+    if (probe.cutoff)
+      line += ", skipping by " + column_name(probe.read, probe.key.columns[probe.cutoff->position]);
+    if (probe.shortcut) {
+      line += std::array{", counted by position", ", only the best row", ", folded from a summary"}.at(
+          static_cast<size_t>(probe.shortcut->kind));
+    }
     if (probe.carries_set) line += kCarriesSet;
     return line;
   }
@@ -103,29 +110,46 @@ class StepPrinter {
         index_text(both.marked.read, both.marked.key));
   }
 
+  [[nodiscard]] std::string text(const Narrowest& narrowest, const Step& /*step*/) const {
+    const auto side = [&](const Probe& own) {
+      return atom_text(*own.atom, own.read) + " by " + index_text(own.read, own.key);
+    };
+    return fmt::format("take {} from the shortest of {}", name(narrowest.variable), joined(narrowest.probes, side));
+  }
+
+  [[nodiscard]] const std::string& name(logical::VariableId variable) const {
+    return query_.rule->variables[variable].name;
+  }
+
+  [[nodiscard]] std::string text(const Solve& solve, const Step& /*step*/) const {
+    return fmt::format("solve for {} = {}", name(solve.variable), printer_.text(*solve.value));
+  }
+
   [[nodiscard]] std::string text(const Test& /*test*/, const Step& step) const {
     return "test " + printer_.text(*step.literal);
   }
   [[nodiscard]] std::string text(const Shape& /*shape*/, const Step& step) const {
     return "match " + printer_.text(*step.literal);
   }
-  [[nodiscard]] std::string text(const Generate& /*range*/, const Step& step) const {
-    return "loop " + printer_.text(*step.literal);
+  [[nodiscard]] std::string text(const Generate& generate, const Step& step) const {
+ return (generate.tests ? "test " : "loop ") + printer_.text(*step.literal);
   }
 
   [[nodiscard]] std::string text(const Assign& assign, const Step& /*step*/) const {
-    return fmt::format("compute {} = {}", query_.rule->variables[assign.variable].name,
+    return fmt::format("compute {} = {}", name(assign.variable),
                        printer_.text(*assign.value));
   }
 
   [[nodiscard]] std::string aggregate_text(const logical::Aggregate& aggregate) const {
-    return fmt::format("{} = {}{}", query_.rule->variables[aggregate.result].name,
+    return fmt::format("{} = {}{}", name(aggregate.result),
                        spelling(aggregate.aggregator),
                        aggregate.value ? " " + printer_.text(*aggregate.value) : "");
   }
 
   [[nodiscard]] std::string text(const Fold& fold, const Step& /*step*/) const {
-    return fmt::format("compute {}{}", aggregate_text(*fold.aggregate),
+    const std::string by = joined(fold.remembered_by, [&](logical::VariableId own) { return name(own); });
+    return fmt::format("compute {}{}{}", aggregate_text(*fold.aggregate),
+                       fold.remembered_from ? ", remembered by (" + by + ")," : "",
                        fold.prelude ? ", folded beforehand" : " over");
   }
 
@@ -156,6 +180,13 @@ class StepPrinter {
 };
 
 }  // namespace
+
+logical::VariableSet variables_of(const Step& step) {
+  if (const auto* narrowest = std::get_if<Narrowest>(&step.node)) return {narrowest->variable};
+  if (const auto* drive = std::get_if<Drive>(&step.node); drive != nullptr && drive->driver.has_keys_only())
+    return {std::get<logical::VariableId>(drive->atom->terms[drive->driver.index.columns.front()])};
+  return variables_of(*step.literal);
+}
 
 Description describe(const Plan& plan, TaskId task, const Steps& steps) {
   return StepPrinter(plan, task).print(steps);

@@ -34,6 +34,43 @@ struct ScanBucket {
   bool operator==(const ScanBucket&) const = default;
 };
 
+/// What the planner has made of some literals. Equal steps make equal ones, so all compare as equal.
+template <class Node>
+struct Derived {
+  std::shared_ptr<const Node> node;
+  const Node& operator*() const { return *node; }
+  const Node* operator->() const { return node.get(); }
+  bool operator==(const Derived& /*other*/) const { return true; }
+};
+
+template <class Node>
+Derived<Node> derived(Node node) {
+  return {std::make_shared<const Node>(std::move(node))};
+}
+
+/// An inequality whose left side is monotone in the variable of one column, and whose right side is known. So
+/// the sorted rows for which it holds lie at one end.
+struct Bound {
+  Derived<logical::Comparison> test;
+  bool is_plain = false;  ///< The left side is the variable, and the right side cannot fail.
+  bool operator==(const Bound&) const = default;
+};
+
+/// A way to fold a probe's rows without visiting each. It stands for all the steps that follow.
+struct Shortcut {
+  enum class Kind : uint8_t {
+    Count,
+    Extreme,  ///< `value`, or what it is the `abs` of, is monotone along the rows, so only one is visited.
+    Summary,  ///< Of the column at position `folded` of the key.
+  };
+  Kind kind = Kind::Count;
+  Derived<logical::Expression> value;
+  uint32_t folded = 0;
+  /// Rows with this value in the column after the known ones are left out.
+  std::optional<Derived<logical::Expression>> except;
+  bool operator==(const Shortcut&) const = default;
+};
+
 /// Loops over the rows of an index whose first `known` columns have known values. Other known ones are
 /// tested.
 struct Probe {
@@ -42,9 +79,11 @@ struct Probe {
   IndexKey key;
   uint32_t known = 0;
   uint32_t distinct = 0;  ///< Of rows that agree in this many columns, only the first is visited.
-  /// Inclusive bounds on the column after the known ones. They only narrow the search: tests follow.
-  const logical::Expression* lower = nullptr;
-  const logical::Expression* upper = nullptr;
+  /// On the column after the known ones. Like the cutoff, they only narrow the search: tests follow.
+  std::vector<Bound> bounds;
+  std::optional<Cutoff> cutoff;  ///< On a later column, at `limit`.
+  Derived<logical::Expression> limit;
+  std::optional<Shortcut> shortcut;
   /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
   bool merges = false;
   bool then_lookup = false;  ///< The index has only the key columns; the values come from the store.
@@ -59,6 +98,14 @@ struct Intersect {
   bool operator==(const Intersect&) const = default;
 };
 
+/// Binds a variable that several atoms have, from the one with the fewest rows for what is known. Each probe
+/// has it after its known columns. The atoms themselves come later.
+struct Narrowest {
+  std::vector<Probe> probes;
+  logical::VariableId variable;
+  bool operator==(const Narrowest&) const = default;
+};
+
 struct Test {
   const logical::Comparison* comparison = nullptr;
   bool operator==(const Test&) const = default;
@@ -70,6 +117,13 @@ struct Assign {
   bool operator==(const Assign&) const = default;
 };
 
+/// Binds a variable to the only value for which an equality holds.
+struct Solve {
+  logical::VariableId variable;
+  Derived<logical::Expression> value;
+  bool operator==(const Solve&) const = default;
+};
+
 /// Takes a record apart if it is known, and otherwise builds it.
 struct Shape {
   const logical::RecordShape* shape = nullptr;
@@ -78,6 +132,7 @@ struct Shape {
 
 struct Generate {
   const logical::Range* range = nullptr;
+  bool tests = false;  ///< Its variable is a known integer, which takes no loop.
   bool operator==(const Generate&) const = default;
 };
 
@@ -86,6 +141,10 @@ struct Fold {
   const logical::Aggregate* aggregate = nullptr;
   Steps body;
   std::optional<TaskId> prelude;
+  /// The body's steps from this one on read only these of the variables before them, whose values may come again.
+  /// So a result that was expensive is remembered.
+  std::optional<uint32_t> remembered_from;
+  logical::VariableSet remembered_by;
   bool operator==(const Fold&) const = default;
 };
 
@@ -106,19 +165,24 @@ enum class OnFailure : uint8_t {
 };
 
 struct Step {
-  std::variant<Drive, Lookup, ScanBucket, Probe, Intersect, Test, Assign, Shape, Generate, Fold, Exists> node;
+  std::variant<Drive, Lookup, ScanBucket, Probe, Intersect, Narrowest, Test, Assign, Solve, Shape, Generate, Fold, Exists> node;
   const logical::Literal* literal = nullptr;
   OnFailure on_failure = OnFailure::Raise;
   TaskId audit;
   std::optional<uint32_t> term;  ///< Its cost term in its scope; the last, if it has two.
+  bool is_cross_product = false;  ///< It loops over many rows that no earlier step narrows down.
   bool operator==(const Step&) const = default;
 };
 
 inline bool is_loop(const Step& step) {
+  if (const auto* generate = std::get_if<Generate>(&step.node)) return !generate->tests;
   return std::holds_alternative<Drive>(step.node) || std::holds_alternative<ScanBucket>(step.node) ||
          std::holds_alternative<Probe>(step.node) || std::holds_alternative<Intersect>(step.node) ||
-         std::holds_alternative<Generate>(step.node);
+         std::holds_alternative<Narrowest>(step.node);
 }
+
+/// Those that are known after the step.
+logical::VariableSet variables_of(const Step& step);
 
 struct Join {
   Steps steps;

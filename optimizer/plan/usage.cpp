@@ -57,4 +57,20 @@ bool reads_any(const Rule& rule, const std::vector<RelationId>& relations) {
   return reads;
 }
 
+void insert_helper_groups(Program& program, const std::function<std::vector<Group>(Group&, bool)>& helpers_of) {
+  std::vector<Stratum> strata;
+  for (Stratum& stratum : program.strata) {
+    if (auto* block = std::get_if<Block>(&stratum)) {
+      for (Group& group : std::exchange(block->groups, {})) {
+        std::ranges::move(helpers_of(group, true), std::back_inserter(block->groups));
+        block->groups.push_back(std::move(group));
+      }
+    } else {
+      std::ranges::move(helpers_of(std::get<Group>(stratum), false), std::back_inserter(strata));
+    }
+    strata.push_back(std::move(stratum));
+  }
+  program.strata = std::move(strata);
+}
+
 }  // namespace gyre

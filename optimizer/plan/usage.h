@@ -1,6 +1,7 @@
 // Who needs a relation, and what else a rewrite must know before it changes one.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "optimizer/plan/rewritten.h"
@@ -27,5 +28,9 @@ bool is_ordinary(const Rewritten& rewritten, RelationId relation);
 
 /// Whether the rule has an atom of one of the relations, in any place.
 bool reads_any(const logical::Rule& rule, const std::vector<RelationId>& relations);
+
+/// Puts before each group those that `helpers_of` gives for it. It is told whether the group lies in a block.
+void insert_helper_groups(logical::Program& program,
+                          const std::function<std::vector<logical::Group>(logical::Group&, bool)>& helpers_of);
 
 }  // namespace gyre

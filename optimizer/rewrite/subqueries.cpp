@@ -123,20 +123,8 @@ class Extraction {
 }  // namespace
 
 void extract_subqueries(Rewritten& rewritten) {
-  std::vector<Stratum> strata;
-  for (Stratum& stratum : rewritten.program.strata) {
-    if (auto* block = std::get_if<Block>(&stratum)) {
-      for (Group& group : std::exchange(block->groups, {})) {
-        std::ranges::move(Extraction(rewritten, group, true).extract(), std::back_inserter(block->groups));
-        block->groups.push_back(std::move(group));
-      }
-    } else {
-      std::ranges::move(Extraction(rewritten, std::get<Group>(stratum), false).extract(),
-                        std::back_inserter(strata));
-    }
-    strata.push_back(std::move(stratum));
-  }
-  rewritten.program.strata = std::move(strata);
+  insert_helper_groups(rewritten.program,
+                       [&](Group& group, bool in_block) { return Extraction(rewritten, group, in_block).extract(); });
 }
 
 }  // namespace gyre

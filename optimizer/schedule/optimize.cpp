@@ -10,6 +10,7 @@
 #include "optimizer/rewrite/decompose.h"
 #include "optimizer/rewrite/linearize.h"
 #include "optimizer/rewrite/normalize.h"
+#include "optimizer/rewrite/precomputation.h"
 #include "optimizer/rewrite/special_relations.h"
 #include "optimizer/rewrite/subqueries.h"
 #include "optimizer/rewrite/survey.h"
@@ -90,6 +91,8 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   push_constants(rewritten);
   normalize_all(rewritten);
   extract_subqueries(rewritten);
+  normalize_all(rewritten);
+  precompute_parts(rewritten);
   normalize_all(rewritten);
   if (!options.iteration) decompose(rewritten, options);
   normalize_all(rewritten);

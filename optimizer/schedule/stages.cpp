@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "optimizer/plan/program_text.h"
+#include "optimizer/plan/usage.h"
 #include "optimizer/schedule/groups.h"
 
 namespace gyre {
@@ -18,6 +19,12 @@ constexpr double kExpectedUnits = 1000;
 
 void clear(const Group& group, Ops& ops) {
   for (const RelationId relation : group.relations) ops.push_back({Clear{{relation}}});
+}
+
+bool reads_one_of(const Group& reader, const Groups& groups) {
+  return std::ranges::any_of(groups, [&](const Group* group) {
+    return std::ranges::any_of(reader.rules, [&](const Rule& rule) { return reads_any(rule, group->relations); });
+  });
 }
 
 class StageScheduler {
@@ -39,7 +46,8 @@ class StageScheduler {
       } else if (part) {
         decomposed_.push_back(group);
       } else if (std::ranges::any_of(group->relations,
-                                     [&](RelationId relation) { return advanced.contains(relation); })) {
+                                     [&](RelationId relation) { return advanced.contains(relation); }) ||
+                 reads_one_of(*group, first_values_)) {
         first_values_.push_back(group);
       } else {
         add_group(*group);
@@ -162,7 +170,7 @@ class StageScheduler {
     loop.id = plan_.schedule.loops.add(std::move(info));
     std::erase_if(first_values_, [&](const Group* group) {
       const auto is_state = [&](const BlockState& state) { return has(group->relations, state.current); };
-      if (std::ranges::none_of(block.states, is_state)) return false;
+      if (std::ranges::none_of(block.states, is_state) && !reads_one_of(*group, groups)) return false;
       groups.push_back(group);
       append(loop.seed, GroupScheduler(plan_, *group, options_, {}).compute());
       return true;
@@ -208,7 +216,7 @@ class StageScheduler {
   const Rewritten& rewritten_;
   const Program& program_;
   const OptimizerOptions& options_;
-  Groups first_values_;  ///< Of states whose blocks are still to come.
+  Groups first_values_;  ///< Of states whose blocks are still to come, and helpers that read those.
   Groups decomposed_;
   RelationSet growing_;  ///< Of the stages that can resume.
 };

@@ -39,6 +39,7 @@ AccessPaths::AccessPaths(const Plan& plan, TaskId task, Statistics& statistics)
       task_(plan.schedule.tasks[task]),
       query_(plan.queries[task]),
       statistics_(statistics),
+      can_fail_(plan.rewritten.fallibility()),
       occurrences_(count_occurrences(*query_.rule)),
       forced_driver_(std::holds_alternative<MicrostepSink>(task_.sink) ? query_.delta : nullptr) {}
 
@@ -90,7 +91,7 @@ bool AccessPaths::carries_set(const View& atom) const {
     if (occurrences == occurrences_[*passed]) break;
     const bool is_test =
         std::holds_alternative<Atom>(literal->node) ||
-        (std::holds_alternative<Comparison>(literal->node) && !plan_.rewritten.fallibility()(*literal));
+        (std::holds_alternative<Comparison>(literal->node) && !can_fail_(*literal));
     if (literal != atom.literal && is_test && variables_of(*literal) == VariableSet{*passed})
       for_each_occurrence(*literal, [&](VariableId) { ++occurrences; });
   }
@@ -134,9 +135,20 @@ void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) con
   join.charge(std::move(cost), statistics_);
 }
 
+bool AccessPaths::is_cross_product(const PartialJoin& join, const Path& path) const {
+  constexpr double kFewRows = 4;
+  const auto* probe = std::get_if<Probe>(&path.step.node);
+  if (join.depth == 0 || !is_loop(path.step) || (probe != nullptr && (probe->shortcut || !probe->bounds.empty() || probe->distinct == 0)))
+    return false;
+  const Atom& atom = std::get<Atom>(path.step.literal->node);
+  return std::ranges::none_of(path.cost.bound, [&](const JoinColumn& own) { return as_variable(atom.terms[own.column]); }) &&
+         std::min(extend({}, path.cost, statistics_).rows, join.estimate.rows) > kFewRows;
+}
+
 void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const {
   const bool is_unique =
       std::holds_alternative<Drive>(path.step.node) && (binds.size() == 1 || atom.layout.keys.size() == 1);
+  path.step.is_cross_product = is_cross_product(join, path);
   if (is_loop(path.step)) ++join.depth;
   charge(join, atom, std::move(path.cost));
   for (const uint32_t column : binds) {
@@ -179,6 +191,8 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
   path.cost.most_matches = 1;
   if (!by_key || negated) path.step = {Exists{{std::move(path.step)}, negated}, &literal};
   if (negated) path.cost = {.selectivity = 0.7, .nested = {std::move(path.cost)}};
+  // The variable may well have come from this very atom.
+  if (std::erase(join.narrowed, &literal) > 0) path.cost = {.selectivity = 0.7, .nested = {std::move(path.cost)}};
   take(join, atom, std::move(path), atom.free);
   return true;
 }
@@ -260,50 +274,6 @@ void AccessPaths::add_drivers(const PartialJoin& join, const View& atom, ScopeNe
   }
 }
 
-/// Closes a cycle of binary atoms by intersecting, where testing each candidate would be a binary search.
-void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
-                                    std::vector<PartialJoin>& options) const {
-  const auto is_adjacency = [](const View& list) {
-    return list.layout.storage == Storage::Flat && list.layout.arity() == 2 && list.known.size() == 1 &&
-           list.free.size() == 1 && list.layout.columns[list.free.front()].domain;
-  };
-  if (join.intersects || query_.audited != nullptr || !is_adjacency(atom)) return;
-  const auto is_shared = [&](const Term& term) {
-    return is_variable(term, atom.variable(atom.free.front()));
-  };
-  for (const Literal* literal : join.open) {
-    const Atom* written = as_positive_atom(*literal);
-    if (literal == atom.literal || written == nullptr || std::ranges::none_of(written->terms, is_shared))
-      continue;
-    const View other = view(join, *literal);
-    if (!is_adjacency(other) ||
-        other.layout.columns[other.free.front()] != atom.layout.columns[atom.free.front()]) {
-      continue;
-    }
-    const VariableId* owner = as_variable(other.atom->terms[other.known.front()]);
-    if (owner != nullptr && join.bindings[*owner].depth >= join.depth) continue;
-    PartialJoin& option = options.emplace_back(join);
-    option.intersects = true;
-    option.close(atom.literal);
-    option.close(literal);
-    const auto adjacency = [&](const View& list, const Bounds& bounds) {
-      return probe(join, list, {{list.known.front(), list.free.front()}}, bounds).value();
-    };
-    const Path scanned = adjacency(atom, find_bounds(join, atom));
-    // One bitmap serves many turns of the loop, in which a bound can differ.
-    const Path marked = adjacency(other, {});
-    charge(option, atom, scanned.cost);
-    ++option.depth;
-    option.bind(atom.variable(atom.free.front()), ColumnOf{atom.read, atom.free.front(), option.atoms});
-    CostTerm test = cost_of(option, other, other.layout.all_columns());
-    test.index = marked.cost.index;
-    test.most_matches = 1;
-    charge(option, other, std::move(test));
-    option.add(
-        {Intersect{std::get<Probe>(scanned.step.node), std::get<Probe>(marked.step.node)}, atom.literal});
-  }
-}
-
 void AccessPaths::add_loops(const PartialJoin& join, const Literal& literal, ScopeNeeds needs,
                             std::vector<PartialJoin>& options) const {
   const View atom = view(join, literal);
@@ -313,10 +283,13 @@ void AccessPaths::add_loops(const PartialJoin& join, const Literal& literal, Sco
   const auto add = [&](Path path) {
     PartialJoin& option = options.emplace_back(join);
     option.close(&literal);
+    std::erase(option.narrowed, &literal);
     take(option, atom, std::move(path), atom.free);
   };
   add(cheapest_probe(join, atom, needs));
+  const size_t plain = options.size();
   add_intersections(join, atom, options);
+  if (options.size() == plain) add_narrowest(join, atom, needs, options);
   if (std::optional<Path> scan = scan_bucket(join, atom, needs)) add(std::move(*scan));
 }
 

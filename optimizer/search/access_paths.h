@@ -1,6 +1,6 @@
 #pragma once
 
-#include "optimizer/search/partial_join.h"
+#include "optimizer/search/limits.h"
 
 namespace gyre {
 
@@ -42,13 +42,6 @@ class AccessPaths {
     CostTerm cost;
   };
 
-  /// What open comparisons with known values say about a free column.
-  struct Bounds {
-    std::optional<uint32_t> column;
-    const logical::Expression* lower = nullptr;
-    const logical::Expression* upper = nullptr;
-  };
-
   [[nodiscard]] View view(const PartialJoin& join, const logical::Literal& literal) const;
   [[nodiscard]] CostTerm cost_of(const PartialJoin& join, const View& atom, const Columns& known) const;
 
@@ -62,10 +55,10 @@ class AccessPaths {
                                       uint32_t grouped, ScopeNeeds needs) const;
   [[nodiscard]] IndexKey grouping_of(const View& atom, Columns known) const;
   [[nodiscard]] std::optional<uint32_t> merged_column(const PartialJoin& join, const View& atom) const;
-  [[nodiscard]] Bounds find_bounds(const PartialJoin& join, const View& atom) const;
+  [[nodiscard]] Limits limits_on(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
   [[nodiscard]] double cost_of_finding(const View& atom, const physical::Probe& probe) const;
   [[nodiscard]] std::optional<Path> probe(const PartialJoin& join, const View& atom, IndexKey key,
-                                          const Bounds& bounds, bool merges = false) const;
+                                          const Limits& limits, bool merges = false) const;
   [[nodiscard]] double total_with(const PartialJoin& join, const CostTerm& cost) const;
   [[nodiscard]] Path cheapest_probe(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
   [[nodiscard]] std::optional<Path> scan_bucket(const PartialJoin& join, const View& atom,
@@ -78,6 +71,8 @@ class AccessPaths {
   void add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                    std::vector<PartialJoin>& options) const;
   void add_intersections(const PartialJoin& join, const View& atom, std::vector<PartialJoin>& options) const;
+  void add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs, std::vector<PartialJoin>& options) const;
+  [[nodiscard]] bool is_cross_product(const PartialJoin& join, const Path& path) const;
   void take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const;
   void charge(PartialJoin& join, const View& atom, CostTerm cost) const;
 
@@ -85,6 +80,7 @@ class AccessPaths {
   const Task& task_;
   const Query& query_;
   Statistics& statistics_;
+  logical::Fallibility can_fail_;
   IdVector<logical::VariableId, uint32_t> occurrences_;
   const logical::Atom* forced_driver_ = nullptr;
 };

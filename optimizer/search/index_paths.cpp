@@ -28,6 +28,7 @@ constexpr double kCachedKeys = 30'000;
 /// Larger groups are slow to search and to insert into. Smaller ones are not worth a hash table's entry each.
 constexpr double kCrowdedGroup = 64;
 constexpr double kLeastPairGroup = 4;
+constexpr size_t kMostLimitedColumns = 4;
 
 Spread spread_of(Statistics& statistics, Read read, Columns columns) {
   std::ranges::sort(columns);
@@ -62,7 +63,7 @@ std::vector<IndexKey> AccessPaths::available_indexes(const PartialJoin& join, co
 /// Adds the other columns to the `leading` ones: those that the atom names, and then its wildcards.
 IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const {
   const std::optional<uint32_t> block = atom.layout.block;
-  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct &&
+  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && (needs.fold == nullptr || leading.columns.size() == atom.known.size()) &&
                    !contains(leading.columns, *block) &&
                    (atom.ignored.empty() || contains(atom.ignored, *block) || carries_set(atom));
   std::vector<bool> is_placed(atom.layout.arity());
@@ -118,24 +119,9 @@ std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, cons
   return std::nullopt;
 }
 
-AccessPaths::Bounds AccessPaths::find_bounds(const PartialJoin& join, const View& atom) const {
-  Bounds bounds;
-  for (const uint32_t column : atom.free) {
-    if (bounds.column || !is_numeric(atom.layout.columns[column].kind)) continue;
-    for (const Literal* literal : join.open) {
-      const auto* comparison = std::get_if<Comparison>(&literal->node);
-      if (comparison == nullptr || comparison->comparator < Comparator::Less) continue;
-      const bool on_left = is_variable(comparison->left, atom.variable(column));
-      const Expression& limit = on_left ? comparison->right : comparison->left;
-      if ((!on_left && !is_variable(comparison->right, atom.variable(column))) ||
-          !is_bound(limit, join.bound) || plan_.rewritten.fallibility()(limit) || is_impure(limit) ||
-          !contains(indexable_columns(atom), column))
-        continue;
-      bounds.column = column;
-      ((comparison->comparator >= Comparator::Greater) == on_left ? bounds.lower : bounds.upper) = &limit;
-    }
-  }
-  return bounds;
+Limits AccessPaths::limits_on(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
+  if (atom.free.empty()) return {};
+  return {join, *atom.literal, can_fail_, query_.audited != nullptr, needs.fold};
 }
 
 double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const {
@@ -143,7 +129,7 @@ double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const 
   const bool is_direct =
       key.grouped == 0 || (key.grouped == 1 && atom.layout.columns[key.columns.front()].domain);
   const uint32_t found = probe.merges ? 1 : key.grouped;
-  const uint32_t searches = probe.known - found + (probe.lower != nullptr || probe.upper != nullptr ? 1 : 0);
+  const uint32_t searches = probe.known - found + (probe.bounds.empty() ? 0 : 1);
   double cost = probe.merges ? kMergeProbe : kDirectProbe;
   if (is_direct && searches == 0) return cost;
   const Spread spread =
@@ -157,7 +143,7 @@ double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const 
 
 /// There is none if the index groups by a column that is not known.
 std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, const View& atom, IndexKey key,
-                                                    const Bounds& bounds, bool merges) const {
+                                                    const Limits& limits, bool merges) const {
   const auto searchable = key.columns.end() - (key.masked ? 1 : 0);
   const auto is_known = [&](uint32_t column) { return contains(atom.known, column); };
   const auto is_named = [&](uint32_t column) { return !is_wildcard(atom.atom->terms[column]); };
@@ -168,10 +154,6 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
   std::erase_if(known, std::not_fn(is_known));
   Probe probe{
       .atom = atom.atom, .read = atom.read, .known = static_cast<uint32_t>(found.size()), .merges = merges};
-  if (after_known != searchable && *after_known == bounds.column) {
-    probe.lower = bounds.lower;
-    probe.upper = bounds.upper;
-  }
   probe.then_lookup =
       key.columns.size() < atom.layout.arity() && std::ranges::any_of(atom.layout.values, is_named);
   probe.carries_set = key.masked && carries_set(atom);
@@ -182,16 +164,12 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
 
   CostTerm cost = cost_of(join, atom, known);
   cost.in_masks = probe.carries_set;
-  cost.per_input = cost_of_finding(atom, probe);
   cost.per_match = kIndexRow + (probe.then_lookup ? kValueLookup : 0);
-  if (probe.lower != nullptr && probe.upper != nullptr) {
-    cost.per_match *= cost.selectivity = 0.02;
-  } else if (probe.lower != nullptr || probe.upper != nullptr) {
-    cost.per_match /= 2;
-  }
+  limits.apply(probe, atom.layout, cost);
+  cost.per_input += cost_of_finding(atom, probe);
   const bool passes_over_repeats = probe.distinct < key.columns.size();
   if (passes_over_repeats) cost.distinct_on = atom.free;
-  if (found.size() < known.size() || (passes_over_repeats && !atom.free.empty())) {
+  if (found.size() < known.size() || (passes_over_repeats && !atom.free.empty() && !probe.shortcut)) {
     CostTerm& visited = cost.nested.emplace_back(cost_of(join, atom, found));
     visited.in_masks = key.masked;
     visited.selectivity = cost.selectivity;
@@ -214,13 +192,21 @@ double AccessPaths::total_with(const PartialJoin& join, const CostTerm& cost) co
 AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const View& atom,
                                               ScopeNeeds needs) const {
   if (atom.known.empty() && atom.free.empty()) return probe(join, atom, {{}, 0}, {}).value();
-  const Bounds bounds = find_bounds(join, atom);
+  const Limits limits = limits_on(join, atom, needs);
   const std::optional<uint32_t> merged = merged_column(join, atom);
   std::vector<IndexKey> keys = available_indexes(join, atom, needs);
-  const auto offer_new = [&](IndexKey leading) {
-    if (bounds.column) leading.columns.push_back(*bounds.column);
-    IndexKey key = new_index(atom, std::move(leading), needs);
-    if (!has(keys, key)) keys.push_back(std::move(key));
+  Columns limited;
+  for (const VariableId variable : limits.variables()) {
+    const Columns columns = columns_with(*atom.atom, variable);
+    if (!columns.empty() && contains(indexable_columns(atom), columns.front())) limited.push_back(columns.front());
+  }
+  const auto offer_new = [&](const IndexKey& leading) {
+    for (size_t turn = 0; turn < std::clamp<size_t>(limited.size(), 1, kMostLimitedColumns); ++turn) {
+      IndexKey key = leading;
+      std::ranges::rotate_copy(limited, limited.begin() + static_cast<ptrdiff_t>(turn), std::back_inserter(key.columns));
+      key = new_index(atom, std::move(key), needs);
+      if (!has(keys, key)) keys.push_back(std::move(key));
+    }
   };
   Columns known = indexable_columns(atom);
   std::erase_if(known, [&](uint32_t column) { return !contains(atom.known, column); });
@@ -233,7 +219,7 @@ AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const Vie
   double least = 0;
   for (IndexKey& key : keys) {
     const bool merges = merged && key.grouped == 0 && key.columns.front() == *merged;
-    std::optional<Path> path = probe(join, atom, std::move(key), bounds, merges);
+    std::optional<Path> path = probe(join, atom, std::move(key), limits, merges);
     if (!path) continue;
     const double total = keys.size() == 1 ? 0 : total_with(join, path->cost);
     if (best && total >= least) continue;

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "optimizer/search/access_paths.h"
+#include "optimizer/search/shortening.h"
 
 namespace gyre {
 namespace {
@@ -26,6 +27,11 @@ constexpr size_t kCandidatesInLongBody = 3;
 /// An aggregate's body is planned anew at each place that is tried for it, so nesting multiplies the work.
 /// After this many bodies, each further one gets a single greedy order, with its own aggregates last.
 constexpr size_t kCarefulFolds = 4'000;
+
+/// The values of a range of floats come from repeated addition, so only a loop finds them.
+bool is_test(const Range& range, const PartialJoin& join) {
+  return join.bound.contains(range.variable) && range.bounds.front().type != kFloatType;
+}
 
 bool is_aggregate(const Literal* literal) { return std::holds_alternative<Aggregate>(literal->node); }
 
@@ -79,7 +85,7 @@ class JoinSearch {
       raise.on_failure = OnFailure::Raise;
       best.steps.push_back(std::move(raise));
     } else if (query_.fold == nullptr) {
-      stop_at_first_witness(best.steps);
+      stop_at_first_witness(best.steps, *query_.rule);
     }
     return best;
   }
@@ -94,7 +100,7 @@ class JoinSearch {
   [[nodiscard]] bool is_hurried() const { return nesting_ > 0 && planned_folds_ > kCarefulFolds; }
 
   static ScopeNeeds needs_of(const Aggregate& aggregate) {
-    return {false, counts_rows(aggregate.aggregator), adds_floats(aggregate)};
+    return {false, counts_rows(aggregate.aggregator), adds_floats(aggregate), &aggregate};
   }
 
   PartialJoin search(PartialJoin start, ScopeNeeds needs, std::optional<PartialJoin> best = {}) {
@@ -140,7 +146,7 @@ class JoinSearch {
       std::vector<PartialJoin> own;
       if (atom != nullptr) {
         paths_.add_loops(join, *literal, needs, own);
-      } else if (is_choice(*literal) && can_evaluate(*literal, join.bound)) {
+      } else if (is_choice(join, *literal) && can_evaluate(*literal, join.bound)) {
         place(own.emplace_back(join), *literal);
       }
       // A scan of keys puts off the cost of their rows, which would fool a greedy search.
@@ -174,31 +180,48 @@ class JoinSearch {
   }
 
   /// Whether its place in the order is worth searching for. An audit takes all that it can before its loops.
-  [[nodiscard]] bool is_choice(const Literal& literal) const {
+  [[nodiscard]] bool is_choice(const PartialJoin& join, const Literal& literal) const {
     if (is_aggregate(&literal))
       return query_.audited == nullptr && !query_.helpers->preludes.contains(&literal);
-    return std::holds_alternative<Range>(literal.node);
+    const auto* range = std::get_if<Range>(&literal.node);
+    return range != nullptr && !is_test(*range, join);
   }
 
   /// Places what needs no loop: first what cannot fail, so that it guards what can.
   void settle(PartialJoin& join, ScopeNeeds needs) {
-    while (place_one(join, needs, false) || place_one(join, needs, true)) {
+    while (place_one(join, needs, false) || place_one(join, needs, true) || solve_one(join)) {
     }
   }
 
   bool place_one(PartialJoin& join, ScopeNeeds needs, bool fallible) {
     const bool has_loop_ahead = std::ranges::any_of(join.open, [&](const Literal* other) {
-      return as_positive_atom(*other) != nullptr || (is_choice(*other) && can_evaluate(*other, join.bound));
+      return as_positive_atom(*other) != nullptr || (is_choice(join, *other) && can_evaluate(*other, join.bound));
     });
     for (const Literal* literal : join.open) {
       if (!can_evaluate(*literal, join.bound)) continue;
       if (std::holds_alternative<Atom>(literal->node)) {
         if (!fallible && paths_.place_check(join, *literal, needs)) return true;
-      } else if (!is_choice(*literal) && can_fail_(*literal) == fallible &&
+      } else if (!is_choice(join, *literal) && can_fail_(*literal) == fallible &&
                  !(has_loop_ahead && can_wait(join, *literal))) {
         place(join, *literal);
         return true;
       }
+    }
+    return false;
+  }
+
+  /// An audit must meet the values for which an equality fails, and so solves none.
+  bool solve_one(PartialJoin& join) {
+    for (const Literal* literal : join.open) {
+      const Comparison* equality = query_.audited == nullptr ? as_equality(*literal) : nullptr;
+      if (equality == nullptr || can_evaluate(*literal, join.bound)) continue;
+      auto solution = solve(*equality, join.bound, can_fail_);
+      if (!solution) continue;
+      join.close(literal);
+      join.bind(solution->first);
+      join.charge({.per_input = 1, .subject = subject_of(*literal, {})}, statistics_);
+      join.add({Solve{solution->first, derived(std::move(solution->second))}, literal, OnFailure::Drop});
+      return true;
     }
     return false;
   }
@@ -237,7 +260,10 @@ class JoinSearch {
     } else if (const auto* shape = std::get_if<RecordShape>(&literal.node)) {
       step.node = Shape{shape};
       cost.per_input = join.bound.contains(shape->record) ? 5 : 40;
-    } else if (const auto* range = std::get_if<Range>(&literal.node)) {
+    } else if (const auto* range = std::get_if<Range>(&literal.node); range != nullptr && is_test(*range, join)) {
+      step.node = Generate{range, true};
+      cost.selectivity = 0.5;
+    } else if (range != nullptr) {
       step.node = Generate{range};
       cost.nested = {{.per_match = kRangeLength, .selectivity = kRangeLength}};
       cost.selectivity = join.bound.contains(range->variable) ? 1 : kRangeLength;
@@ -263,6 +289,7 @@ class JoinSearch {
     PartialJoin inner = join;
     inner.open = pointers_to(aggregate.body);
     inner.steps = {};
+    inner.narrowed.clear();
     inner.cost = {};
     inner.estimate = {join.estimate.rows};
     ++planned_folds_;
@@ -272,7 +299,9 @@ class JoinSearch {
     join.paid_indexes = std::move(inner.paid_indexes);
     join.intersects = inner.intersects;
     cost.nested = inner.cost.items();
-    return {&aggregate, inner.steps.items(), {}};
+    Fold fold{&aggregate, inner.steps.items()};
+    if (!is_impure(*query_.rule) && !calls_functor(*query_.rule)) remember_repeats(fold, join, cost.nested, statistics_);
+    return fold;
   }
 
   void decide_failure(PartialJoin& join, Step& step) const {
@@ -300,34 +329,6 @@ class JoinSearch {
     const double rows = std::max(join.estimate.rows, 1.0);
     const double switches = bucket != nullptr ? std::min(join.bindings[*bucket].times, rows) : rows;
     return {.per_input = kSameBucket + (kOtherBucket * switches / rows)};
-  }
-
-  /// Loops that bind nothing for the head need only one match.
-  void stop_at_first_witness(Steps& steps) const {
-    VariableSet needed = head_variables(*query_.rule);
-    size_t end = steps.size();
-    for (; end > 0 && std::holds_alternative<Assign>(steps[end - 1].node); --end)
-      needed.merge(variables_of(*steps[end - 1].literal));
-    size_t begin = 0;
-    VariableSet bound;
-    for (size_t position = 0; position < end; ++position) {
-      const Step& step = steps[position];
-      const auto* drive = std::get_if<Drive>(&step.node);
-      const bool keys_only = drive != nullptr && drive->driver.has_keys_only();
-      const VariableSet binds =
-          keys_only
-              ? VariableSet{std::get<VariableId>(drive->atom->terms[drive->driver.index.columns.front()])}
-              : variables_of(*step.literal);
-      for (const VariableId variable : binds) {
-        if (bound.insert(variable).second && needed.contains(variable)) begin = position + 1;
-      }
-      if (drive != nullptr || (position == begin && !is_loop(step))) begin = position + 1;
-    }
-    const auto first = steps.begin() + static_cast<ptrdiff_t>(begin);
-    const auto last = steps.begin() + static_cast<ptrdiff_t>(end);
-    if (std::none_of(first, last, is_loop) || is_impure(*query_.rule)) return;
-    Step witness{Exists{{std::make_move_iterator(first), std::make_move_iterator(last)}}};
-    steps.insert(steps.erase(first, last), std::move(witness));
   }
 
   const Plan& plan_;

@@ -58,6 +58,8 @@ struct PartialJoin {
   uint32_t depth = 0;
   uint32_t atoms = 0;  ///< Numbers those that have been read, in this scope and the enclosing ones.
   bool intersects = false;
+  /// Atoms that a Narrowest step has taken a variable from, and that are still open.
+  logical::Literals narrowed;
   bool has_failed = false;  ///< In an audit: past the step that must fail.
 
   [[nodiscard]] bool has_paid_for(Read read, const IndexKey& key) const {
@@ -96,6 +98,7 @@ inline Subject subject_of(const logical::Literal& literal, const CostTerm& term)
   const auto add = [](Subject subject, uint64_t part) { return mix(subject + 1, part, true); };
   Subject subject = add(add(add(0, literal.span.line), literal.span.column), literal.node.index());
   subject = add(add(subject, term.in_masks ? 1 : 0), term.read ? term.read->relation.index : 0);
+  subject = add(subject, std::bit_cast<uint64_t>(term.selectivity));
   for (const uint32_t column : term.distinct_on) subject = add(subject, column);
   for (const JoinColumn& join : term.bound) {
     subject = add(subject, ~join.column);
@@ -109,6 +112,7 @@ struct ScopeNeeds {
   bool may_drive = false;  ///< Its first loop is dealt out by the runtime.
   bool distinct = false;   ///< Each combination of the variables' values must come once.
   bool ordered = false;    ///< They must come in an order that depends on the rows alone.
+  const logical::Aggregate* fold = nullptr;
 };
 
 }  // namespace gyre

@@ -10,7 +10,7 @@ std::string_view spelling(Operation operation) {
       "-",      "abs",   "sqrt",      "log",         "exp",      "floor",     "ceil", "band",
       "bor",    "bxor",  "bnot",      "bshl",        "bshr",     "bshru",     "land", "lor",
       "lxor",   "lnot",  "to_number", "to_unsigned", "to_float", "to_string", "cat",  "strlen",
-      "substr", "match", "contains",  "fail",        "ord",      "hash",      "as",   "autoinc"};
+      "substr", "match", "contains",  "fail",        "ord",      "hash",      "as", "fails", "autoinc"};
   return kSpellings[static_cast<size_t>(operation)];
 }
 

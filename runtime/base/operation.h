@@ -57,6 +57,8 @@ enum class Operation : uint8_t {
   Hash,
   /// The operand's word, read as the result's type: `as` between kinds.
   Reinterpret,
+  /// One operand, giving 1 if computing it fails and otherwise 0. Only the optimizer writes it.
+  Fails,
   /// No operands: a number that differs on every call.
   AutoIncrement,
 };

@@ -49,13 +49,7 @@ void Executor::run_prelude(TaskId id) {
   run_preludes(task);
   for (Frame* frame : partitions_.frames()) {
     TaskState& state = frame->tasks[id];
-    uint64_t stamps =
-        task.reads_context ? mix(mix(frame->superstep, frame->level, true), frame->unit, true) : 0;
-    for (const Read read : task.reads) stamps = mix(stamps, frame->store(read).stamp(), false);
-    for (const TaskId inner : task.preludes) {
-      const Accumulator& fold = frame->tasks[inner].fold;
-      stamps = mix(mix(mix(stamps, fold.count, false), fold.low, false), fold.high, false);
-    }
+    const uint64_t stamps = stamp_of(*frame, task, task.reads);
     if (state.folded_stamps == stamps) continue;
     state.partial = {};
     state.suspects.clear();

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "runtime/exec/memo.h"
 #include "runtime/exec/task_plans.h"
 #include "runtime/functions/functions.h"
 #include "runtime/profile/profile.h"
@@ -42,6 +43,7 @@ struct TaskState {
   Accumulator fold;
   std::vector<TaskId> suspects;
   std::optional<uint64_t> folded_stamps;
+  std::map<std::pair<const Pipeline*, uint32_t>, std::shared_ptr<Memo>> memos;
 };
 
 class Frame {

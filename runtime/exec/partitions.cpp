@@ -4,7 +4,7 @@
 #include "runtime/cluster/values.h"
 #include "runtime/encoding/encoder.h"
 #include "runtime/exchange/shuffle.h"
-#include "runtime/exec/worker.h"
+#include "runtime/storage/summary.h"
 
 namespace gyre {
 namespace {

@@ -83,7 +83,7 @@ PlanProfile profile_of(const PipelineUse& use) {
   auto [expected, counted] = use.earlier;
   add_to(expected, use.recent.expected);
   add_to(counted, use.recent.counted);
-  PlanProfile plan{{}, use.runs, use.abandoned_runs, use.seconds};
+  PlanProfile plan{{}, use.runs, use.abandoned_runs, use.seconds, use.rounds};
   for (const std::string& line : description.lines) plan.steps.push_back({line});
   auto inputs = static_cast<double>(use.runs);
   double all_work = 0;

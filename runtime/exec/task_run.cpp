@@ -36,6 +36,16 @@ bool is_idle(Frame& frame, const Task& task) {
   return std::ranges::any_of(task.required, is_empty) || std::ranges::any_of(task.covered_by, is_all_new);
 }
 
+uint64_t stamp_of(Frame& frame, const Task& task, std::span<const Read> reads) {
+  uint64_t stamp = task.reads_context ? mix(mix(frame.superstep, frame.level, true), frame.unit, true) : 0;
+  for (const Read read : reads) stamp = mix(stamp, frame.store(read).stamp(), false);
+  for (const TaskId prelude : task.preludes) {
+    const Accumulator& fold = frame.tasks[prelude].fold;
+    stamp = mix(mix(mix(stamp, fold.count, false), fold.low, false), fold.high, false);
+  }
+  return stamp;
+}
+
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task) {
   std::vector<TaskId> suspects;
   for (const TaskId prelude : frame.context.schedule.tasks[task].preludes) {
@@ -60,6 +70,8 @@ TaskRun::TaskRun(Frame& frame, TaskId task)
 
 TaskRun::~TaskRun() {
   if (forecast_ != nullptr) record();
+  // A result that hides a failed operation must be computed again, since its guards may hold next time.
+  if (has_suspects()) frame_.tasks[id_].memos.clear();
 }
 
 void TaskRun::start() {
@@ -115,14 +127,25 @@ auto TaskRun::timing_indexes(Read read, const Build& build) {
   return result;
 }
 
+Memo& TaskRun::memo_for(const resource::Memo& memo) {
+  const uint64_t stamp = stamp_of(frame_, task_, memo.reads);
+  std::shared_ptr<Memo>& held = frame_.tasks[id_].memos[{forecast_->use->outline, memo.number}];
+  if (!held || held->stamp() != stamp) held = std::make_shared<Memo>(frame_.context.environment.memory, stamp);
+  return *held;
+}
+
 Word TaskRun::resolve(const Resource& resource) {
   const Environment& environment = frame_.context.environment;
+  const auto index_of = [&](const resource::Index& index) -> const Index& {
+    return *timing_indexes(index.read, [&] { return &frame_.store(index.read).index(index.key, index.by_value); });
+  };
   return match(
       resource,
       [&](const resource::Index& index) {
-        return timing_indexes(index.read,
-                              [&] { return address_of(&frame_.store(index.read).index(index.key).view()); });
+        return address_of(&index_of(index).view());
       },
+      [&](const resource::Summaries& own) { return address_of(&index_of(own.index).summaries(own.key)); },
+      [&](const resource::Memo& memo) { return address_of(&memo_for(memo)); },
       [&](const resource::Store& store) { return address_of(frame_.store(store.read).view()); },
       [&](const resource::Dictionary& dictionary) {
         return address_of(&environment.dictionaries[dictionary.domain]->view());

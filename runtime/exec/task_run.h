@@ -42,6 +42,7 @@ class TaskRun {
   bool attempt();
   void compile(bool hot);
   void optimize_if_slow();
+  Memo& memo_for(const resource::Memo& memo);
   Word resolve(const Resource& resource);
   RowSource driver_rows();
   template <class Build>
@@ -72,6 +73,9 @@ class TaskRun {
 
 /// Whether the task can derive nothing on this frame.
 bool is_idle(Frame& frame, const Task& task);
+
+/// Changes whenever one of `reads` does, or a result of the task's preludes, or the context that it reads.
+uint64_t stamp_of(Frame& frame, const Task& task, std::span<const Read> reads);
 
 /// The audits that the last runs of the task's preludes, and of theirs, called for.
 std::vector<TaskId> suspects_of_preludes(const Frame& frame, TaskId task);

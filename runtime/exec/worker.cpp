@@ -129,23 +129,33 @@ constexpr RuntimeCalls kCalls{
         [](Morsel* morsel, uint64_t row, uint64_t length) {
           guarded(morsel, [&](Worker& worker) { return worker.splits.push_back({row, length}), Word{0}; });
         },
+    .summarize =
+        [](Morsel* morsel, void* summaries, const Cell* rows, uint64_t count, uint64_t wanted) {
+          const void* summary = nullptr;
+          guarded(morsel, [&](Worker&) {
+            return summary = static_cast<Summaries*>(summaries)->of(rows, count, wanted), Word{0};
+          });
+          return summary;
+        },
+    .seek = [](const void* summary, uint64_t begin, uint64_t end,
+               Word limit) -> uint64_t { return static_cast<const Summary*>(summary)->seek(begin, end, limit); },
+    .fold_rows =
+        [](const void* summary, uint64_t begin, uint64_t end, Word limit, Accumulator* result) {
+          *result = static_cast<const Summary*>(summary)->fold(begin, end, limit);
+        },
+    .recall = [](const void* memo, const Word* values,
+                 uint64_t count) { return static_cast<const Memo*>(memo)->find({values, count}); },
+    .remember =
+        [](Morsel* morsel, void* memo, const Word* values, uint64_t count, const Accumulator* result) {
+          guarded(morsel,
+                  [&](Worker&) { return static_cast<Memo*>(memo)->add({values, count}, *result), Word{0}; });
+        },
 };
 
 /// Scratch memory of the thread. A pipeline starts no task, so no other one runs on its thread meanwhile.
 Word* scratch(std::vector<Word>& words, size_t size) {
   if (words.size() < size) words.resize(size);
   return words.data();
-}
-
-/// Knuth's two-sum: `high` collects what rounding takes from `low`.
-void add_compensated(Accumulator& total, const Accumulator& part) {
-  const double left = to_float(total.low);
-  const double right = to_float(part.low);
-  const double sum = left + right;
-  const double moved = sum - left;
-  const double lost = (left - (sum - moved)) + (right - moved);
-  total.low = std::bit_cast<Word>(sum);
-  total.high = std::bit_cast<Word>(to_float(total.high) + to_float(part.high) + lost);
 }
 
 }  // namespace
@@ -165,24 +175,6 @@ void Worker::finish() {
   if (error) std::rethrow_exception(error);
   context.environment.cancellation.throw_if_requested();
   if (buffered > 0) flush_buffer(*this);
-}
-
-void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
-             const Environment& environment) {
-  if (part.count == 0) return;
-  if (fold.kind == FoldKind::Min || fold.kind == FoldKind::Max) {
-    const auto is_better = [&] {
-      const auto order = compare_values(part.low, total.low, fold.type, environment.types, environment.pool);
-      return fold.kind == FoldKind::Min ? std::is_lt(order) : std::is_gt(order);
-    };
-    if (total.count == 0 || is_better()) total.low = part.low;
-  } else if (fold.type == kFloatType) {
-    add_compensated(total, part);
-  } else {
-    total.low += part.low;
-    total.high += part.high + (total.low < part.low ? 1 : 0);
-  }
-  total.count += part.count;
 }
 
 }  // namespace gyre

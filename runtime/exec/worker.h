@@ -5,6 +5,7 @@
 
 #include "runtime/exec/budget.h"
 #include "runtime/exec/frame.h"
+#include "runtime/storage/summary.h"
 
 namespace gyre {
 
@@ -34,9 +35,5 @@ struct Worker : Morsel {
   PerColumn<TaskId> suspects;
   PerColumn<LongRow> splits;
 };
-
-/// Adds the fold `part` to `total`.
-void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
-             const Environment& environment);
 
 }  // namespace gyre

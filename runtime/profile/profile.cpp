@@ -14,6 +14,7 @@ void add_plan(std::vector<PlanProfile>& plans, PlanProfile added) {
   known->runs += added.runs;
   known->abandoned_runs += added.abandoned_runs;
   known->seconds += added.seconds;
+  known->rounds += added.rounds;
   for (size_t line = 0; line < added.steps.size(); ++line) {
     known->steps[line].estimated_rows += added.steps[line].estimated_rows;
     known->steps[line].rows += added.steps[line].rows;

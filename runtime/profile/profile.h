@@ -77,6 +77,7 @@ struct PlanProfile {
   uint64_t runs = 0;
   uint64_t abandoned_runs = 0;
   double seconds = 0;
+  uint64_t rounds = 0;  ///< Of all its loops, also those within a step.
 };
 
 /// Adds to the plan with the same steps, if there is one.

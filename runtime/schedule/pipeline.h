@@ -9,21 +9,13 @@
 
 #include "runtime/base/operation.h"
 #include "runtime/schedule/cost.h"
-#include "runtime/schedule/schedule.h"
+#include "runtime/schedule/folds.h"
 #include "runtime/schedule/views.h"
 
 namespace gyre {
 
 /// The rows that an append buffer holds. Its column `c` starts `kBufferRows` rows after column `c - 1`.
 constexpr size_t kBufferRows = 2048;
-
-/// A fold in progress. An integer sum has 128 bits; a float sum keeps its rounding error in `high`; `min`
-/// and `max` keep the best word in `low`.
-struct Accumulator {
-  uint64_t count = 0;
-  Word low = 0;
-  Word high = 0;
-};
 
 /// How many rounds of its loops a pipeline runs between calls of `RuntimeCalls::refuel`, at the least.
 constexpr uint64_t kFuel = 16'384;
@@ -54,6 +46,13 @@ struct RuntimeCalls {
   void (*fail)(Morsel*, uint64_t site, const Word* operands, uint64_t count);
   /// Asks for driver row `row` to be run again in parts, as its first loop has `length` rounds.
   void (*split)(Morsel*, uint64_t row, uint64_t length);
+  /// The Summary of an index's group, or null if scanning `wanted` more of its rows is still cheaper.
+  const void* (*summarize)(Morsel*, void* summaries, const Cell* rows, uint64_t count, uint64_t wanted);
+  uint64_t (*seek)(const void* summary, uint64_t begin, uint64_t end, Word limit);
+  void (*fold_rows)(const void* summary, uint64_t begin, uint64_t end, Word limit, Accumulator* result);
+  /// Null if the Memo has no result for these values.
+  const Accumulator* (*recall)(const void* memo, const Word* values, uint64_t count);
+  void (*remember)(Morsel*, void* memo, const Word* values, uint64_t count, const Accumulator* result);
 };
 
 struct Morsel {
@@ -82,7 +81,20 @@ namespace resource {
 struct Index {
   Read read;
   IndexKey key;
+  /// The position in the key of a column that must be in the order of its values, even if its codes are not.
+  std::optional<uint32_t> by_value;
   friend bool operator==(const Index&, const Index&) = default;
+};
+struct Summaries {
+  Index index;
+  SummaryKey key;
+  friend bool operator==(const Summaries&, const Summaries&) = default;
+};
+/// The results of one of the pipeline's aggregates, which hold until one of `reads` changes.
+struct Memo {
+  uint32_t number = 0;
+  std::vector<Read> reads;
+  friend bool operator==(const Memo&, const Memo&) = default;
 };
 /// The ArrayView or TableView.
 struct Store {
@@ -113,7 +125,7 @@ struct Fold {
 }  // namespace resource
 
 using Resource = std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
-                              resource::Parameter, resource::Context, resource::Fold>;
+                              resource::Parameter, resource::Context, resource::Fold, resource::Summaries, resource::Memo>;
 
 /// The rows that the runtime deals out to a pipeline.
 struct Driver {

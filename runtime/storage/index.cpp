@@ -6,14 +6,22 @@
 #include "runtime/storage/sort.h"
 
 namespace gyre {
-namespace {
 
-/// Compares rows of `width` cells, apart from their masks.
-struct RowOrder {
-  size_t width = 0;
-  size_t mask_cells = 0;
+/// Compares the rows of a group, apart from their masks.
+struct Index::RowOrder {
+  const Index& index;
+  size_t width = index.format_.cells;
+  size_t mask_cells = index.key_.masked ? 1 : 0;
 
   std::strong_ordering operator()(const Cell* left, const Cell* right) const {
+    if (index.by_value_) {
+      const size_t cell = index.format_.offsets[*index.by_value_];
+      if (left[cell] != right[cell] && std::equal(left + cell + 1, left + width, right + cell + 1)) {
+        return index.environment_.less(index.columns_[*index.by_value_], left[cell], right[cell])
+                   ? std::strong_ordering::less
+                   : std::strong_ordering::greater;
+      }
+    }
     return compare_rows(left + mask_cells, right + mask_cells, width - mask_cells);
   }
 
@@ -29,8 +37,6 @@ struct RowOrder {
     return low;
   }
 };
-
-}  // namespace
 
 uint32_t group_size(size_t rows) {
   if (rows >= kNoId) throw Error("error: more than 4 billion rows of a relation share one value of a column");
@@ -56,7 +62,7 @@ bool Index::contains(const Code* row) const {
   const Code number = group_of(load_code(&packed[format_.cells], true));
   if (number == kNoId) return false;
   const IndexGroup& group = groups_[number];
-  const RowOrder order{format_.cells};
+  const RowOrder order{*this};
   const size_t position = order.lower_bound(group.rows, group.count, packed.data());
   return position < group.count && std::is_eq(order(group.rows + (position * order.width), packed.data()));
 }
@@ -96,7 +102,7 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
     group = {rows, group.count, static_cast<uint32_t>(capacity)};
   }
   const auto at = [&](size_t row) { return group.rows + (row * width); };
-  const RowOrder order{width, key_.masked ? 1U : 0U};
+  const RowOrder order{*this};
   size_t unmoved = group.count;
   size_t merged = most;
   for (size_t remaining = added.count; remaining > 0; --remaining) {
@@ -117,7 +123,9 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
 }
 
 void Index::insert(const RowSource& rows) {
-  const Index added(environment_, layout_, key_, rows);
+  Index added(environment_, layout_, key_, rows);
+  if (by_value_) added.sort_by_value(*by_value_);
+  summaries_.clear();
   if (keys_) add_missing_groups(added);
   has_moved_groups_ = true;
   chunk_starts_.clear();
@@ -138,8 +146,35 @@ void Index::insert(const RowSource& rows) {
   });
 }
 
+void Index::sort_by_value(uint32_t position) {
+  by_value_ = position;
+  const RowOrder order{*this};
+  parallel_ranges(view_.group_count, size_ < kChunkRows ? view_.group_count : 64, [&](size_t begin, size_t end) {
+    for (const IndexGroup& group : std::span(view_.groups + begin, end - begin)) {
+      if (group.count < 2) continue;
+      environment_.cancellation.throw_if_requested();
+      const Buffer<Cell> unsorted(environment_.memory, group.count * order.width);
+      std::copy_n(group.rows, unsorted.size(), unsorted.data());
+      std::vector<const Cell*> rows(group.count);
+      for (size_t row = 0; row < rows.size(); ++row) rows[row] = &unsorted[row * order.width];
+      std::ranges::sort(rows, [&](const Cell* left, const Cell* right) { return std::is_lt(order(left, right)); });
+      for (size_t row = 0; row < rows.size(); ++row) std::copy_n(rows[row], order.width, group.rows + (row * order.width));
+    }
+  });
+}
+
+Summaries& Index::summaries(const SummaryKey& key) const {
+  const std::lock_guard lock(mutex_);
+  const auto known = std::ranges::find(summaries_, key, &Summaries::key);
+  if (known != summaries_.end()) return **known;
+  std::vector<PackedColumn> packed;
+  for (size_t position = 0; position < key_.columns.size(); ++position)
+    packed.push_back({columns_[position], format_.offsets[position], format_.cells});
+  return *summaries_.emplace_back(std::make_unique<Summaries>(environment_, key, std::move(packed)));
+}
+
 const std::vector<Index::Position>& Index::chunk_starts() const {
-  const std::lock_guard lock(chunk_mutex_);
+  const std::lock_guard lock(mutex_);
   if (!chunk_starts_.empty()) return chunk_starts_;
   size_t room = 0;
   for (uint32_t group = 0; group < view_.group_count; ++group) {

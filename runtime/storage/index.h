@@ -3,8 +3,7 @@
 #include <mutex>
 #include <optional>
 
-#include "runtime/storage/chunk.h"
-#include "runtime/storage/environment.h"
+#include "runtime/storage/summary.h"
 
 namespace gyre {
 
@@ -26,6 +25,13 @@ class Index {
 
   void insert(const RowSource& rows);
 
+  /// From now on, the column at this position, which is not grouped, is sorted by value and not by code.
+  void sort_by_value(uint32_t position);
+  [[nodiscard]] std::optional<uint32_t> by_value() const { return by_value_; }
+
+  /// They last until rows are inserted.
+  [[nodiscard]] Summaries& summaries(const SummaryKey& key) const;
+
   /// Whether it has grown so that a rebuilt one would be direct.
   [[nodiscard]] bool outgrew_hashing() const;
 
@@ -46,6 +52,7 @@ class Index {
   [[nodiscard]] const IndexView& view() const { return view_; }
 
  private:
+  struct RowOrder;
   struct Position {
     uint32_t group = 0;
     uint32_t row = 0;
@@ -80,7 +87,10 @@ class Index {
   size_t size_ = 0;
   size_t key_count_ = 0;
   bool has_moved_groups_ = false;
-  mutable std::mutex chunk_mutex_;
+  std::optional<uint32_t> by_value_;
+
+  mutable std::mutex mutex_;  ///< For what is computed on demand.
+  mutable std::vector<std::unique_ptr<Summaries>> summaries_;
   mutable std::vector<Position> chunk_starts_;
 };
 

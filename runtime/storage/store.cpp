@@ -107,9 +107,9 @@ RowSource Store::sorted_rows() {
   return natural.sorted() ? natural.rows() : index({all, 0}).rows();
 }
 
-Store::KeptIndex* Store::find_index(const IndexKey& key) {
+Store::KeptIndex* Store::find_index(const IndexKey& key, std::optional<uint32_t> by_value) {
   const auto found =
-      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key; });
+      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key && kept.index->by_value() == by_value; });
   return found == indexes_.end() ? nullptr : &*found;
 }
 
@@ -118,19 +118,23 @@ bool Store::has_index(const IndexKey& key) {
   return find_index(key) != nullptr;
 }
 
-const Index& Store::index(const IndexKey& key) {
+const Index& Store::index(const IndexKey& key, std::optional<uint32_t> by_value) {
+  if (by_value && environment_.ordered(layout_.columns[key.columns[*by_value]])) by_value.reset();
   const std::lock_guard lock(mutex_);
-  if (KeptIndex* kept = find_index(key)) {
+  if (KeptIndex* kept = find_index(key, by_value)) {
     kept->upkeep = 0;
     return *kept->index;
   }
-  const bool is_full = key.columns.size() == layout_.arity();
+  const bool is_full = key.columns.size() == layout_.arity() && !by_value;
   std::optional<size_t> groups;
   if (key.grouped == 1 && layout_.columns[key.columns.front()].domain && row_count() > kChunkRows)
     groups = static_cast<size_t>(spread({key.columns.data(), 1}).groups);
   const RowSource source = key.masked ? entries() : is_full ? rows_for_full_index() : rows();
-  isolated(
-      [&] { indexes_.push_back({std::make_unique<Index>(environment_, layout_, key, source, groups)}); });
+  isolated([&] {
+    auto built = std::make_unique<Index>(environment_, layout_, key, source, groups);
+    if (by_value) built->sort_by_value(*by_value);
+    indexes_.push_back({std::move(built)});
+  });
   if (is_full) on_full_index(*indexes_.back().index);
   return *indexes_.back().index;
 }

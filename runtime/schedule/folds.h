@@ -1,0 +1,36 @@
+// What generated code and the runtime share about aggregates.
+#pragma once
+
+#include "runtime/schedule/schedule.h"
+
+namespace gyre {
+
+/// A fold in progress. An integer sum has 128 bits; a float sum keeps its rounding error in `high`; `min`
+/// and `max` keep the best word in `low`.
+struct Accumulator {
+  uint64_t count = 0;
+  Word low = 0;
+  Word high = 0;
+};
+
+/// Passes the rows of an index whose value in one column lies on one side of a limit.
+struct Cutoff {
+  uint32_t position = 0;  ///< In the index's key.
+  bool passes_greater = false;
+  bool passes_equal = false;
+  friend bool operator==(const Cutoff&, const Cutoff&) = default;
+};
+
+/// What a Summary tells about any run of rows of an index.
+struct SummaryKey {
+  /// The fold of the rows that pass the cutoff. Without one, it finds the first such row.
+  std::optional<FoldKind> fold;
+  uint32_t folded = 0;  ///< The position in the index's key of the value.
+  std::optional<Cutoff> cutoff;
+  friend bool operator==(const SummaryKey&, const SummaryKey&) = default;
+};
+
+/// Up to so many rows are scanned as fast as a Summary answers.
+constexpr uint64_t kShortRun = 32;
+
+}  // namespace gyre

@@ -1,0 +1,193 @@
+#include "runtime/storage/summary.h"
+
+#include <oneapi/tbb/concurrent_unordered_map.h>
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+namespace gyre {
+namespace {
+
+constexpr size_t kLevelBits = 3;
+
+constexpr size_t rows_at(size_t level) { return size_t{1} << (kLevelBits * level); }
+
+/// Knuth's two-sum: `high` collects what rounding takes from `low`.
+void add_compensated(Accumulator& total, const Accumulator& part) {
+  const double left = to_float(total.low);
+  const double right = to_float(part.low);
+  const double sum = left + right;
+  const double moved = sum - left;
+  const double lost = (left - (sum - moved)) + (right - moved);
+  total.low = std::bit_cast<Word>(sum);
+  total.high = std::bit_cast<Word>(to_float(total.high) + to_float(part.high) + lost);
+}
+
+}  // namespace
+
+void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
+             const Environment& environment) {
+  if (part.count == 0) return;
+  if (fold.kind == FoldKind::Min || fold.kind == FoldKind::Max) {
+    const auto is_better = [&] {
+      const auto order = compare_values(part.low, total.low, fold.type, environment.types, environment.pool);
+      return fold.kind == FoldKind::Min ? std::is_lt(order) : std::is_gt(order);
+    };
+    if (total.count == 0 || is_better()) total.low = part.low;
+  } else if (fold.type == kFloatType) {
+    add_compensated(total, part);
+  } else {
+    total.low += part.low;
+    total.high += part.high + (total.low < part.low ? 1 : 0);
+  }
+  total.count += part.count;
+}
+
+Summary::Summary(Environment& environment, const SummaryKey& key, std::span<const PackedColumn> columns,
+                 const Cell* rows, size_t count)
+    : environment_(environment),
+      key_(key),
+      folded_(columns[key.folded]),
+      cut_(columns[key.cutoff ? key.cutoff->position : 0]),
+      sink_{key.fold.value_or(FoldKind::Count), key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
+      rows_(rows) {
+  if (key.fold && key.cutoff) {
+    add_sorted_levels(count);
+  } else {
+    while (rows_at(levels_.size() + 1) <= count) add_level(count);
+  }
+}
+
+Word Summary::word_at(const PackedColumn& column, size_t row) const {
+  return environment_.decode(column.layout,
+                             load_code(rows_ + (row * column.stride) + column.offset, column.layout.wide()));
+}
+
+/// The value that passes the cutoff more easily is the less.
+std::strong_ordering Summary::compare(Word left, Word right) const {
+  if (key_.cutoff.value().passes_greater) std::swap(left, right);
+  const Kind kind = cut_.layout.kind;
+  return is_numeric(kind) ? to_sortable(kind, left) <=> to_sortable(kind, right)
+                          : compare_values(left, right, cut_.layout.type, environment_.types, environment_.pool);
+}
+
+bool Summary::passes(Word value, Word limit) const {
+  return value == limit ? key_.cutoff.value().passes_equal : std::is_lt(compare(value, limit));
+}
+
+Word Summary::easiest(size_t level, size_t begin) const {
+  return level == 0 ? word_at(cut_, begin) : levels_[level - 1].values[begin / rows_at(level)];
+}
+
+Accumulator Summary::total(size_t level, size_t begin) const {
+  if (level > 0) return levels_[level - 1].totals[begin / rows_at(level)];
+  if (sink_.kind == FoldKind::Count) return {1};
+  const Word value = word_at(folded_, begin);
+  return {1, value, sink_.type == kFloatType ? 0 : from_number(to_number(value) < 0 ? -1 : 0)};
+}
+
+void Summary::add_level(size_t count) {
+  const size_t below = levels_.size();
+  const size_t size = rows_at(below + 1);
+  const size_t blocks = count / size;
+  Level level{{environment_.memory, key_.fold ? 0 : blocks}, {environment_.memory, key_.fold ? blocks : 0}};
+  for (size_t row = 0; row < blocks * size; row += rows_at(below)) {
+    if (key_.fold) {
+      combine(level.totals[row / size], total(below, row), sink_, environment_);
+    } else if (Word& best = level.values[row / size];
+               row % size == 0 || std::is_lt(compare(easiest(below, row), best))) {
+      best = easiest(below, row);
+    }
+  }
+  levels_.push_back(std::move(level));
+}
+
+/// One sort serves all levels: in its order, each row goes to the next free place of its block.
+void Summary::add_sorted_levels(size_t count) {
+  struct Entry {
+    Word value;
+    size_t row;
+  };
+  const Buffer<Entry> sorted(environment_.memory, count);
+  for (size_t row = 0; row < count; ++row) sorted[row] = {word_at(cut_, row), row};
+  std::sort(sorted.data(), sorted.data() + count, [&](const Entry& left, const Entry& right) {
+    return left.value == right.value ? left.row < right.row : std::is_lt(compare(left.value, right.value));
+  });
+  for (size_t size = rows_at(1); size <= count; size *= rows_at(1)) {
+    environment_.cancellation.throw_if_requested();
+    const Level& level = levels_.emplace_back(Level{{environment_.memory, count}, {environment_.memory, count}});
+    std::vector<uint32_t> filled((count / size) + 1);
+    for (const auto& [value, row] : std::span(sorted.data(), count)) {
+      const size_t place = (row / size * size) + filled[row / size]++;
+      level.values[place] = value;
+      if (place % size != 0) level.totals[place] = level.totals[place - 1];
+      combine(level.totals[place], total(0, row), sink_, environment_);
+    }
+  }
+}
+
+/// Of the largest block that starts at `begin` and lies within the run.
+size_t Summary::highest_level(size_t begin, size_t end) const {
+  return static_cast<size_t>(std::min<int>(std::countr_zero(begin), std::bit_width(end - begin) - 1)) / kLevelBits;
+}
+
+size_t Summary::seek(size_t begin, size_t end, Word limit) const {
+  while (begin < end) {
+    size_t level = highest_level(begin, end);
+    for (; passes(easiest(level, begin), limit); --level) {
+      if (level == 0) return begin;
+    }
+    begin += rows_at(level);
+  }
+  return end;
+}
+
+Accumulator Summary::fold(size_t begin, size_t end, Word limit) const {
+  Accumulator result;
+  for (size_t level = 0; begin < end; begin += rows_at(level)) {
+    level = highest_level(begin, end);
+    if (key_.cutoff && level > 0) {
+      const Level& own = levels_[level - 1];
+      const std::span values(&own.values[begin], rows_at(level));
+      const auto passing = static_cast<size_t>(
+          std::ranges::partition_point(values, [&](Word value) { return passes(value, limit); }) - values.begin());
+      if (passing > 0) combine(result, own.totals[begin + passing - 1], sink_, environment_);
+    } else if (!key_.cutoff || passes(easiest(0, begin), limit)) {
+      combine(result, total(level, begin), sink_, environment_);
+    }
+  }
+  return result;
+}
+
+struct Summaries::Groups {
+  struct Group {
+    std::atomic<size_t> scanned = 0;
+    std::atomic<bool> is_built = false;
+    std::mutex building;
+    std::optional<Summary> summary;
+  };
+  tbb::concurrent_unordered_map<const Cell*, Group> by_rows;
+};
+
+Summaries::Summaries(Environment& environment, const SummaryKey& key, std::vector<PackedColumn> columns)
+    : environment_(environment), key_(key), columns_(std::move(columns)), groups_(std::make_unique<Groups>()) {}
+
+Summaries::~Summaries() = default;
+
+const Summary* Summaries::of(const Cell* rows, size_t count, size_t wanted) {
+  Groups::Group& group = groups_->by_rows[rows];
+  if (!group.is_built.load(std::memory_order_acquire)) {
+    // A sum of floats must not depend on which thread came first.
+    const bool rounds = (key_.fold == FoldKind::Sum || key_.fold == FoldKind::Mean) &&
+                        columns_[key_.folded].layout.kind == Kind::Float;
+    const size_t scans_per_build = key_.fold && key_.cutoff ? 32 : 4;
+    if (!rounds && (group.scanned += wanted) <= scans_per_build * count) return nullptr;
+    const std::lock_guard lock(group.building);
+    if (!group.summary) group.summary.emplace(environment_, key_, columns_, rows, count);
+    group.is_built.store(true, std::memory_order_release);
+  }
+  return &group.summary.value();
+}
+
+}  // namespace gyre
