@@ -18,7 +18,6 @@ class FoldState {
   void add_count(Value rows) { count_.set(count_.get() + rows); }
   void merge(const FoldState& part);
 
-  [[nodiscard]] const logical::Aggregate& aggregate() const { return aggregate_; }
   [[nodiscard]] Value count() const { return count_.get(); }
   /// Stack memory for an Accumulator.
   [[nodiscard]] Value room() const;

@@ -189,6 +189,10 @@ void IndexRange::apply_bounds() {
   }
 }
 
+Value IndexRange::limits() {
+  return ir_.words(mapped(probe_.limits, [&](const auto& limit) { return to_word(out_, evaluate(out_, *limit)); }));
+}
+
 Value IndexRange::summary(const SummaryKey& key) {
   const ir::Variable found = ir_.variable(as_pointer(ir_.value(0)));
   ir_.when(end - begin > kShortRun, Odds::Even, [&] {

@@ -48,6 +48,8 @@ class IndexRange {
 
   /// Null where the rows are too few for one, or scanning them is still cheaper.
   Value summary(const SummaryKey& key);
+  /// Stack memory with those of the cutoffs.
+  Value limits();
 
   Codes codes;  ///< By column.
   Value rows;

@@ -10,11 +10,11 @@ namespace {
 
 using physical::Probe;
 
-/// Opens a loop over the rows that pass the probe's cutoff. Without a summary, it passes over none.
+/// Opens a loop over the rows that pass the probe's cutoffs. Without a summary, it passes over none.
 Value open_skipping_loop(Emitter& out, const Probe& probe, IndexRange& range) {
   ir::Builder& ir = out.ir;
-  const Value summary = range.summary({.cutoff = probe.cutoff});
-  const Value limit = to_word(out, evaluate(out, *probe.limit));
+  const Value summary = range.summary({.cutoffs = probe.cutoffs});
+  const Value limits = range.limits();
   const ir::Variable next = ir.variable(range.begin);
   const Block done = out.reject;
   out.may_split = false;
@@ -22,7 +22,7 @@ Value open_skipping_loop(Emitter& out, const Probe& probe, IndexRange& range) {
   out.open_loop(range.begin, range.end);
   out.ends_early = ends_early;
   ir.when(!is_null(summary), Odds::Even, [&] {
-    next.set(out.call(offsetof(RuntimeCalls, seek), {summary, next.get(), range.end, limit}, ir::Type::Word));
+    next.set(out.call(offsetof(RuntimeCalls, seek), {summary, next.get(), range.end, limits}, ir::Type::Word));
   });
   const Value row = next.get();
   ir.leave_if(equal(row, range.end), done);
@@ -38,11 +38,11 @@ Value load_id(ir::Builder& ir, Value rows, Value row) {
 
 void emit_probe(Emitter& out, const Probe& probe, FoldState* fold) {
   IndexRange range(out, probe);
-  if (probe.shortcut) emit_shortcut(out, probe, range, *fold);
+  if (probe.shortcut) emit_shortcut(out, probe, range, fold);
   if (probe.distinct == probe.known) {
     out.reject_if(equal(range.begin, range.end));
   } else {
-    const Value row = probe.cutoff && !probe.shortcut ? open_skipping_loop(out, probe, range) : out.open_shared_loop(range.begin, range.end);
+    const Value row = !probe.cutoffs.empty() && !probe.shortcut ? open_skipping_loop(out, probe, range) : out.open_shared_loop(range.begin, range.end);
     for (size_t position = probe.known; position < probe.distinct; ++position)
       range.codes[range.column_at(position)] = range.code_at(row, position);
     if (probe.distinct < probe.key.columns.size()) {

@@ -50,10 +50,10 @@ std::vector<std::pair<Value, Value>> runs_of(Emitter& out, const Shortcut& short
 
 }  // namespace
 
-void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldState& fold) {
+void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldState* fold) {
   ir::Builder& ir = out.ir;
   const Shortcut& shortcut = probe.shortcut.value();
-  const Aggregator aggregator = fold.aggregate().aggregator;
+  const Aggregator aggregator = shortcut.aggregator;
   // Each part of a split loop would take the shortcut again.
   out.may_split = false;
   if (shortcut.kind == Shortcut::Kind::Extreme)
@@ -62,17 +62,17 @@ void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldStat
   const Block scan = ir.block();
   ir.leave_if(!range.is_exact.get(), scan, Odds::Rare);
   if (shortcut.kind == Shortcut::Kind::Count) {
-    for (const auto& [begin, end] : runs_of(out, shortcut, range)) fold.add_count(end - begin);
+    for (const auto& [begin, end] : runs_of(out, shortcut, range)) fold->add_count(end - begin);
   } else {
-    const Value summary = range.summary({static_cast<FoldKind>(aggregator), shortcut.folded, probe.cutoff});
+    const Value summary = range.summary({static_cast<FoldKind>(aggregator), shortcut.folded, probe.cutoffs});
     ir.leave_if(is_null(summary), scan);
-    const Value limit = probe.cutoff ? to_word(out, evaluate(out, *probe.limit)) : ir.value(0);
+    const Value limits = range.limits();
     for (const auto& [begin, end] : runs_of(out, shortcut, range)) {
-      FoldState part = fold.part();
+      FoldState part = fold->part();
       const Value result = part.room();
-      out.call(offsetof(RuntimeCalls, fold_rows), {summary, begin, end, limit, result});
+      out.call(offsetof(RuntimeCalls, fold_rows), {summary, begin, end, limits, result});
       part.load(result);
-      fold.merge(part);
+      fold->merge(part);
     }
   }
   out.burn(1);

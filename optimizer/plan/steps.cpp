@@ -93,8 +93,10 @@ class StepPrinter {
                                    atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
     const auto bound_text = [&](const Bound& bound) { return printer_.text(logical::Literal{*bound.test, {}}); };
     if (!probe.bounds.empty()) line += " where " + joined(probe.bounds, bound_text, " and ");
-    if (probe.cutoff)
-      line += ", skipping by " + column_name(probe.read, probe.key.columns[probe.cutoff->position]);
+    const auto cutoff_text = [&](const Cutoff& cutoff) {
+      return (cutoff.passes_greater ? "low " : "high ") + column_name(probe.read, probe.key.columns[cutoff.position]);
+    };
+    if (!probe.cutoffs.empty()) line += ", skipping " + joined(probe.cutoffs, cutoff_text, " and ");
     if (probe.shortcut) {
       line += std::array{", counted by position", ", only the best row", ", folded from a summary"}.at(
           static_cast<size_t>(probe.shortcut->kind));

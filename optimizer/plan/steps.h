@@ -56,7 +56,8 @@ struct Bound {
   bool operator==(const Bound&) const = default;
 };
 
-/// A way to fold a probe's rows without visiting each. It stands for all the steps that follow.
+/// A way to reduce a probe's rows without visiting each, for an aggregate or a head with `keep`. It stands for
+/// all the steps that follow.
 struct Shortcut {
   enum class Kind : uint8_t {
     Count,
@@ -64,6 +65,7 @@ struct Shortcut {
     Summary,  ///< Of the column at position `folded` of the key.
   };
   Kind kind = Kind::Count;
+  logical::Aggregator aggregator = logical::Aggregator::Count;
   Derived<logical::Expression> value;
   uint32_t folded = 0;
   /// Rows with this value in the column after the known ones are left out.
@@ -79,10 +81,10 @@ struct Probe {
   IndexKey key;
   uint32_t known = 0;
   uint32_t distinct = 0;  ///< Of rows that agree in this many columns, only the first is visited.
-  /// On the column after the known ones. Like the cutoff, they only narrow the search: tests follow.
+  /// On the column after the known ones. Like the cutoffs, they only narrow the search: tests follow.
   std::vector<Bound> bounds;
-  std::optional<Cutoff> cutoff;  ///< On a later column, at `limit`.
-  Derived<logical::Expression> limit;
+  std::vector<Cutoff> cutoffs;  ///< On later columns.
+  std::vector<Derived<logical::Expression>> limits;  ///< By cutoff.
   std::optional<Shortcut> shortcut;
   /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
   bool merges = false;

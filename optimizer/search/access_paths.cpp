@@ -131,7 +131,7 @@ void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) con
       source = {atom.read, joined.column, join.atoms, source.is_unique};
     join.bindings[atom.variable(joined.column)].source = source;
   }
-  cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
+  if (cost.subject == 0) cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
   join.charge(std::move(cost), statistics_);
 }
 

@@ -55,6 +55,7 @@ class AccessPaths {
                                       uint32_t grouped, ScopeNeeds needs) const;
   [[nodiscard]] IndexKey grouping_of(const View& atom, Columns known) const;
   [[nodiscard]] std::optional<uint32_t> merged_column(const PartialJoin& join, const View& atom) const;
+  [[nodiscard]] std::optional<Reduction> reduction_after(const PartialJoin& join, ScopeNeeds needs) const;
   [[nodiscard]] Limits limits_on(const PartialJoin& join, const View& atom, ScopeNeeds needs) const;
   [[nodiscard]] double cost_of_finding(const View& atom, const physical::Probe& probe) const;
   [[nodiscard]] std::optional<Path> probe(const PartialJoin& join, const View& atom, IndexKey key,

@@ -63,7 +63,7 @@ std::vector<IndexKey> AccessPaths::available_indexes(const PartialJoin& join, co
 /// Adds the other columns to the `leading` ones: those that the atom names, and then its wildcards.
 IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const {
   const std::optional<uint32_t> block = atom.layout.block;
-  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && (needs.fold == nullptr || leading.columns.size() == atom.known.size()) &&
+  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && 
                    !contains(leading.columns, *block) &&
                    (atom.ignored.empty() || contains(atom.ignored, *block) || carries_set(atom));
   std::vector<bool> is_placed(atom.layout.arity());
@@ -121,7 +121,22 @@ std::optional<uint32_t> AccessPaths::merged_column(const PartialJoin& join, cons
 
 Limits AccessPaths::limits_on(const PartialJoin& join, const View& atom, ScopeNeeds needs) const {
   if (atom.free.empty()) return {};
-  return {join, *atom.literal, can_fail_, query_.audited != nullptr, needs.fold};
+  return {join, *atom.literal, can_fail_, query_.audited != nullptr, reduction_after(join, needs)};
+}
+
+std::optional<Reduction> AccessPaths::reduction_after(const PartialJoin& join, ScopeNeeds needs) const {
+  if (needs.fold != nullptr)
+    return Reduction{needs.fold->aggregator, needs.fold->value ? &*needs.fold->value : nullptr, true};
+  const Rule& rule = *query_.rule;
+  if (!needs.may_drive || query_.audited != nullptr || task_.is_order_sensitive) return std::nullopt;
+  const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
+  Reduction reduction{head.merge == Merge::Least ? Aggregator::Min : Aggregator::Max};
+  for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
+    if (is_bound(rule.arguments[column], join.bound)) continue;
+    const bool is_kept = (head.merge == Merge::Least || head.merge == Merge::Greatest) && contains(head.values, column);
+    if (!is_kept || std::exchange(reduction.value, &rule.arguments[column]) != nullptr) return std::nullopt;
+  }
+  return reduction;
 }
 
 double AccessPaths::cost_of_finding(const View& atom, const Probe& probe) const {
@@ -178,6 +193,8 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
   // Grouping by ids takes only counting.
   if (key.grouped == 0 && !key.columns.empty() && atom.layout.columns[key.columns.front()].domain)
     cost.index_uses /= 2;
+  // Bounds on different columns leave different numbers of rows.
+  if (!probe.bounds.empty()) cost.subject = mix(subject_of(*atom.literal, cost), key.columns[probe.known] + 1, false);
   cost.index = std::move(key);
   return Path{{std::move(probe), atom.literal}, std::move(cost)};
 }
@@ -204,7 +221,8 @@ AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const Vie
     for (size_t turn = 0; turn < std::clamp<size_t>(limited.size(), 1, kMostLimitedColumns); ++turn) {
       IndexKey key = leading;
       std::ranges::rotate_copy(limited, limited.begin() + static_cast<ptrdiff_t>(turn), std::back_inserter(key.columns));
-      key = new_index(atom, std::move(key), needs);
+      // Masks would hide single rows from a search.
+      key = new_index(atom, std::move(key), {.distinct = needs.distinct || !limited.empty()});
       if (!has(keys, key)) keys.push_back(std::move(key));
     }
   };

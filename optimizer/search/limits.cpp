@@ -11,6 +11,8 @@ namespace {
 constexpr double kEqualShare = 0.03;
 constexpr double kIntervalShare = 0.14;
 constexpr double kCutoffShare = 0.05;
+/// Of the rows, that are visited until one is found for which the rest of the rule holds.
+constexpr double kWitnessShare = 0.01;
 // Rough nanoseconds.
 constexpr double kSeek = 60;
 constexpr double kSummaryFold = 120;
@@ -39,14 +41,14 @@ bool binds_every_row(const Probe& probe, const RelationLayout& layout, const Var
 }  // namespace
 
 Limits::Limits(const PartialJoin& join, const Literal& atom, const Fallibility& can_fail, bool plain_only,
-               const Aggregate* fold)
-    : bound_(&join.bound), can_fail_(&can_fail), plain_only_(plain_only), fold_(fold) {
+               std::optional<Reduction> reduction)
+    : bound_(&join.bound), can_fail_(&can_fail), plain_only_(plain_only), needs_one_(reduction && !reduction->is_fold && reduction->value == nullptr), reduction_(needs_one_ ? std::nullopt : reduction) {
   const auto may_limit = [](const Literal* literal) {
     const auto* comparison = std::get_if<Comparison>(&literal->node);
     return comparison != nullptr ? comparison->comparator != Comparator::NotEqual
                                  : std::holds_alternative<Range>(literal->node);
   };
-  if (fold == nullptr && std::ranges::none_of(join.open, may_limit)) return;
+  if (!reduction_ && std::ranges::none_of(join.open, may_limit)) return;
   VariableSet known = variables_of(atom);
   known.insert(join.bound.begin(), join.bound.end());
   const Definitions definitions(plain_only ? Literals() : join.open, std::move(known));
@@ -65,9 +67,9 @@ Limits::Limits(const PartialJoin& join, const Literal& atom, const Fallibility& 
           add({is_lower ? Comparator::GreaterEqual : Comparator::LessEqual, variable, std::move(*end)});
       }
     }
-    if (!is_covered) fold_ = nullptr;
+    if (!is_covered) reduction_.reset();
   }
-  if (fold_ != nullptr && fold_->value) value_ = definitions.expanded(*fold_->value);
+  if (reduction_ && reduction_->value != nullptr) value_ = definitions.expanded(*reduction_->value);
 }
 
 std::optional<VariableId> Limits::only_free_variable(const Expression& expression) const {
@@ -129,32 +131,30 @@ void Limits::add(VariableId variable, Comparison test, double share) {
 VariableSet Limits::variables() const {
   VariableSet sorted;
   for (const Limit& limit : limits_) {
-    if (fold_ != nullptr || limit.bound.test->comparator != Comparator::NotEqual) sorted.insert(limit.variable);
+    if ((reduction_ && reduction_->is_fold) || limit.bound.test->comparator != Comparator::NotEqual) sorted.insert(limit.variable);
   }
-  if (fold_ != nullptr && value_ && sorted.empty() && !counts_rows(fold_->aggregator)) {
+  if (reduction_ && value_ && sorted.empty() && !counts_rows(reduction_->aggregator)) {
     if (const std::optional<VariableId> variable = only_free_variable(*value_)) sorted.insert(*variable);
   }
   return sorted;
 }
 
 std::optional<Shortcut> Limits::shortcut(const Probe& probe, const Limit* except) const {
-  Shortcut way;
+  const Reduction& reduction = reduction_.value();
+  Shortcut way{probe.cutoffs.empty() ? Shortcut::Kind::Count : Shortcut::Kind::Summary, reduction.aggregator};
   if (except != nullptr) way.except = derived(except->bound.test->right);
-  if (!fold_->value) {
-    way.kind = probe.cutoff ? Shortcut::Kind::Summary : Shortcut::Kind::Count;
-    return way;
-  }
+  if (reduction.value == nullptr) return way;
   const std::optional<VariableId> variable = value_ ? only_free_variable(*value_) : std::nullopt;
   const std::optional<uint32_t> position = variable ? position_of(*variable, probe) : std::nullopt;
   if (!value_ || !variable || !position) return std::nullopt;
   const Expression* distance = under_abs(*value_);
-  if (!counts_rows(fold_->aggregator) && position == probe.known && !probe.cutoff && except == nullptr &&
+  if (!counts_rows(reduction.aggregator) && position == probe.known && probe.cutoffs.empty() && except == nullptr &&
       is_monotone(distance != nullptr ? *distance : *value_, *variable)) {
-    return Shortcut{Shortcut::Kind::Extreme, derived(*value_)};
+    return Shortcut{Shortcut::Kind::Extreme, reduction.aggregator, derived(*value_)};
   }
   way.kind = Shortcut::Kind::Summary;
   way.folded = *position;
-  return as_variable(*value_) != nullptr && !limits_.empty() ? std::optional(way) : std::nullopt;
+  return reduction.is_fold && as_variable(*value_) != nullptr && !limits_.empty() ? std::optional(way) : std::nullopt;
 }
 
 void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) const {
@@ -169,30 +169,32 @@ void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) c
       share *= limit.share;
     } else if (position == probe.known && except == nullptr) {
       except = &limit;
-    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual && !probe.cutoff) {
-      probe.cutoff = {*position, comparator >= Comparator::Greater,
-                      comparator == Comparator::LessEqual || comparator == Comparator::GreaterEqual};
-      probe.limit = derived(limit.bound.test->right);
+    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual) {
+      probe.cutoffs.push_back({*position, comparator >= Comparator::Greater,
+                               comparator == Comparator::LessEqual || comparator == Comparator::GreaterEqual});
+      probe.limits.push_back(derived(limit.bound.test->right));
     } else {
       ++unused;
     }
   }
-  if (fold_ != nullptr && unused == 0 && binds_every_row(probe, layout, *bound_, counts_rows(fold_->aggregator)))
+  if (reduction_ && unused == 0 && probe.cutoffs.size() < 2 &&
+      binds_every_row(probe, layout, *bound_, counts_rows(reduction_->aggregator)))
     probe.shortcut = shortcut(probe, except);
   if (probe.shortcut) {
     cost.most_matches = 1;
     if (probe.shortcut->kind == Shortcut::Kind::Summary)
-      cost.per_input += probe.cutoff ? kSummaryFoldWithCutoff : kSummaryFold;
+      cost.per_input += probe.cutoffs.empty() ? kSummaryFold : kSummaryFoldWithCutoff;
     return;
   }
-  // Sorting by the column itself serves a single limit better.
-  if (probe.bounds.empty()) probe.cutoff.reset();
-  if (probe.cutoff) {
+  // Sorting by one of their columns serves better than cutoffs alone.
+  if (probe.bounds.empty()) return probe.cutoffs.clear(), probe.limits.clear();
+  if (!probe.cutoffs.empty()) {
     share *= kCutoffShare;
     cost.per_input += kSeek;
   }
+  if (needs_one_) share *= kWitnessShare;
   // A limit on one side leaves half the rows, which the test that follows accounts for.
-  cost.per_match *= share == 1 && !probe.bounds.empty() ? 0.5 : share;
+  cost.per_match *= std::min(share, 0.5);
   cost.selectivity = share;
 }
 

@@ -5,6 +5,13 @@
 
 namespace gyre {
 
+/// What becomes of the bindings that an atom and the comparisons after it give.
+struct Reduction {
+  logical::Aggregator aggregator = logical::Aggregator::Count;
+  const logical::Expression* value = nullptr;
+  bool is_fold = false;  ///< Otherwise they go to a head, which keeps the best `value`, or with none takes any one.
+};
+
 /// What a scope's open comparisons and ranges say about the free variables of the atom that is read next, in the
 /// forms that an ordered index can use.
 class Limits {
@@ -12,12 +19,12 @@ class Limits {
   Limits() = default;
   /// With `plain_only`, it has none that could fail.
   Limits(const PartialJoin& join, const logical::Literal& atom, const logical::Fallibility& can_fail,
-         bool plain_only, const logical::Aggregate* fold);
+         bool plain_only, std::optional<Reduction> reduction);
 
   /// The variables by which sorting the atom's rows would help.
   [[nodiscard]] logical::VariableSet variables() const;
 
-  /// Gives the probe the bounds, the cutoff and the shortcut that its index allows, and adjusts its cost.
+  /// Gives the probe the bounds, the cutoffs and the shortcut that its index allows, and adjusts its cost.
   void apply(physical::Probe& probe, const RelationLayout& layout, CostTerm& cost) const;
 
  private:
@@ -38,8 +45,8 @@ class Limits {
   const logical::Fallibility* can_fail_ = nullptr;
   bool plain_only_ = false;
   std::vector<Limit> limits_;
-  /// Set if nothing but the limits stands between the atom and its aggregate.
-  const logical::Aggregate* fold_ = nullptr;
+  bool needs_one_ = false;
+  std::optional<Reduction> reduction_;  ///< Set only if nothing but the limits stands between it and the atom.
   std::optional<logical::Expression> value_;
 };
 

@@ -138,10 +138,10 @@ constexpr RuntimeCalls kCalls{
           return summary;
         },
     .seek = [](const void* summary, uint64_t begin, uint64_t end,
-               Word limit) -> uint64_t { return static_cast<const Summary*>(summary)->seek(begin, end, limit); },
+               const Word* limits) -> uint64_t { return static_cast<const Summary*>(summary)->seek(begin, end, limits); },
     .fold_rows =
-        [](const void* summary, uint64_t begin, uint64_t end, Word limit, Accumulator* result) {
-          *result = static_cast<const Summary*>(summary)->fold(begin, end, limit);
+        [](const void* summary, uint64_t begin, uint64_t end, const Word* limits, Accumulator* result) {
+          *result = static_cast<const Summary*>(summary)->fold(begin, end, limits);
         },
     .recall = [](const void* memo, const Word* values,
                  uint64_t count) { return static_cast<const Memo*>(memo)->find({values, count}); },

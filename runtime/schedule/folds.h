@@ -23,10 +23,11 @@ struct Cutoff {
 
 /// What a Summary tells about any run of rows of an index.
 struct SummaryKey {
-  /// The fold of the rows that pass the cutoff. Without one, it finds the first such row.
+  /// The fold of the rows that pass the cutoff, if there is one. Without a fold, it finds the first row
+  /// that passes all cutoffs.
   std::optional<FoldKind> fold;
   uint32_t folded = 0;  ///< The position in the index's key of the value.
-  std::optional<Cutoff> cutoff;
+  std::vector<Cutoff> cutoffs;
   friend bool operator==(const SummaryKey&, const SummaryKey&) = default;
 };
 

@@ -48,8 +48,8 @@ struct RuntimeCalls {
   void (*split)(Morsel*, uint64_t row, uint64_t length);
   /// The Summary of an index's group, or null if scanning `wanted` more of its rows is still cheaper.
   const void* (*summarize)(Morsel*, void* summaries, const Cell* rows, uint64_t count, uint64_t wanted);
-  uint64_t (*seek)(const void* summary, uint64_t begin, uint64_t end, Word limit);
-  void (*fold_rows)(const void* summary, uint64_t begin, uint64_t end, Word limit, Accumulator* result);
+  uint64_t (*seek)(const void* summary, uint64_t begin, uint64_t end, const Word* limits);
+  void (*fold_rows)(const void* summary, uint64_t begin, uint64_t end, const Word* limits, Accumulator* result);
   /// Null if the Memo has no result for these values.
   const Accumulator* (*recall)(const void* memo, const Word* values, uint64_t count);
   void (*remember)(Morsel*, void* memo, const Word* values, uint64_t count, const Accumulator* result);

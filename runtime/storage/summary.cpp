@@ -47,15 +47,15 @@ void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
 Summary::Summary(Environment& environment, const SummaryKey& key, std::span<const PackedColumn> columns,
                  const Cell* rows, size_t count)
     : environment_(environment),
-      key_(key),
+      cutoffs_(key.cutoffs),
+      columns_(columns),
       folded_(columns[key.folded]),
-      cut_(columns[key.cutoff ? key.cutoff->position : 0]),
       sink_{key.fold.value_or(FoldKind::Count), key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
       rows_(rows) {
-  if (key.fold && key.cutoff) {
+  if (key.fold && !cutoffs_.empty()) {
     add_sorted_levels(count);
   } else {
-    while (rows_at(levels_.size() + 1) <= count) add_level(count);
+    while (rows_at(levels_.size() + 1) <= count) key.fold ? add_totals(count) : add_easiest(count);
   }
 }
 
@@ -64,20 +64,27 @@ Word Summary::word_at(const PackedColumn& column, size_t row) const {
                              load_code(rows_ + (row * column.stride) + column.offset, column.layout.wide()));
 }
 
-/// The value that passes the cutoff more easily is the less.
-std::strong_ordering Summary::compare(Word left, Word right) const {
-  if (key_.cutoff.value().passes_greater) std::swap(left, right);
-  const Kind kind = cut_.layout.kind;
-  return is_numeric(kind) ? to_sortable(kind, left) <=> to_sortable(kind, right)
-                          : compare_values(left, right, cut_.layout.type, environment_.types, environment_.pool);
+bool Summary::is_easier(size_t cutoff, Word left, Word right) const {
+  if (cutoffs_[cutoff].passes_greater) std::swap(left, right);
+  const ColumnLayout& column = columns_[cutoffs_[cutoff].position].layout;
+  return is_numeric(column.kind) ? to_sortable(column.kind, left) < to_sortable(column.kind, right)
+                                 : std::is_lt(compare_values(left, right, column.type, environment_.types, environment_.pool));
 }
 
-bool Summary::passes(Word value, Word limit) const {
-  return value == limit ? key_.cutoff.value().passes_equal : std::is_lt(compare(value, limit));
+bool Summary::passes(size_t cutoff, Word value, Word limit) const {
+  return value == limit ? cutoffs_[cutoff].passes_equal : is_easier(cutoff, value, limit);
 }
 
-Word Summary::easiest(size_t level, size_t begin) const {
-  return level == 0 ? word_at(cut_, begin) : levels_[level - 1].values[begin / rows_at(level)];
+Word Summary::easiest(size_t cutoff, size_t level, size_t begin) const {
+  return level == 0 ? word_at(columns_[cutoffs_[cutoff].position], begin)
+                    : levels_[level - 1].values[(begin / rows_at(level) * cutoffs_.size()) + cutoff];
+}
+
+bool Summary::may_pass(size_t level, size_t begin, const Word* limits) const {
+  for (size_t cutoff = 0; cutoff < cutoffs_.size(); ++cutoff) {
+    if (!passes(cutoff, easiest(cutoff, level, begin), limits[cutoff])) return false;
+  }
+  return true;
 }
 
 Accumulator Summary::total(size_t level, size_t begin) const {
@@ -87,20 +94,27 @@ Accumulator Summary::total(size_t level, size_t begin) const {
   return {1, value, sink_.type == kFloatType ? 0 : from_number(to_number(value) < 0 ? -1 : 0)};
 }
 
-void Summary::add_level(size_t count) {
+void Summary::add_totals(size_t count) {
   const size_t below = levels_.size();
   const size_t size = rows_at(below + 1);
-  const size_t blocks = count / size;
-  Level level{{environment_.memory, key_.fold ? 0 : blocks}, {environment_.memory, key_.fold ? blocks : 0}};
-  for (size_t row = 0; row < blocks * size; row += rows_at(below)) {
-    if (key_.fold) {
-      combine(level.totals[row / size], total(below, row), sink_, environment_);
-    } else if (Word& best = level.values[row / size];
-               row % size == 0 || std::is_lt(compare(easiest(below, row), best))) {
-      best = easiest(below, row);
+  Buffer<Accumulator> totals(environment_.memory, count / size);
+  for (size_t row = 0; row < count / size * size; row += rows_at(below))
+    combine(totals[row / size], total(below, row), sink_, environment_);
+  levels_.push_back({.totals = std::move(totals)});
+}
+
+void Summary::add_easiest(size_t count) {
+  const size_t below = levels_.size();
+  const size_t size = rows_at(below + 1);
+  Buffer<Word> values(environment_.memory, count / size * cutoffs_.size());
+  for (size_t row = 0; row < count / size * size; row += rows_at(below)) {
+    for (size_t cutoff = 0; cutoff < cutoffs_.size(); ++cutoff) {
+      Word& best = values[(row / size * cutoffs_.size()) + cutoff];
+      const Word value = easiest(cutoff, below, row);
+      if (row % size == 0 || is_easier(cutoff, value, best)) best = value;
     }
   }
-  levels_.push_back(std::move(level));
+  levels_.push_back({std::move(values)});
 }
 
 /// One sort serves all levels: in its order, each row goes to the next free place of its block.
@@ -110,9 +124,9 @@ void Summary::add_sorted_levels(size_t count) {
     size_t row;
   };
   const Buffer<Entry> sorted(environment_.memory, count);
-  for (size_t row = 0; row < count; ++row) sorted[row] = {word_at(cut_, row), row};
+  for (size_t row = 0; row < count; ++row) sorted[row] = {easiest(0, 0, row), row};
   std::sort(sorted.data(), sorted.data() + count, [&](const Entry& left, const Entry& right) {
-    return left.value == right.value ? left.row < right.row : std::is_lt(compare(left.value, right.value));
+    return left.value == right.value ? left.row < right.row : is_easier(0, left.value, right.value);
   });
   for (size_t size = rows_at(1); size <= count; size *= rows_at(1)) {
     environment_.cancellation.throw_if_requested();
@@ -132,10 +146,10 @@ size_t Summary::highest_level(size_t begin, size_t end) const {
   return static_cast<size_t>(std::min<int>(std::countr_zero(begin), std::bit_width(end - begin) - 1)) / kLevelBits;
 }
 
-size_t Summary::seek(size_t begin, size_t end, Word limit) const {
+size_t Summary::seek(size_t begin, size_t end, const Word* limits) const {
   while (begin < end) {
     size_t level = highest_level(begin, end);
-    for (; passes(easiest(level, begin), limit); --level) {
+    for (; may_pass(level, begin, limits); --level) {
       if (level == 0) return begin;
     }
     begin += rows_at(level);
@@ -143,17 +157,17 @@ size_t Summary::seek(size_t begin, size_t end, Word limit) const {
   return end;
 }
 
-Accumulator Summary::fold(size_t begin, size_t end, Word limit) const {
+Accumulator Summary::fold(size_t begin, size_t end, const Word* limits) const {
   Accumulator result;
   for (size_t level = 0; begin < end; begin += rows_at(level)) {
     level = highest_level(begin, end);
-    if (key_.cutoff && level > 0) {
+    if (!cutoffs_.empty() && level > 0) {
       const Level& own = levels_[level - 1];
       const std::span values(&own.values[begin], rows_at(level));
       const auto passing = static_cast<size_t>(
-          std::ranges::partition_point(values, [&](Word value) { return passes(value, limit); }) - values.begin());
+          std::ranges::partition_point(values, [&](Word value) { return passes(0, value, *limits); }) - values.begin());
       if (passing > 0) combine(result, own.totals[begin + passing - 1], sink_, environment_);
-    } else if (!key_.cutoff || passes(easiest(0, begin), limit)) {
+    } else if (may_pass(0, begin, limits)) {
       combine(result, total(level, begin), sink_, environment_);
     }
   }
@@ -181,7 +195,7 @@ const Summary* Summaries::of(const Cell* rows, size_t count, size_t wanted) {
     // A sum of floats must not depend on which thread came first.
     const bool rounds = (key_.fold == FoldKind::Sum || key_.fold == FoldKind::Mean) &&
                         columns_[key_.folded].layout.kind == Kind::Float;
-    const size_t scans_per_build = key_.fold && key_.cutoff ? 32 : 4;
+    const size_t scans_per_build = key_.fold && !key_.cutoffs.empty() ? 32 : 4;
     if (!rounds && (group.scanned += wanted) <= scans_per_build * count) return nullptr;
     const std::lock_guard lock(group.building);
     if (!group.summary) group.summary.emplace(environment_, key_, columns_, rows, count);

@@ -23,16 +23,16 @@ struct PackedColumn {
 /// A tree over the rows of one group. A block of level `k` has 8^k rows, and starts at a multiple of that.
 class Summary {
  public:
-  /// `columns` are by position in the index's key.
+  /// `columns` are by position in the index's key. They and `key` must outlive it.
   Summary(Environment& environment, const SummaryKey& key, std::span<const PackedColumn> columns,
           const Cell* rows, size_t count);
 
-  /// The first row of [begin, end) that passes the cutoff, or else `end`.
-  [[nodiscard]] size_t seek(size_t begin, size_t end, Word limit) const;
-  [[nodiscard]] Accumulator fold(size_t begin, size_t end, Word limit) const;
+  /// The first row of [begin, end) that passes the cutoffs, or else `end`. There is a limit for each cutoff.
+  [[nodiscard]] size_t seek(size_t begin, size_t end, const Word* limits) const;
+  [[nodiscard]] Accumulator fold(size_t begin, size_t end, const Word* limits) const;
 
  private:
-  /// To seek, a block has the value that passes most easily. To fold, it has its total. To fold with a cutoff,
+  /// To seek, a block has for each cutoff the value that passes most easily. To fold, it has its total. To fold with a cutoff,
   /// it has all its values in the order in which they pass, each with the total up to there.
   struct Level {
     Buffer<Word> values;
@@ -40,18 +40,20 @@ class Summary {
   };
 
   [[nodiscard]] Word word_at(const PackedColumn& column, size_t row) const;
-  [[nodiscard]] std::strong_ordering compare(Word left, Word right) const;
-  [[nodiscard]] bool passes(Word value, Word limit) const;
-  [[nodiscard]] Word easiest(size_t level, size_t begin) const;
+  [[nodiscard]] bool is_easier(size_t cutoff, Word left, Word right) const;
+  [[nodiscard]] bool passes(size_t cutoff, Word value, Word limit) const;
+  [[nodiscard]] Word easiest(size_t cutoff, size_t level, size_t begin) const;
+  [[nodiscard]] bool may_pass(size_t level, size_t begin, const Word* limits) const;
   [[nodiscard]] Accumulator total(size_t level, size_t begin) const;
   [[nodiscard]] size_t highest_level(size_t begin, size_t end) const;
-  void add_level(size_t count);
+  void add_totals(size_t count);
+  void add_easiest(size_t count);
   void add_sorted_levels(size_t count);
 
   Environment& environment_;
-  SummaryKey key_;
+  std::span<const Cutoff> cutoffs_;
+  std::span<const PackedColumn> columns_;
   PackedColumn folded_;
-  PackedColumn cut_;
   FoldSink sink_;
   const Cell* rows_;
   std::vector<Level> levels_;  ///< From level 1.
