@@ -117,7 +117,7 @@ class PipelineWriter {
     if (nesting_folds_ == 0)
       ir_.beside(scanned, [&] { return out_.count(rows_counter(*step.term - 1), scanned), 0; });
   }
-  void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, generate); }
+  void emit(const Generate& generate, const Step& /*step*/) { emit_range(out_, *generate.range); }
 
   /// In an audit's Require step, a comparison that is false has not failed either, so it is rejected.
   void emit(const Test& test, const Step& /*step*/) { out_.reject_if(!holds(out_, *test.comparison)); }

@@ -26,7 +26,15 @@ Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId 
   return from + (round * step);
 }
 
-Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
+/// Sums of such values do not round, as long as they stay this small.
+Value is_coarse(Emitter& out, Value real) {
+  const Value scaled = out.ir.apply(Op::RealMultiply, real, out.ir.real(0x1p12));
+  return equal(as_word(out.ir.apply(Op::Floor, scaled)), as_word(scaled)) & ((as_word(real) & ~kSignBit) < from_float(0x1p40));
+}
+
+/// Each value is the last one plus the step. Where no such sum rounds, only the round that could give a `known`
+/// value runs.
+Value open_real_range(Emitter& out, const std::vector<Value>& bounds, std::optional<Value> known) {
   ir::Builder& ir = out.ir;
   const Value from = to_real(out, bounds[0]);
   const Value to = to_real(out, bounds[1]);
@@ -39,9 +47,19 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
   const Value stays = equal(from_real(out, step), 0);
   out.reject_if(!(is_within(from) | (stays & differs(bounds[0], bounds[1]))));
   const ir::Variable current = ir.variable(from);
+  const ir::Variable rounds = ir.variable(~Word{0});
+  if (known) {
+    ir.when(is_coarse(out, from) & is_coarse(out, step) & is_coarse(out, ir.apply(Op::Floor, to)) & !stays, Odds::Even, [&] {
+      const Value offset = ir.apply(Op::RealSubtract, to_real(out, *known), from);
+      const Value round = ir.apply(Op::Floor, ir.apply(Op::RealDivide, offset, step));
+      current.set(ir.apply(Op::RealAdd, from, ir.apply(Op::RealMultiply, round, step)));
+      out.reject_if(below(round, ir.real(0)) | !is_within(current.get()));
+      rounds.set(1);
+    });
+  }
   const Block done = out.reject;
   out.may_split = false;
-  out.open_loop(ir.value(0), ir.value(~Word{0}), [&] {
+  out.open_loop(ir.value(0), rounds.get(), [&] {
     const Value next = ir.apply(Op::RealAdd, current.get(), step);
     ir.leave_if(!(is_within(next) & (below(next, current.get()) | below(current.get(), next))), done);
     current.set(next);
@@ -51,16 +69,16 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds) {
 
 }  // namespace
 
-void emit_range(Emitter& out, const physical::Generate& step) {
-  const logical::Range& range = *step.range;
-  const std::optional<Value> known = step.tests ? std::optional(to_word(out, out.variables[range.variable].value())) : std::nullopt;
+void emit_range(Emitter& out, const logical::Range& range) {
+  const std::optional<Datum>& variable = out.variables[range.variable];
+  const std::optional<Value> known = variable ? std::optional(to_word(out, *variable)) : std::nullopt;
   const TypeId type = range.bounds.front().type;
   const std::vector bounds =
       mapped(range.bounds, [&](const auto& bound) { return to_word(out, evaluate(out, bound)); });
   // A range can be far too long to pay for beforehand.
   const bool ends_early = std::exchange(out.ends_early, true);
   const Value value =
-      type == kFloatType ? open_real_range(out, bounds) : open_integer_range(out, bounds, type, known);
+      type == kFloatType ? open_real_range(out, bounds, known) : open_integer_range(out, bounds, type, known);
   out.ends_early = ends_early;
   out.refuel_if_empty();
   bind_or_test(out, range.variable, {value}, out.kind_of(type));

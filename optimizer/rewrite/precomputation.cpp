@@ -55,8 +55,12 @@ class Precomputation {
  private:
   [[nodiscard]] bool is_recursive(const Atom& atom) const { return has(group_.relations, atom.relation); }
 
+  /// The exception comes before all parts, so no part can be built on another.
+  [[nodiscard]] bool is_part(const Atom& atom) const { return std::ranges::count(parts_, atom.relation, &Rule::head) > 0; }
+
   /// Rows reach a part within the recursion a superstep late, which must not matter.
   [[nodiscard]] bool can_index(const Atom& atom) const {
+    if (is_part(atom)) return false;
     return !is_recursive(atom) || std::ranges::all_of(group_.relations, [&](RelationId own) {
       return !rewritten_.program.relations[own].keep && (is_ordinary(rewritten_, own) || rewritten_.roles[own].classes_of);
     });
@@ -66,7 +70,7 @@ class Precomputation {
   [[nodiscard]] Literals with_tests(Literals atoms, const Scope& scope, const VariableSet& known) const {
     for (const Literal& literal : scope) {
       const auto* atom = std::get_if<Atom>(&literal.node);
-      const bool can_move = atom != nullptr ? !is_recursive(*atom)
+      const bool can_move = atom != nullptr ? !is_recursive(*atom) && !is_part(*atom)
                                             : !std::holds_alternative<Range>(literal.node) && !std::holds_alternative<Aggregate>(literal.node);
       if (can_move && !has(atoms, &literal) && std::ranges::includes(known, variables_of(literal))) atoms.push_back(&literal);
     }
@@ -155,6 +159,13 @@ class Precomputation {
     std::vector<Literal> named;
     VariableSet known = local.all;
     if (computes_value) known.insert(name(*aggregate.value, named));
+    for (Literal& literal : body) {
+      if (std::ranges::includes(local.all, variables_of(literal))) continue;
+      auto& test = std::get<Comparison>(literal.node);
+      for (Expression* side : {&test.left, &test.right}) {
+        if (is_bound(*side, local.all) && !is_bound(*side, {})) known.insert(name(*side, named));
+      }
+    }
     body.insert(body.end(), named.begin(), named.end());
     note("the rows of an aggregate with a bound are computed once");
     move_out(body, with_tests({}, body, known), counts_rows(aggregate.aggregator), "rows for " + rewritten_.bare_name_of(rule_.head));
@@ -180,7 +191,7 @@ class Precomputation {
     return variable_expression(rule, result);
   }
 
-  /// `left >= kWorthwhile * right`, or the opposite.
+  /// Compares `left / kWorthwhile` with `right`, by an operation that cannot fail.
   static void add_ratio_test(Rule& rule, Expression left, Comparator comparator, Expression right) {
     rule.body.push_back({Comparison{comparator, applied(Operation::ShiftRight, {std::move(left), number(std::countr_zero(unsigned{kWorthwhile}), rule.span)}),
                                     std::move(right)}, rule.span});

@@ -28,7 +28,7 @@ constexpr size_t kCandidatesInLongBody = 3;
 /// After this many bodies, each further one gets a single greedy order, with its own aggregates last.
 constexpr size_t kCarefulFolds = 4'000;
 
-/// The values of a range of floats come from repeated addition, so only a loop finds them.
+/// The values of a range of floats come from repeated addition, so finding one may take a loop.
 bool is_test(const Range& range, const PartialJoin& join) {
   return join.bound.contains(range.variable) && range.bounds.front().type != kFloatType;
 }
@@ -62,7 +62,8 @@ class JoinSearch {
   Join find() {
     PartialJoin start;
     start.open = query_.body;
-    if (query_.audited != nullptr) start.open.push_back(query_.audited);
+    // Of two operations that fail together, the audited one must come first, or each would excuse the other.
+    if (query_.audited != nullptr) start.open.insert(start.open.begin(), query_.audited);
     start.bindings.resize(query_.rule->variables.size());
     ScopeNeeds needs = query_.fold != nullptr ? needs_of(*query_.fold) : ScopeNeeds{};
     needs.may_drive = true;
@@ -265,8 +266,8 @@ class JoinSearch {
       cost.selectivity = 0.5;
     } else if (range != nullptr) {
       step.node = Generate{range};
-      cost.nested = {{.per_match = kRangeLength, .selectivity = kRangeLength}};
       cost.selectivity = join.bound.contains(range->variable) ? 1 : kRangeLength;
+      cost.nested = {{.per_match = cost.selectivity, .selectivity = cost.selectivity}};
       ++join.depth;
     } else {
       step.node = plan_fold(join, literal, cost);

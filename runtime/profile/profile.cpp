@@ -31,6 +31,8 @@ std::vector<std::string> written_relations(const Schedule& schedule, LoopId loop
   return names;
 }
 
+std::string describe_rule(const Task& task) { return fmt::format("in the rule at {}: {}", task.where.position, task.written); }
+
 std::string describe_progress(const Progress& progress, const Schedule& schedule) {
   std::string text;
   const auto add = [&](std::string_view part) {
@@ -46,10 +48,7 @@ std::string describe_progress(const Progress& progress, const Schedule& schedule
                                              progress.units_done.load(), progress.units.load())
                                : fmt::format(" still changing in superstep {}", progress.superstep + 1);
   }
-  if (const TaskId task{progress.task}; task.index < schedule.tasks.size()) {
-    const Task& running = schedule.tasks[task];
-    add(fmt::format("in the rule at {}: {}", running.where.position, running.written));
-  }
+  if (const TaskId task{progress.task}; task.index < schedule.tasks.size()) add(describe_rule(schedule.tasks[task]));
   return text;
 }
 

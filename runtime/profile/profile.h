@@ -115,6 +115,8 @@ struct Progress {
 /// The relations that the loop computes, or that its helpers serve, by the names that the user gave them.
 std::vector<std::string> written_relations(const Schedule& schedule, LoopId loop);
 
+std::string describe_rule(const Task& task);
+
 /// Where a run is or was stopped, in the user's terms; empty if nowhere in particular.
 std::string describe_progress(const Progress& progress, const Schedule& schedule);
 

@@ -25,6 +25,7 @@ OF_ONE = {
     "float": ["{x} + 1.5", "2.0 - {x}", "floor({x})", "{x} * -2.0", "{x} / 0.0", "sqrt({x})", "max({x}, 1.0)"],
     "symbol": ["substr({x}, 0, 2)", "substr({x}, 1, 1)", 'cat({x}, "1")', 'max({x}, "b")'],
 }
+STEPS = {"number": [", 3", ", -2", ", 0"], "float": [", 0.75", ", -0.5", ", 0.0", ", 2.1"]}
 OF_TWO = ["{x} - {y}", "{y} - {x}", "{x} + {y}", "abs({x} - {y})", "{y} - ({x} + {y})"]
 
 
@@ -61,11 +62,11 @@ def computed(b: Builder, line: Sort, variable: str, chance: float) -> str:
 def condition(b: Builder, line: Sort, own: tuple[str, str], known: tuple[str, str]) -> str:
     x, y = b.pick(own[0], *own), b.pick(*known)
     kind = b.weighted({"order": 10, "equal": 3, "differs": 1, "overlap": 0.7, "local": 1,
-                       "mixed": 0 if line.type == "symbol" else 4, "range": 1 if line.type == "number" else 0})
+                       "mixed": 0 if line.type == "symbol" else 4, "range": 1 if line.type in STEPS else 0})
     if kind == "mixed":
         return f"{b.pick(*OF_TWO).format(x=x, y=y)} {b.pick('=', *ORDERS)} {b.pick(*line.values[38:48]).literal}"
     if kind == "range":
-        return f"{x} = range({y} % 50, {b.pick(-9, 30)}{b.pick('', '', ', 3', ', -2', ', 0')})"
+        return f"{x} = range({y} % 50, {b.pick(-9, 30)}{b.pick('', '', *STEPS[line.type])})"
     if kind == "overlap":
         return f"max({own[0]}, {known[0]}) {b.pick(*ORDERS)} min({own[1]}, {known[1]})"
     if kind == "local":
