@@ -77,7 +77,8 @@ void Executor::audit(Frame& frame, TaskId id) {
 void Executor::run_tasks(std::span<const Op> runs) {
   const auto is_active = [&](Frame& frame, const Run& run) {
     return !(run.first_partition_only && frame.partition != 0) &&
-           !is_idle(frame, context_.schedule.tasks[run.task]);
+           !is_idle(frame, context_.schedule.tasks[run.task]) &&
+           !frame.tasks[run.task].plans.misses_working_set(frame);
   };
   for (const Op& op : runs) {
     const Run& run = std::get<Run>(op.node);

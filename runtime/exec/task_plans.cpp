@@ -212,6 +212,27 @@ Budget::Limits TaskPlans::limits(double expected_rounds) const {
   return {least_budget_ > 0 ? most : allowance + (expected / 16), 3 * most, most};
 }
 
+bool TaskPlans::misses_working_set(Frame& frame) const {
+  constexpr size_t kFewRows = 64;
+  const auto has_constant = [](const JoinColumn& join) { return join.constant.has_value(); };
+  const auto misses = [&](const CostTerm& term) {
+    if (!term.read || term.read->version != Version::Working ||
+        std::ranges::none_of(term.bound, has_constant))
+      return false;
+    Store& working = frame.store(*term.read);
+    if (working.row_count() > kFewRows) return false;
+    bool is_found = false;
+    for_each_row(working.rows(), [&](const CodeRow& row) {
+      is_found |= std::ranges::all_of(term.bound, [&](const JoinColumn& join) {
+        const ColumnLayout& column = working.layout().columns[join.column];
+        return !join.constant || frame.context.environment.decode(column, row[join.column]) == *join.constant;
+      });
+    });
+    return !is_found;
+  };
+  return !uses_.empty() && std::ranges::any_of(uses_.front().outline->cost, misses);
+}
+
 void TaskPlans::report(std::vector<PlanProfile>& plans) const {
   for (const PipelineUse& use : uses_) {
     if (use.runs > 0) add_plan(plans, profile_of(use));

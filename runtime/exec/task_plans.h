@@ -60,6 +60,10 @@ class TaskPlans {
 
   [[nodiscard]] Budget::Limits limits(double expected_rounds) const;
 
+  /// Whether the task reads a small working set in which no row has its atom's constants. Not running it then
+  /// spares the indexes that it would keep up to date. False until the task has a plan.
+  [[nodiscard]] bool misses_working_set(Frame& frame) const;
+
   /// A guess for the next run.
   [[nodiscard]] std::optional<double> last_seconds() const { return last_seconds_; }
 

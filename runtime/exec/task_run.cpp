@@ -246,7 +246,19 @@ void TaskRun::run() {
   }
 }
 
+/// Tries the steps that precede a large driver on no rows, since even listing its rows costs time.
+bool TaskRun::fails_before_driver() {
+  constexpr size_t kFewRows = 64;
+  const Pipeline& outline = *forecast_->use->outline;
+  if (!outline.driver || outline.driver_term == 0 || task_.is_order_sensitive) return false;
+  Store& store = frame_.store(outline.driver->read);
+  if (store.row_count() < kFewRows || !std::holds_alternative<MergeSink>(task_.sink)) return false;
+  run({0, PerColumn<Column>(store.layout().arity() + 1)}, [](const Chunk&) {});
+  return counts_[rows_counter(outline.driver_term - 1)] == 0;
+}
+
 bool TaskRun::attempt() {
+  if (fails_before_driver()) return true;
   const RowSource source = driver_rows();
   running_ = {};
   const auto* merge = std::get_if<MergeSink>(&task_.sink);

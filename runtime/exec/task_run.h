@@ -40,6 +40,7 @@ class TaskRun {
   void record();
   /// Returns false if it was abandoned.
   bool attempt();
+  bool fails_before_driver();
   void compile(bool hot);
   void optimize_if_slow();
   Memo& memo_for(const resource::Memo& memo);
