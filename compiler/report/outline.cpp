@@ -8,6 +8,7 @@
 #include "compiler/syntax/diagnostics.h"
 #include "optimizer/plan/program_text.h"
 #include "optimizer/search/join_search.h"
+#include "runtime/exec/microstep_strategy.h"
 
 namespace gyre {
 namespace {
@@ -321,7 +322,11 @@ class Outliner {
     Nodes dynamic = superstep(loop);
     add_cached_indexes(std::move(outer), constant);
     add_section(own, "constant_path", "constant path", std::move(constant));
-    add_section(own, "microsteps", "dynamic path, a row at a time and best first", std::move(microsteps));
+    add_section(own, "microsteps",
+                can_order_keys(schedule_, loop)
+                    ? "dynamic path, a row at a time: best first, or else in topological order"
+                    : "dynamic path, a row at a time and best first",
+                std::move(microsteps));
     add_section(own, "dynamic_path",
                 info.strategy != Strategy::Microstep ? "dynamic path, in each superstep"
                                                      : "dynamic path, if the run falls back on supersteps",

@@ -20,8 +20,9 @@ class MicrostepStrategy final : public Supersteps {
         phase_(is_preferred_ && !executor.resumes() ? Phase::Microsteps : Phase::Before) {}
 
   uint64_t resume(Position::Kind kind) override {
-    if (kind == Position::Kind::Microsteps) phase_ = Phase::Microsteps;
-    if (kind == Position::Kind::Supersteps && phase_ == Phase::Microsteps) phase_ = Phase::GivenUp;
+    resumes_microsteps_ = kind == Position::Kind::Microsteps;
+    if (resumes_microsteps_) phase_ = Phase::Microsteps;
+    if (kind == Position::Kind::Supersteps && phase_ == Phase::Microsteps) give_up();
     return Supersteps::resume(kind);
   }
 
@@ -48,12 +49,21 @@ class MicrostepStrategy final : public Supersteps {
  private:
   enum class Phase : uint8_t { Before, Microsteps, GivenUp };
 
-  /// Taking the best row first changes most keys once, which by now makes up for its higher cost per row.
+  /// Microsteps change most keys once, which by now makes up for their higher cost per row. Finding the
+  /// topological order costs more still.
   [[nodiscard]] bool keys_keep_changing() const {
-    constexpr uint64_t kChangesPerKey = 5;
+    const uint64_t changes_per_key = is_topological_ ? 16 : 5;
     const auto keys = [&](Frame& frame) { return frame.store({relation_}).row_count(); };
     return changes_ > kChunkRows &&
-           (is_preferred_ || changes_ > kChunkRows + (kChangesPerKey * partitions_.total(relation_, keys)));
+           ((is_preferred_ && !is_topological_) ||
+            changes_ > kChunkRows + (changes_per_key * partitions_.total(relation_, keys)));
+  }
+
+  void give_up() {
+    phase_ = can_order_keys(schedule_, loop_) && !is_topological_ ? Phase::Before : Phase::GivenUp;
+    is_topological_ = true;
+    changes_ = 0;
+    key_orders_.clear();
   }
 
   /// Returns false if they gave up.
@@ -65,11 +75,17 @@ class MicrostepStrategy final : public Supersteps {
                                    [&](TaskId task) { return !suspects_of_preludes(frame, task).empty(); });
     };
     if (partitions_.sum(has_suspects) > 0) return false;
+    // A search from the seed enters each cycle where the values do. Merging the seed again changes nothing.
+    if (is_topological_ && key_orders_.empty() && !executor_.resumes()) executor_.run(loop_.seed);
     const auto record_if_alone = [&](const SuperstepProfile& part) {
       if (!loop_.outbox) record(part);
     };
     const auto gives_up = [&](Frame& frame) -> uint64_t {
-      return drain_microsteps(frame, partitions_, loop_, record_if_alone, checkpoints_) ? 0 : 1;
+      std::unique_ptr<Ranking>& key_order = key_orders_[&frame];
+      if (is_topological_ && !key_order) key_order = rank_topologically(frame, loop_);
+      if (is_topological_ && !key_order) return 1;
+      return drain_microsteps(frame, partitions_, loop_, key_order.get(), record_if_alone, checkpoints_) ? 0
+                                                                                                         : 1;
     };
     const bool is_done = partitions_.sum(gives_up) == 0;
     if (loop_.outbox) partitions_.exchange({{*loop_.outbox}, {relation_, Version::Pending}, true});
@@ -95,12 +111,14 @@ class MicrostepStrategy final : public Supersteps {
   /// only the seed is a valid state. A resumed stage has no whole seed, and is computed afresh in those
   /// cases.
   uint64_t fall_back() {
-    phase_ = Phase::GivenUp;
+    give_up();
+    // A checkpoint does not say in which order its microsteps ran, so the other is tried before it is lost.
+    if (phase_ == Phase::Before && resumes_microsteps_) phase_ = Phase::Microsteps;
     const ScheduledRelation& scheduled = schedule_.relations[relation_];
     const bool has_replicas =
         partitions_.count() > 1 && scheduled.placement.kind == Placement::Kind::Replicated;
-    const bool goes_on =
-        executor_.resumes() || (!loop_.can_fail && scheduled.timing_sensitive.empty() && !has_replicas);
+    const bool goes_on = phase_ == Phase::Microsteps || executor_.resumes() ||
+                         (!loop_.can_fail && scheduled.timing_sensitive.empty() && !has_replicas);
     if (goes_on && loop_.outbox) partitions_.keep_owned(relation_);
     if (goes_on)
       executor_.run({{Copy{{relation_}, {relation_, Version::Pending}, scheduled.layout.all_columns()}}});
@@ -115,6 +133,9 @@ class MicrostepStrategy final : public Supersteps {
   RelationId relation_;
   bool is_preferred_;
   Phase phase_;
+  bool resumes_microsteps_ = false;
+  bool is_topological_ = false;  ///< The order of the microsteps that are running, or are next.
+  std::map<const Frame*, std::unique_ptr<Ranking>> key_orders_;  ///< They outlast pauses.
   uint64_t changes_ = 0;
 };
 
@@ -124,6 +145,12 @@ std::unique_ptr<LoopStrategy> strategy_for(Executor& executor, const Loop& loop,
                                            const Checkpoints* checkpoints) {
   if (loop.microsteps.empty()) return std::make_unique<Supersteps>(executor, loop);
   return std::make_unique<MicrostepStrategy>(executor, loop, checkpoints);
+}
+
+bool can_order_keys(const Schedule& schedule, const Loop& loop) {
+  if (loop.microsteps.empty() || loop.outbox) return false;
+  const RelationLayout& layout = schedule.relations[loop.transitions.front().relation].layout;
+  return layout.merge != Merge::Same && !layout.keys.empty();
 }
 
 bool depends_on_timing(const Partitions& partitions, RelationId relation) {

@@ -1,13 +1,15 @@
 // Work goes in rounds, as in delta-stepping. A round takes the best rows from a pile, and follows everything
 // that they lead to within its range of priorities, with no barrier: a thread goes on with the rows that it
 // derives, and spawns the surplus. The round is over when its task group is. The range needs no parameter: it
-// widens while few keys are expanded twice, and narrows when many are.
+// widens while few keys are expanded twice, and narrows when many are. In topological order it is one rank.
 #include "runtime/exec/microsteps.h"
 
 #include <oneapi/tbb/task_group.h>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <deque>
 
+#include "runtime/exec/key_hash.h"
 #include "runtime/exec/priority_pile.h"
 #include "runtime/exec/task_run.h"
 #include "runtime/storage/array_store.h"
@@ -17,8 +19,20 @@ namespace {
 
 constexpr size_t kRowsPerTask = 256;
 
-Priority priority_of(const RelationLayout& layout, const Environment& environment) {
-  if (layout.merge == Merge::Same || !environment.ordered(layout.columns[layout.values.front()])) return {};
+/// A Table has no flag for each key, so one key in so many stands for the others.
+constexpr size_t kKeysPerSample = 64;
+
+/// Null where the codes can be compared as they are, or nothing is kept.
+std::unique_ptr<Ranking> ranking_of_values(const Environment& environment, Store& rows) {
+  const RelationLayout& layout = rows.layout();
+  if (layout.merge == Merge::Same || environment.ordered(layout.columns[layout.values.front()]))
+    return nullptr;
+  return rank_by_value(environment, rows);
+}
+
+Priority priority_of(const RelationLayout& layout, const Ranking* ranking) {
+  if (ranking != nullptr) return {layout.arity()};
+  if (layout.merge == Merge::Same) return {};
   return {layout.values.front(), layout.merge == Merge::Greatest ? ~Code{0} : 0};
 }
 
@@ -28,16 +42,22 @@ void append_row(PackedRows& rows, const Chunk& chunk, size_t row) {
 
 class Microsteps {
  public:
-  Microsteps(Frame& frame, Partitions& partitions, const Loop& loop, const Checkpoints* checkpoints)
+  Microsteps(Frame& frame, Partitions& partitions, const Loop& loop, const Ranking* key_order,
+             const Checkpoints* checkpoints)
       : frame_(frame),
         partitions_(partitions),
         checkpoints_(checkpoints),
         relation_(loop.transitions.front().relation),
         scheduled_(frame.context.schedule.relations[relation_]),
         layout_(scheduled_.layout),
-        arity_(layout_.arity()),
-        priority_(priority_of(layout_, frame.context.environment)),
-        pile_(arity_, priority_),
+        is_topological_(key_order != nullptr),
+        value_order_(is_topological_ ? nullptr
+                                     : ranking_of_values(frame.context.environment,
+                                                         frame.store({relation_, Version::Working}))),
+        ranking_(is_topological_ ? key_order : value_order_.get()),
+        width_(layout_.arity() + (ranking_ != nullptr ? 1 : 0)),
+        priority_(priority_of(layout_, ranking_)),
+        pile_(width_, priority_),
         spawns_(!frame.serial && thread_count() > 1) {
     for (const TaskId task : loop.microsteps) {
       if (!is_idle(frame, frame.context.schedule.tasks[task])) runs_.emplace_back(frame, task);
@@ -53,23 +73,24 @@ class Microsteps {
   }
 
   bool drain(FunctionRef<void(const SuperstepProfile&)> on_round) {
-    for_each_row(frame_.store({relation_, Version::Working}).rows(),
-                 [&](const CodeRow& row) { pile_.add(row.data()); });
+    pile_working_set();
     PackedRows batch;
     size_t limit = 1;
-    for (uint64_t round = 1; !gave_up_ && !paused_ &&
-                             pile_.take(
-                                 limit, [&](const Code* row) { return is_stale(row); }, batch);
+    for (uint64_t round = 1;
+         !gave_up_ && !paused_ &&
+         pile_.take(
+             is_topological_ ? 0 : limit, [&](const Code* row) { return is_stale(row); }, batch);
          ++round) {
       const Stopwatch stopwatch;
       const Counts before = counts_;
-      const size_t taken = batch.size() / arity_;
+      if (is_topological_) drop_beaten(batch);
+      const size_t taken = batch.size() / width_;
       run_round(std::exchange(batch, {}));
       const uint64_t expanded = counts_.expanded - before.expanded;
       // A table does not know which keys were expanded before, but a round that runs far has too wide a
       // range.
-      const bool wasteful =
-          array_ != nullptr ? 8 * (counts_.reopened - before.reopened) > expanded : expanded > 2 * taken;
+      const bool wasteful = array_ != nullptr ? 8 * (expanded - (counts_.opened - before.opened)) > expanded
+                                              : expanded > 2 * taken;
       limit = wasteful ? std::max<size_t>(limit / 2, 1)
                        : std::min(2 * limit, array_ != nullptr ? size_t{1} << 20U : kChunkRows);
       if (expanded > 0) on_round({expanded, counts_.changed - before.changed, 0, 0, stopwatch.seconds()});
@@ -84,7 +105,7 @@ class Microsteps {
  private:
   struct Counts {
     uint64_t expanded = 0;
-    uint64_t reopened = 0;
+    uint64_t opened = 0;  ///< Keys that were expanded for the first time. Of a Table, an estimate.
     uint64_t changed = 0;
     uint64_t inverted = 0;  ///< Rows better than the floor of their round.
   };
@@ -99,6 +120,29 @@ class Microsteps {
 
   [[nodiscard]] bool is_stale(const Code* row) const {
     return array_ != nullptr && array_->first_value(row[layout_.keys.front()]) != row[layout_.values.front()];
+  }
+
+  void pile_working_set() {
+    for_each_row(frame_.store({relation_, Version::Working}).rows(), [&](const CodeRow& row) {
+      if (ranking_ == nullptr) return pile_.add(row.data());
+      CodeRow ranked = row;
+      ranked.push_back(ranking_->rank(row.data(), 0));
+      pile_.add(ranked.data());
+    });
+  }
+
+  /// A key has a row for each time that it improved while it waited. Unlike `is_stale`, this finds all but
+  /// the last in any store, but only while no thread merges.
+  void drop_beaten(PackedRows& rows) {
+    Store& solution = frame_.store({relation_});
+    size_t kept = 0;
+    for (size_t first = 0; first < rows.size(); first += width_) {
+      Chunk row = one_row_.prepare(layout_.columns, 1);
+      row.append_row(&rows[first]);
+      if (solution.count_held(row) == 0) continue;
+      for (size_t column = 0; column < width_; ++column) rows[kept++] = rows[first + column];
+    }
+    rows.resize(kept);
   }
 
   void leave_working_set() {
@@ -120,13 +164,13 @@ class Microsteps {
   }
 
   void follow(PackedRows rows) {
-    const size_t task_codes = kRowsPerTask * arity_;
+    const size_t task_codes = kRowsPerTask * width_;
     ChunkBuffer buffer;
     Derived derived;
     while (!rows.empty() && !gave_up_) {
       while (spawns_ && rows.size() >= 2 * task_codes) {
         const auto surplus =
-            rows.end() - static_cast<ptrdiff_t>(std::max(task_codes, rows.size() / arity_ / 8 * arity_));
+            rows.end() - static_cast<ptrdiff_t>(std::max(task_codes, rows.size() / width_ / 8 * width_));
         group_.run(
             [this, part = std::make_shared<PackedRows>(surplus, rows.end())] { follow(std::move(*part)); });
         rows.erase(surplus, rows.end());
@@ -148,17 +192,37 @@ class Microsteps {
   }
 
   Chunk expand(const PackedRows& rows, ChunkBuffer& buffer, Counts& counts) {
-    Chunk live = buffer.prepare(layout_.columns, rows.size() / arity_);
-    for (size_t first = 0; first < rows.size(); first += arity_) {
+    Chunk live = buffer.prepare(layout_.columns, rows.size() / width_);
+    for (size_t first = 0; first < rows.size(); first += width_) {
       if (is_stale(&rows[first])) continue;
       live.append_row(&rows[first]);
-      if (!expanded_) continue;
-      const Code key = rows[first + layout_.keys.front()];
-      counts.reopened += expanded_->test(key) ? 1 : 0;
-      expanded_->set(key);
+      counts.opened += open(&rows[first]);
     }
     counts.expanded += live.count;
     return live;
+  }
+
+  /// Returns for how many new keys the row counts.
+  uint64_t open(const Code* row) {
+    if (expanded_) {
+      const Code key = row[layout_.keys.front()];
+      const bool is_new = !expanded_->test(key);
+      expanded_->set(key);
+      return is_new ? 1 : 0;
+    }
+    if (layout_.merge == Merge::Same || layout_.keys.empty()) return 1;
+    const size_t hash = key_hash(layout_, row);
+    if (hash % kKeysPerSample != 0) return 0;
+    const std::lock_guard lock(mutex_);
+    return sampled_keys_.insert(hash).second ? kKeysPerSample : 0;
+  }
+
+  [[nodiscard]] Code priority_of_row(const Chunk& chunk, size_t row) const {
+    if (ranking_ == nullptr)
+      return priority_.column ? chunk.columns[*priority_.column][row] ^ priority_.flip : 0;
+    CodeRow codes;
+    chunk.read_row(row, codes);
+    return ranking_->rank(codes.data(), pile_.floor());
   }
 
   void gather(const Chunk& changed, Derived& derived) {
@@ -172,14 +236,16 @@ class Microsteps {
     const std::lock_guard lock(derived.mutex);
     derived.counts.changed += changed.count;
     for (size_t row = 0; row < changed.count; ++row) {
-      const Code priority = priority_.column ? changed.columns[*priority_.column][row] ^ priority_.flip : 0;
+      const Code priority = priority_of_row(changed, row);
       derived.counts.inverted += priority < pile_.floor() ? 1 : 0;
       if (outbox_ != nullptr && owners[row] != frame_.partition) {
         CodeRow codes;
         changed.read_row(row, codes);
         foreign.append_row(codes.data());
       } else {
-        append_row(priority <= ceiling_ ? derived.near : derived.far, changed, row);
+        PackedRows& rows = priority <= ceiling_ ? derived.near : derived.far;
+        append_row(rows, changed, row);
+        if (ranking_ != nullptr) rows.push_back(priority);
       }
     }
     if (foreign.count > 0) outbox_->add(foreign);
@@ -191,10 +257,12 @@ class Microsteps {
     pile_.add_all(derived.far);
     derived.far.clear();
     const Counts own = std::exchange(derived.counts, {});
-    counts_ = {counts_.expanded + own.expanded, counts_.reopened + own.reopened,
-               counts_.changed + own.changed, counts_.inverted + own.inverted};
-    const uint64_t opened = counts_.expanded - counts_.reopened;
-    if (8 * counts_.inverted > counts_.changed + kTolerated || counts_.reopened > (8 * opened) + kTolerated)
+    counts_ = {counts_.expanded + own.expanded, counts_.opened + own.opened, counts_.changed + own.changed,
+               counts_.inverted + own.inverted};
+    // No other order is left to try after the topological one.
+    const uint64_t most_per_key = is_topological_ ? 64 : 9;
+    if (8 * counts_.inverted > counts_.changed + kTolerated ||
+        counts_.expanded > (most_per_key * counts_.opened) + kTolerated)
       gave_up_ = true;
   }
 
@@ -204,16 +272,21 @@ class Microsteps {
   const RelationId relation_;
   const ScheduledRelation& scheduled_;
   const RelationLayout& layout_;
-  const size_t arity_;
+  const bool is_topological_;
+  const std::unique_ptr<Ranking> value_order_;
+  const Ranking* ranking_;
+  const size_t width_;  ///< Of packed rows, which end with their rank if there is a ranking.
   const Priority priority_;
   std::deque<TaskRun> runs_;
   ArrayStore* array_ = nullptr;
   std::optional<Flags> expanded_;
   Store* outbox_ = nullptr;
+  ChunkBuffer one_row_;
 
   std::mutex mutex_;
   PriorityPile pile_;
   Counts counts_;
+  boost::unordered_flat_set<size_t> sampled_keys_;
   Code ceiling_ = 0;
   const bool spawns_;
   std::atomic<bool> gave_up_ = false;
@@ -224,9 +297,9 @@ class Microsteps {
 
 }  // namespace
 
-bool drain_microsteps(Frame& frame, Partitions& partitions, const Loop& loop,
+bool drain_microsteps(Frame& frame, Partitions& partitions, const Loop& loop, const Ranking* key_order,
                       FunctionRef<void(const SuperstepProfile&)> on_round, const Checkpoints* checkpoints) {
-  return Microsteps(frame, partitions, loop, checkpoints).drain(on_round);
+  return Microsteps(frame, partitions, loop, key_order, checkpoints).drain(on_round);
 }
 
 }  // namespace gyre

@@ -46,6 +46,15 @@ class ResumingTest(JobTest):
         for plans in (["-j 1"], ["-j 4", "--partitions 3"]):
             self.assertGreater(self.relay(COMPONENTS, plans=plans).count("within the microsteps of component"), 2)
 
+    def test_microsteps_pause_in_topological_order(self) -> None:
+        """Microsteps that always pause never give up, so this begins from a checkpoint of supersteps."""
+        self.write_edges([(vertex, vertex + step) for vertex in range(300) for step in (1, 2)])
+        self.crash(program("deepest"), "--iteration", "incremental", after_checkpoint=1)
+        self.crash(program("deepest"), after_checkpoint=60)
+        process = self.attempt(program("deepest"))
+        self.assertIn("within the microsteps of depth", process.stderr)
+        self.assert_uninterrupted_answer(process, program("deepest"))
+
     def test_supersteps_go_on_from_microsteps_only_if_nothing_can_fail(self) -> None:
         text = Path(COMPONENTS).read_text(encoding="utf-8")
         self.write("p.dl", text.replace("component(y, l)", "component(y, l + 1)"))
