@@ -15,7 +15,7 @@ using RelationColumns = std::set<std::pair<RelationId, uint32_t>>;
 /// What the rules alone do not say about a relation.
 struct Role {
   std::optional<RelationId> base_of;  ///< The declared relation whose facts and input it starts from.
-  /// It lists the subsumed rows of its group. Its rules read the worse row, then the better one.
+  /// It lists subsumed rows, by rules that read the worse row first. With `keep`, it has the best values.
   bool lists_subsumed = false;
   /// It has no rules: a union-find derives its rows (leader, element) from this relation's pairs.
   std::optional<RelationId> classes_of;

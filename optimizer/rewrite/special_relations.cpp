@@ -1,6 +1,9 @@
 #include "optimizer/rewrite/special_relations.h"
 
+#include "optimizer/rewrite/class_witnesses.h"
 #include "optimizer/rewrite/normalize.h"
+
+#include <fmt/core.h>
 
 #include <set>
 
@@ -14,6 +17,78 @@ void add_none_of(std::vector<Literal> body, std::vector<Literal>& scope, Rule& r
   const VariableId count = add_variable(rule, kNumberType);
   scope.push_back({Aggregate{Aggregator::Count, count, {}, std::move(body), {}}, rule.span});
   scope.push_back(equality(variable_expression(rule, count), {Constant{0}, kNumberType, rule.span}));
+}
+
+/// `r(k, a, _) <= r(k, b, _) :- b < a.` leaves, for each key, all rows that have the best value.
+struct KeepWithTies {
+  Columns columns;  ///< The key, and then the value.
+  Merge merge = Merge::Least;
+};
+
+/// The comparator that holds between the better row's value in a column and the worse row's, with that
+/// column, if the literal says no more than that.
+std::optional<std::pair<uint32_t, Comparator>> as_column_test(const Literal& literal,
+                                                              const Subsumption& subsumption) {
+  const auto* test = std::get_if<Comparison>(&literal.node);
+  for (uint32_t column = 0; test != nullptr && column < subsumption.worse.size(); ++column) {
+    const VariableId worse = subsumption.worse[column];
+    const VariableId better = subsumption.better[column];
+    if (is_variable(test->left, better) && is_variable(test->right, worse))
+      return std::pair(column, test->comparator);
+    if (!is_variable(test->left, worse) || !is_variable(test->right, better)) continue;
+    if (test->comparator == Comparator::Equal) return std::pair(column, Comparator::Equal);
+    if (test->comparator == Comparator::Less) return std::pair(column, Comparator::Greater);
+    if (test->comparator == Comparator::Greater) return std::pair(column, Comparator::Less);
+  }
+  return std::nullopt;
+}
+
+std::optional<KeepWithTies> as_keep_with_ties(const std::vector<Subsumption>& subsumptions) {
+  if (subsumptions.size() != 1) return std::nullopt;
+  std::set<uint32_t> key;
+  std::optional<std::pair<uint32_t, Comparator>> order;
+  for (const Literal& literal : subsumptions.front().body) {
+    const auto test = as_column_test(literal, subsumptions.front());
+    if (test && test->second == Comparator::Equal) {
+      key.insert(test->first);
+    } else if (test && !order && (test->second == Comparator::Less || test->second == Comparator::Greater)) {
+      order = test;
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (!order || key.contains(order->first)) return std::nullopt;
+  KeepWithTies keep{{key.begin(), key.end()},
+                    order->second == Comparator::Less ? Merge::Least : Merge::Greatest};
+  keep.columns.push_back(order->first);
+  return keep;
+}
+
+Rule best_value_rule(const Subsumption& subsumption, const KeepWithTies& ties, RelationId all,
+                     RelationId best) {
+  Rule rule{best, {}, {}, subsumption.variables, subsumption.span};
+  Atom row{all, std::vector<Term>(subsumption.worse.size())};
+  for (const uint32_t column : ties.columns) {
+    row.terms[column] = subsumption.worse[column];
+    rule.arguments.push_back(variable_expression(rule, subsumption.worse[column]));
+  }
+  rule.body = {{std::move(row), rule.span}};
+  return rule;
+}
+
+Rule subsumed_rule(const Subsumption& subsumption, RelationId all, RelationId subsumed) {
+  Rule rule{subsumed, {}, {}, subsumption.variables, subsumption.span};
+  std::vector<Literal> same;
+  for (size_t column = 0; column < subsumption.worse.size(); ++column) {
+    rule.arguments.push_back(variable_expression(rule, subsumption.worse[column]));
+    same.push_back(equality(rule.arguments.back(), variable_expression(rule, subsumption.better[column])));
+  }
+  const std::vector<Term> better(subsumption.better.begin(), subsumption.better.end());
+  rule.body = {
+      atom_like_head(rule, all), {Atom{all, better}, rule.span}, {Atom{subsumed, better, true}, rule.span}};
+  rule.body.insert(rule.body.end(), subsumption.body.begin(), subsumption.body.end());
+  add_none_of(std::move(same), rule.body, rule);
+  return rule;
 }
 
 class SpecialRelations {
@@ -54,6 +129,7 @@ class SpecialRelations {
     for (Group& lowered : groups) {
       for (Rule& rule : lowered.rules) read_classes(rule);
     }
+    pair_with_witnesses(rewritten_, groups.front());
     // A block replaces the rows of its state, which then have no classes.
     std::erase_if(members_, [&](const auto& entry) { return advanced_.contains(entry.first); });
     return groups;
@@ -77,9 +153,18 @@ class SpecialRelations {
 
   Rule lower_subsumption(Group& group, RelationId relation) {
     const RelationId all = take_place(group, relation, "all");
-    const RelationId subsumed = add_like(relation, "subsumed");
-    rewritten_.roles[subsumed].lists_subsumed = true;
-    group.relations.push_back(subsumed);
+    // A size limit ends the loop before the helper has seen the last rows, which a join would then lose.
+    const bool is_limited = std::ranges::any_of(
+        group.relations, [&](RelationId own) { return program_.relations[own].size_limit.has_value(); });
+    const std::optional<KeepWithTies> ties =
+        is_limited ? std::nullopt : as_keep_with_ties(program_.relations[relation].subsumptions);
+    const RelationId helper = ties ? add_best_values(relation, *ties) : add_like(relation, "subsumed");
+    rewritten_.roles[helper].lists_subsumed = true;
+    group.relations.push_back(helper);
+    const auto is_left = [&](const std::vector<Term>& row, SourceSpan span) -> Literal {
+      if (!ties) return {Atom{helper, row, true}, span};
+      return {Atom{helper, mapped(ties->columns, [&](uint32_t column) { return row[column]; })}, span};
+    };
     for (Rule& rule : group.rules) {
       std::vector<Literal> checks;
       for_each_atom(rule, [&](Atom& atom, bool) {
@@ -89,29 +174,31 @@ class SpecialRelations {
             atom.terms[column] = add_variable(rule, program_.relations[all].schema.columns[column].type);
         }
         atom.relation = all;
-        checks.push_back({Atom{subsumed, atom.terms, true}, rule.span});
+        checks.push_back(is_left(atom.terms, rule.span));
       });
       std::ranges::move(checks, std::back_inserter(rule.body));
     }
     for (const Subsumption& subsumption : program_.relations[relation].subsumptions) {
-      Rule rule{subsumed, {}, {}, subsumption.variables, subsumption.span};
-      std::vector<Literal> same;
-      for (size_t column = 0; column < subsumption.worse.size(); ++column) {
-        rule.arguments.push_back(variable_expression(rule, subsumption.worse[column]));
-        same.push_back(
-            equality(rule.arguments.back(), variable_expression(rule, subsumption.better[column])));
-      }
-      const std::vector<Term> better(subsumption.better.begin(), subsumption.better.end());
-      rule.body = {atom_like_head(rule, all),
-                   {Atom{all, better}, rule.span},
-                   {Atom{subsumed, better, true}, rule.span}};
-      rule.body.insert(rule.body.end(), subsumption.body.begin(), subsumption.body.end());
-      add_none_of(std::move(same), rule.body, rule);
-      group.rules.push_back(std::move(rule));
+      group.rules.push_back(ties ? best_value_rule(subsumption, *ties, all, helper)
+                                 : subsumed_rule(subsumption, all, helper));
     }
     Rule remaining = rule_of_variables(program_, relation);
-    remaining.body = {atom_like_head(remaining, all), atom_like_head(remaining, subsumed, true)};
+    remaining.body = {atom_like_head(remaining, all)};
+    remaining.body.push_back(is_left(std::get<Atom>(remaining.body.front().node).terms, remaining.span));
     return remaining;
+  }
+
+  RelationId add_best_values(RelationId relation, const KeepWithTies& ties) {
+    const Schema schema = program_.relations[relation].schema;
+    const RelationId best = rewritten_.add_relation(
+        "best of " + schema.name, relation,
+        mapped(ties.columns, [&](uint32_t column) { return schema.columns[column]; }));
+    program_.relations[best].keep = Keep{ties.merge, {static_cast<uint32_t>(ties.columns.size() - 1)}};
+    rewritten_.notes.push_back(
+        fmt::format("the subsumption of {} is keep {}({}) with ties: {} has each key's value", schema.name,
+                    ties.merge == Merge::Least ? "min" : "max", schema.columns[ties.columns.back()].name,
+                    rewritten_.name_of(best)));
+    return best;
   }
 
   Rule lower_equivalence(Group& group, RelationId relation) {

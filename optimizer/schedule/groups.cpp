@@ -51,7 +51,10 @@ std::vector<const Atom*> GroupScheduler::recursive_atoms(const Rule& rule) const
   std::vector<const Atom*> atoms;
   for (const Literal& literal : rule.body) {
     const Atom* atom = as_positive_atom(literal);
-    if (atom != nullptr && group_.recursive && has(group_.relations, atom->relation)) atoms.push_back(atom);
+    // The best value of a key changes only when rows with that value are new, so it needs no version.
+    if (atom != nullptr && group_.recursive && has(group_.relations, atom->relation) &&
+        !plan_.rewritten.roles[atom->relation].lists_subsumed)
+      atoms.push_back(atom);
   }
   return atoms;
 }
@@ -150,11 +153,14 @@ void GroupScheduler::choose_strategy(Loop& loop) {
 void GroupScheduler::add_subsumption(Ops& step) {
   for (const RelationId subsumed : group_.relations) {
     if (!plan_.rewritten.roles[subsumed].lists_subsumed) continue;
-    for (size_t new_row = 0; new_row < 2; ++new_row) {
+    const size_t rows_compared = plan_.program().relations[subsumed].keep ? 1 : 2;
+    for (size_t new_row = 0; new_row < rows_compared; ++new_row) {
       for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
         if (group_.rules[rule].head != subsumed) continue;
-        step.push_back({Run{tasks_[rule].add(MergeSink{{subsumed, Version::Pending}},
-                                             recursive_atoms(group_.rules[rule])[new_row])}});
+        const Atom* atom = recursive_atoms(group_.rules[rule])[new_row];
+        const TaskId version = tasks_[rule].add(MergeSink{{subsumed, Version::Pending}}, atom);
+        if (new_row > 0) plan_.schedule.tasks[version].covered_by = {atom->relation};
+        step.push_back({Run{version}});
       }
       step.push_back({Advance{subsumed}});
     }
