@@ -27,7 +27,8 @@ class MicrostepStrategy final : public Supersteps {
   }
 
   Round advance(RoundRecorder record) override {
-    if (phase_ == Phase::Before && keys_keep_changing()) phase_ = Phase::Microsteps;
+    if (phase_ == Phase::Before && keys_keep_changing())
+      phase_ = find_order() ? Phase::Microsteps : Phase::GivenUp;
     if (phase_ != Phase::Microsteps) {
       const Round round = Supersteps::advance(record);
       changes_ += round.changed;
@@ -52,7 +53,7 @@ class MicrostepStrategy final : public Supersteps {
   /// Microsteps change most keys once, which by now makes up for their higher cost per row. Finding the
   /// topological order costs more still.
   [[nodiscard]] bool keys_keep_changing() const {
-    const uint64_t changes_per_key = is_topological_ ? 16 : 5;
+    const uint64_t changes_per_key = is_topological_ ? 32 : 5;
     const auto keys = [&](Frame& frame) { return frame.store({relation_}).row_count(); };
     return changes_ > kChunkRows &&
            ((is_preferred_ && !is_topological_) ||
@@ -66,26 +67,36 @@ class MicrostepStrategy final : public Supersteps {
     key_orders_.clear();
   }
 
-  /// Returns false if they gave up.
-  bool drain(RoundRecorder record) {
+  /// Returns false if an operation failed. Only supersteps can tell whether that is an error.
+  bool run_preludes() {
     for (const TaskId task : loop_.microsteps) executor_.run_preludes(schedule_.tasks[task]);
-    // Only supersteps can tell whether a failure inside a prelude is an error.
     const auto has_suspects = [&](Frame& frame) -> uint64_t {
       return std::ranges::count_if(loop_.microsteps,
                                    [&](TaskId task) { return !suspects_of_preludes(frame, task).empty(); });
     };
-    if (partitions_.sum(has_suspects) > 0) return false;
+    return partitions_.sum(has_suspects) == 0;
+  }
+
+  /// Finds the order of the keys if it is wanted and not known. Returns false if there is none.
+  bool find_order() {
+    if (!is_topological_ || !key_orders_.empty()) return true;
+    if (!run_preludes()) return false;
     // A search from the seed enters each cycle where the values do. Merging the seed again changes nothing.
-    if (is_topological_ && key_orders_.empty() && !executor_.resumes()) executor_.run(loop_.seed);
+    if (!executor_.resumes()) executor_.run(loop_.seed);
+    return partitions_.sum([&](Frame& frame) -> uint64_t {
+      return (key_orders_[&frame] = rank_topologically(frame, loop_)) == nullptr ? 1 : 0;
+    }) == 0;
+  }
+
+  /// Returns false if they gave up.
+  bool drain(RoundRecorder record) {
+    if (!find_order() || !run_preludes()) return false;
     const auto record_if_alone = [&](const SuperstepProfile& part) {
       if (!loop_.outbox) record(part);
     };
     const auto gives_up = [&](Frame& frame) -> uint64_t {
-      std::unique_ptr<Ranking>& key_order = key_orders_[&frame];
-      if (is_topological_ && !key_order) key_order = rank_topologically(frame, loop_);
-      if (is_topological_ && !key_order) return 1;
-      return drain_microsteps(frame, partitions_, loop_, key_order.get(), record_if_alone, checkpoints_) ? 0
-                                                                                                         : 1;
+      const Ranking* key_order = is_topological_ ? key_orders_.at(&frame).get() : nullptr;
+      return drain_microsteps(frame, partitions_, loop_, key_order, record_if_alone, checkpoints_) ? 0 : 1;
     };
     const bool is_done = partitions_.sum(gives_up) == 0;
     if (loop_.outbox) partitions_.exchange({{*loop_.outbox}, {relation_, Version::Pending}, true});

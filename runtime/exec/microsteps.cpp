@@ -76,14 +76,13 @@ class Microsteps {
     pile_working_set();
     PackedRows batch;
     size_t limit = 1;
-    for (uint64_t round = 1;
-         !gave_up_ && !paused_ &&
-         pile_.take(
-             is_topological_ ? 0 : limit, [&](const Code* row) { return is_stale(row); }, batch);
+    const bool is_kept_in_table = layout_.storage == Storage::Table && layout_.merge != Merge::Same;
+    const auto stale = [&](const Code* row) { return is_stale(row); };
+    for (uint64_t round = 1; !gave_up_ && !paused_ && pile_.take(is_topological_ ? 0 : limit, stale, batch);
          ++round) {
       const Stopwatch stopwatch;
       const Counts before = counts_;
-      if (is_topological_) drop_beaten(batch);
+      if (is_topological_ || is_kept_in_table) drop_beaten(batch);
       const size_t taken = batch.size() / width_;
       run_round(std::exchange(batch, {}));
       const uint64_t expanded = counts_.expanded - before.expanded;
@@ -235,6 +234,7 @@ class Microsteps {
     }
     const std::lock_guard lock(derived.mutex);
     derived.counts.changed += changed.count;
+    const Code ceiling = ceiling_;
     for (size_t row = 0; row < changed.count; ++row) {
       const Code priority = priority_of_row(changed, row);
       derived.counts.inverted += priority < pile_.floor() ? 1 : 0;
@@ -243,7 +243,7 @@ class Microsteps {
         changed.read_row(row, codes);
         foreign.append_row(codes.data());
       } else {
-        PackedRows& rows = priority <= ceiling_ ? derived.near : derived.far;
+        PackedRows& rows = priority <= ceiling ? derived.near : derived.far;
         append_row(rows, changed, row);
         if (ranking_ != nullptr) rows.push_back(priority);
       }
@@ -257,10 +257,12 @@ class Microsteps {
     pile_.add_all(derived.far);
     derived.far.clear();
     const Counts own = std::exchange(derived.counts, {});
+    // A round that runs far may have too wide a range, which a Table would pay for until its end.
+    if (array_ == nullptr && own.expanded > kChunkRows) ceiling_ = pile_.floor();
     counts_ = {counts_.expanded + own.expanded, counts_.opened + own.opened, counts_.changed + own.changed,
                counts_.inverted + own.inverted};
-    // No other order is left to try after the topological one.
-    const uint64_t most_per_key = is_topological_ ? 64 : 9;
+    // A Table's rounds cannot drop the rows that are beaten while they run.
+    const uint64_t most_per_key = array_ == nullptr ? 32 : 9;
     if (8 * counts_.inverted > counts_.changed + kTolerated ||
         counts_.expanded > (most_per_key * counts_.opened) + kTolerated)
       gave_up_ = true;
@@ -287,7 +289,7 @@ class Microsteps {
   PriorityPile pile_;
   Counts counts_;
   boost::unordered_flat_set<size_t> sampled_keys_;
-  Code ceiling_ = 0;
+  std::atomic<Code> ceiling_ = 0;
   const bool spawns_;
   std::atomic<bool> gave_up_ = false;
   std::atomic<bool> paused_ = false;

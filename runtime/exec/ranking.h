@@ -24,7 +24,7 @@ std::unique_ptr<Ranking> rank_by_value(const Environment& environment, Store& ro
 /// Each key after those that it is derived from, so that it is followed once if they form no cycle. Keys on
 /// cycles are followed in passes, before any that comes after them. This runs the loop's microstep tasks once
 /// on each key that the pending rows and then the working set lead to, and changes no store. Null if an
-/// operation fails.
+/// operation fails, or if one component has so many cycles that it would take many passes.
 std::unique_ptr<Ranking> rank_topologically(Frame& frame, const Loop& loop);
 
 }  // namespace gyre

@@ -100,12 +100,16 @@ class KeySearch {
     }
   }
 
+  /// Whether a component has so many cycles that a path may take any number of passes, as in a grid.
+  [[nodiscard]] bool is_tangled() const { return most_closing_edges_ > 64 + (keys_.size() / 8); }
+
  private:
   enum class State : uint8_t { Unseen, OnPath, Left, InComponent };
 
   struct Key {
     State state = State::Unseen;
-    size_t earliest = 0;  ///< The first position in `open_` that it is known to lead to.
+    uint32_t closing_edges = 0;  ///< Those that lead back to the path.
+    size_t earliest = 0;         ///< The first position in `open_` that it is known to lead to.
   };
 
   struct Visit {
@@ -115,7 +119,7 @@ class KeySearch {
   };
 
   void enter(size_t key, Successors& successors) {
-    keys_[key] = {State::OnPath, open_.size()};
+    keys_[key] = {State::OnPath, 0, open_.size()};
     path_.push_back({key, open_.size(), edges_.size()});
     open_.push_back(key);
     successors.for_each(&rows_[key * layout_.arity()],
@@ -129,6 +133,7 @@ class KeySearch {
       return;
     }
     keys_[from].earliest = std::min(keys_[from].earliest, keys_[to].earliest);
+    if (keys_[to].state == State::OnPath && to != from) ++keys_[from].closing_edges;
     if (keys_[to].state == State::Left) own.within = std::max(own.within, heights_[to].within + 1);
   }
 
@@ -139,7 +144,12 @@ class KeySearch {
     if (keys_[visit.key].earliest < visit.position) return;
     const std::span component = std::span(open_).subspan(visit.position);
     uint32_t height = 0;
-    for (const size_t key : component) height = std::max(height, heights_[key].of_component);
+    size_t closing_edges = 0;
+    for (const size_t key : component) {
+      height = std::max(height, heights_[key].of_component);
+      closing_edges += keys_[key].closing_edges;
+    }
+    most_closing_edges_ = std::max(most_closing_edges_, closing_edges);
     for (const size_t key : component) {
       heights_[key].of_component = height;
       keys_[key].state = State::InComponent;
@@ -155,6 +165,7 @@ class KeySearch {
   std::vector<Visit> path_;
   std::vector<size_t> edges_;  ///< The ends of those that the keys on the path have yet to follow.
   std::vector<size_t> open_;   ///< The keys whose components are not complete.
+  size_t most_closing_edges_ = 0;
 };
 
 /// From its high bits down, a rank has the component's depth, the pass, and the depth within the component.
@@ -172,7 +183,10 @@ class TopologicalRanking final : public Ranking {
       for_each_row(frame.store({relation, roots}).rows(),
                    [&](const CodeRow& row) { search.search_from(search.number_of(row.data()), successors); });
     }
+    is_tangled_ = search.is_tangled();
   }
+
+  [[nodiscard]] bool is_tangled() const { return is_tangled_; }
 
   /// A row that came along an edge which the search did not see is followed at once.
   [[nodiscard]] Code rank(const Code* row, Code floor) const override {
@@ -197,13 +211,15 @@ class TopologicalRanking final : public Ranking {
   const RelationLayout& layout_;
   KeyNumbers numbers_;
   std::vector<Heights> heights_;
+  bool is_tangled_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Ranking> rank_topologically(Frame& frame, const Loop& loop) {
   try {
-    return std::make_unique<TopologicalRanking>(frame, loop);
+    auto ranking = std::make_unique<TopologicalRanking>(frame, loop);
+    return ranking->is_tangled() ? nullptr : std::move(ranking);
   } catch (const Error&) {
     return nullptr;
   }

@@ -66,7 +66,14 @@ class OrdersTest(unittest.TestCase):
         small = [(target, source, -100) for source, target, _ in edges[::100]]
         for back in small, [(SIZE - 1, 0, -100 * SIZE)]:
             with self.subTest(cycles=len(back)):
-                self.assertLess(work(self.profile(LONGEST["negative floats"], lines(edges + back), longest)), 400 * SIZE)
+                profile = self.profile(LONGEST["negative floats"], lines(edges + back), longest)
+                self.assertLess(work(profile), 400 * SIZE)
+
+    def test_supersteps_stay_where_all_keys_lie_on_many_cycles(self) -> None:
+        edges, longest = deep_graph()
+        back = [(target, source, -100) for source, target, _ in edges]
+        profile = self.profile(LONGEST["negative floats"], lines(edges + back), longest)
+        self.assertEqual(profile["loops"][0]["strategy"], "incremental")
 
     def test_values_without_ids_are_taken_best_first(self) -> None:
         for kind, merge, value in ("symbol", "min", "to_string(x + 100000)"), ("Pair", "max", "[-x, x]"):

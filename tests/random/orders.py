@@ -27,9 +27,9 @@ def deep_paths(b: Builder) -> None:
         (f"v: {kind}", "v", "0", "c", "{}"), (f"v: {kind}, via: number", "v, via", "0, x", "c, _", "{}, x"),
         (f"tag: number, v: {kind}", "tag, v", "1, 0", "t, c", "t, {}"))
     b.say(f".decl {best}({key}, {columns}) keep {merge}({kept})")
-    b.rule(f"{best}({x}, {first})", f"{edge}(x, _, _)", *b.pick([], [], [f"x < {size // 2}"]))
+    b.rule(f"{best}({x}, {first})", f"{edge}(x, _, _)", *[f"x < {size // 2}"] * b.pick(0, 0, 1))
     b.rule(f"{best}({y}, {later.format(f'c {sign} {weight}')})", f"{best}({x}, {read})", f"{edge}(x, y, w)",
-           *b.pick([], [], [f"({guard} ; x % 7 != 0)"]))
+           *[f"({guard} ; x % 7 != 0)"] * b.pick(0, 0, 1))
     b.say(f".output {best}")
 
 
@@ -65,6 +65,6 @@ def connected_sides(b: Builder) -> None:
                       [same("p", "q"), left("p", "x"), right("q", "y")],
                       [same("p", "q"), labelled("p", "x", "w"), labelled("q", "y", "w"), "w > 0"],
                       [same("x", "p"), same("y", "q"), left("p", "q"), some("p")])
-        b.rule(same("x", "y"), *body, *b.pick([], [], ["x != y"], [some("y")]),
+        b.rule(same("x", "y"), *body, *[b.pick("x != y", some("y"))] * b.pick(0, 1),
                *narrowing(b, x=b.vertex, y=b.vertex))
     consume(b, same)
