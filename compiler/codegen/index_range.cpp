@@ -6,7 +6,7 @@ namespace gyre::codegen {
 
 using namespace physical;
 
-IndexRange::IndexRange(Emitter& out, const Probe& probe, bool by_code)
+IndexRange::IndexRange(Emitter& out, const Probe& probe, Use use)
     : codes(probe.atom->terms.size()),
       is_exact(out.ir.variable(out.ir.truth(true))),
       out_(out),
@@ -17,7 +17,8 @@ IndexRange::IndexRange(Emitter& out, const Probe& probe, bool by_code)
       index_{probe.read, probe.key} {
   const bool compares = !probe.bounds.empty() ||
                         (probe.shortcut && (probe.shortcut->except || probe.shortcut->kind == Shortcut::Kind::Extreme));
-  if (compares && !by_code) index_.by_value = probe.known;
+  if (compares && use != Use::Intersection) index_.order.by_value = probe.known;
+  index_.order.is_any = use == Use::Join && !compares && !probe.merges && probe.known == probe.key.grouped;
   for (size_t position = 0; position < probe.known; ++position)
     codes[column_at(position)] = known_code(out, *probe.atom, layout_, column_at(position));
   find_group();
@@ -25,7 +26,7 @@ IndexRange::IndexRange(Emitter& out, const Probe& probe, bool by_code)
   if (probe.merges) advance_cursor(codes[column_at(0)]);
   for (size_t position = probe.merges ? 1 : probe.key.grouped; position < probe.known; ++position)
     narrow_to(position, codes[column_at(position)]);
-  if (!by_code || probe.bounds.empty()) {
+  if (use != Use::Intersection || probe.bounds.empty()) {
 apply_bounds();
 return;
 }

@@ -7,9 +7,13 @@ namespace gyre::codegen {
 /// The rows of one group that a probe's known columns and bounds leave.
 class IndexRange {
  public:
-  /// With `by_code`, the rows stay in the order of their codes, and the bounds narrow them only if that is the
-  /// order of their values.
-  IndexRange(Emitter& out, const physical::Probe& probe, bool by_code = false);
+  enum class Use : uint8_t {
+    Join,          ///< A row that comes twice does no harm.
+    Distinct,
+    Intersection,  ///< The rows stay in the order of their codes, and bounds apply only if that is their values'.
+  };
+
+  IndexRange(Emitter& out, const physical::Probe& probe, Use use = Use::Distinct);
 
   [[nodiscard]] uint32_t column_at(size_t position) const { return probe_.key.columns[position]; }
   [[nodiscard]] const RelationLayout& layout() const { return layout_; }

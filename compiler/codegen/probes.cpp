@@ -37,7 +37,8 @@ Value load_id(ir::Builder& ir, Value rows, Value row) {
 }  // namespace
 
 void emit_probe(Emitter& out, const Probe& probe, FoldState* fold) {
-  IndexRange range(out, probe);
+  const bool counts = fold != nullptr || out.plan.schedule.tasks[out.task].is_order_sensitive;
+  IndexRange range(out, probe, counts ? IndexRange::Use::Distinct : IndexRange::Use::Join);
   if (probe.shortcut) emit_shortcut(out, probe, range, fold);
   if (probe.distinct == probe.known) {
     out.reject_if(equal(range.begin, range.end));
@@ -132,7 +133,7 @@ Value Intersection::emit(const physical::Intersect& both) {
   constexpr uint64_t kSearchCost = 32;
   ir::Builder& ir = out_.ir;
   const IndexRange marked(out_, both.marked);
-  IndexRange scanned(out_, both.scanned, true);
+  IndexRange scanned(out_, both.scanned, IndexRange::Use::Intersection);
   const uint32_t column = scanned.column_at(1);
   out_.pipeline.marks = scanned.layout().columns[column].domain;
   const Value length = ir.select(scanned.begin < scanned.end, scanned.end - scanned.begin, 0);

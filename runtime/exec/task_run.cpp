@@ -137,7 +137,7 @@ Memo& TaskRun::memo_for(const resource::Memo& memo) {
 Word TaskRun::resolve(const Resource& resource) {
   const Environment& environment = frame_.context.environment;
   const auto index_of = [&](const resource::Index& index) -> const Index& {
-    return *timing_indexes(index.read, [&] { return &frame_.store(index.read).index(index.key, index.by_value); });
+    return *timing_indexes(index.read, [&] { return &frame_.store(index.read).index(index.key, index.order); });
   };
   return match(
       resource,

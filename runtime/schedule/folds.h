@@ -1,4 +1,4 @@
-// What generated code and the runtime share about aggregates.
+// What generated code and the runtime share about searching and folding the rows of an index.
 #pragma once
 
 #include "runtime/schedule/schedule.h"
@@ -11,6 +11,14 @@ struct Accumulator {
   uint64_t count = 0;
   Word low = 0;
   Word high = 0;
+};
+
+/// What a reader needs of the order of the rows within a group of an index. By default, that of their codes.
+struct RowOrder {
+  /// The position in the key of a column that must be in the order of its values, even if its codes are not.
+  std::optional<uint32_t> by_value;
+  bool is_any = false;  ///< Any will do, and rows may repeat.
+  friend bool operator==(const RowOrder&, const RowOrder&) = default;
 };
 
 /// Passes the rows of an index whose value in one column lies on one side of a limit.

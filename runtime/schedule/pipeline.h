@@ -81,8 +81,7 @@ namespace resource {
 struct Index {
   Read read;
   IndexKey key;
-  /// The position in the key of a column that must be in the order of its values, even if its codes are not.
-  std::optional<uint32_t> by_value;
+  RowOrder order;
   friend bool operator==(const Index&, const Index&) = default;
 };
 struct Summaries {

@@ -8,7 +8,7 @@
 namespace gyre {
 
 /// Compares the rows of a group, apart from their masks.
-struct Index::RowOrder {
+struct Index::Comparison {
   const Index& index;
   size_t width = index.format_.cells;
   size_t mask_cells = index.key_.masked ? 1 : 0;
@@ -62,7 +62,7 @@ bool Index::contains(const Code* row) const {
   const Code number = group_of(load_code(&packed[format_.cells], true));
   if (number == kNoId) return false;
   const IndexGroup& group = groups_[number];
-  const RowOrder order{*this};
+  const Comparison order{*this};
   const size_t position = order.lower_bound(group.rows, group.count, packed.data());
   return position < group.count && std::is_eq(order(group.rows + (position * order.width), packed.data()));
 }
@@ -102,7 +102,12 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
     group = {rows, group.count, static_cast<uint32_t>(capacity)};
   }
   const auto at = [&](size_t row) { return group.rows + (row * width); };
-  const RowOrder order{*this};
+  if (!stays_sorted_ && (has_appended_ || group.count > kChunkRows * added.count)) {
+    has_appended_ = true;
+    std::copy_n(added.rows, added.count * width, at(std::exchange(group.count, most)));
+    return;
+  }
+  const Comparison order{*this};
   size_t unmoved = group.count;
   size_t merged = most;
   for (size_t remaining = added.count; remaining > 0; --remaining) {
@@ -148,7 +153,7 @@ void Index::insert(const RowSource& rows) {
 
 void Index::sort_by_value(uint32_t position) {
   by_value_ = position;
-  const RowOrder order{*this};
+  const Comparison order{*this};
   parallel_ranges(view_.group_count, size_ < kChunkRows ? view_.group_count : 64, [&](size_t begin, size_t end) {
     for (const IndexGroup& group : std::span(view_.groups + begin, end - begin)) {
       if (group.count < 2) continue;

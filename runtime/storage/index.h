@@ -27,7 +27,11 @@ class Index {
 
   /// From now on, the column at this position, which is not grouped, is sorted by value and not by code.
   void sort_by_value(uint32_t position);
-  [[nodiscard]] std::optional<uint32_t> by_value() const { return by_value_; }
+  /// Until this is called, a few rows for a large group may be appended to it, since merging would move most of it.
+  void stay_sorted() { stays_sorted_ = true; }
+  [[nodiscard]] bool serves(const RowOrder& order) const {
+    return order.is_any || (order.by_value == by_value_ && !has_appended_);
+  }
 
   /// They last until rows are inserted.
   [[nodiscard]] Summaries& summaries(const SummaryKey& key) const;
@@ -52,7 +56,7 @@ class Index {
   [[nodiscard]] const IndexView& view() const { return view_; }
 
  private:
-  struct RowOrder;
+  struct Comparison;
   struct Position {
     uint32_t group = 0;
     uint32_t row = 0;
@@ -88,6 +92,8 @@ class Index {
   size_t key_count_ = 0;
   bool has_moved_groups_ = false;
   std::optional<uint32_t> by_value_;
+  bool stays_sorted_ = false;
+  std::atomic<bool> has_appended_ = false;
 
   mutable std::mutex mutex_;  ///< For what is computed on demand.
   mutable std::vector<std::unique_ptr<Summaries>> summaries_;

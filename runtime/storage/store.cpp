@@ -71,7 +71,7 @@ void Store::update_indexes(Store& added) {
     const auto indexed = [&](uint32_t column) { return contains(kept.index->key().columns, column); };
     if (layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed)) return true;
     return layout_.storage != Storage::Flat &&
-           (kept.index->outgrew_hashing() || kept.upkeep > row_count() + kCostOfBuild);
+           (kept.index->outgrew_hashing() || kept.index->size() > 2 * row_count() || kept.upkeep > row_count() + kCostOfBuild);
   });
   if (rows == 0) return;
   parallel_uneven(indexes_.size(), rows < kCostOfBuild ? indexes_.size() : 1, [&](size_t begin, size_t end) {
@@ -107,9 +107,9 @@ RowSource Store::sorted_rows() {
   return natural.sorted() ? natural.rows() : index({all, 0}).rows();
 }
 
-Store::KeptIndex* Store::find_index(const IndexKey& key, std::optional<uint32_t> by_value) {
+Store::KeptIndex* Store::find_index(const IndexKey& key, RowOrder order) {
   const auto found =
-      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key && kept.index->by_value() == by_value; });
+      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key && kept.index->serves(order); });
   return found == indexes_.end() ? nullptr : &*found;
 }
 
@@ -118,21 +118,25 @@ bool Store::has_index(const IndexKey& key) {
   return find_index(key) != nullptr;
 }
 
-const Index& Store::index(const IndexKey& key, std::optional<uint32_t> by_value) {
-  if (by_value && environment_.ordered(layout_.columns[key.columns[*by_value]])) by_value.reset();
+const Index& Store::index(const IndexKey& key, RowOrder order) {
+  if (order.by_value && environment_.ordered(layout_.columns[key.columns[*order.by_value]])) order.by_value.reset();
+  // The index of a Flat store may be all that holds its rows.
+  order.is_any &= layout_.storage != Storage::Flat;
   const std::lock_guard lock(mutex_);
-  if (KeptIndex* kept = find_index(key, by_value)) {
+  if (KeptIndex* kept = find_index(key, order)) {
+    if (!order.is_any) kept->index->stay_sorted();
     kept->upkeep = 0;
     return *kept->index;
   }
-  const bool is_full = key.columns.size() == layout_.arity() && !by_value;
+  const bool is_full = key.columns.size() == layout_.arity() && !order.by_value;
   std::optional<size_t> groups;
   if (key.grouped == 1 && layout_.columns[key.columns.front()].domain && row_count() > kChunkRows)
     groups = static_cast<size_t>(spread({key.columns.data(), 1}).groups);
   const RowSource source = key.masked ? entries() : is_full ? rows_for_full_index() : rows();
   isolated([&] {
     auto built = std::make_unique<Index>(environment_, layout_, key, source, groups);
-    if (by_value) built->sort_by_value(*by_value);
+    if (order.by_value) built->sort_by_value(*order.by_value);
+    if (!order.is_any) built->stay_sorted();
     indexes_.push_back({std::move(built)});
   });
   if (is_full) on_full_index(*indexes_.back().index);

@@ -60,8 +60,7 @@ class Store {
   /// How many of the chunk's rows it holds.
   virtual size_t count_held(const Chunk& chunk) = 0;
 
-  /// The column at position `by_value` of the key is in the order of its values, even if its codes are not.
-  const Index& index(const IndexKey& key, std::optional<uint32_t> by_value = {});
+  const Index& index(const IndexKey& key, RowOrder order = {});
   /// The rows of an index that has all columns, with those back in the relation's order.
   [[nodiscard]] RowSource rows_of(const Index& full) const;
   [[nodiscard]] bool has_index(const IndexKey& key);
@@ -115,7 +114,7 @@ class Store {
     [[nodiscard]] bool is_stale(size_t now) const { return now > 3 * rows || 3 * now < rows; }
   };
 
-  KeptIndex* find_index(const IndexKey& key, std::optional<uint32_t> by_value = {});
+  KeptIndex* find_index(const IndexKey& key, RowOrder order = {});
   void update_indexes(Store& added);
   void restamp();
 
