@@ -4,8 +4,8 @@
 
 namespace gyre {
 
-/// Where every reader of a recursive relation fixes a column to a constant, a parameter or a given list of
-/// values, computes only the rows with those values.
+/// Where every reader of a recursive relation limits a column to a constant, a parameter or the values of
+/// other relations, computes only the rows with those values.
 void push_constants(Rewritten& rewritten);
 
 }  // namespace gyre

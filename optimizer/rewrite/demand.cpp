@@ -91,4 +91,25 @@ std::optional<Demand> find_demand(const Rewritten& rewritten, const Group& group
   return demand.columns.size() == group.relations.size() ? std::optional(std::move(demand)) : std::nullopt;
 }
 
+Group restrict_to_demand(Rewritten& rewritten, Group& group, Demand demand, Asked questions) {
+  const Pivots& pivots = demand.columns;
+  const RelationId first = group.relations.front();
+  const Relation declared = rewritten.program.relations[first];
+  const RelationId asked = rewritten.add_relation("asked of " + rewritten.bare_name_of(first), first,
+                                                  {declared.schema.columns[pivots.at(first)]});
+  for (Rule& rule : group.rules) {
+    if (demand.rules.empty() && reads_any(rule, group.relations)) continue;
+    const Expression& own = rule.arguments[pivots.at(rule.head)];
+    const VariableId variable =
+        as_variable(own) != nullptr ? *as_variable(own) : add_variable(rule, own.type);
+    if (as_variable(own) == nullptr) rule.body.push_back(equality(variable_expression(rule, variable), own));
+    rule.body.push_back({Atom{asked, {variable}}, rule.span});
+  }
+  Group listing{{asked}, std::move(demand.rules)};
+  listing.recursive = !listing.rules.empty();
+  for (Rule& rule : listing.rules) rule.head = std::get<Atom>(rule.body.front().node).relation = asked;
+  std::ranges::move(rules_for(asked, std::move(questions)), std::back_inserter(listing.rules));
+  return listing;
+}
+
 }  // namespace gyre

@@ -3,7 +3,7 @@
 // those with `a`, so the asked values lead to more. The technique is known as magic sets.
 #pragma once
 
-#include "optimizer/split/pivots.h"
+#include "optimizer/rewrite/asked.h"
 
 namespace gyre {
 
@@ -17,5 +17,10 @@ struct Demand {
 /// Nothing unless, in each recursive rule, a short chain of atoms outside the group leads from the head's
 /// column to that of each atom of the group.
 std::optional<Demand> find_demand(const Rewritten& rewritten, const logical::Group& group, uint32_t column);
+
+/// Lets the group derive only rows with the asked values, and with those that they lead to. Returns the group
+/// that lists them.
+logical::Group restrict_to_demand(Rewritten& rewritten, logical::Group& group, Demand demand,
+                                  Asked questions);
 
 }  // namespace gyre

@@ -4,17 +4,18 @@
 // start from there. The column then passes through unchanged. The technique is known as factoring.
 #pragma once
 
-#include "optimizer/split/pivots.h"
+#include "optimizer/rewrite/asked.h"
 
 namespace gyre {
 
-/// Whether the group is one relation without `keep`, and each recursive rule changes only this column, only
-/// the others, or is `r(x, z) :- r(x, y), r(y, z)`.
+/// Whether the group is one relation, and each recursive rule changes only this column, only the others, or
+/// is `r(x, z) :- r(x, y), r(y, z)`. With `keep`, the rules must add up costs, and the caller must see to
+/// their range.
 bool can_factor(const Rewritten& rewritten, const logical::Group& group, uint32_t column);
 
-/// The groups that compute the relation's rows with one of `values` in the column that `pivots` gives for it.
+/// The groups that compute the relation's rows with an asked value in the column that `pivots` gives for it.
 /// Adds the new relation to `pivots`.
-std::vector<logical::Group> factor(Rewritten& rewritten, logical::Group group, Pivots& pivots,
-                                   const std::vector<logical::Expression>& values);
+std::vector<logical::Group> factor(Rewritten& rewritten, logical::Group group, Pivots& pivots, Asked asked,
+                                   bool as_one_group);
 
 }  // namespace gyre

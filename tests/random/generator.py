@@ -1,7 +1,7 @@
 """Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
 from collections.abc import Callable
 
-from tests.random import analyses, blocks, hazards, recursion, rewrite_shapes, searches, strata
+from tests.random import analyses, blocks, demand, hazards, recursion, rewrite_shapes, searches, strata
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph
@@ -42,6 +42,7 @@ def generate(seed: int) -> Case:
         recursion.equivalence: 0 if b.large else 1, recursion.subsumption: 0 if b.wide else 1,
         rewrite_shapes.reduced_recursion: 5 * closure, rewrite_shapes.infinite_costs: 1.5,
         rewrite_shapes.numbered_equivalence: 0 if b.large else 0.5,
+        demand.asked_closure: 4 * dense,
         blocks.free_block: 3, blocks.page_rank: 1.2, blocks.messages: 1, blocks.peeling: 0.7,
     }
     for _ in range(b.pick(1, 2) if b.large else b.pick(1, 2, 3, 4, 6)):
