@@ -126,10 +126,24 @@ std::string digest_of_program(const Program& program, const FrontEndOptions& opt
   return digest(text);
 }
 
+std::string record_hash_version(const Program& program) {
+  bool hashes_records = false;
+  const auto check = [&](const Expression& expression) {
+    const Call* call = as_call(expression, {Operation::Hash});
+    hashes_records |= call != nullptr && program.types[call->operands.front().type].kind == Kind::Record;
+  };
+  for_each_rule(program, [&](const Rule& rule) { for_each_expression_of_rule(rule, check); });
+  for (const Relation& relation : program.relations) {
+    for (const Subsumption& subsumption : relation.subsumptions)
+      for_each_literal_of_rule(subsumption, [&](const Literal& own) { for_each_expression(own, check); });
+  }
+  return hashes_records ? "hash by fields" : "";
+}
+
 std::string digest_of_library(const Program& program, const ValuePool& pool) {
   IdVector<FileId, uint8_t> from_library;
   for (const SourceFile& file : program.sources) from_library.push_back(is_library(file) ? 1 : 0);
-  std::string text;
+  std::string text = record_hash_version(program);
   for_each_rule(program, [&](const Rule& rule) {
     if (from_library[rule.span.file] != 0) text += RulePrinter(program, pool, rule.variables).text(rule);
   });

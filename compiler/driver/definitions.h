@@ -10,8 +10,11 @@ namespace gyre {
 /// A digest of the user's own files, the options that change their meaning, and the outputs' names.
 std::string digest_of_program(const logical::Program& program, const FrontEndOptions& options, bool wrap);
 
-/// A digest of the rules that the program takes from the standard library, which a later Gyre may change.
-/// Empty if there are none.
+/// Says which `hash` of records the program's rules take, since an earlier Gyre had another. Empty if none.
+std::string record_hash_version(const logical::Program& program);
+
+/// A digest of what another Gyre may define differently: the rules that the program takes from the standard
+/// library, and the `hash` of records. Empty if it uses neither.
 std::string digest_of_library(const logical::Program& program, const ValuePool& pool);
 
 /// A declared relation is defined by the program and `library`. One that a rewrite added, or is computing by

@@ -66,7 +66,8 @@ class LeastHashes {
 /// What one process tells the others of a column: its least hashes, and those of about one row in `stride`.
 std::string summarize(const BaseRows& rows, size_t column, TypeId type, size_t stride,
                       const io::Context& context) {
-  const auto hash_of = [&](Word value) { return placement_hash(value, type, context.types, context.pool); };
+  const ValueHasher hasher(context.types, context.pool);
+  const auto hash_of = [&](Word value) { return placement_hash(value, type, context.types, hasher); };
   const bool numeric = is_numeric(context.types[type].kind);
   std::vector<uint64_t> hashes(numeric ? 0 : context.pool.symbol_count() + context.pool.record_count() + 1);
   LeastHashes least;

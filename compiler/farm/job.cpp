@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/driver/compile.h"
+#include "compiler/driver/definitions.h"
 #include "optimizer/plan/program_text.h"
 #include "runtime/base/value_text.h"
 #include "runtime/checkpoint/format/checksum.h"
@@ -28,6 +29,7 @@ Job::Job(const std::string& path, const std::string& each, RunOptions options,
   CheckedProgram checked = check_with_options(path, options_, pool_, notify);
   refuse_unsupported(checked.program);
   const RelationId relation = global_relation(checked, each, "--each");
+  record_hash_ = record_hash_version(checked.program);
   farm_ = plan_farm(std::move(checked.program), relation, options_.optimizer.wrap);
   for (size_t result = 0; result < farm_.results.size(); ++result) {
     if (const auto* streamed = std::get_if<Streamed>(&farm_.results[result]))
@@ -139,7 +141,14 @@ std::vector<fs::path> Job::prepare(JobFolder& folder, bool for_this_cpu) {
     identity.emplace_back("the input " + plan_->rewritten.name_of(input.relation), input.digest);
   identity.emplace_back("the units",
                         digest_of(load_rows(folder.rows(), briefing.units, type, database_.memory()), type));
+  const std::string part = "the hash of records";
+  if (!record_hash_.empty()) identity.emplace_back(part, record_hash_);
   std::vector<fs::path> finished = folder.claim(identity);
+  if (!record_hash_.empty() && !folder.has_noted(part)) {
+    // They come from an earlier Gyre, which had another hash.
+    for (const fs::path& receipt : finished) fs::remove(receipt);
+    finished = folder.claim(identity);
+  }
   batches_ = std::make_unique<BatchResults>(farm_.results, of_workers_->schedule, *context_, folder.rows());
   std::erase_if(finished, [&](const fs::path& receipt) {
     return !batches_->is_intact(receipt) && fs::remove(receipt);

@@ -53,6 +53,7 @@ class Job {
   Database database_;
   native::CodeCache code_;
   FarmPlan farm_;
+  std::string record_hash_;  ///< The program's `record_hash_version`.
   std::unique_ptr<Plan> of_workers_;
   std::unique_ptr<Plan> plan_;
   std::unique_ptr<io::Context> context_;

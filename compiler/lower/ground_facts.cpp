@@ -169,6 +169,8 @@ std::optional<Word> GroundFacts::apply(Operation operation, TypeId operand, Type
   const Word first = words.front();
   // A run has handles of its own, and warns of a malformed pattern.
   if (operation == Ordinal || operation == Match) return std::nullopt;
+  // It stays a rule, where checkpoints can see which hash their rows depend on.
+  if (operation == Hash && kind == Kind::Record) return std::nullopt;
   if (operation == Reinterpret) {
     if (!is_numeric(kind) || !is_numeric(types_[result].kind)) return std::nullopt;
     return result == kFloatType ? from_float(to_float(first)) : first;

@@ -311,27 +311,4 @@ void ValuePool::clear() {
   records_ = std::make_unique<Interner>(*memory_);
 }
 
-std::strong_ordering compare_values(Word left, Word right, TypeId type, const TypeTable& types,
-                                    const ValuePool& pool) {
-  // Equal values have equal words, so only the first differing field matters and deep lists need no stack.
-  while (left != right) {
-    const Type& current = types[type];
-    if (current.kind == Kind::Symbol) return pool.symbol(left) <=> pool.symbol(right);
-    if (is_numeric(current.kind)) return to_sortable(current.kind, left) <=> to_sortable(current.kind, right);
-    if (left == kNil || right == kNil) return left <=> right;
-    const std::span<const Word> left_fields = pool.record(left);
-    const std::span<const Word> right_fields = pool.record(right);
-    size_t position = 0;
-    while (left_fields[position] == right_fields[position]) ++position;
-    left = left_fields[position];
-    right = right_fields[position];
-    if (!current.algebraic) {
-      type = current.branches.front().fields[position].type;
-    } else {
-      type = position == 0 ? kNumberType : current.branches[left_fields[0]].fields[position - 1].type;
-    }
-  }
-  return std::strong_ordering::equal;
-}
-
 }  // namespace gyre

@@ -17,7 +17,7 @@ uint64_t sum_of_rows(const Chunk& batch, const RowType& type, std::vector<Word>&
     const bool has_handles = !is_numeric(type.types[own].kind);
     for (size_t row = 0; row < batch.count; ++row)
       words[(row * arity) + column] =
-          has_handles ? hash_value(values[row], own, type.types, type.pool) : values[row];
+          has_handles ? hash_as_written(values[row], own, type.types, type.pool) : values[row];
   }
   uint64_t sum = 0;
   for (size_t row = 0; row < batch.count; ++row)

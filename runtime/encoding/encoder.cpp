@@ -56,7 +56,7 @@ void sort_values(std::vector<Word>& values, const ColumnLayout& column, Environm
   if (column.kind != Kind::Record) return;
   std::ranges::sort(values, [&](Word left, Word right) {
     environment.cancellation.throw_if_requested();
-    return std::is_lt(compare_values(left, right, column.type, environment.types, environment.pool));
+    return std::is_lt(environment.order(left, right, column.type));
   });
 }
 

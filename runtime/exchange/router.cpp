@@ -1,16 +1,15 @@
 #include "runtime/exchange/router.h"
 
-#include "runtime/functions/value_hash.h"
 #include "runtime/storage/sort.h"
 
 namespace gyre {
 
-uint64_t placement_hash(Word value, TypeId type, const TypeTable& types, const ValuePool& pool) {
-  return placement_hash(is_numeric(types[type].kind) ? value : hash_value(value, type, types, pool));
+uint64_t placement_hash(Word value, TypeId type, const TypeTable& types, const ValueHasher& hash) {
+  return placement_hash(is_numeric(types[type].kind) ? value : hash(value, type));
 }
 
 uint64_t Router::hash_of(Word value, TypeId type) const {
-  return placement_hash(value, type, environment_.types, environment_.pool);
+  return placement_hash(value, type, environment_.types, hasher_);
 }
 
 Router::Home Router::home_of(Word value, TypeId type) const {

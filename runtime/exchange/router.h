@@ -4,6 +4,7 @@
 #include <boost/container/flat_map.hpp>
 #include <vector>
 
+#include "runtime/functions/value_hash.h"
 #include "runtime/schedule/schedule.h"
 #include "runtime/storage/chunk.h"
 #include "runtime/storage/environment.h"
@@ -14,7 +15,7 @@ namespace gyre {
 constexpr uint64_t placement_hash(Word numeric) { return mix(mix(0, numeric, true), 0, true); }
 
 /// Symbols and records go by their contents.
-uint64_t placement_hash(Word value, TypeId type, const TypeTable& types, const ValuePool& pool);
+uint64_t placement_hash(Word value, TypeId type, const TypeTable& types, const ValueHasher& hash);
 
 /// Takes some rows for a partition.
 using Delivery = FunctionRef<void(uint32_t partition, const Chunk& rows)>;
@@ -22,7 +23,10 @@ using Delivery = FunctionRef<void(uint32_t partition, const Chunk& rows)>;
 class Router {
  public:
   Router(const Schedule& schedule, const Environment& environment, uint32_t partitions)
-      : frequent_(schedule.frequent), environment_(environment), partitions_(partitions) {}
+      : frequent_(schedule.frequent),
+        environment_(environment),
+        hasher_(environment.types, environment.pool),
+        partitions_(partitions) {}
 
   /// Must be called for a relation before the other members, which may then be called from several threads.
   void prepare(const ScheduledRelation& target);
@@ -47,6 +51,7 @@ class Router {
 
   const std::vector<uint64_t>& frequent_;
   const Environment& environment_;
+  ValueHasher hasher_;
   uint32_t partitions_;
   boost::container::flat_map<DomainId, std::vector<Home>> homes_by_id_;
 };

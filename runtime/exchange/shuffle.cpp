@@ -14,13 +14,16 @@ bool holds_handles(const ColumnLayout& column) { return !column.domain && !is_nu
 
 }  // namespace
 
-Shuffle::Shuffle(const Cluster& cluster, Environment& environment, std::vector<ColumnLayout> columns)
+Shuffle::Shuffle(const Cluster& cluster, Environment& environment, std::vector<ColumnLayout> columns,
+                 std::vector<Correspondence>& peers)
     : cluster_(cluster),
       environment_(environment),
       columns_(std::move(columns)),
+      peers_(peers),
       held_(cluster.size()),
       parcels_(cluster.size()) {
   for (Rows& rows : held_) rows.columns.resize(columns_.size());
+  while (peers_.size() < cluster_.size()) peers_.emplace_back(environment_.memory);
 }
 
 void Shuffle::put(uint32_t receiver, const Chunk& rows) {
@@ -38,7 +41,7 @@ bool Shuffle::is_full() const {
   return held_bytes_ >= std::max(kRoundBytes * thread_count(), kLeastBytesPerParcel * cluster_.size());
 }
 
-void Shuffle::pack(Rows& rows, std::string& parcel) const {
+void Shuffle::pack(Rows& rows, std::string& parcel, SentRecords& sent) const {
   parcel.clear();
   if (rows.count == 0) return;
   gyre::put(parcel, std::exchange(rows.count, 0));
@@ -46,7 +49,7 @@ void Shuffle::pack(Rows& rows, std::string& parcel) const {
     std::vector<Cell>& cells = rows.columns[column];
     if (holds_handles(columns_[column])) {
       put_values(parcel, std::vector<Word>(cells.begin(), cells.end()), columns_[column].type,
-                 environment_.types, environment_.pool);
+                 environment_.types, environment_.pool, &sent);
     } else {
       parcel.append(reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(Cell));
     }
@@ -54,7 +57,7 @@ void Shuffle::pack(Rows& rows, std::string& parcel) const {
   }
 }
 
-void Shuffle::unpack(const std::string& parcel, Rows& rows) const {
+void Shuffle::unpack(const std::string& parcel, Rows& rows, SentRecords& received) const {
   if (parcel.empty()) return;
   std::string_view rest = parcel;
   rows.count = take<size_t>(rest);
@@ -62,8 +65,9 @@ void Shuffle::unpack(const std::string& parcel, Rows& rows) const {
     std::vector<Cell>& cells = rows.columns[column];
     cells.resize(rows.count * columns_[column].cells());
     if (holds_handles(columns_[column])) {
-      std::ranges::transform(take_values(rest, columns_[column].type, environment_.types, environment_.pool),
-                             cells.begin(), [](Word handle) { return static_cast<Cell>(handle); });
+      std::ranges::transform(
+          take_values(rest, columns_[column].type, environment_.types, environment_.pool, &received),
+          cells.begin(), [](Word handle) { return static_cast<Cell>(handle); });
     } else {
       take_bytes(rest, cells.data(), cells.size() * sizeof(Cell));
     }
@@ -79,11 +83,11 @@ bool Shuffle::round(bool more, Receiver receive) {
       }
     });
   };
-  for_other_processes([&](size_t rank) { pack(held_[rank], parcels_[rank]); });
+  for_other_processes([&](size_t rank) { pack(held_[rank], parcels_[rank], peers_[rank].sent); });
   parcels_[cluster_.rank()].clear();
   for (const std::string& parcel : parcels_) bytes_sent_ += parcel.size();
   more = cluster_.exchange(parcels_, more);
-  for_other_processes([&](size_t rank) { unpack(parcels_[rank], held_[rank]); });
+  for_other_processes([&](size_t rank) { unpack(parcels_[rank], held_[rank], peers_[rank].received); });
 
   std::vector<std::pair<uint32_t, Chunk>> chunks;
   size_t total = 0;

@@ -2,11 +2,20 @@
 
 #include <mutex>
 
+#include "runtime/base/row_bytes.h"
 #include "runtime/cluster/cluster.h"
 #include "runtime/storage/chunk.h"
 #include "runtime/storage/environment.h"
 
 namespace gyre {
+
+/// What this process and another remember of the records that they have sent each other.
+struct Correspondence {
+  explicit Correspondence(Memory& memory) : sent(memory), received(memory) {}
+
+  SentRecords sent;
+  SentRecords received;
+};
 
 /// Carries rows between processes, in rounds of a few megabytes. Dense ids and numbers travel as they are,
 /// and other symbols and records by their contents.
@@ -14,7 +23,10 @@ class Shuffle {
  public:
   using Receiver = FunctionRef<void(uint32_t sender, const Chunk& rows)>;
 
-  Shuffle(const Cluster& cluster, Environment& environment, std::vector<ColumnLayout> columns);
+  /// Shuffles that share `peers` send a large record to a process once, however many rows contain it. It
+  /// starts empty, and gets an entry for each process.
+  Shuffle(const Cluster& cluster, Environment& environment, std::vector<ColumnLayout> columns,
+          std::vector<Correspondence>& peers);
 
   /// Holds a copy of the rows for the next round. Safe to call from several threads.
   void put(uint32_t receiver, const Chunk& rows);
@@ -39,12 +51,13 @@ class Shuffle {
     std::vector<std::vector<Cell>> columns;
   };
 
-  void pack(Rows& rows, std::string& parcel) const;
-  void unpack(const std::string& parcel, Rows& rows) const;
+  void pack(Rows& rows, std::string& parcel, SentRecords& sent) const;
+  void unpack(const std::string& parcel, Rows& rows, SentRecords& received) const;
 
   Cluster cluster_;
   Environment& environment_;
   std::vector<ColumnLayout> columns_;
+  std::vector<Correspondence>& peers_;
   std::vector<Rows> held_;
   std::atomic<size_t> held_bytes_ = 0;
   Parcels parcels_;

@@ -3,7 +3,6 @@
 #include "runtime/base/lists.h"
 #include "runtime/cluster/values.h"
 #include "runtime/encoding/encoder.h"
-#include "runtime/exchange/shuffle.h"
 #include "runtime/storage/summary.h"
 
 namespace gyre {
@@ -88,7 +87,7 @@ void Partitions::send(const Frame& sender, Store& source, Read target, bool cons
   router_.prepare(placed);
   const std::vector stores = mapped(frames_, [&](Frame* frame) { return &frame->store(target); });
   Pieces pieces(source, consumes);
-  Shuffle shuffle(cluster_, sender.context.environment, placed.layout.columns);
+  Shuffle shuffle(cluster_, sender.context.environment, placed.layout.columns, peers_);
   std::atomic<uint64_t> moved = 0;
   const auto deliver = [&](uint32_t partition, const Chunk& part) {
     if (partition != sender.partition) moved += part.count;
@@ -134,7 +133,7 @@ void Partitions::unite_values(std::vector<Word>& values, const ColumnLayout& col
   const ScheduledRelation by_value{.layout = flat_layout({{column.type, column.kind, {}}}),
                                    .placement = {Placement::Kind::Hashed}};
   for (const ScheduledRelation& target : {by_value, ScheduledRelation{.layout = by_value.layout}}) {
-    Shuffle shuffle(cluster_, environment, target.layout.columns);
+    Shuffle shuffle(cluster_, environment, target.layout.columns, peers_);
     std::vector<Word> received;
     std::mutex mutex;
     const auto put_piece = [&](size_t piece) {

@@ -5,6 +5,7 @@
 
 #include "runtime/cluster/cluster.h"
 #include "runtime/exchange/router.h"
+#include "runtime/exchange/shuffle.h"
 #include "runtime/exec/frame.h"
 
 namespace gyre {
@@ -58,6 +59,7 @@ class Partitions {
   std::vector<Frame*> frames_;
   Cluster cluster_;
   Router router_;
+  std::vector<Correspondence> peers_;
 };
 
 }  // namespace gyre

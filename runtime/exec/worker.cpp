@@ -116,8 +116,7 @@ constexpr RuntimeCalls kCalls{
         },
     .less = [](Morsel* morsel, Word left, Word right, uint64_t type) -> uint64_t {
       const Environment& environment = static_cast<Worker*>(morsel)->context.environment;
-      return std::is_lt(compare_values(left, right, type_at(type), environment.types, environment.pool)) ? 1
-                                                                                                         : 0;
+      return std::is_lt(environment.order(left, right, type_at(type))) ? 1 : 0;
     },
     .fail =
         [](Morsel* morsel, uint64_t site, const Word* operands, uint64_t count) {

@@ -137,6 +137,10 @@ void JobFolder::sweep() const {
   }
 }
 
+bool JobFolder::has_noted(const std::string& what) const {
+  return File(path_ / kIdentityFile, O_RDONLY).read_all().find('\n' + what + ": ") != std::string::npos;
+}
+
 std::vector<fs::path> JobFolder::claim(const Identity& identity) {
   std::vector<fs::path> found = receipts();
   const fs::path path = path_ / kIdentityFile;

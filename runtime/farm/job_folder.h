@@ -36,6 +36,9 @@ class JobFolder {
   /// Returns the receipts that an earlier coordinator has left. Throws Error if they are of another job.
   std::vector<std::filesystem::path> claim(const Identity& identity);
 
+  /// Whether the coordinator that began the job knew this part of its identity.
+  [[nodiscard]] bool has_noted(const std::string& what) const;
+
   /// Lets the batches go, once the outputs that replace them are on disk.
   void mark_succeeded(const std::vector<std::string>& output_files);
 

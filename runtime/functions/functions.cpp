@@ -71,6 +71,7 @@ struct Functions::State {
   Patterns patterns;
   UserFunctors functors;
   std::atomic<Word> next_unique{0};
+  ValueHasher hash{types, pool};
 
   [[nodiscard]] Word to_symbol(Word value, TypeId type) const {
     const Kind kind = types[type].kind;
@@ -131,7 +132,7 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
     case Operation::Ordinal:
       return first;
     case Operation::Hash:
-      return hash_value(first, operand, state_->types, pool);
+      return state_->hash(first, operand);
     default:
       break;
   }

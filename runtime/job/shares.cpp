@@ -57,7 +57,8 @@ BaseRows deal_out(const io::Source& source, const Schema& schema, const io::Cont
   const std::vector<ColumnLayout> columns = plain_columns(schema.columns, context.types);
   Environment environment(context.pool, context.cancellation);
   environment.types = context.types;
-  Shuffle shuffle(cluster, environment, columns);
+  std::vector<Correspondence> peers;
+  Shuffle shuffle(cluster, environment, columns, peers);
   BaseRowsBuilder share(database.memory(), columns.size());
   const auto receive = [&](uint32_t, const Chunk& rows) {
     std::vector<Word> words;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "runtime/base/cancellation.h"
-#include "runtime/base/value_pool.h"
+#include "runtime/base/value_order.h"
 #include "runtime/storage/dictionary.h"
 
 namespace gyre {
@@ -19,6 +19,7 @@ struct Environment {
   enum class Thrift : uint8_t { Never, NearTheLimit, Always };
   Thrift thrift = Thrift::Never;
   TypeTable types;
+  ValueOrder order{types, pool};
   /// A dictionary's capacity is fixed while any store uses it, since stores are sized by it.
   IdVector<DomainId, std::unique_ptr<Dictionary>> dictionaries;
 
@@ -44,7 +45,7 @@ struct Environment {
 
   [[nodiscard]] bool less(const ColumnLayout& column, Code left, Code right) const {
     if (ordered(column)) return left < right;
-    return std::is_lt(compare_values(decode(column, left), decode(column, right), column.type, types, pool));
+    return std::is_lt(order(decode(column, left), decode(column, right), column.type));
   }
 
   /// Whether a row whose first differing value is `offered` beats the one that has `held`.

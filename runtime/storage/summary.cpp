@@ -31,7 +31,7 @@ void combine(Accumulator& total, const Accumulator& part, const FoldSink& fold,
   if (part.count == 0) return;
   if (fold.kind == FoldKind::Min || fold.kind == FoldKind::Max) {
     const auto is_better = [&] {
-      const auto order = compare_values(part.low, total.low, fold.type, environment.types, environment.pool);
+      const auto order = environment.order(part.low, total.low, fold.type);
       return fold.kind == FoldKind::Min ? std::is_lt(order) : std::is_gt(order);
     };
     if (total.count == 0 || is_better()) total.low = part.low;

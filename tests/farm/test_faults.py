@@ -91,6 +91,23 @@ class FaultsTest(HeldFarmTest):
         self.assertIn(len(repeated), (1, 2, 3), "only the damaged batch")
         self.assert_succeeds(resumed)
 
+    def test_batches_that_had_an_earlier_hash_of_records_run_again(self) -> None:
+        self.write("p.dl", Path(self.HELD).read_text(encoding="utf-8") + """.type Pair = [a: number, b: number]
+                   .decl pair(p: Pair) pair([1, 2]). total(hash(p)) :- pair(p).""")
+        words = ["farm", "p.dl", "--each", "source", "--job-dir", "job", "-j", "1", "-D", "farmed"]
+        self.hold(30)
+        farm = self.start(*words)
+        self.wait_for_held(1)
+        farm.process.kill()
+        wait_until(lambda: not self.processes())
+        self.release()
+        self.assertTrue(self.finished_units())
+        identity = self.read("job/gyre-farm/job").splitlines(keepends=True)
+        self.write("job/gyre-farm/job", "".join(line for line in identity if "hash of records" not in line))
+        self.write("calls", "")
+        self.finish(self.start(*words))
+        self.assertEqual(len({call[0] for call in self.calls()}), VERTICES)
+
     def test_every_fact_belongs_to_the_job(self) -> None:
         def start_with_facts(last: int) -> Started:
             facts = " ".join(f"edge({vertex}, {vertex + 1})." for vertex in [*range(1000, 1030), last])

@@ -4,12 +4,46 @@
 #include <regex>
 #include <stdexcept>
 
-#include "runtime/base/value_text.h"
-
 namespace gyre::reference {
 namespace {
 
 using enum Operation;
+
+/// SplitMix64 over a value's words. A record has its branch and its fields, and an inner one only its hash.
+Word hash(Word value, TypeId type, const TypeTable& types, const ValuePool& pool) {
+  Row words;
+  const auto spell = [&](Word leaf, TypeId own) {
+    if (types[own].kind != Kind::Symbol) return words.push_back(leaf);
+    const std::string_view text = pool.symbol(leaf);
+    words.push_back(text.size());
+    for (size_t place = 0; place < text.size(); ++place) {
+      if (place % 8 == 0) words.push_back(0);
+      words.back() |= Word{static_cast<uint8_t>(text[place])} << (8 * (place % 8));
+    }
+  };
+  const auto is_record = [&](Word word, TypeId own) {
+    return types[own].kind == Kind::Record && word != kNil;
+  };
+  if (is_record(value, type)) {
+    auto field = pool.record(value).begin();
+    const Word branch = types[type].algebraic ? *field++ : 0;
+    words.push_back(branch + 1);
+    for (const Attribute& declared : types[type].branches[branch].fields) {
+      const Word word = *field++;
+      spell(is_record(word, declared.type) ? hash(word, declared.type, types, pool) : word, declared.type);
+    }
+  } else {
+    spell(value, type);
+  }
+  Word state = 0;
+  for (const Word word : words) {
+    state = (state ^ word) + 0x9E3779B97F4A7C15U;
+    for (const auto& [shift, factor] :
+         {std::pair<Word, Word>{30, 0xBF58476D1CE4E5B9U}, {27, 0x94D049BB133111EBU}, {31, 1}})
+      state = (state ^ (state >> shift)) * factor;
+  }
+  return state / 2;
+}
 
 bool fits_number(Wide value) { return value >= INT64_MIN && value <= INT64_MAX; }
 
@@ -60,7 +94,7 @@ std::optional<Word> Operations::apply(Operation operation, TypeId type, const Ro
   if (operation == Min) return compare(first, last, type) < 0 ? first : last;
   if (operation == Max) return compare(first, last, type) < 0 ? last : first;
   if (operation == Ordinal || operation == Reinterpret) return first;
-  if (operation == Hash) return std::hash<std::string>{}(literal_text(first, type, types_, pool_));
+  if (operation == Hash) return hash(first, type, types_, pool_);
   if (operation == ToString) return pool_.intern_symbol(to_text(first, kind));
   if (kind == Kind::Symbol) return on_symbols(operation, operands);
   if (kind == Kind::Float) return on_floats(operation, to_float(first), to_float(last));
