@@ -161,7 +161,8 @@ std::vector<Group> factor(Rewritten& rewritten, Group group, Pivots& pivots, Ask
     (rule.head == reached ? search : answers).rules.push_back(std::move(rule));
   }
   if (!as_one_group) return {std::move(search), std::move(answers)};
-  search.relations.push_back(relation);
+  // Pivots are found from the first relation, which must read the others.
+  search.relations.insert(search.relations.begin(), relation);
   search.rules.insert(search.rules.end(), answers.rules.begin(), answers.rules.end());
   return {std::move(search)};
 }

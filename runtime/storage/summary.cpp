@@ -50,7 +50,8 @@ Summary::Summary(Environment& environment, const SummaryKey& key, std::span<cons
       cutoffs_(key.cutoffs),
       columns_(columns),
       folded_(columns[key.folded]),
-      sink_{key.fold.value_or(FoldKind::Count), key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
+      sink_{key.fold.value_or(FoldKind::Count),
+            key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
       rows_(rows) {
   if (key.fold && !cutoffs_.empty()) {
     add_sorted_levels(count);
@@ -68,7 +69,7 @@ bool Summary::is_easier(size_t cutoff, Word left, Word right) const {
   if (cutoffs_[cutoff].passes_greater) std::swap(left, right);
   const ColumnLayout& column = columns_[cutoffs_[cutoff].position].layout;
   return is_numeric(column.kind) ? to_sortable(column.kind, left) < to_sortable(column.kind, right)
-                                 : std::is_lt(compare_values(left, right, column.type, environment_.types, environment_.pool));
+                                 : std::is_lt(environment_.order(left, right, column.type));
 }
 
 bool Summary::passes(size_t cutoff, Word value, Word limit) const {
@@ -130,7 +131,8 @@ void Summary::add_sorted_levels(size_t count) {
   });
   for (size_t size = rows_at(1); size <= count; size *= rows_at(1)) {
     environment_.cancellation.throw_if_requested();
-    const Level& level = levels_.emplace_back(Level{{environment_.memory, count}, {environment_.memory, count}});
+    const Level& level =
+        levels_.emplace_back(Level{{environment_.memory, count}, {environment_.memory, count}});
     std::vector<uint32_t> filled((count / size) + 1);
     for (const auto& [value, row] : std::span(sorted.data(), count)) {
       const size_t place = (row / size * size) + filled[row / size]++;
@@ -143,7 +145,8 @@ void Summary::add_sorted_levels(size_t count) {
 
 /// Of the largest block that starts at `begin` and lies within the run.
 size_t Summary::highest_level(size_t begin, size_t end) const {
-  return static_cast<size_t>(std::min<int>(std::countr_zero(begin), std::bit_width(end - begin) - 1)) / kLevelBits;
+  return static_cast<size_t>(std::min<int>(std::countr_zero(begin), std::bit_width(end - begin) - 1)) /
+         kLevelBits;
 }
 
 size_t Summary::seek(size_t begin, size_t end, const Word* limits) const {
@@ -165,7 +168,8 @@ Accumulator Summary::fold(size_t begin, size_t end, const Word* limits) const {
       const Level& own = levels_[level - 1];
       const std::span values(&own.values[begin], rows_at(level));
       const auto passing = static_cast<size_t>(
-          std::ranges::partition_point(values, [&](Word value) { return passes(0, value, *limits); }) - values.begin());
+          std::ranges::partition_point(values, [&](Word value) { return passes(0, value, *limits); }) -
+          values.begin());
       if (passing > 0) combine(result, own.totals[begin + passing - 1], sink_, environment_);
     } else if (may_pass(0, begin, limits)) {
       combine(result, total(level, begin), sink_, environment_);
@@ -185,7 +189,10 @@ struct Summaries::Groups {
 };
 
 Summaries::Summaries(Environment& environment, const SummaryKey& key, std::vector<PackedColumn> columns)
-    : environment_(environment), key_(key), columns_(std::move(columns)), groups_(std::make_unique<Groups>()) {}
+    : environment_(environment),
+      key_(key),
+      columns_(std::move(columns)),
+      groups_(std::make_unique<Groups>()) {}
 
 Summaries::~Summaries() = default;
 

@@ -113,6 +113,13 @@ class RewritesTest(unittest.TestCase):
         self.check(PATH + RIGHT + query + ".input s", CONSTANTS)
         self.check(PATH + LEFT + query + "s(FIRST). .iterate 1 { next s(y) :- s(x), e(x, y). }", without=[CONSTANTS])
 
+    def test_a_search_from_derived_values_is_decomposed(self) -> None:
+        self.check(PATH + RIGHT + PER_VERTEX + "r(x, n) :- w(x, _, 3), n = count : p(x, _).",
+                   "by a search from each", "search of p is computed for up to 64 values of a")
+
+    def test_values_that_the_recursion_has_anyway(self) -> None:
+        self.check(PATH + LEFT + PER_VERTEX + "r(x, n) :- e(x, _), n = count : p(x, _).", without=[CONSTANTS])
+
     def test_constants_that_cannot_be_pushed(self) -> None:
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v) ; p(v, v).", without=[CONSTANTS])
         self.check(PATH + LEFT + ONE + "r(v) :- p(FIRST, v). .printsize p", without=[CONSTANTS])
