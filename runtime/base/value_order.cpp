@@ -113,7 +113,7 @@ class ValueOrder::Ranks {
 
   /// Where there is no room, the smallest aligned range of ranks that is sparse enough is spread evenly. That
   /// takes logarithmic time on average (Bender, Cole, Demaine, Farach-Colton and Zito, 2002).
-  static void give_rank(Sorted& sorted, Sorted::iterator entry) {
+  static void give_rank(Sorted& sorted, const Sorted::iterator& entry) {
     auto first = entry;
     auto end = std::next(entry);
     const Word below = first == sorted.begin() ? 0 : std::prev(first)->rank;
