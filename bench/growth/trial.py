@@ -49,7 +49,7 @@ class Trial:
         with tempfile.TemporaryDirectory() as folder:
             self._run(case, size, Path(folder), "--profile", "profile.json")
             profile = json.loads(Path(folder, "profile.json").read_text())
-        return sum(plan.get("rounds", 0) + sum(step["rows"] for step in plan["by_step"] if step)
+        return sum(plan["rounds"] + sum(step["rows"] for step in plan["by_step"] if step)
                    for rule in profile["rules"] for plan in rule["plans"])
 
     def _run(self, case: Case, size: int, folder: Path, *options: str) -> None:

@@ -64,6 +64,9 @@ class Application {
     const Value last = operands_.back();
     switch (operation_) {
       case Operation::Add:
+        if (const auto* sink = std::get_if<MicrostepSink>(&out_.plan.schedule.tasks[out_.task].sink);
+            sink != nullptr && sink->needs_small_values)
+          out_.give_up_if((first | last) >= MicrostepSink::kSmall);
         if (out_.is_exact && kind_ == Kind::Unsigned) fail_if(first + last < first);
         return checked(Op::Add, Op::AddOverflows, first, last);
       case Operation::Subtract:

@@ -49,11 +49,16 @@ enum class Jump : uint8_t {
   Anywhere,     ///< Also at a row that is replaced later, or by way of an overflow.
 };
 
+struct Arithmetic {
+  bool wraps = false;     ///< `--overflow wrap`
+  bool is_small = false;  ///< Kept values and what is added to them are too small to wrap.
+};
+
 /// The trends of a rule's values with respect to one kept value that the rule reads.
 class Trends {
  public:
-  Trends(const Rule& rule, const Atom& source, std::optional<VariableId> variable, bool wrap)
-      : wrap_(wrap), trends_(rule.variables.size()) {
+  Trends(const Rule& rule, const Atom& source, std::optional<VariableId> variable, Arithmetic arithmetic)
+      : arithmetic_(arithmetic), trends_(rule.variables.size()) {
     if (variable) trends_[*variable] = {Direction::Rising, true};
     VariableSet bound;
     Literals open;
@@ -133,7 +138,8 @@ class Trends {
     if (operation == Operation::Min || operation == Operation::Max)
       return weakened(added(of(first), of(last)));
     if (operation == Operation::ToFloat && first.type != kSymbolType) return of(first);
-    if (first.type != kFloatType && (first.type != kNumberType || wrap_)) return kUnknown;
+    const bool adds_small = arithmetic_.is_small && operation == Operation::Add && (of(first).steady() || of(last).steady());
+    if (first.type != kFloatType && (first.type != kNumberType || arithmetic_.wraps) && !adds_small) return kUnknown;
     if (operation == Operation::Add) return added(of(first), of(last));
     if (operation == Operation::Subtract) return added(of(first), reversed(of(last)));
     if (operation == Operation::Negate) return reversed(of(first));
@@ -143,14 +149,14 @@ class Trends {
     return kUnknown;
   }
 
-  bool wrap_;
+  Arithmetic arithmetic_;
   IdVector<VariableId, Trend> trends_;
   Literals conditions_;
 };
 
 /// A better row first differs in some kept column. For each such column, with the later ones arbitrary, the
 /// head's kept columns must become no worse, from left to right, until one surely becomes better.
-bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewritten) {
+bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewritten, Arithmetic arithmetic) {
   const Keep& keep = *rewritten.program.relations[source.relation].keep;
   const std::optional<Keep>& head_keep = rewritten.program.relations[rule.head].keep;
   const Columns head_values = head_keep ? head_keep->columns : Columns();
@@ -159,12 +165,12 @@ bool is_monotone_in(const Rule& rule, const Atom& source, const Rewritten& rewri
     const Term& term = source.terms[column];
     const bool leads = trends.empty();
     if (is_wildcard(term)) {
-      trends.emplace_back(rule, source, std::nullopt, rewritten.wrap);
+      trends.emplace_back(rule, source, std::nullopt, arithmetic);
       continue;
     }
     const VariableId* variable = as_variable(term);
     if (variable == nullptr || columns_with(source, *variable).size() > 1) return false;
-    const Trends& own = trends.emplace_back(rule, source, *variable, rewritten.wrap);
+    const Trends& own = trends.emplace_back(rule, source, *variable, arithmetic);
     const Direction improving = keep.merge == Merge::Greatest ? Direction::Rising : Direction::Falling;
     if (!own.conditions_survive(leads ? std::optional(improving) : std::nullopt)) return false;
     // Otherwise a jump only turns `inf` into NaN, and that shows in the result.
@@ -193,9 +199,7 @@ std::string position_of(const Rewritten& rewritten, const Rule& rule) {
   return excerpt(rewritten.program.sources, rule.span).position;
 }
 
-}  // namespace
-
-std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Group& group) {
+std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Group& group, bool is_small) {
   for (const RelationId relation : group.relations) {
     const Relation& declared = rewritten.program.relations[relation];
     if (!declared.choice_domains.empty()) return fmt::format("{} has a choice-domain", declared.schema.name);
@@ -211,7 +215,7 @@ std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Gr
       if (atom == nullptr || !has(group.relations, atom->relation) ||
           !rewritten.program.relations[atom->relation].keep)
         continue;
-      if (!is_monotone_in(rule, *atom, rewritten)) {
+      if (!is_monotone_in(rule, *atom, rewritten, {rewritten.wrap, is_small})) {
         return fmt::format(
             "in the rule at {}, a better row of {} may not give a result that is at least as good",
             position_of(rewritten, rule), rewritten.name_of(atom->relation));
@@ -219,6 +223,16 @@ std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Gr
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> why_not_monotone(const Rewritten& rewritten, const Group& group) {
+  return why_not_monotone(rewritten, group, false);
+}
+
+bool needs_small_values(const Rewritten& rewritten, const Group& group) {
+  return why_not_monotone(rewritten, group) && !why_not_microsteps(rewritten, group);
 }
 
 std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, const Group& group) {
@@ -229,7 +243,7 @@ std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, cons
       if (!keep || !has(group.relations, atom.relation)) return;
       for (const uint32_t column : keep->columns) {
         if (const VariableId* kept = as_variable(atom.terms[column]))
-          jump = std::max(jump, Trends(rule, atom, *kept, rewritten.wrap).jump(rule, *kept, keep->merge));
+          jump = std::max(jump, Trends(rule, atom, *kept, {rewritten.wrap}).jump(rule, *kept, keep->merge));
       }
     });
   }
@@ -239,7 +253,7 @@ std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, cons
 }
 
 std::optional<std::string> why_not_microsteps(const Rewritten& rewritten, const Group& group) {
-  if (std::optional<std::string> reason = why_not_monotone(rewritten, group)) return reason;
+  if (std::optional<std::string> reason = why_not_monotone(rewritten, group, true)) return reason;
   if (group.relations.size() > 1) return "several relations are recursive together";
   const RelationId relation = group.relations.front();
   if (rewritten.program.relations[relation].schema.columns.empty()) return "its relation has no columns";

@@ -17,4 +17,7 @@ std::vector<Word> values_that_void_monotonicity(const Rewritten& rewritten, cons
 /// Why it may not run as microsteps: it must be monotone, and one relation that each rule reads at most once.
 std::optional<std::string> why_not_microsteps(const Rewritten& rewritten, const logical::Group& group);
 
+/// Whether it may run as microsteps only while its sums cannot wrap, as those of `unsigned` would.
+bool needs_small_values(const Rewritten& rewritten, const logical::Group& group);
+
 }  // namespace gyre

@@ -182,13 +182,14 @@ void GroupScheduler::add_versions(size_t rule, Strategy strategy, Loop& loop) {
     plan_.schedule.tasks[version].covered_by = earlier;
     loop.step.push_back({Run{version}});
     if (!has(earlier, atom->relation)) earlier.push_back(atom->relation);
-    if (has_microsteps_) loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head}, atom));
+    if (has_microsteps_) loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head, needs_small_values_}, atom));
   }
 }
 
 Loop GroupScheduler::make_loop() {
   Loop loop;
   choose_strategy(loop);
+  needs_small_values_ = loop.can_fail = needs_small_values(plan_.rewritten, group_);
   add_subsumption(loop.step);
   const std::vector<Word> sensitive = values_that_void_monotonicity(plan_.rewritten, group_);
   for (const RelationId relation : group_.relations) {

@@ -35,6 +35,7 @@ class GroupScheduler {
   std::vector<RuleTasks> tasks_;
   std::optional<Loop> loop_;
   bool has_microsteps_ = false;
+  bool needs_small_values_ = false;
 };
 
 inline void append(Ops& ops, Ops more) { std::ranges::move(more, std::back_inserter(ops)); }

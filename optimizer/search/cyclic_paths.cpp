@@ -51,18 +51,26 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
   }
 }
 
-/// Offered where the atom's rows for a known value are many, perhaps only at a hub.
+/// It needs indexes of its own, and so is offered only where the atom would yield its rows many times over, or
+/// where each atom has a hub with a good part of its rows.
 void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                                 std::vector<PartialJoin>& options) const {
-  constexpr double kLongList = 16;
+  constexpr double kManyTimes = 64;
   constexpr size_t kMostLists = 4;
   const auto is_joined = [&](const View& list) {
     return std::ranges::includes(indexable_columns(list), list.known) &&
            std::ranges::any_of(list.known, [&](uint32_t column) { return as_variable(list.atom->terms[column]); });
   };
-  if (query_.audited != nullptr || needs.ordered || !join.narrowed.empty() || !is_joined(atom) ||
-      extend({}, cost_of(join, atom, atom.known), statistics_).rows < kLongList)
-    return;
+  if (query_.audited != nullptr || needs.ordered || !join.narrowed.empty() || !is_joined(atom)) return;
+  CostTerm plain = cost_of(join, atom, atom.known);
+  plain.subject = subject_of(*atom.literal, plain);
+  const double yield = extend(join.estimate, plain, statistics_).rows;
+  const bool yields_much = yield > kManyTimes * (join.estimate.rows + statistics_.rows(atom.read));
+  const auto is_worthwhile = [&](const View& list) {
+    return is_joined(list) && (yields_much || statistics_.spread(list.read, list.known).crowding >
+                                                  kManyTimes + (statistics_.rows(list.read) / kManyTimes));
+  };
+  if (!is_worthwhile(atom)) return;
   for (const uint32_t shared : atom.free) {
     Narrowest step{{}, atom.variable(shared)};
     Literals atoms;
@@ -72,7 +80,7 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
       const Columns columns = written != nullptr ? columns_with(*written, step.variable) : Columns();
       if (columns.empty() || atoms.size() == kMostLists) continue;
       const View list = view(join, *literal);
-      if (!is_joined(list) || !contains(indexable_columns(list), columns.front())) continue;
+      if (!is_worthwhile(list) || !contains(indexable_columns(list), columns.front())) continue;
       IndexKey key = grouping_of(list, list.known);
       key.columns.push_back(columns.front());
       Path path = probe(join, list, new_index(list, std::move(key), {.distinct = true}), {}).value();

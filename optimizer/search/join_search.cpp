@@ -344,69 +344,10 @@ class JoinSearch {
   int nesting_ = 0;
 };
 
-/// Relations of a million rows, but for one, in which each value of a column has about ten.
-class AssumedStatistics final : public Statistics {
- public:
-  AssumedStatistics(const Plan& plan, std::optional<Read> small, bool indexed,
-                    const RelationColumns& few_valued)
-      : plan_(plan), small_(small), indexed_(indexed), few_valued_(few_valued) {}
-
-  double rows(Read read) override {
-    const Columns& keys = plan_.schedule.relations[read.relation].layout.keys;
-    if (keys.empty()) return 1;
-    const auto has_few = [&](uint32_t column) { return few_valued_.contains({read.relation, column}); };
-    return read == small_ || std::ranges::all_of(keys, has_few) ? kFew : keys.size() == 1 ? 1e5 : 1e6;
-  }
-  double distinct(Read read, uint32_t column) override {
-    return std::min(rows(read), few_valued_.contains({read.relation, column}) ? kFew : 1e5);
-  }
-
-  /// Perhaps with each column leading an index, as when other rules have built them.
-  const std::vector<IndexKey>& indexes(Read read) override {
-    std::vector<IndexKey>& keys = indexes_[read];
-    if (!keys.empty()) return keys;
-    const RelationLayout& layout = plan_.schedule.relations[read.relation].layout;
-    for (uint32_t column = 0; indexed_ && layout.storage == Storage::Flat && column < layout.arity();
-         ++column) {
-      Columns& columns = keys.emplace_back(IndexKey{layout.all_columns()}).columns;
-      std::rotate(columns.begin(), columns.begin() + column, columns.begin() + column + 1);
-    }
-    return keys;
-  }
-
- private:
-  static constexpr double kFew = 100;
-
-  const Plan& plan_;
-  std::optional<Read> small_;
-  bool indexed_;
-  const RelationColumns& few_valued_;
-  std::map<Read, std::vector<IndexKey>> indexes_;
-};
-
 }  // namespace
 
 Join find_join(const Plan& plan, TaskId task, Statistics& statistics) {
   return JoinSearch(plan, task, statistics).find();
-}
-
-std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationColumns& few_valued) {
-  constexpr size_t kMostVariants = 6;
-  std::vector<Join> variants;
-  const auto add = [&](std::optional<Read> small, bool indexed) {
-    AssumedStatistics statistics(plan, small, indexed, few_valued);
-    Join join = find_join(plan, task, statistics);
-    if (variants.size() < kMostVariants && std::ranges::count(variants, join.steps, &Join::steps) == 0)
-      variants.push_back(std::move(join));
-  };
-  const Query& query = plan.queries[task];
-  const bool resumes = query.delta_version == Version::Fresh;
-  add(resumes ? std::optional(query.read_of(*query.delta)) : std::nullopt, resumes);
-  if (query.audited != nullptr || resumes) return variants;
-  if (query.delta != nullptr) add(query.read_of(*query.delta), false);
-  add(std::nullopt, true);
-  for (const Read read : plan.schedule.tasks[task].required) add(read, false);
-  return variants;
 }
 
 }  // namespace gyre

@@ -50,6 +50,7 @@ class Microsteps {
         relation_(loop.transitions.front().relation),
         scheduled_(frame.context.schedule.relations[relation_]),
         layout_(scheduled_.layout),
+        needs_small_values_(std::get<MicrostepSink>(frame.context.schedule.tasks[loop.microsteps.front()].sink).needs_small_values),
         is_topological_(key_order != nullptr),
         value_order_(is_topological_ ? nullptr
                                      : ranking_of_values(frame.context.environment,
@@ -121,8 +122,17 @@ class Microsteps {
     return array_ != nullptr && array_->first_value(row[layout_.keys.front()]) != row[layout_.values.front()];
   }
 
+  /// Supersteps would follow such a row even if it is beaten before its turn here.
+  [[nodiscard]] bool has_large_value(const CodeRow& row) const {
+    return std::ranges::any_of(layout_.values, [&](uint32_t column) {
+      const ColumnLayout& own = layout_.columns[column];
+      return own.kind <= Kind::Unsigned && frame_.context.environment.decode(own, row[column]) >= MicrostepSink::kSmall;
+    });
+  }
+
   void pile_working_set() {
     for_each_row(frame_.store({relation_, Version::Working}).rows(), [&](const CodeRow& row) {
+      if (needs_small_values_ && has_large_value(row)) gave_up_ = true;
       if (ranking_ == nullptr) return pile_.add(row.data());
       CodeRow ranked = row;
       ranked.push_back(ranking_->rank(row.data(), 0));
@@ -274,6 +284,7 @@ class Microsteps {
   const RelationId relation_;
   const ScheduledRelation& scheduled_;
   const RelationLayout& layout_;
+  const bool needs_small_values_;
   const bool is_topological_;
   const std::unique_ptr<Ranking> value_order_;
   const Ranking* ranking_;

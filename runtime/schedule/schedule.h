@@ -22,7 +22,11 @@ struct MergeSink {
 };
 /// Merges them into the solution set at once, and queues those that change it.
 struct MicrostepSink {
+  /// No order of the work can then add up enough of them to wrap.
+  static constexpr Word kSmall = Word{1} << 30U;
+
   RelationId relation;
+  bool needs_small_values = false;  ///< It gives up at a kept value or an added integer that is not below `kSmall`.
 };
 /// Reduces them to one value, for the tasks that name this one as a prelude.
 struct FoldSink {

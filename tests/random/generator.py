@@ -43,7 +43,7 @@ def generate(seed: int) -> Case:
         rewrite_shapes.reduced_recursion: 5 * closure, rewrite_shapes.infinite_costs: 1.5,
         rewrite_shapes.numbered_equivalence: 0 if b.large else 0.5,
         orders.deep_paths: 0 if b.large else 0.7, orders.ties: 0 if b.wide else 1.5,
-        orders.connected_sides: 0 if b.wide else 1.5,
+        orders.connected_sides: 0 if b.wide else 1.5, orders.wrapping_paths: 0 if b.vertex.type == "Pair" else 1,
         demand.asked_closure: 4 * dense,
         blocks.free_block: 3, blocks.page_rank: 1.2, blocks.messages: 1, blocks.peeling: 0.7,
     }

@@ -1,9 +1,9 @@
 """Programs whose work the engine cuts down by an order of its own, or by comparing rows with only one other."""
 from tests.random.bodies import narrowing
 from tests.random.builder import Builder
-from tests.random.data import existing, fill, graph
+from tests.random.data import existing, fill, given, graph
 from tests.random.recursion import sources
-from tests.random.sorts import EXACT, SMALL, SYMBOL, WEIGHT
+from tests.random.sorts import EXACT, SMALL, SYMBOL, UNSIGNED, WEIGHT, unsigneds
 from tests.random.strata import consume
 
 
@@ -31,6 +31,17 @@ def deep_paths(b: Builder) -> None:
     b.rule(f"{best}({y}, {later.format(f'c {sign} {weight}')})", f"{best}({x}, {read})", f"{edge}(x, y, w)",
            *[f"({guard} ; x % 7 != 0)"] * b.pick(0, 0, 1))
     b.say(f".output {best}")
+
+
+def wrapping_paths(b: Builder) -> None:
+    """Sums of `unsigned`, which microsteps may follow only while they cannot wrap. The edges lead forward."""
+    weight = unsigneds([0, 1, 2, 3, 5, 9] * 4 + [b.pick(7, 2**30, 2**63, 2**64 - 2)])
+    best = b.declare_keep("best", [b.vertex], [UNSIGNED], b.pick("min", "max"))
+    edge = given(b, b.vertex, b.vertex, weight)
+    b.rule(best("x", b.pick("0u", "w", f"{2**64 - 1}u")), edge("x", "_", "w"))
+    b.rule(best("x", "0u"), sources(b, "x"))
+    b.rule(best("y", "c + w"), best("x", "c"), edge("x", "y", "w"), "to_string(x) < to_string(y)")
+    b.show(best)
 
 
 def ties(b: Builder) -> None:

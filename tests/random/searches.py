@@ -145,7 +145,7 @@ def field_join(b: Builder) -> None:
 
 def cycle_at_a_hub(b: Builder) -> None:
     """The edges are computed, so that their columns have no ids."""
-    last = b.pick(60, 120)
+    last = b.pick(60, 250, 250)
     edge = b.declare("hub", [TIME, TIME, GROUP])
     for ends in (("0", "i"), ("i", "0"), ("i", f"(i * {b.pick(1, 3)} + 1) % {last}")):
         b.rule(edge(*ends, b.pick("0", "i % 2")), f"i = range(1, {last})")
