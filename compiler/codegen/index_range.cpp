@@ -140,6 +140,12 @@ void IndexRange::narrow_to(size_t position, Value code) {
       is_whole_row ? begin + 1 : partition_point([&](Value row) { return code_at(row, position) <= code; });
 }
 
+void IndexRange::require(Value code) {
+  const Value row = partition_point([&](Value middle) { return code_at(middle, probe_.known) < code; });
+  out_.reject_if(equal(row, end));
+  out_.reject_if(differs(code_at(row, probe_.known), code));
+}
+
 void IndexRange::search_if_exact(const std::function<void()>& search) {
   const Block failed = ir_.block();
   const Block after = ir_.block();

@@ -50,6 +50,9 @@ class IndexRange {
   /// operation is not exact there, the search is left out and `is_exact` becomes false.
   void search_if_exact(const std::function<void()>& search);
 
+  /// Rejects the binding unless a row has this code in the column after the known ones.
+  void require(Value code);
+
   /// Null where the rows are too few for one, or scanning them is still cheaper.
   Value summary(const SummaryKey& key);
   /// Stack memory with those of the cutoffs.

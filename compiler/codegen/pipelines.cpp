@@ -28,8 +28,7 @@ bool reads_summary(const Step& step) {
 /// Leaves out what preludes read.
 void add_reads(const Emitter& out, std::span<const Step> steps, std::vector<Read>& reads) {
   for (const Step& step : steps) {
-    if (const auto* atom = std::get_if<logical::Atom>(&step.literal->node)) reads.push_back(out.query.read_of(*atom));
-    if (const auto* both = std::get_if<Intersect>(&step.node)) reads.push_back(both->marked.read);
+    for (const logical::Atom* atom : atoms_of(step)) reads.push_back(out.query.read_of(*atom));
     if (const auto* fold = std::get_if<Fold>(&step.node)) add_reads(out, fold->body, reads);
   }
 }

@@ -99,7 +99,14 @@ void emit_narrowest(Emitter& out, const physical::Narrowest& step) {
       value.set(keeps_ids ? datum.value : to_word(out, datum));
     });
   }
-  out.variables[step.variable] = Datum{value.get(), keeps_ids ? domain : std::nullopt};
+  const Datum found{value.get(), keeps_ids ? domain : std::nullopt};
+  for (size_t number = 0; number < lists.size(); ++number) {
+    IndexRange& list = lists[number];
+    ir.when(differs(chosen.get(), number), Odds::Even, [&] {
+      list.require(to_code(out, found, list.layout().columns[list.column_at(step.probes[number].known)]));
+    });
+  }
+  out.variables[step.variable] = found;
 }
 
 Intersection::Intersection(Emitter& out)
@@ -147,11 +154,7 @@ Value Intersection::emit(const physical::Intersect& both) {
   const Value rows = ir.select(searches, marked.rows, scanned.rows);
   const Value id =
       load_id(ir, rows, out_.open_shared_loop(ir.value(0), ir.select(searches, marked.end, scanned.end)));
-  ir.when(searches, Odds::Rare, [&] {
-    const Value row = scanned.partition_point([&](Value middle) { return scanned.code_at(middle, 1) < id; });
-    out_.reject_if(equal(row, scanned.end));
-    out_.reject_if(differs(scanned.code_at(row, 1), id));
-  });
+  ir.when(searches, Odds::Rare, [&] { scanned.require(id); });
   out_.reject_if(equal((ir.load(ir.at(bits_, (id >> 6) * sizeof(Word))) >> (id & 63)) & 1, 0));
   bind_column(out_, *both.scanned.atom, scanned.layout(), column, id);
   return length;

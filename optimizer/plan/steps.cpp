@@ -183,6 +183,13 @@ class StepPrinter {
 
 }  // namespace
 
+std::vector<const logical::Atom*> atoms_of(const Step& step) {
+  if (const auto* both = std::get_if<Intersect>(&step.node)) return {both->scanned.atom, both->marked.atom};
+  if (const auto* narrowest = std::get_if<Narrowest>(&step.node)) return mapped(narrowest->probes, &Probe::atom);
+  if (const auto* atom = std::get_if<logical::Atom>(&step.literal->node)) return {atom};
+  return {};
+}
+
 logical::VariableSet variables_of(const Step& step) {
   if (const auto* narrowest = std::get_if<Narrowest>(&step.node)) return {narrowest->variable};
   if (const auto* drive = std::get_if<Drive>(&step.node); drive != nullptr && drive->driver.has_keys_only())

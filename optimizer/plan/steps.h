@@ -100,8 +100,8 @@ struct Intersect {
   bool operator==(const Intersect&) const = default;
 };
 
-/// Binds a variable that several atoms have, from the one with the fewest rows for what is known. Each probe
-/// has it after its known columns. The atoms themselves come later.
+/// Loops over the values of a variable that several atoms share, taking them from the one with the fewest rows for
+/// what is known. Each probe has it after its known columns. Atoms with other free variables come again later.
 struct Narrowest {
   std::vector<Probe> probes;
   logical::VariableId variable;
@@ -182,6 +182,9 @@ inline bool is_loop(const Step& step) {
          std::holds_alternative<Probe>(step.node) || std::holds_alternative<Intersect>(step.node) ||
          std::holds_alternative<Narrowest>(step.node);
 }
+
+/// Those that it reads, not counting any nested steps.
+std::vector<const logical::Atom*> atoms_of(const Step& step);
 
 /// Those that are known after the step.
 logical::VariableSet variables_of(const Step& step);

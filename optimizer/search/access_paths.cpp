@@ -191,8 +191,6 @@ bool AccessPaths::place_check(PartialJoin& join, const Literal& literal, ScopeNe
   path.cost.most_matches = 1;
   if (!by_key || negated) path.step = {Exists{{std::move(path.step)}, negated}, &literal};
   if (negated) path.cost = {.selectivity = 0.7, .nested = {std::move(path.cost)}};
-  // The variable may well have come from this very atom.
-  if (std::erase(join.narrowed, &literal) > 0) path.cost = {.selectivity = 0.7, .nested = {std::move(path.cost)}};
   take(join, atom, std::move(path), atom.free);
   return true;
 }
@@ -283,7 +281,6 @@ void AccessPaths::add_loops(const PartialJoin& join, const Literal& literal, Sco
   const auto add = [&](Path path) {
     PartialJoin& option = options.emplace_back(join);
     option.close(&literal);
-    std::erase(option.narrowed, &literal);
     take(option, atom, std::move(path), atom.free);
   };
   add(cheapest_probe(join, atom, needs));

@@ -14,7 +14,7 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
     return list.layout.storage == Storage::Flat && list.layout.arity() == 2 && list.known.size() == 1 &&
            list.free.size() == 1 && list.layout.columns[list.free.front()].domain;
   };
-  if (join.intersects || !join.narrowed.empty() || query_.audited != nullptr || !is_adjacency(atom)) return;
+  if (join.intersects || query_.audited != nullptr || !is_adjacency(atom)) return;
   const auto is_shared = [&](const Term& term) {
     return is_variable(term, atom.variable(atom.free.front()));
   };
@@ -56,12 +56,13 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
 void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                                 std::vector<PartialJoin>& options) const {
   constexpr double kManyTimes = 64;
+  constexpr double kSearch = 10;
   constexpr size_t kMostLists = 4;
   const auto is_joined = [&](const View& list) {
     return std::ranges::includes(indexable_columns(list), list.known) &&
            std::ranges::any_of(list.known, [&](uint32_t column) { return as_variable(list.atom->terms[column]); });
   };
-  if (query_.audited != nullptr || needs.ordered || !join.narrowed.empty() || !is_joined(atom)) return;
+  if (query_.audited != nullptr || needs.ordered || !is_joined(atom)) return;
   CostTerm plain = cost_of(join, atom, atom.known);
   plain.subject = subject_of(*atom.literal, plain);
   const double yield = extend(join.estimate, plain, statistics_).rows;
@@ -100,6 +101,7 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
     costs.erase(shortest);
     PartialJoin& option = options.emplace_back(join);
     cost.nested.clear();
+    cost.per_match = kSearch;
     for (CostTerm& other : costs) {
       if (option.has_paid_for(other.read.value(), other.index.value())) other.index.reset();
       if (other.index) option.paid_indexes.push_back({other.read.value(), *other.index});
@@ -112,7 +114,9 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
     option.charge(std::move(cost), statistics_);
     ++option.depth;
     option.bind(step.variable, ColumnOf{source.read, source.key.columns[source.known], ++option.atoms});
-    option.narrowed = atoms;
+    for (const Literal* literal : atoms) {
+      if (view(join, *literal).free.size() == 1) option.close(literal);
+    }
     option.add({std::move(step), atoms.front()});
   }
 }

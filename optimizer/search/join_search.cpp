@@ -290,7 +290,6 @@ class JoinSearch {
     PartialJoin inner = join;
     inner.open = pointers_to(aggregate.body);
     inner.steps = {};
-    inner.narrowed.clear();
     inner.cost = {};
     inner.estimate = {join.estimate.rows};
     ++planned_folds_;

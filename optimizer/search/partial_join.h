@@ -58,8 +58,6 @@ struct PartialJoin {
   uint32_t depth = 0;
   uint32_t atoms = 0;  ///< Numbers those that have been read, in this scope and the enclosing ones.
   bool intersects = false;
-  /// Atoms that a Narrowest step has taken a variable from, and that are still open.
-  logical::Literals narrowed;
   bool has_failed = false;  ///< In an audit: past the step that must fail.
 
   [[nodiscard]] bool has_paid_for(Read read, const IndexKey& key) const {

@@ -15,7 +15,7 @@ bool may_take_long(const Step& step) {
 /// Those that the step reads or binds.
 VariableSet used_by(const Step& step) {
   VariableSet used = variables_of(*step.literal);
-  if (const auto* both = std::get_if<Intersect>(&step.node)) used.merge(variables_of(Literal{*both->marked.atom, {}}));
+  for (const Atom* atom : atoms_of(step)) used.merge(variables_of(Literal{*atom, {}}));
   return used;
 }
 

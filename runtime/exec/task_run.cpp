@@ -24,6 +24,13 @@ constexpr double kMorselCost = 30'000;
 constexpr uint64_t kLongLoop = 16'384;
 constexpr uint64_t kLongLoopOfFewRows = 8;
 
+/// A term that reads may have a nested one for the same rows.
+size_t count_reads(const std::vector<CostTerm>& terms) {
+  size_t count = 0;
+  for (const CostTerm& term : terms) count += term.read ? 1 : count_reads(term.nested);
+  return count;
+}
+
 Word address_of(const void* view) { return reinterpret_cast<uintptr_t>(view); }
 
 }  // namespace
@@ -268,8 +275,8 @@ bool TaskRun::attempt() {
   const std::optional<Driver>& driver = use.outline->driver;
   scale_ = driver ? static_cast<double>(frame_.store(driver->read).row_count()) / forecast_->driver_rows : 1;
   const bool has_masks = driver && driver->kind == Driver::Kind::Entries;
-  // With a single step besides the sink there is no other plan.
-  const bool has_choice = !task_.is_order_sensitive && use.outline->cost.size() > 2;
+  // With a single atom there is no other plan.
+  const bool has_choice = !task_.is_order_sensitive && count_reads(use.outline->cost) > 1;
   budget_->begin(has_masks ? static_cast<uint64_t>(scale_ * forecast_->driver_rows /
                                                    frame_.store(driver->read).rows_per_mask()) +
                                  1

@@ -168,7 +168,8 @@ size_t sort_distinct_in_parts(Cell* rows, size_t count, Width width, Environment
 
 size_t sort_distinct(Cell* rows, size_t count, size_t width, Environment& environment) {
   if (width == 0) return std::min<size_t>(count, 1);
-  if (count <= kSplitAbove) return sort_distinct_serially(rows, count, width);
+  // On one thread, parts only serve to look for a cancellation now and then.
+  if (count <= (thread_count() > 1 ? 1 : 8) * kSplitAbove) return sort_distinct_serially(rows, count, width);
   return with_width(width, [&](auto cells) {
     return count_ascending(rows, count, cells) == count
                ? count
