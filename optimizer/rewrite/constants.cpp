@@ -5,6 +5,7 @@
 #include "optimizer/rewrite/either_end.h"
 #include "optimizer/rewrite/factoring.h"
 #include "optimizer/rewrite/hoisting.h"
+#include "optimizer/rewrite/merged_starts.h"
 #include "optimizer/rewrite/unit_readers.h"
 
 namespace gyre {
@@ -60,7 +61,7 @@ class Restriction {
   }
 
   void apply() {
-    if (!restrict_to_constants()) {
+    if (!restrict_to_constants() && !merge_a_column()) {
       // A pivot's values may be nearly all, so another column can still help.
       for (Question& question : questions_) {
         if (question.is_pivot) restrict(question);
@@ -118,6 +119,12 @@ class Restriction {
     }
     if (values.size() == 1) slice(rewritten_, groups_, pivots, values.front());
     return true;
+  }
+
+  bool merge_a_column() {
+    for (uint32_t column = 0; groups_.empty() && column < program_.relations[first_].schema.columns.size(); ++column)
+      groups_ = merge_starts(rewritten_, group_, column, sources_);
+    return !groups_.empty();
   }
 
   void restrict(const Question& question) {

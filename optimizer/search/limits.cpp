@@ -169,7 +169,7 @@ void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) c
       share *= limit.share;
     } else if (position == probe.known && except == nullptr) {
       except = &limit;
-    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual) {
+    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual && probe.cutoffs.size() < 2) {
       probe.cutoffs.push_back({*position, comparator >= Comparator::Greater,
                                comparator == Comparator::LessEqual || comparator == Comparator::GreaterEqual});
       probe.limits.push_back(derived(limit.bound.test->right));

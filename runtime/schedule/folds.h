@@ -32,7 +32,7 @@ struct Cutoff {
 /// What a Summary tells about any run of rows of an index.
 struct SummaryKey {
   /// The fold of the rows that pass the cutoff, if there is one. Without a fold, it finds the first row
-  /// that passes all cutoffs.
+  /// that passes its one or two cutoffs.
   std::optional<FoldKind> fold;
   uint32_t folded = 0;  ///< The position in the index's key of the value.
   std::vector<Cutoff> cutoffs;

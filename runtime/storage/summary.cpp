@@ -13,6 +13,8 @@ constexpr size_t kLevelBits = 3;
 
 constexpr size_t rows_at(size_t level) { return size_t{1} << (kLevelBits * level); }
 
+bool is_sorted(const SummaryKey& key) { return key.cutoffs.size() > (key.fold ? 0 : 1); }
+
 /// Knuth's two-sum: `high` collects what rounding takes from `low`.
 void add_compensated(Accumulator& total, const Accumulator& part) {
   const double left = to_float(total.low);
@@ -49,11 +51,11 @@ Summary::Summary(Environment& environment, const SummaryKey& key, std::span<cons
     : environment_(environment),
       cutoffs_(key.cutoffs),
       columns_(columns),
-      folded_(columns[key.folded]),
-      sink_{key.fold.value_or(FoldKind::Count),
+      folded_(columns[key.fold || cutoffs_.size() < 2 ? key.folded : cutoffs_[1].position]),
+      sink_{key.fold.value_or(cutoffs_.size() > 1 && cutoffs_[1].passes_greater ? FoldKind::Max : FoldKind::Min),
             key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
       rows_(rows) {
-  if (key.fold && !cutoffs_.empty()) {
+  if (is_sorted(key)) {
     add_sorted_levels(count);
   } else {
     while (rows_at(levels_.size() + 1) <= count) key.fold ? add_totals(count) : add_easiest(count);
@@ -76,16 +78,24 @@ bool Summary::passes(size_t cutoff, Word value, Word limit) const {
   return value == limit ? cutoffs_[cutoff].passes_equal : is_easier(cutoff, value, limit);
 }
 
-Word Summary::easiest(size_t cutoff, size_t level, size_t begin) const {
-  return level == 0 ? word_at(columns_[cutoffs_[cutoff].position], begin)
-                    : levels_[level - 1].values[(begin / rows_at(level) * cutoffs_.size()) + cutoff];
+Word Summary::easiest(size_t level, size_t begin) const {
+  return level == 0 ? word_at(columns_[cutoffs_.front().position], begin) : levels_[level - 1].values[begin / rows_at(level)];
 }
 
-bool Summary::may_pass(size_t level, size_t begin, const Word* limits) const {
-  for (size_t cutoff = 0; cutoff < cutoffs_.size(); ++cutoff) {
-    if (!passes(cutoff, easiest(cutoff, level, begin), limits[cutoff])) return false;
-  }
-  return true;
+/// Of the rows of a sorted block that pass the first cutoff.
+Accumulator Summary::passing_total(size_t level, size_t begin, Word limit) const {
+  if (level == 0) return passes(0, easiest(0, begin), limit) ? total(0, begin) : Accumulator();
+  const Level& own = levels_[level - 1];
+  const std::span values(&own.values[begin], rows_at(level));
+  const auto passing = static_cast<size_t>(
+      std::ranges::partition_point(values, [&](Word value) { return passes(0, value, limit); }) - values.begin());
+  return passing > 0 ? own.totals[begin + passing - 1] : Accumulator();
+}
+
+bool Summary::has_passing(size_t level, size_t begin, const Word* limits) const {
+  if (cutoffs_.size() == 1) return passes(0, easiest(level, begin), limits[0]);
+  const Accumulator second = passing_total(level, begin, limits[0]);
+  return second.count > 0 && passes(1, second.low, limits[1]);
 }
 
 Accumulator Summary::total(size_t level, size_t begin) const {
@@ -107,13 +117,10 @@ void Summary::add_totals(size_t count) {
 void Summary::add_easiest(size_t count) {
   const size_t below = levels_.size();
   const size_t size = rows_at(below + 1);
-  Buffer<Word> values(environment_.memory, count / size * cutoffs_.size());
+  Buffer<Word> values(environment_.memory, count / size);
   for (size_t row = 0; row < count / size * size; row += rows_at(below)) {
-    for (size_t cutoff = 0; cutoff < cutoffs_.size(); ++cutoff) {
-      Word& best = values[(row / size * cutoffs_.size()) + cutoff];
-      const Word value = easiest(cutoff, below, row);
-      if (row % size == 0 || is_easier(cutoff, value, best)) best = value;
-    }
+    const Word value = easiest(below, row);
+    if (row % size == 0 || is_easier(0, value, values[row / size])) values[row / size] = value;
   }
   levels_.push_back({std::move(values)});
 }
@@ -125,7 +132,7 @@ void Summary::add_sorted_levels(size_t count) {
     size_t row;
   };
   const Buffer<Entry> sorted(environment_.memory, count);
-  for (size_t row = 0; row < count; ++row) sorted[row] = {easiest(0, 0, row), row};
+  for (size_t row = 0; row < count; ++row) sorted[row] = {easiest(0, row), row};
   std::sort(sorted.data(), sorted.data() + count, [&](const Entry& left, const Entry& right) {
     return left.value == right.value ? left.row < right.row : is_easier(0, left.value, right.value);
   });
@@ -152,7 +159,7 @@ size_t Summary::highest_level(size_t begin, size_t end) const {
 size_t Summary::seek(size_t begin, size_t end, const Word* limits) const {
   while (begin < end) {
     size_t level = highest_level(begin, end);
-    for (; may_pass(level, begin, limits); --level) {
+    for (; has_passing(level, begin, limits); --level) {
       if (level == 0) return begin;
     }
     begin += rows_at(level);
@@ -164,16 +171,7 @@ Accumulator Summary::fold(size_t begin, size_t end, const Word* limits) const {
   Accumulator result;
   for (size_t level = 0; begin < end; begin += rows_at(level)) {
     level = highest_level(begin, end);
-    if (!cutoffs_.empty() && level > 0) {
-      const Level& own = levels_[level - 1];
-      const std::span values(&own.values[begin], rows_at(level));
-      const auto passing = static_cast<size_t>(
-          std::ranges::partition_point(values, [&](Word value) { return passes(0, value, *limits); }) -
-          values.begin());
-      if (passing > 0) combine(result, own.totals[begin + passing - 1], sink_, environment_);
-    } else if (may_pass(0, begin, limits)) {
-      combine(result, total(level, begin), sink_, environment_);
-    }
+    combine(result, cutoffs_.empty() ? total(level, begin) : passing_total(level, begin, *limits), sink_, environment_);
   }
   return result;
 }
@@ -202,7 +200,7 @@ const Summary* Summaries::of(const Cell* rows, size_t count, size_t wanted) {
     // A sum of floats must not depend on which thread came first.
     const bool rounds = (key_.fold == FoldKind::Sum || key_.fold == FoldKind::Mean) &&
                         columns_[key_.folded].layout.kind == Kind::Float;
-    const size_t scans_per_build = key_.fold && !key_.cutoffs.empty() ? 32 : 4;
+    const size_t scans_per_build = is_sorted(key_) ? 32 : 4;
     if (!rounds && (group.scanned += wanted) <= scans_per_build * count) return nullptr;
     const std::lock_guard lock(group.building);
     if (!group.summary) group.summary.emplace(environment_, key_, columns_, rows, count);

@@ -32,8 +32,9 @@ class Summary {
   [[nodiscard]] Accumulator fold(size_t begin, size_t end, const Word* limits) const;
 
  private:
-  /// To seek, a block has for each cutoff the value that passes most easily. To fold, it has its total. To fold with a cutoff,
-  /// it has all its values in the order in which they pass, each with the total up to there.
+  /// To seek, a block has the value that passes most easily. To fold, it has its total. To fold with a cutoff, it
+  /// has all its values in the order in which they pass, each with the total up to there. A second cutoff is
+  /// such a fold: the value that passes it most easily.
   struct Level {
     Buffer<Word> values;
     Buffer<Accumulator> totals;
@@ -42,8 +43,9 @@ class Summary {
   [[nodiscard]] Word word_at(const PackedColumn& column, size_t row) const;
   [[nodiscard]] bool is_easier(size_t cutoff, Word left, Word right) const;
   [[nodiscard]] bool passes(size_t cutoff, Word value, Word limit) const;
-  [[nodiscard]] Word easiest(size_t cutoff, size_t level, size_t begin) const;
-  [[nodiscard]] bool may_pass(size_t level, size_t begin, const Word* limits) const;
+  [[nodiscard]] Word easiest(size_t level, size_t begin) const;
+  [[nodiscard]] Accumulator passing_total(size_t level, size_t begin, Word limit) const;
+  [[nodiscard]] bool has_passing(size_t level, size_t begin, const Word* limits) const;
   [[nodiscard]] Accumulator total(size_t level, size_t begin) const;
   [[nodiscard]] size_t highest_level(size_t begin, size_t end) const;
   void add_totals(size_t count);

@@ -68,13 +68,16 @@ def asked_closure(b: Builder) -> None:
     asked, other = b.shuffled("st")
     for _ in range(b.pick(1, 1, 2)):
         body, atom = points(b, asked), path("s", "t", *"c" * has_cost)
-        kind = b.pick("rows", "rows", "both", "count", "inner", "negated", "twice")
+        kind = b.pick("rows", "rows", "both", "count", "inner", "negated", "twice", "ends", "ends")
         if kind in ("count", "inner"):
             reader = b.declare("read", [b.vertex] * (kind == "count") + [SMALL])
             if kind == "count":
                 b.rule(reader(asked, "n"), *body, f"n = count : {atom}")
             else:
                 b.rule(reader("n"), f"n = count : {{ {', '.join([*body, atom])} }}")
+        elif kind == "ends":
+            reader = b.declare("read", [b.vertex])
+            b.rule(reader(other), *b.pick(body, body, [], [*body, "s != t"]), atom)
         elif kind == "negated":
             reader = b.declare("read", [b.vertex] * 2)
             b.rule(reader("s", "t"), *body, graph(b)("s", "t"), "!" + path("s", "t", *"_" * has_cost))
