@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kAddressCells = sizeof(uintptr_t) / sizeof(Cell);
 constexpr size_t kFirstBlockCells = 256;
+constexpr size_t kMostKeptCells = 2048;
 constexpr size_t kMostBlockCells = size_t{1} << 14U;
 
 /// A large bucket has a further cell before its room, so that no entry straddles two cache lines.
@@ -53,8 +54,12 @@ void BucketPool::release(Cell* entries, unsigned bits) {
 
 void BucketPool::clear() {
   for (Stripe& stripe : stripes_) {
-    stripe.blocks.clear();
     stripe.released = {};
+    if (stripe.blocks.empty()) continue;
+    // A working set is cleared in every superstep, and mostly small.
+    const bool keeps_last = stripe.blocks.back().size() <= kMostKeptCells;
+    stripe.blocks.erase(stripe.blocks.begin(), stripe.blocks.end() - (keeps_last ? 1 : 0));
+    if (keeps_last) std::fill_n(stripe.blocks.back().data(), std::exchange(stripe.used, 0), 0);
   }
 }
 

@@ -89,6 +89,7 @@ TableStore::TableStore(Environment& environment, const RelationLayout& layout)
       pool_(environment.memory, format_.cells),
       buckets_(environment.memory, bucket_count(environment, layout)),
       view_(buckets_.view(this)) {
+  for (const uint32_t column : format_.stored_keys) wide_keys_.push_back(layout.columns[column].wide());
   if (layout.bucket && layout.block && format_.stored_keys.size() == 1 &&
       layout.columns[*layout.block].domain) {
     blocks_ = (capacity_of(environment, layout.columns[*layout.block]) + kBlockSize - 1) / kBlockSize;
@@ -100,20 +101,30 @@ TableStore::~TableStore() {
   for (const Cell bucket : used_buckets()) forget(buckets_[bucket]);
 }
 
-uint64_t TableStore::hash(const Cell* entry) const {
+inline uint64_t TableStore::hash(const Cell* entry) const {
+  if (format_.key_cells == 1) return mix(0, entry[1], false);
   uint64_t hash = 0;
-  for (const uint32_t column : format_.stored_keys) {
-    const bool wide = layout_.columns[column].wide();
-    hash = mix(hash, load_code(entry + format_.offsets[column], wide), wide);
+  const Cell* key = entry + 1;
+  for (const bool wide : wide_keys_) {
+    hash = mix(hash, load_code(key, wide), wide);
+    key += wide ? 2 : 1;
   }
   return hash;
+}
+
+inline Cell* TableStore::find_empty(const Bucket& bucket, const Cell* entry) const {
+  if (bucket.direct()) return entry_at(bucket, entry[1]);
+  const size_t mask = slots_of(bucket) - 1;
+  for (uint64_t slot = hash(entry);; ++slot) {
+    if (Cell* held = entry_at(bucket, slot & mask); held[0] == 0) return held;
+  }
 }
 
 Cell* TableStore::find(const Bucket& bucket, const Cell* entry) const {
   if (bucket.direct()) return entry_at(bucket, entry[1]);
   const size_t mask = slots_of(bucket) - 1;
   const size_t key_cells = format_.key_cells;
-  for (uint64_t slot = key_cells == 1 ? mix(0, entry[1], false) : hash(entry);; ++slot) {
+  for (uint64_t slot = hash(entry);; ++slot) {
     Cell* held = entry_at(bucket, slot & mask);
     if (held[0] == 0) return held;
     size_t cell = 1;
@@ -142,7 +153,7 @@ void TableStore::rebuild(Bucket& bucket, unsigned bits) {
   for (size_t slot = 0, end = slots_of(bucket); slot < end; ++slot) {
     const Cell* entry = entry_at(bucket, slot);
     if (entry[0] == 0) continue;
-    Cell* moved = find(rebuilt, entry);
+    Cell* moved = find_empty(rebuilt, entry);
     for (size_t cell = 0; cell < format_.cells; ++cell) moved[cell] = entry[cell];
     --room;
   }
@@ -158,6 +169,11 @@ unsigned TableStore::bits_for(size_t entries) const {
   return (size_t{2} << bits) >= blocks_ ? static_cast<unsigned>(std::bit_width(blocks_ - 1)) : bits;
 }
 
+void TableStore::grow(Bucket& bucket) {
+  rebuild(bucket,
+          bits_for(bucket.entries() == nullptr ? usual_entries_ : most_entries(slots_of(bucket)) + 1));
+}
+
 void TableStore::grow(size_t number) {
   grow(buckets_[number]);
   buckets_.mark(number, true);
@@ -166,8 +182,7 @@ void TableStore::grow(size_t number) {
 void TableStore::reserve(Bucket& bucket, const Bucket& added) {
   const bool is_new = bucket.entries() == nullptr;
   const size_t room = is_new ? 0 : bucket.room();
-  const size_t offered = added.direct() ? slots_of(added) : most_entries(slots_of(added)) - added.room();
-  if (bucket.direct() || offered <= room) return;
+  if (bucket.direct() || entries_at_most(added) <= room) return;
   size_t absent = 0;
   for (size_t slot = 0, end = slots_of(added); slot < end; ++slot) {
     const Cell* entry = entry_at(added, slot);
@@ -302,7 +317,22 @@ size_t TableStore::count_rows() {
   return total;
 }
 
+/// The median of a few buckets, or less. The next superstep's are likely to be as full.
+void TableStore::note_usual_entries() {
+  constexpr size_t kMostUsualEntries = 56;
+  const std::vector<Cell>& used = used_buckets();
+  std::array<size_t, 5> sample{};
+  if (used.empty()) return;
+  for (size_t place = 0; place < sample.size(); ++place) {
+    const Bucket& bucket = buckets_[used[place * used.size() / sample.size()]];
+    sample[place] = bucket.direct() ? 1 : entries_at_most(bucket);
+  }
+  std::ranges::sort(sample);
+  usual_entries_ = std::clamp<size_t>(sample[sample.size() / 2], 1, kMostUsualEntries);
+}
+
 void TableStore::drop_rows() {
+  note_usual_entries();
   const std::vector<Cell>& used = used_buckets();
   parallel_ranges(used.size(), kChunkRows, [&](size_t begin, size_t end) {
     for (size_t position = begin; position < end; ++position) forget(buckets_[used[position]]);
@@ -311,9 +341,21 @@ void TableStore::drop_rows() {
   buckets_.clear();
 }
 
+size_t TableStore::copy_bucket(size_t number, const Bucket& added) {
+  Bucket& bucket = buckets_[number];
+  bucket.point_to(pool_.allocate(added.bits()), added.shape);
+  std::copy_n(added.entries(), slots_of(added) * format_.cells, bucket.entries());
+  bucket.room() = added.room();
+  buckets_.mark(number, true);
+  return count_slots(bucket, 0, ~size_t{0});
+}
+
 size_t TableStore::merge_bucket(size_t number, TableStore& source, bool overwrite) {
   Bucket& bucket = open(number);
   Bucket& added = source.buckets_[number];
+  if (bucket.entries() == nullptr && layout_.values.empty() && !added.direct() &&
+      added.bits() == bits_for(entries_at_most(added)))
+    return copy_bucket(number, added);
   size_t gained = 0;
   size_t kept = 0;
   bool dropped = false;

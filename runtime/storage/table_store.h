@@ -44,7 +44,10 @@ class TableStore final : public Store {
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
   size_t merge_bucket(size_t number, TableStore& source, bool overwrite);
-  void grow(Bucket& bucket) { rebuild(bucket, bits_for(most_entries(slots_of(bucket)) + 1)); }
+  /// Into an empty bucket. Returns its rows.
+  size_t copy_bucket(size_t number, const Bucket& added);
+  void grow(Bucket& bucket);
+  void note_usual_entries();
 
   /// Small tables fill further: they are most of the memory, and their clusters stay short.
   static size_t most_entries(size_t slots) { return slots <= 64 ? slots * 7 / 8 : slots * 3 / 4; }
@@ -52,12 +55,18 @@ class TableStore final : public Store {
   static size_t slots_of(const Bucket& bucket) {
     return bucket.entries() == nullptr ? 0 : size_t{1} << bucket.bits();
   }
+  /// Exact, unless it is direct.
+  static size_t entries_at_most(const Bucket& bucket) {
+    return bucket.direct() ? slots_of(bucket) : most_entries(slots_of(bucket)) - bucket.room();
+  }
   [[nodiscard]] Cell* entry_at(const Bucket& bucket, size_t slot) const {
     return bucket.entries() + (slot * format_.cells);
   }
   [[nodiscard]] uint64_t hash(const Cell* entry) const;
   /// The entry with this one's key, or the empty one where it would go.
   [[nodiscard]] Cell* find(const Bucket& bucket, const Cell* entry) const;
+  /// The same for a key that is known to be absent.
+  [[nodiscard]] Cell* find_empty(const Bucket& bucket, const Cell* entry) const;
   [[nodiscard]] bool beats(const Cell* offered, const Cell* held, bool overwrite) const;
   /// `held` may be empty.
   void add_held_sum(Cell* entry, const Cell* held) const;
@@ -81,6 +90,8 @@ class TableStore final : public Store {
 
   const TableEntryFormat format_;
   size_t blocks_ = ~size_t{0};  ///< How many keys a bucket can have, if it can become a bitmap.
+  PerColumn<bool> wide_keys_;
+  size_t usual_entries_ = 1;  ///< What a new bucket gets room for.
   BucketPool pool_;
   BucketDirectory buckets_;
   TableView view_;
