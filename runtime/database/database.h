@@ -11,7 +11,8 @@ namespace gyre {
 /// parameters or inputs differ from what it holds, and resumes those that only gained rows. A run that throws
 /// leaves it consistent: what was half done is forgotten.
 ///
-/// It uses the threads of the caller's task arena. One call at a time.
+/// It uses the threads of the caller's task arena. One call at a time, except that on one partition several
+/// threads may read relations at once.
 class Database {
  public:
   Database(ValuePool& pool, const Cancellation& cancellation) : environment_(pool, cancellation) {}
@@ -31,6 +32,9 @@ class Database {
   uint64_t size(const std::string& relation);
   io::BatchProducer rows(const std::string& relation, const std::vector<SortKey>& order = {},
                          std::optional<uint64_t> limit = {});
+
+  /// May count repeats, and is quick. Only for a single process.
+  uint64_t rows_at_most(const std::string& relation) { return whole(relation).row_count(); }
 
   /// The next schedule should keep these, or else it recomputes the relation.
   [[nodiscard]] std::map<std::string, RelationLayout> layouts() const;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "runtime/base/text.h"
 #include "runtime/io/compression.h"
 #include "runtime/io/options.h"
@@ -179,6 +181,7 @@ void check_writable(const Destination& destination) {
 }
 
 struct PendingOutputs::Files {
+  std::mutex mutex;  ///< For `texts`.
   std::vector<std::unique_ptr<OutputFile>> texts;
   PendingDatabases databases;
 };
@@ -196,6 +199,7 @@ void PendingOutputs::write(const Destination& destination, const Schema& schema,
   const std::unique_ptr<TextFormat> format = delimited ? delimited_format(writing) : json_format(writing);
   auto file = std::make_unique<OutputFile>(destination.path, context.cancellation);
   TextWriter(writing, *format, *file).write();
+  const std::lock_guard lock(files_->mutex);
   file->finish(files_->texts.size() >= kMostOpenFiles);
   files_->texts.push_back(std::move(file));
 }

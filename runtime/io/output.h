@@ -56,7 +56,8 @@ class PendingOutputs {
   ~PendingOutputs();
 
   /// Writes the rows in the order given, using the threads of the caller's task arena. Asks for batches in
-  /// roughly ascending order and holds about two for each thread.
+  /// roughly ascending order and holds about two for each thread. Several threads may call it at once, but
+  /// not for SQLite.
   void write(const Destination& destination, const Schema& schema, const Context& context,
              const BatchProducer& rows);
   void commit();

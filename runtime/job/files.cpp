@@ -7,12 +7,15 @@
 namespace gyre {
 namespace {
 
+bool is_text_file(const io::Destination& destination) {
+  return destination.path != io::kStandardStream && destination.format != io::Destination::Format::Sqlite &&
+         !std::filesystem::is_other(destination.path);
+}
+
 /// A second relation would replace the first one's file. A database or a device can take several.
 void claim_file(const io::Destination& destination, const std::string& relation,
                 std::map<std::filesystem::path, std::string>& writers) {
-  if (destination.path == io::kStandardStream || destination.format == io::Destination::Format::Sqlite ||
-      std::filesystem::is_other(destination.path))
-    return;
+  if (!is_text_file(destination)) return;
   const std::string& writer =
       writers
           .emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(destination.path)), relation)
@@ -132,8 +135,49 @@ void Outputs::write_size(uint32_t output, uint64_t size) const {
   }
 }
 
+/// The system takes the bytes of one file from one thread at a time, and slower than several format them.
 void Outputs::write_held(Database& database) {
-  for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) write_held(number, database);
+  // Each takes memory for a sorted copy.
+  constexpr size_t kMostSharingRows = size_t{1} << 22U;
+  const bool may_share =
+      schedule_.partitions == 1 && 2 * database.memory().used() < database.memory().limit();
+  std::vector<uint32_t> together;
+  std::set<RelationId> seen;
+  for (uint32_t number = 0; number < schedule_.outputs.size(); ++number) {
+    const ScheduledOutput& output = schedule_.outputs[number];
+    const RelationId relation = output.directive.relation;
+    if (may_share && !output.directive.size_only && !output.streamed && seen.insert(relation).second &&
+        std::ranges::all_of(destinations_[number], is_text_file) &&
+        database.rows_at_most(schedule_.relations[relation].schema.name) <= kMostSharingRows) {
+      together.push_back(number);
+      continue;
+    }
+    write_side_by_side(std::exchange(together, {}), database);
+    write_held(number, database);
+  }
+  write_side_by_side(together, database);
+}
+
+/// Reports the failure of the first that fails, in their order.
+void Outputs::write_side_by_side(const std::vector<uint32_t>& numbers, Database& database) {
+  constexpr size_t kMostFiles = 4;
+  std::vector<std::exception_ptr> errors(numbers.size());
+  std::atomic<size_t> next = 0;
+  parallel_uneven(std::min({numbers.size(), thread_count(), kMostFiles}), 1, [&](size_t, size_t) {
+    for (size_t position = next++; position < numbers.size(); position = next++) {
+      try {
+        isolated([&] { write_held(numbers[position], database); });
+      } catch (...) {
+        errors[position] = std::current_exception();
+        next = numbers.size();
+      }
+    }
+  });
+  for (size_t position = 0; position < numbers.size(); ++position) {
+    if (!errors[position]) continue;
+    database.progress().writing = schedule_.outputs[numbers[position]].directive.relation.index;
+    std::rethrow_exception(errors[position]);
+  }
 }
 
 void Outputs::write_held(uint32_t number, Database& database) {

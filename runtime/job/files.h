@@ -49,6 +49,7 @@ class Outputs {
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
+  void write_side_by_side(const std::vector<uint32_t>& numbers, Database& database);
   void write_to(const io::Destination& destination, const ScheduledOutput& output,
                 const io::BatchProducer& rows);
 
