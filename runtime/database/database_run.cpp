@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "runtime/database/lookahead.h"
 #include "runtime/encoding/results.h"
 #include "runtime/exec/checkpoints.h"
 #include "runtime/exec/microstep_strategy.h"
@@ -15,6 +16,9 @@ namespace {
 
 /// Beyond these, resuming pays only while most base rows are old.
 constexpr size_t kAlwaysResumedRows = 4096;
+
+/// A program with fewer spends its time in a few large ones, which keep the threads busy.
+constexpr size_t kManyStages = 16;
 
 constexpr size_t kWorthReturning = size_t{24} << 20U;
 
@@ -35,7 +39,8 @@ DatabaseRun::DatabaseRun(Database& database, PreparedProgram& program)
       environment_(database.environment_),
       context_{schedule_,          *program.pipelines, environment_,   program.functions,
                program.parameters, database.progress_, program.notify, program.records_supersteps},
-      actions_(schedule_.relations.size(), Action::Skip) {
+      actions_(schedule_.relations.size(), Action::Skip),
+      last_use_(schedule_.relations.size()) {
   environment_.types = schedule_.types;
   // Several processes are for data that one cannot hold. Retained relations must outlast a failure.
   using enum Environment::Thrift;
@@ -245,10 +250,7 @@ void DatabaseRun::hold(const Stage& stage) {
                         base_of(relation)};
     for (const RelationId read : stage.reads) kept.reads.push_back(name(read));
     for (Frame& frame : frames_) {
-      frame.store({relation});
-      frame.seeds[relation].clear();
-      frame.slot({relation, Version::Pending}).reset();
-      frame.slot({relation, Version::Working}).reset();
+      frame.finish(relation);
       kept.partitions.push_back(frame.relations[relation]);
     }
     database_.held_.insert_or_assign(name(relation), std::move(kept));
@@ -266,44 +268,53 @@ bool DatabaseRun::resume(const Stage& stage, Executor& executor) {
                               [&](RelationId own) { return depends_on_timing(executor.partitions(), own); });
 }
 
+void DatabaseRun::free_after(const Stage& stage) {
+  most_used_ = std::max(most_used_, environment_.memory.used());
+  for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {
+    for (const RelationId relation : *relations) {
+      if (last_use_[relation] != &stage) continue;
+      database_.held_.erase(name(relation));
+      for (Frame& frame : frames_) *frame.relations[relation] = {};
+    }
+  }
+  // Small blocks go back to the heap, where the large ones of later stages cannot use them.
+  if (environment_.memory.used() + kWorthReturning < most_used_) {
+    malloc_trim(0);
+    most_used_ = 0;
+  }
+}
+
 bool DatabaseRun::evaluate(Executor& executor) {
   Checkpoints* const checkpoints = executor.checkpoints();
   const auto runs = [&](const Stage& stage) {
     return checkpoints == nullptr || checkpoints->computes(stage);
   };
-  IdVector<RelationId, const Stage*> last_use(schedule_.relations.size());
-  for (const Stage& stage : schedule_.stages) {
-    for (const RelationId relation : stage.writes) last_use[relation] = &stage;
-    if (actions_[stage.writes.front()] == Action::Skip || !runs(stage)) continue;
-    for (const RelationId relation : stage.reads) last_use[relation] = &stage;
-  }
-  for (const RelationId relation : program_.wanted) last_use[relation] = nullptr;
-  size_t most_used = 0;
+  std::vector<const Stage*> stages;
   for (const Stage& stage : schedule_.stages) {
     const Action action = actions_[stage.writes.front()];
-    if (action < Action::Resume) continue;
+    if (action >= Action::Resume) stages.push_back(&stage);
+    for (const RelationId relation : stage.writes) last_use_[relation] = &stage;
+    if (action == Action::Skip || !runs(stage)) continue;
+    for (const RelationId relation : stage.reads) last_use_[relation] = &stage;
+  }
+  for (const RelationId relation : program_.wanted) last_use_[relation] = nullptr;
+  const auto take_turn = [&](const Stage& stage, bool is_computed) {
+    const Action action = actions_[stage.writes.front()];
     executor.track_fresh_rows(action == Action::Resume);
     if (checkpoints != nullptr) checkpoints->before_stage(stage);
     if (action == Action::Resume && !resume(stage, executor)) return false;
-    if (action == Action::Compute && runs(stage)) executor.run(stage.ops);
+    if (action == Action::Compute && runs(stage) && !is_computed) executor.run(stage.ops);
     hold(stage);
-    if (database_.retains_) continue;
-    most_used = std::max(most_used, environment_.memory.used());
-    for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {
-      for (const RelationId relation : *relations) {
-        if (last_use[relation] != &stage) continue;
-        database_.held_.erase(name(relation));
-        for (Frame& frame : frames_) *frame.relations[relation] = {};
-      }
-    }
-    // Small blocks go back to the heap, where the large ones of later stages cannot use them.
-    if (environment_.memory.used() + kWorthReturning < most_used) {
-      malloc_trim(0);
-      most_used = 0;
-    }
+    if (!database_.retains_) free_after(stage);
     if (checkpoints != nullptr)
       checkpoints->after_stage([&](RelationId relation) { return held(relation) != nullptr; });
-  }
+    return true;
+  };
+  if (stages.size() < kManyStages || thread_count() == 1 || schedule_.partitions > 1 ||
+      checkpoints != nullptr || std::ranges::count(actions_, Action::Resume) > 0)
+    return std::ranges::all_of(stages, [&](const Stage* stage) { return take_turn(*stage, false); });
+  run_with_lookahead(stages, frames_.front(),
+                     [&](const Stage& stage, bool is_computed) { take_turn(stage, is_computed); });
   return true;
 }
 

@@ -38,6 +38,7 @@ class DatabaseRun {
   static bool resume(const Stage& stage, Executor& executor);
   bool evaluate(Executor& executor);
   void hold(const Stage& stage);
+  void free_after(const Stage& stage);
 
   Database& database_;
   PreparedProgram& program_;
@@ -46,6 +47,8 @@ class DatabaseRun {
   RunContext context_;
   std::deque<Frame> frames_;
   IdVector<RelationId, Action> actions_;  ///< Of the stage that writes it.
+  IdVector<RelationId, const Stage*> last_use_;
+  size_t most_used_ = 0;  ///< Since the heap was last trimmed.
 };
 
 }  // namespace gyre

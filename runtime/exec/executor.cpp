@@ -32,11 +32,23 @@ bool are_independent(const Schedule& schedule, const Op& first, const Op& later)
 
 bool has_spare_threads(const Frame& frame) { return !frame.is_unit && thread_count() > 1; }
 
+/// Runs the items side by side. The short ones come last, where they fill the gaps that long ones leave.
+void longest_first(size_t count, FunctionRef<double(size_t)> length, FunctionRef<void(size_t)> run) {
+  boost::container::small_vector<std::pair<double, size_t>, 32> order;
+  for (size_t item = 0; item < count; ++item) order.emplace_back(-length(item), item);
+  std::ranges::sort(order);
+  std::atomic<size_t> next = 0;
+  parallel_uneven(std::min(count, thread_count()), 1, [&](size_t, size_t) {
+    for (size_t taken = next++; taken < count; taken = next++) run(order[taken].second);
+  });
+}
+
 }  // namespace
 
 void Executor::run(const Ops& ops) {
   for (auto op = ops.begin(); op != ops.end();) {
     context_.environment.cancellation.throw_if_requested();
+    if (context_.poll) context_.poll();
     const auto end = std::find_if_not(
         op + 1, ops.end(), [&](const Op& later) { return are_independent(context_.schedule, *op, later); });
     match(op->node, [&](const Run&) { run_tasks({op, end}); }, [&](const auto& node) { execute(node); });
@@ -106,13 +118,16 @@ void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
   const auto target_of = [&](TaskId id) {
     return std::get<MergeSink>(context_.schedule.tasks[id].sink).target;
   };
+  const auto seconds_of = [&](TaskId id) {
+    return frame.tasks[id].plans.last_seconds().value_or(kFirstRunSeconds);
+  };
   double seconds = 0;
   for (const TaskId id : tasks) {
     // Stores are created on their first use, which only one thread may do.
     for (const Read read : context_.schedule.tasks[id].reads) frame.store(read);
     frame.store(target_of(id));
     frame.store({target_of(id).relation});
-    seconds += frame.tasks[id].plans.last_seconds().value_or(kFirstRunSeconds);
+    seconds += seconds_of(id);
   }
   boost::container::small_vector<Outcome, 4> outcomes(tasks.size());
   std::atomic<size_t> first_failed = tasks.size();
@@ -129,7 +144,9 @@ void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
   };
   if (tasks.size() > 1 && seconds > kSharedSeconds && has_spare_threads(frame)) {
     frame.running_tasks = static_cast<double>(std::min(tasks.size(), thread_count()));
-    parallel_uneven(tasks.size(), 1, [&](size_t position, size_t) { isolated([&] { run_task(position); }); });
+    longest_first(
+        tasks.size(), [&](size_t position) { return seconds_of(tasks[position]); },
+        [&](size_t position) { isolated([&] { run_task(position); }); });
     frame.running_tasks = 1;
   } else {
     for (size_t position = 0; position < tasks.size(); ++position) run_task(position);

@@ -35,6 +35,13 @@ Store& Frame::create_store(Read read) {
   return *(slot(read) = Store::create(context.environment, fresh ? flat_layout(layout.columns) : layout));
 }
 
+void Frame::finish(RelationId relation) {
+  store({relation});
+  seeds[relation].clear();
+  slot({relation, Version::Pending}).reset();
+  slot({relation, Version::Working}).reset();
+}
+
 void Frame::report(Profile& total) const {
   total.seconds.codegen += profile.seconds.codegen;
   total.seconds.index += profile.seconds.index;

@@ -27,6 +27,8 @@ struct RunContext {
   Progress& progress;
   std::function<void(std::string_view)> notify;
   bool records_supersteps = false;
+  /// If set, it is called now and then from any thread that works on the run, and may throw to end it.
+  std::function<void()> poll;
 };
 
 /// One relation in one partition. Stores are created when they are first used.
@@ -68,6 +70,9 @@ class Frame {
   void add_seconds(double PhaseSeconds::* phase, double seconds) {
     std::atomic_ref(profile.seconds.*phase).fetch_add(seconds / running_tasks, std::memory_order_relaxed);
   }
+
+  /// Keeps only what later stages read of the relation.
+  void finish(RelationId relation);
 
   /// Adds what this frame measured to `total`.
   void report(Profile& total) const;

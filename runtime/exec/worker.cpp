@@ -71,6 +71,7 @@ constexpr RuntimeCalls kCalls{
     .refuel =
         [](Morsel* morsel, uint64_t rounds, uint64_t row) {
           guarded(morsel, [&](Worker& worker) {
+            if (worker.context.poll) worker.context.poll();
             worker.stopped_at = std::max(row, worker.begin);
             worker.budget.spend(rounds, worker.stopped_at - worker.begin);
             return worker.stopped |= worker.budget.is_overrun() ? 1 : 0;
@@ -173,6 +174,7 @@ Worker::Worker(RunContext& run, const Task& running, const Pipeline& code,
 void Worker::finish() {
   if (error) std::rethrow_exception(error);
   context.environment.cancellation.throw_if_requested();
+  if (context.poll) context.poll();
   if (buffered > 0) flush_buffer(*this);
 }
 

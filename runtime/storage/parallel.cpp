@@ -8,12 +8,22 @@
 namespace gyre {
 namespace {
 
+thread_local size_t open_loops = 0;
+
+struct OpenLoop {
+  OpenLoop() { ++open_loops; }
+  OpenLoop(const OpenLoop&) = delete;
+  OpenLoop& operator=(const OpenLoop&) = delete;
+  ~OpenLoop() { --open_loops; }
+};
+
 template <class Partitioner>
 void run(size_t count, size_t grain, RangeBody body) {
   if (count <= grain) {
     if (count > 0) body(0, count);
     return;
   }
+  const OpenLoop open;
   // An isolated context: a failure in an enclosing loop must not cut this one short without an exception.
   tbb::task_group_context context(tbb::task_group_context::isolated);
   tbb::parallel_for(
@@ -33,6 +43,8 @@ void parallel_uneven(size_t count, size_t grain, RangeBody body) {
 }
 
 void isolated(FunctionRef<void()> body) { tbb::this_task_arena::isolate(body); }
+
+bool has_open_loop() { return open_loops > 0; }
 
 size_t thread_count() { return static_cast<size_t>(tbb::this_task_arena::max_concurrency()); }
 

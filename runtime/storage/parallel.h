@@ -40,6 +40,9 @@ void parallel_uneven(size_t count, size_t grain, RangeBody body);
 /// starts under a lock, or under state that belongs to the thread.
 void isolated(FunctionRef<void()> body);
 
+/// Whether a parallel loop that this thread started is waiting for it to return.
+bool has_open_loop();
+
 size_t thread_count();
 
 /// Below `thread_count()`, and unique among the threads that are working.

@@ -1,5 +1,6 @@
 gyre_python_test(cli unittest tests.cli.test_reports tests.cli.test_commands tests.cli.test_stopping)
 gyre_python_test(replacing unittest tests.cli.test_replacing)
+gyre_python_test(side_by_side unittest tests.cli.test_side_by_side.SideBySideTest)
 gyre_python_test(limits unittest tests.cli.test_limits.OutputFaultsTest tests.cli.test_limits.SizesTest)
 gyre_python_test(large_programs unittest tests.cli.test_large_programs)
 # A sanitizer's own memory would count against the limit.
