@@ -4,6 +4,8 @@
 #include <ranges>
 #include <set>
 
+#include "runtime/io/ordered_pipeline.h"
+
 namespace gyre {
 namespace {
 
@@ -158,42 +160,58 @@ void Outputs::write_held(Database& database) {
   write_side_by_side(together, database);
 }
 
-/// Reports the failure of the first that fails, in their order.
+/// Sorting takes much memory and all threads, so it goes one output at a time.
 void Outputs::write_side_by_side(const std::vector<uint32_t>& numbers, Database& database) {
-  constexpr size_t kMostFiles = 4;
-  std::vector<std::exception_ptr> errors(numbers.size());
-  std::atomic<size_t> next = 0;
-  parallel_uneven(std::min({numbers.size(), thread_count(), kMostFiles}), 1, [&](size_t, size_t) {
-    for (size_t position = next++; position < numbers.size(); position = next++) {
-      try {
-        isolated([&] { write_held(numbers[position], database); });
-      } catch (...) {
-        errors[position] = std::current_exception();
-        next = numbers.size();
-      }
-    }
-  });
-  for (size_t position = 0; position < numbers.size(); ++position) {
-    if (!errors[position]) continue;
-    database.progress().writing = schedule_.outputs[numbers[position]].directive.relation.index;
-    std::rethrow_exception(errors[position]);
+  if (numbers.empty()) return;
+  std::vector<io::BatchProducer> sorted(numbers.size());
+  size_t started = 0;
+  size_t finished = 0;
+  const auto sort = [&](size_t) {
+    if (started == numbers.size()) return false;
+    const size_t position = started++;
+    work_on(numbers[position], database, [&] { sorted[position] = held_rows(numbers[position], database); });
+    return true;
+  };
+  const auto write_sorted = [&](size_t slot) {
+    isolated([&] {
+      work_on(numbers[slot], database, [&] { write(numbers[slot], std::exchange(sorted[slot], {})); });
+    });
+  };
+  try {
+    // With a slot for each output, and one to find the end, a long one holds up no other.
+    io::run_pipeline(numbers.size() + 1, {sort, write_sorted, [&](size_t) { ++finished; }});
+  } catch (...) {
+    database.progress().writing = schedule_.outputs[numbers.at(finished)].directive.relation.index;
+    throw;
   }
+}
+
+io::BatchProducer Outputs::held_rows(uint32_t number, Database& database) const {
+  const OutputDirective& directive = schedule_.outputs[number].directive;
+  return database.rows(schedule_.relations[directive.relation].schema.name, directive.order, directive.limit);
+}
+
+void Outputs::work_on(uint32_t number, Database& database, FunctionRef<void()> work) const {
+  const RelationId relation = schedule_.outputs[number].directive.relation;
+  database.progress().writing = relation.index;
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    throw Error("error: out of memory while sorting and writing " +
+                schedule_.relations[relation].schema.name);
+  }
+  database.progress().writing = Progress::kNone;
 }
 
 void Outputs::write_held(uint32_t number, Database& database) {
   const ScheduledOutput& output = schedule_.outputs[number];
-  const Schema& schema = schedule_.relations[output.directive.relation].schema;
-  database.progress().writing = output.directive.relation.index;
-  try {
+  work_on(number, database, [&] {
     if (output.directive.size_only) {
       write_size(number, output_size(schedule_, output, database));
     } else if (!output.streamed) {
-      write(number, database.rows(schema.name, output.directive.order, output.directive.limit));
+      write(number, held_rows(number, database));
     }
-  } catch (const std::bad_alloc&) {
-    throw Error("error: out of memory while sorting and writing " + schema.name);
-  }
-  database.progress().writing = Progress::kNone;
+  });
 }
 
 }  // namespace gyre

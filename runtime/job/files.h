@@ -50,6 +50,9 @@ class Outputs {
 
  private:
   void write_side_by_side(const std::vector<uint32_t>& numbers, Database& database);
+  io::BatchProducer held_rows(uint32_t number, Database& database) const;
+  /// Names the output in the run's progress, and in an error for lack of memory.
+  void work_on(uint32_t number, Database& database, FunctionRef<void()> work) const;
   void write_to(const io::Destination& destination, const ScheduledOutput& output,
                 const io::BatchProducer& rows);
 
