@@ -129,3 +129,20 @@ reached(b) :- taken([_, b]).
 """)
 def walk_over_records(n: int, random: Random) -> Data:
     return {"move": column(f"[{a}, {b}]" for a, b in chain(n))}, {"reached": column(range(1, n + 1))}
+
+
+@case("""
+.type Tree = [left: Tree, right: Tree]
+.decl step(a: number, b: number) .input step
+.decl tree(at: number, t: Tree)
+tree(0, nil).
+tree(b, [t, nil]) :- tree(a, t), step(a, b).
+.decl height(t: Tree, h: number)
+height(nil, 0).
+height([l, r], max(a, b) + 1) :- tree(_, [l, r]), height(l, a), height(r, b).
+.decl heights(h: number) .output heights
+heights(h) :- height(_, h), h >= 0.
+""")
+def height_of_a_lopsided_tree(n: int, random: Random) -> Data:
+    """Planning is reviewed only after a million rows, so the tree is large even for a small size."""
+    return {"step": chain(4 * n)}, {"heights": column(range(4 * n + 1))}

@@ -148,3 +148,18 @@ boss(i, b) :- staff(i, t, _), _top = max p : staff(b, t, p).
 """)
 def witness_of_a_group(n: int, random: Random) -> Data:
     return {"staff": [(i, word(i % 3), n - i) for i in range(n)]}, {"boss": [(i, i % 3) for i in range(n)]}
+
+
+@case("""
+.decl link(a: number, b: number) .input link
+.decl same(a: number, b: number) eqrel
+same(a, b) :- link(a, b).
+.decl team(member: number, team: number) .input team
+.decl known, reached(member: number, team: number) .output known, reached
+known(a, t) :- same(a, b), team(b, t).
+reached(0, 7).
+reached(b, t) :- reached(a, t), same(a, b).
+""")
+def attributes_of_a_class(n: int, random: Random) -> Data:
+    return ({"link": [(i, random.randrange(i)) for i in range(1, n)], "team": [(i, i % 3) for i in range(n)]},
+            {"known": [(i, team) for i in range(n) for team in range(3)], "reached": [(i, 7) for i in range(n)]})

@@ -1,5 +1,6 @@
 """The least or greatest value beyond a bound: successors, as-of joins, sessions and islands."""
 from bisect import bisect_left, bisect_right
+from itertools import accumulate
 from random import Random
 
 from bench.growth.case import Data, ascending, case, column, date, word
@@ -164,3 +165,25 @@ def successor_in_a_recursion(n: int, random: Random) -> Data:
         if start >= chosen[-1] + 15:
             chosen.append(start)
     return {"job": column(starts)}, {"chosen": column(chosen)}
+
+
+@case("""
+.decl trade(at: number) .input trade
+.decl quote(at: number, price: number) .input quote
+.decl priced(at: number, since: number, price: number) keep max(since, price) .output priced
+priced(t, s, p) :- trade(t), quote(s, p), s <= t.
+""")
+def as_of_join_by_keep(n: int, random: Random) -> Data:
+    quotes = [(10 * i, random.randrange(100)) for i in range(n)]
+    return ({"trade": column(at + 3 for at, _ in quotes), "quote": quotes + [(at, -1) for at, _ in quotes]},
+            {"priced": [(at + 3, at, price) for at, price in quotes]})
+
+
+@case("""
+.decl level(day: number, height: number) .input level
+.decl record(day: number, height: number) keep max(height) .output record
+record(d, h) :- level(d, _), level(e, h), e <= d.
+""")
+def running_maximum_by_keep(n: int, random: Random) -> Data:
+    heights = [random.randrange(day + 1) for day in range(n)]
+    return {"level": enumerate(heights)}, {"record": enumerate(accumulate(heights, max))}

@@ -56,9 +56,9 @@ void FoldState::merge(const FoldState& part) {
   add_count(part.count());
 }
 
-Value FoldState::room() const {
-  const Value zero = out_.ir.value(0);
-  return out_.ir.words(std::array{zero, zero, zero});
+Value room_for_accumulator(ir::Builder& ir) {
+  const Value zero = ir.value(0);
+  return ir.words(std::array{zero, zero, zero});
 }
 
 void FoldState::add() {

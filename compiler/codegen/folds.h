@@ -4,6 +4,9 @@
 
 namespace gyre::codegen {
 
+/// On the stack.
+Value room_for_accumulator(ir::Builder& ir);
+
 /// An aggregate's running value, in locals. It mirrors Accumulator.
 class FoldState {
  public:
@@ -19,8 +22,6 @@ class FoldState {
   void merge(const FoldState& part);
 
   [[nodiscard]] Value count() const { return count_.get(); }
-  /// Stack memory for an Accumulator.
-  [[nodiscard]] Value room() const;
   void load(Value accumulator);
   void store(Value accumulator);
 

@@ -16,7 +16,7 @@ IndexRange::IndexRange(Emitter& out, const Probe& probe, Use use)
       format_(layout_, probe.key),
       index_{probe.read, probe.key} {
   const bool compares = !probe.bounds.empty() ||
-                        (probe.shortcut && (probe.shortcut->except || probe.shortcut->kind == Shortcut::Kind::Extreme));
+                        (probe.shortcut && (probe.shortcut->except || probe.shortcut->value.node));
   if (compares && use != Use::Intersection) index_.order.by_value = probe.known;
   index_.order.is_any = use == Use::Join && !compares && !probe.merges && probe.known == probe.key.grouped;
   for (size_t position = 0; position < probe.known; ++position)

@@ -208,7 +208,7 @@ class PipelineWriter {
       fold_all(steps, part);
       // After refuelling, the difference wraps to a large number.
       ir_.when(fuel - out_.fuel() > kRoundsWorthRemembering, Odds::Rare, [&] {
-        const Value result = part.room();
+        const Value result = room_for_accumulator(ir_);
         part.store(result);
         out_.call(offsetof(RuntimeCalls, remember), {out_.morsel, results, key, values.size(), result});
         out_.exit_if_stopped();

@@ -39,6 +39,34 @@ void narrow_to_best(Emitter& out, const logical::Expression& value, IndexRange& 
   range.end = last.get();
 }
 
+void narrow_to_ties(Emitter& out, uint32_t position, IndexRange& range, bool least) {
+  out.reject_if(equal(range.begin, range.end));
+  const Value best = range.code_at(least ? range.begin : range.end - 1, position);
+  const Value turn = range.partition_point([&](Value row) {
+    return least ? equal(range.code_at(row, position), best) : differs(range.code_at(row, position), best);
+  });
+  Value& side = least ? range.end : range.begin;
+  side = out.ir.select(range.is_exact.get(), turn, side);
+}
+
+/// One summary tells the best value of a column, and another where it is.
+void narrow_by_summaries(Emitter& out, const Shortcut& shortcut, IndexRange& range) {
+  ir::Builder& ir = out.ir;
+  const ir::Variable first = ir.variable(range.begin);
+  const ir::Variable last = ir.variable(range.end);
+  const Value totals = range.summary({static_cast<FoldKind>(shortcut.aggregator), shortcut.folded});
+  const Value places = range.summary({.cutoffs = {{shortcut.folded, shortcut.aggregator == Aggregator::Max, true}}});
+  ir.when(range.is_exact.get() & !is_null(totals) & !is_null(places), Odds::Even, [&] {
+    const Value result = room_for_accumulator(ir);
+    const Value best = ir.at(result, offsetof(Accumulator, low));
+    out.call(offsetof(RuntimeCalls, fold_rows), {totals, range.begin, range.end, best, result});
+    first.set(out.call(offsetof(RuntimeCalls, seek), {places, range.begin, range.end, best}, ir::Type::Word));
+    last.set(first.get() + 1);
+  });
+  range.begin = first.get();
+  range.end = last.get();
+}
+
 /// The range, or its two parts around the rows that the shortcut leaves out.
 std::vector<std::pair<Value, Value>> runs_of(Emitter& out, const Shortcut& shortcut, IndexRange& range) {
   if (!shortcut.except) return {{range.begin, range.end}};
@@ -58,6 +86,8 @@ void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldStat
   out.may_split = false;
   if (shortcut.kind == Shortcut::Kind::Extreme)
     return narrow_to_best(out, *shortcut.value, range, aggregator == Aggregator::Min);
+  if (shortcut.kind == Shortcut::Kind::Ties) return narrow_to_ties(out, probe.known, range, aggregator == Aggregator::Min);
+  if (fold == nullptr) return narrow_by_summaries(out, shortcut, range);
 
   const Block scan = ir.block();
   ir.leave_if(!range.is_exact.get(), scan, Odds::Rare);
@@ -69,7 +99,7 @@ void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldStat
     const Value limits = range.limits();
     for (const auto& [begin, end] : runs_of(out, shortcut, range)) {
       FoldState part = fold->part();
-      const Value result = part.room();
+      const Value result = room_for_accumulator(ir);
       out.call(offsetof(RuntimeCalls, fold_rows), {summary, begin, end, limits, result});
       part.load(result);
       fold->merge(part);

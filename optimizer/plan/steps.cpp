@@ -98,7 +98,7 @@ class StepPrinter {
     };
     if (!probe.cutoffs.empty()) line += ", skipping " + joined(probe.cutoffs, cutoff_text, " and ");
     if (probe.shortcut) {
-      line += std::array{", counted by position", ", only the best row", ", folded from a summary"}.at(
+      line += std::array{", counted by position", ", only the best row", ", only the best rows", ", folded from a summary"}.at(
           static_cast<size_t>(probe.shortcut->kind));
     }
     if (probe.carries_set) line += kCarriesSet;

@@ -62,6 +62,7 @@ struct Shortcut {
   enum class Kind : uint8_t {
     Count,
     Extreme,  ///< `value`, or what it is the `abs` of, is monotone along the rows, so only one is visited.
+    Ties,  ///< `value` is the sorted column, and only the rows with its best value are visited.
     Summary,  ///< Of the column at position `folded` of the key.
   };
   Kind kind = Kind::Count;

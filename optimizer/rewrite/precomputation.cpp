@@ -41,7 +41,9 @@ class Precomputation {
         rule_(group.rules[rule]),
         can_fail_(rewritten.fallibility()) {}
 
-  void index_keys() {
+  void prepare_joins() {
+    while (project_to_classes()) {
+    }
     for (size_t round = 0; round < kLongestBody && index_keys(rule_.body, {}, false); ++round) {
     }
     finish(false);
@@ -116,6 +118,30 @@ class Precomputation {
     note(fmt::format("{} is indexed by what is computed from it", rewritten_.name_of(relation)));
     move_out(scope, part, counts, "keys of " + rewritten_.bare_name_of(relation));
     return true;
+  }
+
+  /// A read of an `eqrel` pairs two members of a class. Where one of them only leads to another atom, the class
+  /// can stand for it.
+  bool project_to_classes() {
+    const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule_);
+    for (const Literal& member : rule_.body) {
+      const Atom* atom = as_positive_atom(member);
+      if (atom == nullptr || !rewritten_.roles[atom->relation].classes_of || is_recursive(*atom)) continue;
+      const VariableId* element = as_variable(atom->terms[1]);
+      if (element == nullptr || as_variable(atom->terms[0]) == nullptr) continue;
+      for (const Literal& other : rule_.body) {
+        const Atom* joined = as_positive_atom(other);
+        if (joined == nullptr || &other == &member || !can_index(*joined) || columns_with(*joined, *element).empty()) continue;
+        const Literals part = with_tests({&member, &other}, rule_.body, variables_of(other));
+        uint32_t inside = 0;
+        for (const Literal* own : part) for_each_occurrence(*own, [&](VariableId used) { inside += used == *element ? 1 : 0; });
+        if (inside != occurrences[*element] || part.size() == rule_.body.size()) continue;
+        note(fmt::format("{} is joined with whole classes", rewritten_.name_of(joined->relation)));
+        move_out(rule_.body, part, false, "classes in " + rewritten_.bare_name_of(joined->relation));
+        return true;
+      }
+    }
+    return false;
   }
 
   void prepare_aggregates(Scope& scope) {
@@ -314,7 +340,7 @@ void precompute_parts(Rewritten& rewritten) {
     for (size_t rule = 0, written = group.rules.size(); rule < written; ++rule) {
       const Rule& own = group.rules[rule];
       if (own.body.size() > kLongestBody || is_impure(own) || rewritten.roles[own.head].lists_subsumed) continue;
-      Precomputation(rewritten, group, rule, earlier).index_keys();
+      Precomputation(rewritten, group, rule, earlier).prepare_joins();
       Precomputation(rewritten, group, rule, earlier).prepare_aggregates();
     }
     return earlier;

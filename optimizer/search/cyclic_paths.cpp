@@ -29,6 +29,8 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
     }
     const VariableId* owner = as_variable(other.atom->terms[other.known.front()]);
     if (owner != nullptr && join.bindings[*owner].depth >= join.depth) continue;
+    // Each run marks a list anew.
+    if (extend(join.estimate, cost_of(join, atom, atom.known), statistics_).rows < statistics_.spread(other.read, other.known).crowding) continue;
     PartialJoin& option = options.emplace_back(join);
     option.intersects = true;
     option.close(atom.literal);

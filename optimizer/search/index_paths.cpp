@@ -131,10 +131,14 @@ std::optional<Reduction> AccessPaths::reduction_after(const PartialJoin& join, S
   if (!needs.may_drive || query_.audited != nullptr || task_.is_order_sensitive) return std::nullopt;
   const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
   Reduction reduction{head.merge == Merge::Least ? Aggregator::Min : Aggregator::Max};
-  for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
-    if (is_bound(rule.arguments[column], join.bound)) continue;
-    const bool is_kept = (head.merge == Merge::Least || head.merge == Merge::Greatest) && contains(head.values, column);
-    if (!is_kept || std::exchange(reduction.value, &rule.arguments[column]) != nullptr) return std::nullopt;
+  const auto is_known = [&](uint32_t column) { return is_bound(rule.arguments[column], join.bound); };
+  const bool keeps_best = head.merge == Merge::Least || head.merge == Merge::Greatest;
+  if (!std::ranges::all_of(head.keys, is_known)) return std::nullopt;
+  for (const uint32_t column : head.values) {
+    if (is_known(column)) continue;
+    if (!keeps_best) return std::nullopt;
+    reduction.has_ties = reduction.value != nullptr;
+    if (!reduction.has_ties) reduction.value = &rule.arguments[column];
   }
   return reduction;
 }

@@ -147,14 +147,16 @@ std::optional<Shortcut> Limits::shortcut(const Probe& probe, const Limit* except
   const std::optional<VariableId> variable = value_ ? only_free_variable(*value_) : std::nullopt;
   const std::optional<uint32_t> position = variable ? position_of(*variable, probe) : std::nullopt;
   if (!value_ || !variable || !position) return std::nullopt;
+  if (reduction.has_ties && as_variable(*value_) == nullptr) return std::nullopt;
   const Expression* distance = under_abs(*value_);
   if (!counts_rows(reduction.aggregator) && position == probe.known && probe.cutoffs.empty() && except == nullptr &&
       is_monotone(distance != nullptr ? *distance : *value_, *variable)) {
-    return Shortcut{Shortcut::Kind::Extreme, reduction.aggregator, derived(*value_)};
+    return Shortcut{reduction.has_ties ? Shortcut::Kind::Ties : Shortcut::Kind::Extreme, reduction.aggregator, derived(*value_)};
   }
   way.kind = Shortcut::Kind::Summary;
   way.folded = *position;
-  return reduction.is_fold && as_variable(*value_) != nullptr && !limits_.empty() ? std::optional(way) : std::nullopt;
+  const bool finds_row = !reduction.has_ties && probe.cutoffs.empty() && except == nullptr;
+  return (reduction.is_fold || finds_row) && as_variable(*value_) != nullptr && !limits_.empty() ? std::optional(way) : std::nullopt;
 }
 
 void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) const {

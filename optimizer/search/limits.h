@@ -10,6 +10,7 @@ struct Reduction {
   logical::Aggregator aggregator = logical::Aggregator::Count;
   const logical::Expression* value = nullptr;
   bool is_fold = false;  ///< Otherwise they go to a head, which keeps the best `value`, or with none takes any one.
+  bool has_ties = false;  ///< Further kept columns choose among the rows with the best value.
 };
 
 /// What a scope's open comparisons and ranges say about the free variables of the atom that is read next, in the

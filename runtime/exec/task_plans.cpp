@@ -106,12 +106,21 @@ PlanProfile profile_of(const PipelineUse& use) {
 
 class TaskPlans::TaskStatistics final : public Statistics {
  public:
-  TaskStatistics(Frame& frame, const TaskPlans& plans) : frame_(frame), plans_(plans) {}
+  /// With `favours_change`, working sets seem to be next to empty.
+  TaskStatistics(Frame& frame, const TaskPlans& plans, bool favours_change = false)
+      : frame_(frame), plans_(plans), favours_change_(favours_change) {}
 
-  double rows(Read read) override { return static_cast<double>(frame_.store(read).row_count()); }
+  double rows(Read read) override {
+    const double weight = favours_change_ && read.version == Version::Working ? 1e-9 : 1;
+    return weight * static_cast<double>(frame_.store(read).row_count());
+  }
   double distinct(Read read, uint32_t column) override { return spread(read, {&column, 1}).groups; }
   Spread spread(Read read, std::span<const uint32_t> columns) override {
-    return frame_.store(read).spread(columns);
+    Spread sampled = frame_.store(read).spread(columns);
+    // A sample can miss a hub, and plans that keep running away suggest one.
+    if (plans_.abandoned_in_a_row_ > 1 && !std::ranges::includes(columns, frame_.store(read).layout().keys))
+      sampled.crowding = std::max(sampled.crowding, rows(read) / 8);
+    return sampled;
   }
   double rows_per_mask(Read read) override { return frame_.store(read).rows_per_mask(); }
   double share(Read read, uint32_t column, Word value) override {
@@ -133,6 +142,7 @@ class TaskPlans::TaskStatistics final : public Statistics {
  private:
   Frame& frame_;
   const TaskPlans& plans_;
+  bool favours_change_;
   std::map<Read, std::vector<IndexKey>> indexes_;
 };
 
@@ -169,9 +179,31 @@ Forecast TaskPlans::plan(Frame& frame, TaskId task) {
     const Pipeline& found = frame.context.pipelines.choose(task, statistics);
     if (std::ranges::count(uses_, &found, &PipelineUse::outline) == 0 && wins(found, nullptr))
       best->use = &uses_.emplace_back(PipelineUse{&found});
-    if (std::exchange(is_due_, false)) reviewed_rounds_ = rounds_;
+    if (std::exchange(is_due_, false)) {
+      reviewed_rounds_ = rounds_;
+      is_on_trial_ = !is_on_trial_ && try_working_set_first(frame, task, best.value());
+    }
   }
   return std::move(best.value());
+}
+
+/// Estimates cannot tell that the few rows of a working set miss a hub. Only running that plan does.
+bool TaskPlans::try_working_set_first(Frame& frame, TaskId task, Forecast& best) {
+  constexpr uint64_t kManyRuns = 64;
+  const Task& own = frame.context.schedule.tasks[task];
+  const std::optional<Driver>& driver = best.use->outline->driver;
+  if (own.is_order_sensitive || runs_ < kManyRuns || rounds_ < runs_ * kChunkRows / 4 || !driver ||
+      driver->read.version == Version::Working || std::ranges::count(own.reads, Version::Working, &Read::version) == 0)
+    return false;
+  TaskStatistics favouring(frame, *this, true);
+  const Pipeline& found = frame.context.pipelines.choose(task, favouring);
+  TaskStatistics statistics(frame, *this);
+  Forecast trial = forecast(found, statistics);
+  if (&found == best.use->outline || trial.estimate.total() > kRoundCost * static_cast<double>(rounds_)) return false;
+  const auto known = std::ranges::find(uses_, &found, &PipelineUse::outline);
+  trial.use = known != uses_.end() ? &*known : &uses_.emplace_back(PipelineUse{&found});
+  best = std::move(trial);
+  return true;
 }
 
 void TaskPlans::review() {
@@ -201,7 +233,8 @@ void TaskPlans::record(const Forecast& forecast, const RunOutcome& outcome) {
   last_seconds_ = outcome.seconds;
   rounds_ += outcome.rounds + kRoundsPerRun;
   least_budget_ = outcome.abandoned ? kPatience * std::max(outcome.rounds, least_budget_) : 0;
-  is_due_ = outcome.abandoned || rounds_ > (2 * reviewed_rounds_) + rounds_per_search_;
+  abandoned_in_a_row_ = outcome.abandoned ? abandoned_in_a_row_ + 1 : 0;
+  is_due_ = outcome.abandoned || rounds_ > reviewed_rounds_ + (reviewed_rounds_ / (is_on_trial_ ? 8 : 1)) + rounds_per_search_;
 }
 
 /// The early check comes before much is lost. It is left out where the run starts again.

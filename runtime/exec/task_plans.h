@@ -73,6 +73,8 @@ class TaskPlans {
   class TaskStatistics;
 
   Forecast plan(Frame& frame, TaskId task);
+  /// Returns whether it has replaced `best`.
+  bool try_working_set_first(Frame& frame, TaskId task, Forecast& best);
   void review();
 
   std::list<PipelineUse> uses_;
@@ -84,6 +86,8 @@ class TaskPlans {
   uint64_t rounds_per_search_ = 0;  ///< Take about as long as a search.
   uint64_t least_budget_ = 0;
   std::optional<double> last_seconds_;
+  uint32_t abandoned_in_a_row_ = 0;
+  bool is_on_trial_ = false;
   bool is_due_ = true;  ///< For a review.
 };
 

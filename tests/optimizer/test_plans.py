@@ -74,3 +74,14 @@ class PlansTest(unittest.TestCase):
         self.assertEqual([step["rows"] for step in plan["by_step"]], [10, 20, 10, 10])
         self.assertTrue(all(step["estimated_rows"] > 0 for step in plan["by_step"]))
         self.assertAlmostEqual(sum(step["seconds"] for step in plan["by_step"]), plan["seconds"])
+
+    def test_a_hub_that_samples_miss_is_found(self) -> None:
+        spokes = 60_000
+        profile = profile_of(self, """.decl given, e(a: number, b: number) .input given
+e(a, b) :- given(a, b). e(b, a) :- e(a, b).
+.decl n(triangles: number) .output n
+.decl t(a: number, b: number, c: number)
+t(a, b, c) :- e(a, b), e(b, c), e(c, a).
+n(k) :- k = count : t(_, _, _).""", {"given": lines(pair for i in range(1, spokes) for pair in ((0, i), (i, i + 1)))},
+                             expected={"n.csv": [str(6 * (spokes - 2))]})
+        self.assertLess(sum(plan["rounds"] for plan in plans(profile)), spokes * spokes / 20)

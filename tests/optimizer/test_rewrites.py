@@ -106,7 +106,7 @@ class RewritesTest(unittest.TestCase):
         self.check(WEIGHTED + PER_VERTEX + "r(v, n) :- d(FIRST, v, n), !d(SECOND, v, n).", CONSTANTS)
 
     def test_values_from_a_relation(self) -> None:
-        query = ONE + ".decl s(v: V) r(v) :- s(x), p(x, v).\n"
+        query = ONE + ".decl s(v: V) r(v) :- s(x), p(x, v), x != v.\n"
         self.check(PATH + RIGHT + query + "s(FIRST).", CONSTANTS)
         self.check(PATH + BOTH + query + "s(FIRST). s(SECOND).", CONSTANTS)
         self.check(PATH + LEFT + query + ".input s", CONSTANTS)

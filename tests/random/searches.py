@@ -100,14 +100,15 @@ def searched_join(b: Builder) -> None:
         inner += [condition(b, line, ("u", "v"), ("x", "y")) for _ in range(b.pick(0, 1, 1, 1, 2, 2, 2, 3, 4))]
         if b.chance(0.15):
             inner.append(b.pick(left.relation("_f", "v", "_w"), "!" + left.relation("_", "u", "_")))
-        kind = b.weighted({"aggregate": 6, "pairs": 2, "any": 1, "kept": 1.5, "recursion": 1})
+        kind = b.weighted({"aggregate": 6, "pairs": 2, "any": 1, "kept": 2.5, "recursion": 1})
         if kind == "aggregate":
             operation, sort = reduction(b, line)
             result = b.declare("fold", [GROUP, line, line, sort])
             b.rule(result("g", "x", "y", "n"), outer, f"n = {operation} : {{ {', '.join(b.shuffled(inner))} }}")
         elif kind == "kept":
-            result = b.declare_keep("best", [line], [ANY_OF[line.type]], b.pick("min", "max"))
-            b.rule(result("x", computed(b, line, b.pick("u", "v"), 0.3)), outer, *inner)
+            kept = [computed(b, line, value, 0.2) for value in b.shuffled("uuvvy")[:b.pick(1, 1, 2)]]
+            result = b.declare_keep("best", [line], [ANY_OF[line.type]] * len(kept), b.pick("min", "max"))
+            b.rule(result("x", *kept), outer, *inner)
         elif kind == "recursion":
             result = b.declare("grown", left.relation.sorts)
             b.rule(result("g", "x", "y"), outer, f"x >= {b.pick(*line.values[60:70]).literal}")
