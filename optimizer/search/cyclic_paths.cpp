@@ -59,6 +59,7 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
                                 std::vector<PartialJoin>& options) const {
   constexpr double kManyTimes = 64;
   constexpr double kSearch = 10;
+  constexpr double kFewRows = 1.5;
   constexpr size_t kMostLists = 4;
   const auto is_joined = [&](const View& list) {
     return std::ranges::includes(indexable_columns(list), list.known) &&
@@ -84,6 +85,8 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
       if (columns.empty() || atoms.size() == kMostLists) continue;
       const View list = view(join, *literal);
       if (!is_worthwhile(list) || !contains(indexable_columns(list), columns.front())) continue;
+      // If the variable determines the atom's row, another order breaks the cycle.
+      if (statistics_.spread(list.read, {columns.data(), 1}).crowding < kFewRows) continue;
       IndexKey key = grouping_of(list, list.known);
       key.columns.push_back(columns.front());
       Path path = probe(join, list, new_index(list, std::move(key), {.distinct = true}), {}).value();

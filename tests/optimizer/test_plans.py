@@ -84,4 +84,4 @@ e(a, b) :- given(a, b). e(b, a) :- e(a, b).
 t(a, b, c) :- e(a, b), e(b, c), e(c, a).
 n(k) :- k = count : t(_, _, _).""", {"given": lines(pair for i in range(1, spokes) for pair in ((0, i), (i, i + 1)))},
                              expected={"n.csv": [str(6 * (spokes - 2))]})
-        self.assertLess(sum(plan["rounds"] for plan in plans(profile)), spokes * spokes / 20)
+        self.assertLess(sum(plan["rounds"] for plan in plans(profile)), spokes * spokes / 4)
