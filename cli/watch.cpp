@@ -112,7 +112,8 @@ std::string Watch::progress_text() const {
   if (const LoopId loop{progress_->loop}; loop.index < schedule_->loops.size() && progress_->units == 0) {
     text += fmt::format(", superstep {}, {} changed:", progress_->superstep + 1, progress_->changed.load());
     for (const std::string& relation : written_relations(*schedule_, loop)) text += ' ' + relation;
-    if (const TaskId task{progress_->task}; task.index < schedule_->tasks.size()) text += ", " + describe_rule(schedule_->tasks[task]);
+    if (const TaskId task{progress_->task}; task.index < schedule_->tasks.size())
+      text += ", " + describe_rule(schedule_->tasks[task]);
   } else if (const std::string place = describe_progress(*progress_, *schedule_); !place.empty()) {
     text += ", " + place;
   }

@@ -38,7 +38,9 @@ class Application {
  private:
   Value real(size_t operand) { return to_real(out_, operands_[operand]); }
   void fail_if(Value failed) { out_.fail_if(failed, operation_, type_, operands_, expression_.span); }
-  [[nodiscard]] bool checks_overflow() const { return kind_ == Kind::Number && (!out_.plan.schedule.wrap || out_.is_exact); }
+  [[nodiscard]] bool checks_overflow() const {
+    return kind_ == Kind::Number && (!out_.plan.schedule.wrap || out_.is_exact);
+  }
 
   Value checked(Op op, Op overflows, Value left, Value right) {
     if (checks_overflow()) fail_if(ir_.apply(overflows, left, right));

@@ -15,8 +15,8 @@ IndexRange::IndexRange(Emitter& out, const Probe& probe, Use use)
       layout_(out.plan.layout_of(probe.read)),
       format_(layout_, probe.key),
       index_{probe.read, probe.key} {
-  const bool compares = !probe.bounds.empty() ||
-                        (probe.shortcut && (probe.shortcut->except || probe.shortcut->value.node));
+  const bool compares =
+      !probe.bounds.empty() || (probe.shortcut && (probe.shortcut->except || probe.shortcut->value.node));
   if (compares && use != Use::Intersection) index_.order.by_value = probe.known;
   index_.order.is_any = use == Use::Join && !compares && !probe.merges && probe.known == probe.key.grouped;
   for (size_t position = 0; position < probe.known; ++position)
@@ -27,9 +27,9 @@ IndexRange::IndexRange(Emitter& out, const Probe& probe, Use use)
   for (size_t position = probe.merges ? 1 : probe.key.grouped; position < probe.known; ++position)
     narrow_to(position, codes[column_at(position)]);
   if (use != Use::Intersection || probe.bounds.empty()) {
-apply_bounds();
-return;
-}
+    apply_bounds();
+    return;
+  }
 
   const ir::Variable first = ir_.variable(begin);
   const ir::Variable last = ir_.variable(end);
@@ -109,9 +109,8 @@ void IndexRange::find_group() {
   const ir::Variable number = ir_.variable(group_key());
   const auto look_up = [&] { number.set(find_id(out_, index, offsetof(IndexView, keys), number.get())); };
   if (is_by_id) {
-    ir_.when(
-        differs(out_.view_word(index, offsetof(IndexView, keys) + offsetof(DictionaryView, values)), 0),
-        Odds::Even, look_up);
+    ir_.when(differs(out_.view_word(index, offsetof(IndexView, keys) + offsetof(DictionaryView, values)), 0),
+             Odds::Even, look_up);
   } else if (probe_.key.grouped > 0) {
     look_up();
   }
@@ -136,8 +135,7 @@ void IndexRange::narrow_to(size_t position, Value code) {
   out_.reject_if(equal(begin, end));
   out_.reject_if(differs(code_at(begin, position), code));
   const bool is_whole_row = position + 1 == probe_.key.columns.size();
-  end =
-      is_whole_row ? begin + 1 : partition_point([&](Value row) { return code_at(row, position) <= code; });
+  end = is_whole_row ? begin + 1 : partition_point([&](Value row) { return code_at(row, position) <= code; });
 }
 
 void IndexRange::require(Value code) {
@@ -197,15 +195,16 @@ void IndexRange::apply_bounds() {
 }
 
 Value IndexRange::limits() {
-  return ir_.words(mapped(probe_.limits, [&](const auto& limit) { return to_word(out_, evaluate(out_, *limit)); }));
+  return ir_.words(
+      mapped(probe_.limits, [&](const auto& limit) { return to_word(out_, evaluate(out_, *limit)); }));
 }
 
 Value IndexRange::summary(const SummaryKey& key) {
   const ir::Variable found = ir_.variable(as_pointer(ir_.value(0)));
   ir_.when(end - begin > kShortRun, Odds::Even, [&] {
     const Value summaries = as_pointer(out_.slot(resource::Summaries{index_, key}));
-    found.set(out_.call(offsetof(RuntimeCalls, summarize), {out_.morsel, summaries, rows, group_size_, end - begin},
-                        ir::Type::Pointer));
+    found.set(out_.call(offsetof(RuntimeCalls, summarize),
+                        {out_.morsel, summaries, rows, group_size_, end - begin}, ir::Type::Pointer));
     out_.exit_if_stopped();
   });
   return found.get();

@@ -8,9 +8,10 @@ namespace gyre::codegen {
 class IndexRange {
  public:
   enum class Use : uint8_t {
-    Join,          ///< A row that comes twice does no harm.
+    Join,  ///< A row that comes twice does no harm.
     Distinct,
-    Intersection,  ///< The rows stay in the order of their codes, and bounds apply only if that is their values'.
+    Intersection,  ///< The rows stay in the order of their codes, and bounds apply only if that is their
+                   ///< values'.
   };
 
   IndexRange(Emitter& out, const physical::Probe& probe, Use use = Use::Distinct);
@@ -46,8 +47,8 @@ class IndexRange {
     return low.get();
   }
 
-  /// Emits a search that computes with the sorted values. It must start with the first and the last row: if an
-  /// operation is not exact there, the search is left out and `is_exact` becomes false.
+  /// Emits a search that computes with the sorted values. It must start with the first and the last row: if
+  /// an operation is not exact there, the search is left out and `is_exact` becomes false.
   void search_if_exact(const std::function<void()>& search);
 
   /// Rejects the binding unless a row has this code in the column after the known ones.

@@ -110,7 +110,9 @@ class PipelineWriter {
   void emit(const ScanBucket& scan, const Step& /*step*/) { emit_bucket_scan(out_, scan); }
   void emit(const Probe& probe, const Step& /*step*/) { emit_probe(out_, probe, folding_); }
   void emit(const Narrowest& narrowest, const Step& /*step*/) { emit_narrowest(out_, narrowest); }
-  void emit(const Solve& solve, const Step& /*step*/) { out_.variables[solve.variable] = evaluate(out_, *solve.value); }
+  void emit(const Solve& solve, const Step& /*step*/) {
+    out_.variables[solve.variable] = evaluate(out_, *solve.value);
+  }
   void emit(const Intersect& both, const Step& step) {
     const Value scanned = intersection_->emit(both);
     if (nesting_folds_ == 0)
@@ -197,11 +199,13 @@ class PipelineWriter {
     resource::Memo memo{memos_++};
     add_reads(out_, steps, memo.reads);
     const Value results = as_pointer(out_.slot(memo));
-    std::vector values = mapped(fold.remembered_by, [&](VariableId own) { return out_.variables[own].value().value; });
+    std::vector values =
+        mapped(fold.remembered_by, [&](VariableId own) { return out_.variables[own].value().value; });
     values.push_back(ir_.value(0));
     const Value key = ir_.words(values);
     FoldState part = state.part();
-    const Value known = out_.call(offsetof(RuntimeCalls, recall), {results, key, values.size()}, ir::Type::Pointer);
+    const Value known =
+        out_.call(offsetof(RuntimeCalls, recall), {results, key, values.size()}, ir::Type::Pointer);
     ir_.when(!is_null(known), Odds::Even, [&] { part.load(known); });
     ir_.when(is_null(known), Odds::Even, [&] {
       const Value fuel = out_.fuel();

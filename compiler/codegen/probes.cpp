@@ -22,7 +22,8 @@ Value open_skipping_loop(Emitter& out, const Probe& probe, IndexRange& range) {
   out.open_loop(range.begin, range.end);
   out.ends_early = ends_early;
   ir.when(!is_null(summary), Odds::Even, [&] {
-    next.set(out.call(offsetof(RuntimeCalls, seek), {summary, next.get(), range.end, limits}, ir::Type::Word));
+    next.set(
+        out.call(offsetof(RuntimeCalls, seek), {summary, next.get(), range.end, limits}, ir::Type::Word));
   });
   const Value row = next.get();
   ir.leave_if(equal(row, range.end), done);
@@ -43,7 +44,9 @@ void emit_probe(Emitter& out, const Probe& probe, FoldState* fold) {
   if (probe.distinct == probe.known) {
     out.reject_if(equal(range.begin, range.end));
   } else {
-    const Value row = !probe.cutoffs.empty() && !probe.shortcut ? open_skipping_loop(out, probe, range) : out.open_shared_loop(range.begin, range.end);
+    const Value row = !probe.cutoffs.empty() && !probe.shortcut
+                          ? open_skipping_loop(out, probe, range)
+                          : out.open_shared_loop(range.begin, range.end);
     for (size_t position = probe.known; position < probe.distinct; ++position)
       range.codes[range.column_at(position)] = range.code_at(row, position);
     if (probe.distinct < probe.key.columns.size()) {
@@ -84,7 +87,8 @@ void emit_narrowest(Emitter& out, const physical::Narrowest& step) {
     return out.plan.layout_of(probe.read).columns[probe.key.columns[probe.known]].domain;
   };
   const std::optional<DomainId> domain = domain_of(step.probes.front());
-  const bool keeps_ids = std::ranges::all_of(step.probes, [&](const Probe& own) { return domain_of(own) == domain; });
+  const bool keeps_ids =
+      std::ranges::all_of(step.probes, [&](const Probe& own) { return domain_of(own) == domain; });
 
   const Value round = out.open_shared_loop(ir.value(0), length.get());
   const ir::Variable value = ir.variable(0);

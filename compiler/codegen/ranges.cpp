@@ -5,9 +5,10 @@
 namespace gyre::codegen {
 namespace {
 
-/// The rounds are counted beforehand, so that no value overflows and the loop can be split. Of a `known` value,
-/// only the round that could give it runs.
-Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId type, std::optional<Value> known) {
+/// The rounds are counted beforehand, so that no value overflows and the loop can be split. Of a `known`
+/// value, only the round that could give it runs.
+Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId type,
+                         std::optional<Value> known) {
   ir::Builder& ir = out.ir;
   const Value from = bounds[0];
   const Value to = bounds[1];
@@ -29,11 +30,12 @@ Value open_integer_range(Emitter& out, const std::vector<Value>& bounds, TypeId 
 /// Sums of such values do not round, as long as they stay this small.
 Value is_coarse(Emitter& out, Value real) {
   const Value scaled = out.ir.apply(Op::RealMultiply, real, out.ir.real(0x1p12));
-  return equal(as_word(out.ir.apply(Op::Floor, scaled)), as_word(scaled)) & ((as_word(real) & ~kSignBit) < from_float(0x1p40));
+  return equal(as_word(out.ir.apply(Op::Floor, scaled)), as_word(scaled)) &
+         ((as_word(real) & ~kSignBit) < from_float(0x1p40));
 }
 
-/// Each value is the last one plus the step. Where no such sum rounds, only the round that could give a `known`
-/// value runs.
+/// Each value is the last one plus the step. Where no such sum rounds, only the round that could give a
+/// `known` value runs.
 Value open_real_range(Emitter& out, const std::vector<Value>& bounds, std::optional<Value> known) {
   ir::Builder& ir = out.ir;
   const Value from = to_real(out, bounds[0]);
@@ -49,13 +51,14 @@ Value open_real_range(Emitter& out, const std::vector<Value>& bounds, std::optio
   const ir::Variable current = ir.variable(from);
   const ir::Variable rounds = ir.variable(~Word{0});
   if (known) {
-    ir.when(is_coarse(out, from) & is_coarse(out, step) & is_coarse(out, ir.apply(Op::Floor, to)) & !stays, Odds::Even, [&] {
-      const Value offset = ir.apply(Op::RealSubtract, to_real(out, *known), from);
-      const Value round = ir.apply(Op::Floor, ir.apply(Op::RealDivide, offset, step));
-      current.set(ir.apply(Op::RealAdd, from, ir.apply(Op::RealMultiply, round, step)));
-      out.reject_if(below(round, ir.real(0)) | !is_within(current.get()));
-      rounds.set(1);
-    });
+    ir.when(is_coarse(out, from) & is_coarse(out, step) & is_coarse(out, ir.apply(Op::Floor, to)) & !stays,
+            Odds::Even, [&] {
+              const Value offset = ir.apply(Op::RealSubtract, to_real(out, *known), from);
+              const Value round = ir.apply(Op::Floor, ir.apply(Op::RealDivide, offset, step));
+              current.set(ir.apply(Op::RealAdd, from, ir.apply(Op::RealMultiply, round, step)));
+              out.reject_if(below(round, ir.real(0)) | !is_within(current.get()));
+              rounds.set(1);
+            });
   }
   const Block done = out.reject;
   out.may_split = false;

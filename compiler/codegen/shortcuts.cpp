@@ -30,7 +30,8 @@ void narrow_to_best(Emitter& out, const logical::Expression& value, IndexRange& 
       }
       const Datum at_low = range.evaluate_at(low.get(), value);
       const Datum at_high = range.evaluate_at(high.get(), value);
-      const Value high_wins = least ? is_less(out, at_high, at_low, value.type) : is_less(out, at_low, at_high, value.type);
+      const Value high_wins =
+          least ? is_less(out, at_high, at_low, value.type) : is_less(out, at_low, at_high, value.type);
       first.set(ir.select(high_wins, high.get(), low.get()));
       last.set(first.get() + 1);
     });
@@ -55,7 +56,8 @@ void narrow_by_summaries(Emitter& out, const Shortcut& shortcut, IndexRange& ran
   const ir::Variable first = ir.variable(range.begin);
   const ir::Variable last = ir.variable(range.end);
   const Value totals = range.summary({static_cast<FoldKind>(shortcut.aggregator), shortcut.folded});
-  const Value places = range.summary({.cutoffs = {{shortcut.folded, shortcut.aggregator == Aggregator::Max, true}}});
+  const Value places =
+      range.summary({.cutoffs = {{shortcut.folded, shortcut.aggregator == Aggregator::Max, true}}});
   ir.when(range.is_exact.get() & !is_null(totals) & !is_null(places), Odds::Even, [&] {
     const Value result = room_for_accumulator(ir);
     const Value best = ir.at(result, offsetof(Accumulator, low));
@@ -72,8 +74,10 @@ std::vector<std::pair<Value, Value>> runs_of(Emitter& out, const Shortcut& short
   if (!shortcut.except) return {{range.begin, range.end}};
   const Datum value = evaluate(out, **shortcut.except);
   const TypeId type = (*shortcut.except)->type;
-  return {{range.begin, range.partition_point([&](Value row) { return is_less(out, range.sorted_at(row), value, type); })},
-          {range.partition_point([&](Value row) { return !is_less(out, value, range.sorted_at(row), type); }), range.end}};
+  return {{range.begin,
+           range.partition_point([&](Value row) { return is_less(out, range.sorted_at(row), value, type); })},
+          {range.partition_point([&](Value row) { return !is_less(out, value, range.sorted_at(row), type); }),
+           range.end}};
 }
 
 }  // namespace
@@ -86,7 +90,8 @@ void emit_shortcut(Emitter& out, const Probe& probe, IndexRange& range, FoldStat
   out.may_split = false;
   if (shortcut.kind == Shortcut::Kind::Extreme)
     return narrow_to_best(out, *shortcut.value, range, aggregator == Aggregator::Min);
-  if (shortcut.kind == Shortcut::Kind::Ties) return narrow_to_ties(out, probe.known, range, aggregator == Aggregator::Min);
+  if (shortcut.kind == Shortcut::Kind::Ties)
+    return narrow_to_ties(out, probe.known, range, aggregator == Aggregator::Min);
   if (fold == nullptr) return narrow_by_summaries(out, shortcut, range);
 
   const Block scan = ir.block();

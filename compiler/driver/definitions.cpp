@@ -77,7 +77,8 @@ class Definer {
       has_helpers |= is_helper(read);
     };
     checkpoint::Definition shared{.is_local = in_block,
-                                  .can_fail = !values_that_void_monotonicity(rewritten_, group).empty() || needs_small_values(rewritten_, group)};
+                                  .can_fail = !values_that_void_monotonicity(rewritten_, group).empty() ||
+                                              needs_small_values(rewritten_, group)};
     for (const Rule& rule : group.rules) {
       text += RulePrinter(program_, pool_, rule.variables).text(rule);
       for_each_atom(rule, [&](const Atom& atom, bool) { add_read(atom.relation); });

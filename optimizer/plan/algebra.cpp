@@ -5,7 +5,9 @@ namespace {
 
 /// The position of the only operand that has the variable.
 std::optional<size_t> operand_with(const Call& call, VariableId variable) {
-  const auto has_variable = [&](const Expression& operand) { return variables_of(operand).contains(variable); };
+  const auto has_variable = [&](const Expression& operand) {
+    return variables_of(operand).contains(variable);
+  };
   if (std::ranges::count_if(call.operands, has_variable) != 1) return std::nullopt;
   return std::ranges::find_if(call.operands, has_variable) - call.operands.begin();
 }
@@ -75,7 +77,8 @@ std::optional<std::pair<VariableId, Expression>> solve(const Comparison& equalit
   const auto is_given = [&](const Expression& part) {
     return is_bound(part, bound) && !can_fail(part) && !is_impure(part);
   };
-  if (unknown->type == kFloatType || is_bound(*unknown, bound) || !is_given(on_left ? equality.right : equality.left))
+  if (unknown->type == kFloatType || is_bound(*unknown, bound) ||
+      !is_given(on_left ? equality.right : equality.left))
     return std::nullopt;
   Expression value = on_left ? equality.right : equality.left;
   while (const Call* call = as_call(*unknown, {Operation::Add, Operation::Subtract, Operation::Negate})) {
@@ -90,7 +93,8 @@ std::optional<std::pair<VariableId, Expression>> solve(const Comparison& equalit
     } else if (operation == Operation::Subtract && !is_first) {
       value = applied(operation, {other, std::move(value)});
     } else {
-      value = applied(operation == Operation::Add ? Operation::Subtract : Operation::Add, {std::move(value), other});
+      value = applied(operation == Operation::Add ? Operation::Subtract : Operation::Add,
+                      {std::move(value), other});
     }
   }
   if (as_variable(*unknown) == nullptr) return std::nullopt;
@@ -113,7 +117,8 @@ Definitions::Definitions(const Literals& literals, VariableSet known) : known_(s
 
 bool Definitions::expand(Expression& expression, int& room) const {
   if (--room < 0) return false;
-  if (const VariableId* variable = as_variable(expression); variable != nullptr && !known_.contains(*variable)) {
+  if (const VariableId* variable = as_variable(expression);
+      variable != nullptr && !known_.contains(*variable)) {
     const auto value = values_.find(*variable);
     if (value == values_.end()) return false;
     expression = *value->second;

@@ -12,8 +12,8 @@ Comparator mirrored(Comparator comparator);
 
 Expression applied(Operation operation, std::vector<Expression> operands);
 
-/// Whether the variable occurs once, and the expression never rises or never falls as the variable rises. That
-/// holds between two values for which no operation fails, wraps or gives a float that is not finite.
+/// Whether the variable occurs once, and the expression never rises or never falls as the variable rises.
+/// That holds between two values for which no operation fails, wraps or gives a float that is not finite.
 bool is_monotone(const Expression& expression, VariableId variable);
 
 /// The operand, if the expression is the `abs` of a signed value.
@@ -31,8 +31,8 @@ class Definitions {
 
   [[nodiscard]] bool defines(const Literal* literal) const { return has(literals_, literal); }
 
-  /// In terms of the known variables alone. Nothing if it needs others, would be very long, or may give another
-  /// value when it is computed again.
+  /// In terms of the known variables alone. Nothing if it needs others, would be very long, or may give
+  /// another value when it is computed again.
   [[nodiscard]] std::optional<Expression> expanded(const Expression& expression) const;
 
  private:

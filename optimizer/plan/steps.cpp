@@ -91,15 +91,19 @@ class StepPrinter {
   [[nodiscard]] std::string text(const Probe& probe, const Step& /*step*/) const {
     std::string line = fmt::format("{} {} by {}", probe.merges ? "merge-join" : "join",
                                    atom_text(*probe.atom, probe.read), index_text(probe.read, probe.key));
-    const auto bound_text = [&](const Bound& bound) { return printer_.text(logical::Literal{*bound.test, {}}); };
+    const auto bound_text = [&](const Bound& bound) {
+      return printer_.text(logical::Literal{*bound.test, {}});
+    };
     if (!probe.bounds.empty()) line += " where " + joined(probe.bounds, bound_text, " and ");
     const auto cutoff_text = [&](const Cutoff& cutoff) {
-      return (cutoff.passes_greater ? "low " : "high ") + column_name(probe.read, probe.key.columns[cutoff.position]);
+      return (cutoff.passes_greater ? "low " : "high ") +
+             column_name(probe.read, probe.key.columns[cutoff.position]);
     };
     if (!probe.cutoffs.empty()) line += ", skipping " + joined(probe.cutoffs, cutoff_text, " and ");
     if (probe.shortcut) {
-      line += std::array{", counted by position", ", only the best row", ", only the best rows", ", folded from a summary"}.at(
-          static_cast<size_t>(probe.shortcut->kind));
+      line += std::array{", counted by position", ", only the best row", ", only the best rows",
+                         ", folded from a summary"}
+                  .at(static_cast<size_t>(probe.shortcut->kind));
     }
     if (probe.carries_set) line += kCarriesSet;
     return line;
@@ -116,7 +120,8 @@ class StepPrinter {
     const auto side = [&](const Probe& own) {
       return atom_text(*own.atom, own.read) + " by " + index_text(own.read, own.key);
     };
-    return fmt::format("take {} from the shortest of {}", name(narrowest.variable), joined(narrowest.probes, side));
+    return fmt::format("take {} from the shortest of {}", name(narrowest.variable),
+                       joined(narrowest.probes, side));
   }
 
   [[nodiscard]] const std::string& name(logical::VariableId variable) const {
@@ -134,17 +139,15 @@ class StepPrinter {
     return "match " + printer_.text(*step.literal);
   }
   [[nodiscard]] std::string text(const Generate& generate, const Step& step) const {
- return (generate.tests ? "test " : "loop ") + printer_.text(*step.literal);
+    return (generate.tests ? "test " : "loop ") + printer_.text(*step.literal);
   }
 
   [[nodiscard]] std::string text(const Assign& assign, const Step& /*step*/) const {
-    return fmt::format("compute {} = {}", name(assign.variable),
-                       printer_.text(*assign.value));
+    return fmt::format("compute {} = {}", name(assign.variable), printer_.text(*assign.value));
   }
 
   [[nodiscard]] std::string aggregate_text(const logical::Aggregate& aggregate) const {
-    return fmt::format("{} = {}{}", name(aggregate.result),
-                       spelling(aggregate.aggregator),
+    return fmt::format("{} = {}{}", name(aggregate.result), spelling(aggregate.aggregator),
                        aggregate.value ? " " + printer_.text(*aggregate.value) : "");
   }
 
@@ -185,7 +188,8 @@ class StepPrinter {
 
 std::vector<const logical::Atom*> atoms_of(const Step& step) {
   if (const auto* both = std::get_if<Intersect>(&step.node)) return {both->scanned.atom, both->marked.atom};
-  if (const auto* narrowest = std::get_if<Narrowest>(&step.node)) return mapped(narrowest->probes, &Probe::atom);
+  if (const auto* narrowest = std::get_if<Narrowest>(&step.node))
+    return mapped(narrowest->probes, &Probe::atom);
   if (const auto* atom = std::get_if<logical::Atom>(&step.literal->node)) return {atom};
   return {};
 }

@@ -56,13 +56,13 @@ struct Bound {
   bool operator==(const Bound&) const = default;
 };
 
-/// A way to reduce a probe's rows without visiting each, for an aggregate or a head with `keep`. It stands for
-/// all the steps that follow.
+/// A way to reduce a probe's rows without visiting each, for an aggregate or a head with `keep`. It stands
+/// for all the steps that follow.
 struct Shortcut {
   enum class Kind : uint8_t {
     Count,
     Extreme,  ///< `value`, or what it is the `abs` of, is monotone along the rows, so only one is visited.
-    Ties,  ///< `value` is the sorted column, and only the rows with its best value are visited.
+    Ties,     ///< `value` is the sorted column, and only the rows with its best value are visited.
     Summary,  ///< Of the column at position `folded` of the key.
   };
   Kind kind = Kind::Count;
@@ -84,7 +84,7 @@ struct Probe {
   uint32_t distinct = 0;  ///< Of rows that agree in this many columns, only the first is visited.
   /// On the column after the known ones. Like the cutoffs, they only narrow the search: tests follow.
   std::vector<Bound> bounds;
-  std::vector<Cutoff> cutoffs;  ///< On later columns.
+  std::vector<Cutoff> cutoffs;                       ///< On later columns.
   std::vector<Derived<logical::Expression>> limits;  ///< By cutoff.
   std::optional<Shortcut> shortcut;
   /// The known first column's values arrive in order, so a cursor finds them in an index without groups.
@@ -101,8 +101,9 @@ struct Intersect {
   bool operator==(const Intersect&) const = default;
 };
 
-/// Loops over the values of a variable that several atoms share, taking them from the one with the fewest rows for
-/// what is known. Each probe has it after its known columns. Atoms with other free variables come again later.
+/// Loops over the values of a variable that several atoms share, taking them from the one with the fewest
+/// rows for what is known. Each probe has it after its known columns. Atoms with other free variables come
+/// again later.
 struct Narrowest {
   std::vector<Probe> probes;
   logical::VariableId variable;
@@ -144,8 +145,8 @@ struct Fold {
   const logical::Aggregate* aggregate = nullptr;
   Steps body;
   std::optional<TaskId> prelude;
-  /// The body's steps from this one on read only these of the variables before them, whose values may come again.
-  /// So a result that was expensive is remembered.
+  /// The body's steps from this one on read only these of the variables before them, whose values may come
+  /// again. So a result that was expensive is remembered.
   std::optional<uint32_t> remembered_from;
   logical::VariableSet remembered_by;
   bool operator==(const Fold&) const = default;
@@ -168,11 +169,13 @@ enum class OnFailure : uint8_t {
 };
 
 struct Step {
-  std::variant<Drive, Lookup, ScanBucket, Probe, Intersect, Narrowest, Test, Assign, Solve, Shape, Generate, Fold, Exists> node;
+  std::variant<Drive, Lookup, ScanBucket, Probe, Intersect, Narrowest, Test, Assign, Solve, Shape, Generate,
+               Fold, Exists>
+      node;
   const logical::Literal* literal = nullptr;
   OnFailure on_failure = OnFailure::Raise;
   TaskId audit;
-  std::optional<uint32_t> term;  ///< Its cost term in its scope; the last, if it has two.
+  std::optional<uint32_t> term;   ///< Its cost term in its scope; the last, if it has two.
   bool is_cross_product = false;  ///< It loops over many rows that no earlier step narrows down.
   bool operator==(const Step&) const = default;
 };

@@ -57,7 +57,8 @@ bool reads_any(const Rule& rule, const std::vector<RelationId>& relations) {
   return reads;
 }
 
-void insert_helper_groups(Program& program, const std::function<std::vector<Group>(Group&, bool)>& helpers_of) {
+void insert_helper_groups(Program& program,
+                          const std::function<std::vector<Group>(Group&, bool)>& helpers_of) {
   std::vector<Stratum> strata;
   for (Stratum& stratum : program.strata) {
     if (auto* block = std::get_if<Block>(&stratum)) {

@@ -30,7 +30,8 @@ bool is_ordinary(const Rewritten& rewritten, RelationId relation);
 bool reads_any(const logical::Rule& rule, const std::vector<RelationId>& relations);
 
 /// Puts before each group those that `helpers_of` gives for it. It is told whether the group lies in a block.
-void insert_helper_groups(logical::Program& program,
-                          const std::function<std::vector<logical::Group>(logical::Group&, bool)>& helpers_of);
+void insert_helper_groups(
+    logical::Program& program,
+    const std::function<std::vector<logical::Group>(logical::Group&, bool)>& helpers_of);
 
 }  // namespace gyre

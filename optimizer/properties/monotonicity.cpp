@@ -138,8 +138,10 @@ class Trends {
     if (operation == Operation::Min || operation == Operation::Max)
       return weakened(added(of(first), of(last)));
     if (operation == Operation::ToFloat && first.type != kSymbolType) return of(first);
-    const bool adds_small = arithmetic_.is_small && operation == Operation::Add && (of(first).steady() || of(last).steady());
-    if (first.type != kFloatType && (first.type != kNumberType || arithmetic_.wraps) && !adds_small) return kUnknown;
+    const bool adds_small =
+        arithmetic_.is_small && operation == Operation::Add && (of(first).steady() || of(last).steady());
+    if (first.type != kFloatType && (first.type != kNumberType || arithmetic_.wraps) && !adds_small)
+      return kUnknown;
     if (operation == Operation::Add) return added(of(first), of(last));
     if (operation == Operation::Subtract) return added(of(first), reversed(of(last)));
     if (operation == Operation::Negate) return reversed(of(first));

@@ -10,7 +10,8 @@ bool computes(const Literal& literal) {
   const auto* comparison = std::get_if<Comparison>(&literal.node);
   if (comparison == nullptr) return std::holds_alternative<RecordShape>(literal.node);
   return comparison->comparator != Comparator::NotEqual &&
-         (std::holds_alternative<Call>(comparison->left.node) || std::holds_alternative<Call>(comparison->right.node));
+         (std::holds_alternative<Call>(comparison->left.node) ||
+          std::holds_alternative<Call>(comparison->right.node));
 }
 
 /// Goes through the orders in which a join could take the atoms.
@@ -22,7 +23,8 @@ class JoinOrders {
     for (const Literal& literal : scope) {
       const Atom* atom = as_positive_atom(literal);
       (atom != nullptr ? atoms_ : others_).push_back(&literal);
-      if (atom != nullptr && can_index(*atom)) locals_.emplace(&literal, LocalValues(scope, variables_of(literal)));
+      if (atom != nullptr && can_index(*atom))
+        locals_.emplace(&literal, LocalValues(scope, variables_of(literal)));
     }
     add_consequences(constants_);
   }
@@ -40,7 +42,8 @@ class JoinOrders {
         if (!is_joined(*atom, bound)) return 3;
         return locals_.contains(atom) && !locals_.at(atom).definitions.empty() ? 0 : 1;
       };
-      const Literal* next = start != nullptr ? std::exchange(start, nullptr) : std::ranges::min(open, {}, rank);
+      const Literal* next =
+          start != nullptr ? std::exchange(start, nullptr) : std::ranges::min(open, {}, rank);
       if (std::optional<ComputedKeys> keys = keys_of(*next, bound)) needed.push_back(std::move(*keys));
       bound.merge(variables_of(*next));
       std::erase(open, next);
@@ -73,7 +76,8 @@ class JoinOrders {
 
   /// Whether one of the variables has different values as the join goes on.
   [[nodiscard]] bool varies(const VariableSet& variables, const VariableSet& bound) const {
-    return std::ranges::any_of(variables, [&](VariableId own) { return bound.contains(own) && !constants_.contains(own); });
+    return std::ranges::any_of(
+        variables, [&](VariableId own) { return bound.contains(own) && !constants_.contains(own); });
   }
 
   [[nodiscard]] bool is_joined(const Literal& atom, const VariableSet& bound) const {
@@ -84,23 +88,27 @@ class JoinOrders {
     const std::optional<Keep>& keep = program_.relations[atom.relation].keep;
     for (uint32_t column = 0; keep && column < atom.terms.size(); ++column) {
       const VariableId* variable = as_variable(atom.terms[column]);
-      if (!has(keep->columns, column) && (variable != nullptr ? !bound.contains(*variable) : is_wildcard(atom.terms[column])))
+      if (!has(keep->columns, column) &&
+          (variable != nullptr ? !bound.contains(*variable) : is_wildcard(atom.terms[column])))
         return false;
     }
     return keep.has_value();
   }
 
-  [[nodiscard]] std::vector<Key> comparable_values(const Literal& atom, const LocalValues& local, const VariableSet& bound) const {
+  [[nodiscard]] std::vector<Key> comparable_values(const Literal& atom, const LocalValues& local,
+                                                   const VariableSet& bound) const {
     std::vector<Key> keys;
     const VariableSet columns = variables_of(atom);
     const auto add = [&](const Expression& value, Key key) {
       for (const VariableId variable : variables_of(value))
-        std::ranges::set_difference(local.inputs.at(variable), bound, std::inserter(key.inputs, key.inputs.end()));
+        std::ranges::set_difference(local.inputs.at(variable), bound,
+                                    std::inserter(key.inputs, key.inputs.end()));
       if (key.inputs.empty()) return;
       key.is_column = as_variable(value) != nullptr && columns.contains(*as_variable(value));
       const std::optional<Expression> expanded = Definitions(local.definitions, columns).expanded(value);
       if (expanded && key.inputs.size() == 1 && expanded->type != kSymbolType)
-        key.is_monotone = is_monotone(under_abs(*expanded) != nullptr ? *under_abs(*expanded) : *expanded, *key.inputs.begin());
+        key.is_monotone = is_monotone(under_abs(*expanded) != nullptr ? *under_abs(*expanded) : *expanded,
+                                      *key.inputs.begin());
       keys.push_back(std::move(key));
     };
     for (const VariableId variable : local.all) {
@@ -108,8 +116,10 @@ class JoinOrders {
     }
     for (const Literal* literal : others_) {
       const auto* test = std::get_if<Comparison>(&literal->node);
-      if (test == nullptr || test->comparator == Comparator::NotEqual || has(local.definitions, literal)) continue;
-      for (const auto& [own, other] : {std::pair(&test->left, &test->right), std::pair(&test->right, &test->left)}) {
+      if (test == nullptr || test->comparator == Comparator::NotEqual || has(local.definitions, literal))
+        continue;
+      for (const auto& [own, other] :
+           {std::pair(&test->left, &test->right), std::pair(&test->right, &test->left)}) {
         if (is_bound(*own, local.all) && is_bound(*other, bound) && varies(variables_of(*other), bound))
           add(*own, {.side = own, .is_equal = test->comparator == Comparator::Equal});
       }
@@ -170,7 +180,8 @@ LocalValues::LocalValues(const std::vector<Literal>& scope, const VariableSet& c
 std::optional<ComputedKeys> find_computed_keys(const std::vector<Literal>& scope, const VariableSet& outer,
                                                const Literals& starts, const Program& program,
                                                const std::function<bool(const Atom&)>& can_index) {
-  if (std::ranges::count_if(scope, as_positive_atom) < (outer.empty() ? 2 : 1) || std::ranges::none_of(scope, computes))
+  if (std::ranges::count_if(scope, as_positive_atom) < (outer.empty() ? 2 : 1) ||
+      std::ranges::none_of(scope, computes))
     return std::nullopt;
   const JoinOrders orders(scope, outer, program, can_index);
   std::vector<ComputedKeys> needed;

@@ -22,11 +22,13 @@ struct ComputedKeys {
   std::vector<const logical::Expression*> sides;  ///< Of comparisons.
 };
 
-/// An atom that needs an index on computed keys, if the scope is joined in the best order from each of `starts`.
-/// Without those, the order may start anywhere. `outer` are known beforehand, and the scope is an aggregate's if
-/// there are any.
-std::optional<ComputedKeys> find_computed_keys(const std::vector<logical::Literal>& scope, const logical::VariableSet& outer,
-                                               const logical::Literals& starts, const logical::Program& program,
+/// An atom that needs an index on computed keys, if the scope is joined in the best order from each of
+/// `starts`. Without those, the order may start anywhere. `outer` are known beforehand, and the scope is an
+/// aggregate's if there are any.
+std::optional<ComputedKeys> find_computed_keys(const std::vector<logical::Literal>& scope,
+                                               const logical::VariableSet& outer,
+                                               const logical::Literals& starts,
+                                               const logical::Program& program,
                                                const std::function<bool(const logical::Atom&)>& can_index);
 
 }  // namespace gyre

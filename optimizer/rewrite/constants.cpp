@@ -122,7 +122,8 @@ class Restriction {
   }
 
   bool merge_a_column() {
-    for (uint32_t column = 0; groups_.empty() && column < program_.relations[first_].schema.columns.size(); ++column)
+    for (uint32_t column = 0; groups_.empty() && column < program_.relations[first_].schema.columns.size();
+         ++column)
       groups_ = merge_starts(rewritten_, group_, column, sources_);
     return !groups_.empty();
   }

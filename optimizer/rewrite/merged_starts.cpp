@@ -36,9 +36,10 @@ bool ignores_pivots(const Group& group, const Pivots& pivots) {
   });
 }
 
-/// A rule without a head relation for exactly the values that the reader has in the column. Nothing unless the
-/// literals that give them have no other link to the reader, and can be computed before the group.
-std::optional<Rule> starts_of(const Rewritten& rewritten, const Reader& reader, uint32_t column, const Sources& sources) {
+/// A rule without a head relation for exactly the values that the reader has in the column. Nothing unless
+/// the literals that give them have no other link to the reader, and can be computed before the group.
+std::optional<Rule> starts_of(const Rewritten& rewritten, const Reader& reader, uint32_t column,
+                              const Sources& sources) {
   const Rule& rule = *reader.rule;
   const VariableId* start = as_variable(reader.atom->terms[column]);
   if (start == nullptr) return std::nullopt;
@@ -47,20 +48,25 @@ std::optional<Rule> starts_of(const Rewritten& rewritten, const Reader& reader, 
   Literals rest = pointers_to(rule.body);
   const auto is_linked = [&](VariableId variable) { return linked.contains(variable); };
   const auto take = [&](const Literal* literal) {
-    if (as_positive_atom(*literal) == reader.atom || std::ranges::none_of(variables_of(*literal), is_linked)) return false;
+    if (as_positive_atom(*literal) == reader.atom || std::ranges::none_of(variables_of(*literal), is_linked))
+      return false;
     linked.merge(variables_of(*literal));
     starts.body.push_back(*literal);
     return true;
   };
   while (std::erase_if(rest, take) > 0) {
   }
-  const auto has_linked = [&](const Term& term) { return as_variable(term) != nullptr && is_linked(*as_variable(term)); };
+  const auto has_linked = [&](const Term& term) {
+    return as_variable(term) != nullptr && is_linked(*as_variable(term));
+  };
   VariableSet bound;
-  bool can_move = evaluable(pointers_to(starts.body), bound).size() == starts.body.size() && bound.contains(*start) &&
-                  std::ranges::count_if(reader.atom->terms, has_linked) == 1 &&
-                  std::ranges::none_of(head_variables(rule), is_linked) && !rewritten.fallibility().anywhere_in(starts);
+  bool can_move = evaluable(pointers_to(starts.body), bound).size() == starts.body.size() &&
+                  bound.contains(*start) && std::ranges::count_if(reader.atom->terms, has_linked) == 1 &&
+                  std::ranges::none_of(head_variables(rule), is_linked) &&
+                  !rewritten.fallibility().anywhere_in(starts);
   for_each_atom(starts, [&](const Atom& atom, bool) { can_move &= !sources.late.contains(atom.relation); });
-  for_each_expression_of_rule(starts, [&](const Expression& part) { can_move &= !rewritten.is_context(part); });
+  for_each_expression_of_rule(starts,
+                              [&](const Expression& part) { can_move &= !rewritten.is_context(part); });
   return can_move ? std::optional(std::move(starts)) : std::nullopt;
 }
 
@@ -70,7 +76,8 @@ std::vector<Group> merge_starts(Rewritten& rewritten, Group& group, uint32_t col
   Program& program = rewritten.program;
   const RelationId first = group.relations.front();
   const std::optional<Reader> reader = only_reader(program, group);
-  if (!reader || std::ranges::any_of(group.relations, [&](RelationId own) { return program.relations[own].keep.has_value(); }))
+  if (!reader || std::ranges::any_of(group.relations,
+                                     [&](RelationId own) { return program.relations[own].keep.has_value(); }))
     return {};
   const std::optional<Pivots> found = find_pivots(program, group, column);
   if (found ? !ignores_pivots(group, *found) : !can_factor(rewritten, group, column)) return {};
@@ -79,8 +86,9 @@ std::vector<Group> merge_starts(Rewritten& rewritten, Group& group, uint32_t col
   std::optional<Rule> starts = starts_of(rewritten, *reader, read, sources);
   if (!starts && !(found && is_wildcard(reader->atom->terms[read]))) return {};
 
-  rewritten.notes.push_back(fmt::format("{} is computed for all values of {} together, since its reader does not tell them apart",
-                                        rewritten.name_of(first), program.relations[first].schema.columns[column].name));
+  rewritten.notes.push_back(
+      fmt::format("{} is computed for all values of {} together, since its reader does not tell them apart",
+                  rewritten.name_of(first), program.relations[first].schema.columns[column].name));
   std::vector<Group> listing;
   std::vector<Group> groups;
   if (found && starts) {

@@ -1,5 +1,6 @@
-// Away from the rest of its rule, a part could fail where the rule would not, or grow too large. So a relation
-// without columns says whether the data has such a case, and the rule as it was written then takes over.
+// Away from the rest of its rule, a part could fail where the rule would not, or grow too large. So a
+// relation without columns says whether the data has such a case, and the rule as it was written then takes
+// over.
 #include "optimizer/rewrite/precomputation.h"
 
 #include <fmt/core.h>
@@ -58,13 +59,16 @@ class Precomputation {
   [[nodiscard]] bool is_recursive(const Atom& atom) const { return has(group_.relations, atom.relation); }
 
   /// The exception comes before all parts, so no part can be built on another.
-  [[nodiscard]] bool is_part(const Atom& atom) const { return std::ranges::count(parts_, atom.relation, &Rule::head) > 0; }
+  [[nodiscard]] bool is_part(const Atom& atom) const {
+    return std::ranges::count(parts_, atom.relation, &Rule::head) > 0;
+  }
 
   /// Rows reach a part within the recursion a superstep late, which must not matter.
   [[nodiscard]] bool can_index(const Atom& atom) const {
     if (is_part(atom)) return false;
     return !is_recursive(atom) || std::ranges::all_of(group_.relations, [&](RelationId own) {
-      return !rewritten_.program.relations[own].keep && (is_ordinary(rewritten_, own) || rewritten_.roles[own].classes_of);
+      return !rewritten_.program.relations[own].keep &&
+             (is_ordinary(rewritten_, own) || rewritten_.roles[own].classes_of);
     });
   }
 
@@ -73,8 +77,10 @@ class Precomputation {
     for (const Literal& literal : scope) {
       const auto* atom = std::get_if<Atom>(&literal.node);
       const bool can_move = atom != nullptr ? !is_recursive(*atom) && !is_part(*atom)
-                                            : !std::holds_alternative<Range>(literal.node) && !std::holds_alternative<Aggregate>(literal.node);
-      if (can_move && !has(atoms, &literal) && std::ranges::includes(known, variables_of(literal))) atoms.push_back(&literal);
+                                            : !std::holds_alternative<Range>(literal.node) &&
+                                                  !std::holds_alternative<Aggregate>(literal.node);
+      if (can_move && !has(atoms, &literal) && std::ranges::includes(known, variables_of(literal)))
+        atoms.push_back(&literal);
     }
     return atoms;
   }
@@ -89,7 +95,9 @@ class Precomputation {
 
   bool index_keys(Scope& scope, const VariableSet& outer, bool counts) {
     Literals starts = pointers_to(scope);
-    std::erase_if(starts, [&](const Literal* own) { return as_positive_atom(*own) == nullptr || !is_recursive(*as_positive_atom(*own)); });
+    std::erase_if(starts, [&](const Literal* own) {
+      return as_positive_atom(*own) == nullptr || !is_recursive(*as_positive_atom(*own));
+    });
     std::optional<ComputedKeys> keys = find_computed_keys(scope, outer, starts, rewritten_.program,
                                                           [&](const Atom& atom) { return can_index(atom); });
     if (!keys) return false;
@@ -108,11 +116,13 @@ class Precomputation {
     for (size_t index = local.definitions.size(); index-- > 0;) {
       std::erase(part, local.definitions[index]);
       VariableSet known = variables_of(scope[position]);
-      known.merge(variables_of_all({local.definitions.begin(), local.definitions.begin() + static_cast<ptrdiff_t>(index)}));
+      known.merge(variables_of_all(
+          {local.definitions.begin(), local.definitions.begin() + static_cast<ptrdiff_t>(index)}));
       VariableSet needed = variables_of_all(part);
       needed.merge(VariableSet(keys->variables));
       const auto provides = [&](VariableId own) { return needed.contains(own) && !known.contains(own); };
-      if (std::ranges::any_of(variables_of(*local.definitions[index]), provides)) part.push_back(local.definitions[index]);
+      if (std::ranges::any_of(variables_of(*local.definitions[index]), provides))
+        part.push_back(local.definitions[index]);
     }
     const RelationId relation = std::get<Atom>(scope[position].node).relation;
     note(fmt::format("{} is indexed by what is computed from it", rewritten_.name_of(relation)));
@@ -120,8 +130,8 @@ class Precomputation {
     return true;
   }
 
-  /// A read of an `eqrel` pairs two members of a class. Where one of them only leads to another atom, the class
-  /// can stand for it.
+  /// A read of an `eqrel` pairs two members of a class. Where one of them only leads to another atom, the
+  /// class can stand for it.
   bool project_to_classes() {
     const IdVector<VariableId, uint32_t> occurrences = count_occurrences(rule_);
     for (const Literal& member : rule_.body) {
@@ -131,10 +141,13 @@ class Precomputation {
       if (element == nullptr || as_variable(atom->terms[0]) == nullptr) continue;
       for (const Literal& other : rule_.body) {
         const Atom* joined = as_positive_atom(other);
-        if (joined == nullptr || &other == &member || !can_index(*joined) || columns_with(*joined, *element).empty()) continue;
+        if (joined == nullptr || &other == &member || !can_index(*joined) ||
+            columns_with(*joined, *element).empty())
+          continue;
         const Literals part = with_tests({&member, &other}, rule_.body, variables_of(other));
         uint32_t inside = 0;
-        for (const Literal* own : part) for_each_occurrence(*own, [&](VariableId used) { inside += used == *element ? 1 : 0; });
+        for (const Literal* own : part)
+          for_each_occurrence(*own, [&](VariableId used) { inside += used == *element ? 1 : 0; });
         if (inside != occurrences[*element] || part.size() == rule_.body.size()) continue;
         note(fmt::format("{} is joined with whole classes", rewritten_.name_of(joined->relation)));
         move_out(rule_.body, part, false, "classes in " + rewritten_.bare_name_of(joined->relation));
@@ -151,7 +164,9 @@ class Precomputation {
       prepare_aggregates(aggregate->body);
       gather_rows(*aggregate, scope);
       const VariableSet outer(aggregate->outer.begin(), aggregate->outer.end());
-      for (size_t round = 0; round < kLongestBody && index_keys(aggregate->body, outer, counts_rows(aggregate->aggregator)); ++round) {
+      for (size_t round = 0;
+           round < kLongestBody && index_keys(aggregate->body, outer, counts_rows(aggregate->aggregator));
+           ++round) {
       }
     }
   }
@@ -161,7 +176,8 @@ class Precomputation {
     Scope& body = aggregate.body;
     Literals atoms;
     for (const Literal& literal : body) {
-      if (as_positive_atom(literal) != nullptr && !std::ranges::includes(variables_of_all(atoms), variables_of(literal)))
+      if (as_positive_atom(literal) != nullptr &&
+          !std::ranges::includes(variables_of_all(atoms), variables_of(literal)))
         atoms.push_back(&literal);
     }
     if (atoms.empty() || atoms.size() > 2) return;
@@ -174,11 +190,15 @@ class Precomputation {
       const auto* test = std::get_if<Comparison>(&literal.node);
       if (test == nullptr) return;
       has_bound |= test->comparator != Comparator::Equal;
-      std::ranges::set_intersection(variables_of(literal), aggregate.outer, std::inserter(limits, limits.end()));
+      std::ranges::set_intersection(variables_of(literal), aggregate.outer,
+                                    std::inserter(limits, limits.end()));
     }
-    const bool computes_value = aggregate.value && is_bound(*aggregate.value, local.all) &&
-                                !(as_variable(*aggregate.value) != nullptr && columns.contains(*as_variable(*aggregate.value)));
-    if (!has_bound || (!computes_value && with_tests(atoms, body, local.all).size() == 1 + local.definitions.size())) return;
+    const bool computes_value =
+        aggregate.value && is_bound(*aggregate.value, local.all) &&
+        !(as_variable(*aggregate.value) != nullptr && columns.contains(*as_variable(*aggregate.value)));
+    if (!has_bound ||
+        (!computes_value && with_tests(atoms, body, local.all).size() == 1 + local.definitions.size()))
+      return;
 
     if (atoms.size() == 2) refuse_large_join(atoms);
     refuse_few_questions(enclosing, limits, columns);
@@ -194,11 +214,12 @@ class Precomputation {
     }
     body.insert(body.end(), named.begin(), named.end());
     note("the rows of an aggregate with a bound are computed once");
-    move_out(body, with_tests({}, body, known), counts_rows(aggregate.aggregator), "rows for " + rewritten_.bare_name_of(rule_.head));
+    move_out(body, with_tests({}, body, known), counts_rows(aggregate.aggregator),
+             "rows for " + rewritten_.bare_name_of(rule_.head));
   }
 
-  /// Adds a count to the rule's body, and returns its result. It has its own variables, and counts the different
-  /// values of `only`, or else the rows.
+  /// Adds a count to the rule's body, and returns its result. It has its own variables, and counts the
+  /// different values of `only`, or else the rows.
   Expression add_count(Rule& rule, const Literals& atoms, const VariableSet* only = nullptr) const {
     Aggregate count{Aggregator::Count, add_variable(rule, kNumberType)};
     std::map<VariableId, VariableId> renamed;
@@ -207,7 +228,8 @@ class Precomputation {
       for_each_term(own, [&](Term& term) {
         const VariableId* variable = as_variable(term);
         if (variable == nullptr) return;
-        if (!renamed.contains(*variable)) renamed[*variable] = rule.variables.add(Variable(rule.variables[*variable]));
+        if (!renamed.contains(*variable))
+          renamed[*variable] = rule.variables.add(Variable(rule.variables[*variable]));
         term = only == nullptr || only->contains(*variable) ? Term(renamed[*variable]) : Wildcard{};
       });
       if (only == nullptr) name_wildcards(std::get<Atom>(own.node), rule, rewritten_.program);
@@ -219,20 +241,26 @@ class Precomputation {
 
   /// Compares `left / kWorthwhile` with `right`, by an operation that cannot fail.
   static void add_ratio_test(Rule& rule, Expression left, Comparator comparator, Expression right) {
-    rule.body.push_back({Comparison{comparator, applied(Operation::ShiftRight, {std::move(left), number(std::countr_zero(unsigned{kWorthwhile}), rule.span)}),
-                                    std::move(right)}, rule.span});
+    rule.body.push_back(
+        {Comparison{comparator,
+                    applied(Operation::ShiftRight,
+                            {std::move(left), number(std::countr_zero(unsigned{kWorthwhile}), rule.span)}),
+                    std::move(right)},
+         rule.span});
   }
 
   void refuse_large_join(const Literals& atoms) {
     Rule& rule = add_exception({});
-    for (const Literal* atom : atoms) add_ratio_test(rule, add_count(rule, atoms), Comparator::Greater, add_count(rule, {atom}));
+    for (const Literal* atom : atoms)
+      add_ratio_test(rule, add_count(rule, atoms), Comparator::Greater, add_count(rule, {atom}));
   }
 
   /// Where one atom gives the bounds, and has few rows for each group, scanning costs less than sorting.
   void refuse_few_questions(const Scope& enclosing, const VariableSet& limits, const VariableSet& columns) {
     for (const Literal& literal : enclosing) {
       const Atom* atom = as_positive_atom(literal);
-      if (atom == nullptr || is_recursive(*atom) || !std::ranges::includes(LocalValues(enclosing, variables_of(literal)).all, limits))
+      if (atom == nullptr || is_recursive(*atom) ||
+          !std::ranges::includes(LocalValues(enclosing, variables_of(literal)).all, limits))
         continue;
       Rule& rule = add_exception({});
       Expression rows = add_count(rule, {&literal});
@@ -242,7 +270,9 @@ class Precomputation {
   }
 
   Rule& add_exception(Scope body) {
-    if (!exception_) exception_ = rewritten_.add_relation("exception in " + rewritten_.bare_name_of(rule_.head), rule_.head, {});
+    if (!exception_)
+      exception_ =
+          rewritten_.add_relation("exception in " + rewritten_.bare_name_of(rule_.head), rule_.head, {});
     return exceptions_.emplace_back(Rule{*exception_, {}, std::move(body), rule_.variables, rule_.span});
   }
 
@@ -256,7 +286,9 @@ class Precomputation {
       std::erase(part, literal);
     };
     while (!part.empty()) {
-      const Literal* next = std::ranges::min(part, {}, [&](const Literal* own) { return std::pair(!can_evaluate(*own, bound), can_fail_(*own)); });
+      const Literal* next = std::ranges::min(part, {}, [&](const Literal* own) {
+        return std::pair(!can_evaluate(*own, bound), can_fail_(*own));
+      });
       if (const auto* comparison = std::get_if<Comparison>(&next->node)) {
         for (const Expression* side : {&comparison->left, &comparison->right}) {
           if (!can_fail_(*side)) continue;
@@ -272,7 +304,8 @@ class Precomputation {
   void move_out(Scope& scope, const Literals& part, bool counts, const std::string& name) {
     Rule helper{{}, {}, guarded(part), rule_.variables, rule_.span};
     IdVector<VariableId, uint32_t> elsewhere = count_occurrences(rule_);
-    for (const Literal* literal : part) for_each_occurrence(*literal, [&](VariableId own) { --elsewhere[own]; });
+    for (const Literal* literal : part)
+      for_each_occurrence(*literal, [&](VariableId own) { --elsewhere[own]; });
     for (const Literal* literal : part) {
       if (!counts || as_positive_atom(*literal) == nullptr) continue;
       for (const VariableId own : variables_of(*literal)) ++elsewhere[own];
@@ -339,7 +372,8 @@ void precompute_parts(Rewritten& rewritten) {
     std::vector<Group> earlier;
     for (size_t rule = 0, written = group.rules.size(); rule < written; ++rule) {
       const Rule& own = group.rules[rule];
-      if (own.body.size() > kLongestBody || is_impure(own) || rewritten.roles[own.head].lists_subsumed) continue;
+      if (own.body.size() > kLongestBody || is_impure(own) || rewritten.roles[own.head].lists_subsumed)
+        continue;
       Precomputation(rewritten, group, rule, earlier).prepare_joins();
       Precomputation(rewritten, group, rule, earlier).prepare_aggregates();
     }

@@ -123,8 +123,9 @@ class Extraction {
 }  // namespace
 
 void extract_subqueries(Rewritten& rewritten) {
-  insert_helper_groups(rewritten.program,
-                       [&](Group& group, bool in_block) { return Extraction(rewritten, group, in_block).extract(); });
+  insert_helper_groups(rewritten.program, [&](Group& group, bool in_block) {
+    return Extraction(rewritten, group, in_block).extract();
+  });
 }
 
 }  // namespace gyre

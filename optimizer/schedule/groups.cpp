@@ -182,7 +182,8 @@ void GroupScheduler::add_versions(size_t rule, Strategy strategy, Loop& loop) {
     plan_.schedule.tasks[version].covered_by = earlier;
     loop.step.push_back({Run{version}});
     if (!has(earlier, atom->relation)) earlier.push_back(atom->relation);
-    if (has_microsteps_) loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head, needs_small_values_}, atom));
+    if (has_microsteps_)
+      loop.microsteps.push_back(tasks_[rule].add(MicrostepSink{head, needs_small_values_}, atom));
   }
 }
 

@@ -23,7 +23,8 @@ void clear(const Group& group, Ops& ops) {
 
 bool reads_one_of(const Group& reader, const Groups& groups) {
   return std::ranges::any_of(groups, [&](const Group* group) {
-    return std::ranges::any_of(reader.rules, [&](const Rule& rule) { return reads_any(rule, group->relations); });
+    return std::ranges::any_of(reader.rules,
+                               [&](const Rule& rule) { return reads_any(rule, group->relations); });
   });
 }
 

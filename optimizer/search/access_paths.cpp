@@ -89,9 +89,8 @@ bool AccessPaths::carries_set(const View& atom) const {
   uint32_t occurrences = 2;
   for (const Literal* literal : query_.body) {
     if (occurrences == occurrences_[*passed]) break;
-    const bool is_test =
-        std::holds_alternative<Atom>(literal->node) ||
-        (std::holds_alternative<Comparison>(literal->node) && !can_fail_(*literal));
+    const bool is_test = std::holds_alternative<Atom>(literal->node) ||
+                         (std::holds_alternative<Comparison>(literal->node) && !can_fail_(*literal));
     if (literal != atom.literal && is_test && variables_of(*literal) == VariableSet{*passed})
       for_each_occurrence(*literal, [&](VariableId) { ++occurrences; });
   }
@@ -131,17 +130,20 @@ void AccessPaths::charge(PartialJoin& join, const View& atom, CostTerm cost) con
       source = {atom.read, joined.column, join.atoms, source.is_unique};
     join.bindings[atom.variable(joined.column)].source = source;
   }
-  if (cost.subject == 0) cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
+  if (cost.subject == 0)
+    cost.subject = subject_of(*atom.literal, cost.read || cost.nested.empty() ? cost : cost.nested.front());
   join.charge(std::move(cost), statistics_);
 }
 
 bool AccessPaths::is_cross_product(const PartialJoin& join, const Path& path) const {
   constexpr double kFewRows = 4;
   const auto* probe = std::get_if<Probe>(&path.step.node);
-  if (join.depth == 0 || !is_loop(path.step) || (probe != nullptr && (probe->shortcut || !probe->bounds.empty() || probe->distinct == 0)))
+  if (join.depth == 0 || !is_loop(path.step) ||
+      (probe != nullptr && (probe->shortcut || !probe->bounds.empty() || probe->distinct == 0)))
     return false;
   const Atom& atom = std::get<Atom>(path.step.literal->node);
-  return std::ranges::none_of(path.cost.bound, [&](const JoinColumn& own) { return as_variable(atom.terms[own.column]); }) &&
+  return std::ranges::none_of(path.cost.bound,
+                              [&](const JoinColumn& own) { return as_variable(atom.terms[own.column]); }) &&
          std::min(extend({}, path.cost, statistics_).rows, join.estimate.rows) > kFewRows;
 }
 

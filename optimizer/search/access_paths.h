@@ -72,7 +72,8 @@ class AccessPaths {
   void add_drivers(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                    std::vector<PartialJoin>& options) const;
   void add_intersections(const PartialJoin& join, const View& atom, std::vector<PartialJoin>& options) const;
-  void add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs, std::vector<PartialJoin>& options) const;
+  void add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs,
+                     std::vector<PartialJoin>& options) const;
   [[nodiscard]] bool is_cross_product(const PartialJoin& join, const Path& path) const;
   void take(PartialJoin& join, const View& atom, Path path, const Columns& binds) const;
   void charge(PartialJoin& join, const View& atom, CostTerm cost) const;

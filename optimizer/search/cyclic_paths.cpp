@@ -30,7 +30,9 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
     const VariableId* owner = as_variable(other.atom->terms[other.known.front()]);
     if (owner != nullptr && join.bindings[*owner].depth >= join.depth) continue;
     // Each run marks a list anew.
-    if (extend(join.estimate, cost_of(join, atom, atom.known), statistics_).rows < statistics_.spread(other.read, other.known).crowding) continue;
+    if (extend(join.estimate, cost_of(join, atom, atom.known), statistics_).rows <
+        statistics_.spread(other.read, other.known).crowding)
+      continue;
     PartialJoin& option = options.emplace_back(join);
     option.intersects = true;
     option.close(atom.literal);
@@ -53,8 +55,8 @@ void AccessPaths::add_intersections(const PartialJoin& join, const View& atom,
   }
 }
 
-/// It needs indexes of its own, and so is offered only where the atom would yield its rows many times over, or
-/// where each atom has a hub with a good part of its rows.
+/// It needs indexes of its own, and so is offered only where the atom would yield its rows many times over,
+/// or where each atom has a hub with a good part of its rows.
 void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, ScopeNeeds needs,
                                 std::vector<PartialJoin>& options) const {
   constexpr double kManyTimes = 64;
@@ -63,7 +65,8 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
   constexpr size_t kMostLists = 4;
   const auto is_joined = [&](const View& list) {
     return std::ranges::includes(indexable_columns(list), list.known) &&
-           std::ranges::any_of(list.known, [&](uint32_t column) { return as_variable(list.atom->terms[column]); });
+           std::ranges::any_of(list.known,
+                               [&](uint32_t column) { return as_variable(list.atom->terms[column]); });
   };
   if (query_.audited != nullptr || needs.ordered || !is_joined(atom)) return;
   CostTerm plain = cost_of(join, atom, atom.known);
@@ -100,7 +103,8 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
     }
     if (atoms.size() < 2) continue;
 
-    const auto shortest = std::ranges::min_element(costs, {}, [&](const CostTerm& own) { return extend({}, own, statistics_).rows; });
+    const auto shortest = std::ranges::min_element(
+        costs, {}, [&](const CostTerm& own) { return extend({}, own, statistics_).rows; });
     const Probe& source = step.probes[static_cast<size_t>(shortest - costs.begin())];
     CostTerm cost = std::move(*shortest);
     costs.erase(shortest);
@@ -111,8 +115,12 @@ void AccessPaths::add_narrowest(const PartialJoin& join, const View& atom, Scope
       if (option.has_paid_for(other.read.value(), other.index.value())) other.index.reset();
       if (other.index) option.paid_indexes.push_back({other.read.value(), *other.index});
       // Each is only looked up, and passes its one input on.
-      cost.nested.push_back({.nested = {{.per_input = other.per_input, .read = other.read, .index = other.index,
-                                         .index_uses = other.index_uses, .index_lasts = other.index_lasts, .index_grows = other.index_grows}}});
+      cost.nested.push_back({.nested = {{.per_input = other.per_input,
+                                         .read = other.read,
+                                         .index = other.index,
+                                         .index_uses = other.index_uses,
+                                         .index_lasts = other.index_lasts,
+                                         .index_grows = other.index_grows}}});
     }
     cost.distinct_on = {source.key.columns[source.known]};
     cost.subject = subject_of(*atoms.front(), cost);

@@ -63,7 +63,7 @@ std::vector<IndexKey> AccessPaths::available_indexes(const PartialJoin& join, co
 /// Adds the other columns to the `leading` ones: those that the atom names, and then its wildcards.
 IndexKey AccessPaths::new_index(const View& atom, IndexKey leading, ScopeNeeds needs) const {
   const std::optional<uint32_t> block = atom.layout.block;
-  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct && 
+  leading.masked = block && atom.layout.arity() > 1 && !needs.distinct &&
                    !contains(leading.columns, *block) &&
                    (atom.ignored.empty() || contains(atom.ignored, *block) || carries_set(atom));
   std::vector<bool> is_placed(atom.layout.arity());
@@ -198,7 +198,8 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
   if (key.grouped == 0 && !key.columns.empty() && atom.layout.columns[key.columns.front()].domain)
     cost.index_uses /= 2;
   // Bounds on different columns leave different numbers of rows.
-  if (!probe.bounds.empty()) cost.subject = mix(subject_of(*atom.literal, cost), key.columns[probe.known] + 1, false);
+  if (!probe.bounds.empty())
+    cost.subject = mix(subject_of(*atom.literal, cost), key.columns[probe.known] + 1, false);
   cost.index = std::move(key);
   return Path{{std::move(probe), atom.literal}, std::move(cost)};
 }
@@ -219,12 +220,14 @@ AccessPaths::Path AccessPaths::cheapest_probe(const PartialJoin& join, const Vie
   Columns limited;
   for (const VariableId variable : limits.variables()) {
     const Columns columns = columns_with(*atom.atom, variable);
-    if (!columns.empty() && contains(indexable_columns(atom), columns.front())) limited.push_back(columns.front());
+    if (!columns.empty() && contains(indexable_columns(atom), columns.front()))
+      limited.push_back(columns.front());
   }
   const auto offer_new = [&](const IndexKey& leading) {
     for (size_t turn = 0; turn < std::clamp<size_t>(limited.size(), 1, kMostLimitedColumns); ++turn) {
       IndexKey key = leading;
-      std::ranges::rotate_copy(limited, limited.begin() + static_cast<ptrdiff_t>(turn), std::back_inserter(key.columns));
+      std::ranges::rotate_copy(limited, limited.begin() + static_cast<ptrdiff_t>(turn),
+                               std::back_inserter(key.columns));
       // Masks would hide single rows from a search.
       key = new_index(atom, std::move(key), {.distinct = needs.distinct || !limited.empty()});
       if (!has(keys, key)) keys.push_back(std::move(key));

@@ -196,7 +196,8 @@ class JoinSearch {
 
   bool place_one(PartialJoin& join, ScopeNeeds needs, bool fallible) {
     const bool has_loop_ahead = std::ranges::any_of(join.open, [&](const Literal* other) {
-      return as_positive_atom(*other) != nullptr || (is_choice(join, *other) && can_evaluate(*other, join.bound));
+      return as_positive_atom(*other) != nullptr ||
+             (is_choice(join, *other) && can_evaluate(*other, join.bound));
     });
     for (const Literal* literal : join.open) {
       if (!can_evaluate(*literal, join.bound)) continue;
@@ -261,7 +262,8 @@ class JoinSearch {
     } else if (const auto* shape = std::get_if<RecordShape>(&literal.node)) {
       step.node = Shape{shape};
       cost.per_input = join.bound.contains(shape->record) ? 5 : 40;
-    } else if (const auto* range = std::get_if<Range>(&literal.node); range != nullptr && is_test(*range, join)) {
+    } else if (const auto* range = std::get_if<Range>(&literal.node);
+               range != nullptr && is_test(*range, join)) {
       step.node = Generate{range, true};
       cost.selectivity = 0.5;
     } else if (range != nullptr) {
@@ -300,7 +302,8 @@ class JoinSearch {
     join.intersects = inner.intersects;
     cost.nested = inner.cost.items();
     Fold fold{&aggregate, inner.steps.items()};
-    if (!is_impure(*query_.rule) && !calls_functor(*query_.rule)) remember_repeats(fold, join, cost.nested, statistics_);
+    if (!is_impure(*query_.rule) && !calls_functor(*query_.rule))
+      remember_repeats(fold, join, cost.nested, statistics_);
     return fold;
   }
 

@@ -19,14 +19,16 @@ constexpr double kSummaryFold = 120;
 constexpr double kSummaryFoldWithCutoff = 1500;
 
 std::optional<uint32_t> position_of(VariableId variable, const Probe& probe) {
-  for (uint32_t position = probe.known; position + (probe.key.masked ? 1 : 0) < probe.key.columns.size(); ++position) {
+  for (uint32_t position = probe.known; position + (probe.key.masked ? 1 : 0) < probe.key.columns.size();
+       ++position) {
     if (is_variable(probe.atom->terms[probe.key.columns[position]], variable)) return position;
   }
   return std::nullopt;
 }
 
 /// Whether each row that the index finds is a binding, and with `counts` a different one.
-bool binds_every_row(const Probe& probe, const RelationLayout& layout, const VariableSet& bound, bool counts) {
+bool binds_every_row(const Probe& probe, const RelationLayout& layout, const VariableSet& bound,
+                     bool counts) {
   VariableSet free;
   for (const uint32_t column : std::span(probe.key.columns).subspan(probe.known)) {
     const Term& term = probe.atom->terms[column];
@@ -42,7 +44,11 @@ bool binds_every_row(const Probe& probe, const RelationLayout& layout, const Var
 
 Limits::Limits(const PartialJoin& join, const Literal& atom, const Fallibility& can_fail, bool plain_only,
                std::optional<Reduction> reduction)
-    : bound_(&join.bound), can_fail_(&can_fail), plain_only_(plain_only), needs_one_(reduction && !reduction->is_fold && reduction->value == nullptr), reduction_(needs_one_ ? std::nullopt : reduction) {
+    : bound_(&join.bound),
+      can_fail_(&can_fail),
+      plain_only_(plain_only),
+      needs_one_(reduction && !reduction->is_fold && reduction->value == nullptr),
+      reduction_(needs_one_ ? std::nullopt : reduction) {
   const auto may_limit = [](const Literal* literal) {
     const auto* comparison = std::get_if<Comparison>(&literal->node);
     return comparison != nullptr ? comparison->comparator != Comparator::NotEqual
@@ -59,11 +65,13 @@ Limits::Limits(const PartialJoin& join, const Literal& atom, const Fallibility& 
       std::optional<Expression> left = definitions.expanded(comparison->left);
       std::optional<Expression> right = left ? definitions.expanded(comparison->right) : std::nullopt;
       is_covered = left && right && add({comparison->comparator, std::move(*left), std::move(*right)});
-    } else if (const auto* range = std::get_if<Range>(&literal->node); range != nullptr && can_evaluate(*literal, join.bound)) {
+    } else if (const auto* range = std::get_if<Range>(&literal->node);
+               range != nullptr && can_evaluate(*literal, join.bound)) {
       const std::vector ends{range->bounds[0], range->bounds[1]};
       const Expression variable{range->variable, ends[0].type, literal->span};
       for (const bool is_lower : {true, false}) {
-        if (std::optional<Expression> end = definitions.expanded(applied(is_lower ? Operation::Min : Operation::Max, ends)))
+        if (std::optional<Expression> end =
+                definitions.expanded(applied(is_lower ? Operation::Min : Operation::Max, ends)))
           add({is_lower ? Comparator::GreaterEqual : Comparator::LessEqual, variable, std::move(*end)});
       }
     }
@@ -80,10 +88,13 @@ std::optional<VariableId> Limits::only_free_variable(const Expression& expressio
 
 bool Limits::add(Comparison test) {
   using enum Comparator;
-  if (test.comparator >= Greater) test = {mirrored(test.comparator), std::move(test.right), std::move(test.left)};
+  if (test.comparator >= Greater)
+    test = {mirrored(test.comparator), std::move(test.right), std::move(test.left)};
   // `max(a, b) < min(c, d)` says four things.
-  for (const auto& [side, operation] : {std::pair(&test.left, Operation::Max), std::pair(&test.right, Operation::Min)}) {
-    const Call* call = test.comparator >= Less && !is_bound(*side, *bound_) ? as_call(*side, {operation}) : nullptr;
+  for (const auto& [side, operation] :
+       {std::pair(&test.left, Operation::Max), std::pair(&test.right, Operation::Min)}) {
+    const Call* call =
+        test.comparator >= Less && !is_bound(*side, *bound_) ? as_call(*side, {operation}) : nullptr;
     if (call == nullptr) continue;
     bool is_covered = true;
     for (const Expression& operand : std::vector(call->operands)) {
@@ -92,7 +103,8 @@ bool Limits::add(Comparison test) {
     }
     return is_covered;
   }
-  if (!is_bound(test.right, *bound_)) test = {mirrored(test.comparator), std::move(test.right), std::move(test.left)};
+  if (!is_bound(test.right, *bound_))
+    test = {mirrored(test.comparator), std::move(test.right), std::move(test.left)};
   const std::optional<VariableId> variable = only_free_variable(test.left);
   if (!variable || !is_bound(test.right, *bound_)) return false;
   const bool is_plain = as_variable(test.left) != nullptr && !(*can_fail_)(test.right);
@@ -122,7 +134,8 @@ void Limits::add(VariableId variable, Comparison test, double share) {
     if (other.variable != variable || other.share < 1 || share < 1 || others == Comparator::NotEqual ||
         test.comparator == Comparator::NotEqual)
       continue;
-    if (!is_plain || !other.bound.is_plain || (others >= Comparator::Greater) != (test.comparator >= Comparator::Greater))
+    if (!is_plain || !other.bound.is_plain ||
+        (others >= Comparator::Greater) != (test.comparator >= Comparator::Greater))
       share = other.share = kIntervalShare;
   }
   limits_.push_back({variable, {derived(std::move(test)), is_plain}, share});
@@ -131,7 +144,8 @@ void Limits::add(VariableId variable, Comparison test, double share) {
 VariableSet Limits::variables() const {
   VariableSet sorted;
   for (const Limit& limit : limits_) {
-    if ((reduction_ && reduction_->is_fold) || limit.bound.test->comparator != Comparator::NotEqual) sorted.insert(limit.variable);
+    if ((reduction_ && reduction_->is_fold) || limit.bound.test->comparator != Comparator::NotEqual)
+      sorted.insert(limit.variable);
   }
   if (reduction_ && value_ && sorted.empty() && !counts_rows(reduction_->aggregator)) {
     if (const std::optional<VariableId> variable = only_free_variable(*value_)) sorted.insert(*variable);
@@ -149,14 +163,17 @@ std::optional<Shortcut> Limits::shortcut(const Probe& probe, const Limit* except
   if (!value_ || !variable || !position) return std::nullopt;
   if (reduction.has_ties && as_variable(*value_) == nullptr) return std::nullopt;
   const Expression* distance = under_abs(*value_);
-  if (!counts_rows(reduction.aggregator) && position == probe.known && probe.cutoffs.empty() && except == nullptr &&
-      is_monotone(distance != nullptr ? *distance : *value_, *variable)) {
-    return Shortcut{reduction.has_ties ? Shortcut::Kind::Ties : Shortcut::Kind::Extreme, reduction.aggregator, derived(*value_)};
+  if (!counts_rows(reduction.aggregator) && position == probe.known && probe.cutoffs.empty() &&
+      except == nullptr && is_monotone(distance != nullptr ? *distance : *value_, *variable)) {
+    return Shortcut{reduction.has_ties ? Shortcut::Kind::Ties : Shortcut::Kind::Extreme, reduction.aggregator,
+                    derived(*value_)};
   }
   way.kind = Shortcut::Kind::Summary;
   way.folded = *position;
   const bool finds_row = !reduction.has_ties && probe.cutoffs.empty() && except == nullptr;
-  return (reduction.is_fold || finds_row) && as_variable(*value_) != nullptr && !limits_.empty() ? std::optional(way) : std::nullopt;
+  return (reduction.is_fold || finds_row) && as_variable(*value_) != nullptr && !limits_.empty()
+             ? std::optional(way)
+             : std::nullopt;
 }
 
 void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) const {
@@ -171,9 +188,11 @@ void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) c
       share *= limit.share;
     } else if (position == probe.known && except == nullptr) {
       except = &limit;
-    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual && probe.cutoffs.size() < 2) {
-      probe.cutoffs.push_back({*position, comparator >= Comparator::Greater,
-                               comparator == Comparator::LessEqual || comparator == Comparator::GreaterEqual});
+    } else if (position && limit.bound.is_plain && comparator != Comparator::NotEqual &&
+               probe.cutoffs.size() < 2) {
+      probe.cutoffs.push_back(
+          {*position, comparator >= Comparator::Greater,
+           comparator == Comparator::LessEqual || comparator == Comparator::GreaterEqual});
       probe.limits.push_back(derived(limit.bound.test->right));
     } else {
       ++unused;

@@ -9,12 +9,13 @@ namespace gyre {
 struct Reduction {
   logical::Aggregator aggregator = logical::Aggregator::Count;
   const logical::Expression* value = nullptr;
-  bool is_fold = false;  ///< Otherwise they go to a head, which keeps the best `value`, or with none takes any one.
+  bool is_fold =
+      false;  ///< Otherwise they go to a head, which keeps the best `value`, or with none takes any one.
   bool has_ties = false;  ///< Further kept columns choose among the rows with the best value.
 };
 
-/// What a scope's open comparisons and ranges say about the free variables of the atom that is read next, in the
-/// forms that an ordered index can use.
+/// What a scope's open comparisons and ranges say about the free variables of the atom that is read next, in
+/// the forms that an ordered index can use.
 class Limits {
  public:
   Limits() = default;
@@ -38,7 +39,8 @@ class Limits {
   /// Returns whether the limits that it adds say all that the comparison does.
   bool add(logical::Comparison test);
   void add(logical::VariableId variable, logical::Comparison test, double share);
-  [[nodiscard]] std::optional<logical::VariableId> only_free_variable(const logical::Expression& expression) const;
+  [[nodiscard]] std::optional<logical::VariableId> only_free_variable(
+      const logical::Expression& expression) const;
   [[nodiscard]] std::optional<physical::Shortcut> shortcut(const physical::Probe& probe,
                                                            const Limit* except) const;
 
@@ -47,7 +49,8 @@ class Limits {
   bool plain_only_ = false;
   std::vector<Limit> limits_;
   bool needs_one_ = false;
-  std::optional<Reduction> reduction_;  ///< Set only if nothing but the limits stands between it and the atom.
+  std::optional<Reduction>
+      reduction_;  ///< Set only if nothing but the limits stands between it and the atom.
   std::optional<logical::Expression> value_;
 };
 

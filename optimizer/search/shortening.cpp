@@ -33,7 +33,8 @@ void stop_at_first_witness(Steps& steps, const Rule& rule) {
     for (const VariableId variable : variables_of(step)) {
       if (bound.insert(variable).second && needed.contains(variable)) begin = position + 1;
     }
-    if (std::holds_alternative<Drive>(step.node) || (position == begin && !is_loop(step))) begin = position + 1;
+    if (std::holds_alternative<Drive>(step.node) || (position == begin && !is_loop(step)))
+      begin = position + 1;
   }
   const auto first = steps.begin() + static_cast<ptrdiff_t>(begin);
   const auto last = steps.begin() + static_cast<ptrdiff_t>(end);
@@ -48,7 +49,8 @@ void remember_repeats(Fold& fold, const PartialJoin& before, const std::vector<C
   // Leading steps that only look values up, such as an element's class, run each time.
   std::optional<uint32_t> first;
   Estimate estimate;
-  for (uint32_t position = 0, term = 0; position < fold.body.size() && estimate.rows < kAboutOneRow; ++position) {
+  for (uint32_t position = 0, term = 0; position < fold.body.size() && estimate.rows < kAboutOneRow;
+       ++position) {
     const Step& step = fold.body[position];
     if (may_take_long(step)) first = position;
     if (std::holds_alternative<Intersect>(step.node) || std::holds_alternative<Narrowest>(step.node)) break;

@@ -33,7 +33,8 @@ class AssumedStatistics final : public Statistics {
 
   Spread spread(Read read, std::span<const uint32_t> columns) override {
     const Spread even = Statistics::spread(read, columns);
-    return {even.groups, has_hubs && columns.size() < plan_.layout_of(read).keys.size() ? rows(read) : even.crowding};
+    return {even.groups,
+            has_hubs && columns.size() < plan_.layout_of(read).keys.size() ? rows(read) : even.crowding};
   }
 
   bool has_hubs = false;
@@ -81,7 +82,8 @@ std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationCol
   for (const Read read : plan.schedule.tasks[task].required) add(read, false);
   AssumedStatistics skewed(plan, std::nullopt, false, few_valued);
   skewed.has_hubs = true;
-  if (Join join = find_join(plan, task, skewed); takes_narrowest(join.steps)) variants.push_back(std::move(join));
+  if (Join join = find_join(plan, task, skewed); takes_narrowest(join.steps))
+    variants.push_back(std::move(join));
   return variants;
 }
 

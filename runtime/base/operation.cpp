@@ -6,11 +6,11 @@ namespace gyre {
 
 std::string_view spelling(Operation operation) {
   static constexpr std::array<std::string_view, static_cast<size_t>(Operation::AutoIncrement) + 1> kSpellings{
-      "+",      "-",     "*",         "/",           "%",        "^",         "min",  "max",
-      "-",      "abs",   "sqrt",      "log",         "exp",      "floor",     "ceil", "band",
-      "bor",    "bxor",  "bnot",      "bshl",        "bshr",     "bshru",     "land", "lor",
-      "lxor",   "lnot",  "to_number", "to_unsigned", "to_float", "to_string", "cat",  "strlen",
-      "substr", "match", "contains",  "fail",        "ord",      "hash",      "as", "fails", "autoinc"};
+      "+",           "-",        "*",         "/",     "%",      "^",      "min",   "max",      "-",
+      "abs",         "sqrt",     "log",       "exp",   "floor",  "ceil",   "band",  "bor",      "bxor",
+      "bnot",        "bshl",     "bshr",      "bshru", "land",   "lor",    "lxor",  "lnot",     "to_number",
+      "to_unsigned", "to_float", "to_string", "cat",   "strlen", "substr", "match", "contains", "fail",
+      "ord",         "hash",     "as",        "fails", "autoinc"};
   return kSpellings[static_cast<size_t>(operation)];
 }
 

@@ -8,8 +8,8 @@
 
 namespace gyre {
 
-/// The results of an aggregate that were expensive to compute, by the values that it was computed for. Safe to
-/// use from several threads.
+/// The results of an aggregate that were expensive to compute, by the values that it was computed for. Safe
+/// to use from several threads.
 class Memo {
  public:
   Memo(Memory& memory, uint64_t stamp);

@@ -50,7 +50,9 @@ class Microsteps {
         relation_(loop.transitions.front().relation),
         scheduled_(frame.context.schedule.relations[relation_]),
         layout_(scheduled_.layout),
-        needs_small_values_(std::get<MicrostepSink>(frame.context.schedule.tasks[loop.microsteps.front()].sink).needs_small_values),
+        needs_small_values_(
+            std::get<MicrostepSink>(frame.context.schedule.tasks[loop.microsteps.front()].sink)
+                .needs_small_values),
         is_topological_(key_order != nullptr),
         value_order_(is_topological_ ? nullptr
                                      : ranking_of_values(frame.context.environment,
@@ -126,7 +128,8 @@ class Microsteps {
   [[nodiscard]] bool has_large_value(const CodeRow& row) const {
     return std::ranges::any_of(layout_.values, [&](uint32_t column) {
       const ColumnLayout& own = layout_.columns[column];
-      return own.kind <= Kind::Unsigned && frame_.context.environment.decode(own, row[column]) >= MicrostepSink::kSmall;
+      return own.kind <= Kind::Unsigned &&
+             frame_.context.environment.decode(own, row[column]) >= MicrostepSink::kSmall;
     });
   }
 

@@ -193,13 +193,15 @@ bool TaskPlans::try_working_set_first(Frame& frame, TaskId task, Forecast& best)
   const Task& own = frame.context.schedule.tasks[task];
   const std::optional<Driver>& driver = best.use->outline->driver;
   if (own.is_order_sensitive || runs_ < kManyRuns || rounds_ < runs_ * kChunkRows / 4 || !driver ||
-      driver->read.version == Version::Working || std::ranges::count(own.reads, Version::Working, &Read::version) == 0)
+      driver->read.version == Version::Working ||
+      std::ranges::count(own.reads, Version::Working, &Read::version) == 0)
     return false;
   TaskStatistics favouring(frame, *this, true);
   const Pipeline& found = frame.context.pipelines.choose(task, favouring);
   TaskStatistics statistics(frame, *this);
   Forecast trial = forecast(found, statistics);
-  if (&found == best.use->outline || trial.estimate.total() > kRoundCost * static_cast<double>(rounds_)) return false;
+  if (&found == best.use->outline || trial.estimate.total() > kRoundCost * static_cast<double>(rounds_))
+    return false;
   const auto known = std::ranges::find(uses_, &found, &PipelineUse::outline);
   trial.use = known != uses_.end() ? &*known : &uses_.emplace_back(PipelineUse{&found});
   best = std::move(trial);
@@ -234,7 +236,8 @@ void TaskPlans::record(const Forecast& forecast, const RunOutcome& outcome) {
   rounds_ += outcome.rounds + kRoundsPerRun;
   least_budget_ = outcome.abandoned ? kPatience * std::max(outcome.rounds, least_budget_) : 0;
   abandoned_in_a_row_ = outcome.abandoned ? abandoned_in_a_row_ + 1 : 0;
-  is_due_ = outcome.abandoned || rounds_ > reviewed_rounds_ + (reviewed_rounds_ / (is_on_trial_ ? 8 : 1)) + rounds_per_search_;
+  is_due_ = outcome.abandoned ||
+            rounds_ > reviewed_rounds_ + (reviewed_rounds_ / (is_on_trial_ ? 8 : 1)) + rounds_per_search_;
 }
 
 /// The early check comes before much is lost. It is left out where the run starts again.

@@ -137,20 +137,19 @@ auto TaskRun::timing_indexes(Read read, const Build& build) {
 Memo& TaskRun::memo_for(const resource::Memo& memo) {
   const uint64_t stamp = stamp_of(frame_, task_, memo.reads);
   std::shared_ptr<Memo>& held = frame_.tasks[id_].memos[{forecast_->use->outline, memo.number}];
-  if (!held || held->stamp() != stamp) held = std::make_shared<Memo>(frame_.context.environment.memory, stamp);
+  if (!held || held->stamp() != stamp)
+    held = std::make_shared<Memo>(frame_.context.environment.memory, stamp);
   return *held;
 }
 
 Word TaskRun::resolve(const Resource& resource) {
   const Environment& environment = frame_.context.environment;
   const auto index_of = [&](const resource::Index& index) -> const Index& {
-    return *timing_indexes(index.read, [&] { return &frame_.store(index.read).index(index.key, index.order); });
+    return *timing_indexes(index.read,
+                           [&] { return &frame_.store(index.read).index(index.key, index.order); });
   };
   return match(
-      resource,
-      [&](const resource::Index& index) {
-        return address_of(&index_of(index).view());
-      },
+      resource, [&](const resource::Index& index) { return address_of(&index_of(index).view()); },
       [&](const resource::Summaries& own) { return address_of(&index_of(own.index).summaries(own.key)); },
       [&](const resource::Memo& memo) { return address_of(&memo_for(memo)); },
       [&](const resource::Store& store) { return address_of(frame_.store(store.read).view()); },

@@ -137,8 +137,9 @@ constexpr RuntimeCalls kCalls{
           });
           return summary;
         },
-    .seek = [](const void* summary, uint64_t begin, uint64_t end,
-               const Word* limits) -> uint64_t { return static_cast<const Summary*>(summary)->seek(begin, end, limits); },
+    .seek = [](const void* summary, uint64_t begin, uint64_t end, const Word* limits) -> uint64_t {
+      return static_cast<const Summary*>(summary)->seek(begin, end, limits);
+    },
     .fold_rows =
         [](const void* summary, uint64_t begin, uint64_t end, const Word* limits, Accumulator* result) {
           *result = static_cast<const Summary*>(summary)->fold(begin, end, limits);

@@ -31,7 +31,9 @@ std::vector<std::string> written_relations(const Schedule& schedule, LoopId loop
   return names;
 }
 
-std::string describe_rule(const Task& task) { return fmt::format("in the rule at {}: {}", task.where.position, task.written); }
+std::string describe_rule(const Task& task) {
+  return fmt::format("in the rule at {}: {}", task.where.position, task.written);
+}
 
 std::string describe_progress(const Progress& progress, const Schedule& schedule) {
   std::string text;
@@ -48,7 +50,8 @@ std::string describe_progress(const Progress& progress, const Schedule& schedule
                                              progress.units_done.load(), progress.units.load())
                                : fmt::format(" still changing in superstep {}", progress.superstep + 1);
   }
-  if (const TaskId task{progress.task}; task.index < schedule.tasks.size()) add(describe_rule(schedule.tasks[task]));
+  if (const TaskId task{progress.task}; task.index < schedule.tasks.size())
+    add(describe_rule(schedule.tasks[task]));
   return text;
 }
 

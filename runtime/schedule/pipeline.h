@@ -49,7 +49,8 @@ struct RuntimeCalls {
   /// The Summary of an index's group, or null if scanning `wanted` more of its rows is still cheaper.
   const void* (*summarize)(Morsel*, void* summaries, const Cell* rows, uint64_t count, uint64_t wanted);
   uint64_t (*seek)(const void* summary, uint64_t begin, uint64_t end, const Word* limits);
-  void (*fold_rows)(const void* summary, uint64_t begin, uint64_t end, const Word* limits, Accumulator* result);
+  void (*fold_rows)(const void* summary, uint64_t begin, uint64_t end, const Word* limits,
+                    Accumulator* result);
   /// Null if the Memo has no result for these values.
   const Accumulator* (*recall)(const void* memo, const Word* values, uint64_t count);
   void (*remember)(Morsel*, void* memo, const Word* values, uint64_t count, const Accumulator* result);
@@ -123,8 +124,9 @@ struct Fold {
 
 }  // namespace resource
 
-using Resource = std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
-                              resource::Parameter, resource::Context, resource::Fold, resource::Summaries, resource::Memo>;
+using Resource =
+    std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
+                 resource::Parameter, resource::Context, resource::Fold, resource::Summaries, resource::Memo>;
 
 /// The rows that the runtime deals out to a pipeline.
 struct Driver {

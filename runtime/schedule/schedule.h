@@ -26,7 +26,8 @@ struct MicrostepSink {
   static constexpr Word kSmall = Word{1} << 30U;
 
   RelationId relation;
-  bool needs_small_values = false;  ///< It gives up at a kept value or an added integer that is not below `kSmall`.
+  bool needs_small_values =
+      false;  ///< It gives up at a kept value or an added integer that is not below `kSmall`.
 };
 /// Reduces them to one value, for the tasks that name this one as a prelude.
 struct FoldSink {

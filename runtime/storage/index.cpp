@@ -154,18 +154,21 @@ void Index::insert(const RowSource& rows) {
 void Index::sort_by_value(uint32_t position) {
   by_value_ = position;
   const Comparison order{*this};
-  parallel_ranges(view_.group_count, size_ < kChunkRows ? view_.group_count : 64, [&](size_t begin, size_t end) {
-    for (const IndexGroup& group : std::span(view_.groups + begin, end - begin)) {
-      if (group.count < 2) continue;
-      environment_.cancellation.throw_if_requested();
-      const Buffer<Cell> unsorted(environment_.memory, group.count * order.width);
-      std::copy_n(group.rows, unsorted.size(), unsorted.data());
-      std::vector<const Cell*> rows(group.count);
-      for (size_t row = 0; row < rows.size(); ++row) rows[row] = &unsorted[row * order.width];
-      std::ranges::sort(rows, [&](const Cell* left, const Cell* right) { return std::is_lt(order(left, right)); });
-      for (size_t row = 0; row < rows.size(); ++row) std::copy_n(rows[row], order.width, group.rows + (row * order.width));
-    }
-  });
+  parallel_ranges(
+      view_.group_count, size_ < kChunkRows ? view_.group_count : 64, [&](size_t begin, size_t end) {
+        for (const IndexGroup& group : std::span(view_.groups + begin, end - begin)) {
+          if (group.count < 2) continue;
+          environment_.cancellation.throw_if_requested();
+          const Buffer<Cell> unsorted(environment_.memory, group.count * order.width);
+          std::copy_n(group.rows, unsorted.size(), unsorted.data());
+          std::vector<const Cell*> rows(group.count);
+          for (size_t row = 0; row < rows.size(); ++row) rows[row] = &unsorted[row * order.width];
+          std::ranges::sort(
+              rows, [&](const Cell* left, const Cell* right) { return std::is_lt(order(left, right)); });
+          for (size_t row = 0; row < rows.size(); ++row)
+            std::copy_n(rows[row], order.width, group.rows + (row * order.width));
+        }
+      });
 }
 
 Summaries& Index::summaries(const SummaryKey& key) const {

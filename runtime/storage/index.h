@@ -27,7 +27,8 @@ class Index {
 
   /// From now on, the column at this position, which is not grouped, is sorted by value and not by code.
   void sort_by_value(uint32_t position);
-  /// Until this is called, a few rows for a large group may be appended to it, since merging would move most of it.
+  /// Until this is called, a few rows for a large group may be appended to it, since merging would move most
+  /// of it.
   void stay_sorted() { stays_sorted_ = true; }
   [[nodiscard]] bool serves(const RowOrder& order) const {
     return order.is_any || (order.by_value == by_value_ && !has_appended_);

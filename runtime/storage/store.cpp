@@ -71,7 +71,8 @@ void Store::update_indexes(Store& added) {
     const auto indexed = [&](uint32_t column) { return contains(kept.index->key().columns, column); };
     if (layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed)) return true;
     return layout_.storage != Storage::Flat &&
-           (kept.index->outgrew_hashing() || kept.index->size() > 2 * row_count() || kept.upkeep > row_count() + kCostOfBuild);
+           (kept.index->outgrew_hashing() || kept.index->size() > 2 * row_count() ||
+            kept.upkeep > row_count() + kCostOfBuild);
   });
   if (rows == 0) return;
   parallel_uneven(indexes_.size(), rows < kCostOfBuild ? indexes_.size() : 1, [&](size_t begin, size_t end) {
@@ -108,8 +109,8 @@ RowSource Store::sorted_rows() {
 }
 
 Store::KeptIndex* Store::find_index(const IndexKey& key, RowOrder order) {
-  const auto found =
-      std::ranges::find_if(indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key && kept.index->serves(order); });
+  const auto found = std::ranges::find_if(
+      indexes_, [&](const KeptIndex& kept) { return kept.index->key() == key && kept.index->serves(order); });
   return found == indexes_.end() ? nullptr : &*found;
 }
 
@@ -119,7 +120,8 @@ bool Store::has_index(const IndexKey& key) {
 }
 
 const Index& Store::index(const IndexKey& key, RowOrder order) {
-  if (order.by_value && environment_.ordered(layout_.columns[key.columns[*order.by_value]])) order.by_value.reset();
+  if (order.by_value && environment_.ordered(layout_.columns[key.columns[*order.by_value]]))
+    order.by_value.reset();
   // The index of a Flat store may be all that holds its rows.
   order.is_any &= layout_.storage != Storage::Flat;
   const std::lock_guard lock(mutex_);

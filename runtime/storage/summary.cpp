@@ -52,7 +52,8 @@ Summary::Summary(Environment& environment, const SummaryKey& key, std::span<cons
       cutoffs_(key.cutoffs),
       columns_(columns),
       folded_(columns[key.fold || cutoffs_.size() < 2 ? key.folded : cutoffs_[1].position]),
-      sink_{key.fold.value_or(cutoffs_.size() > 1 && cutoffs_[1].passes_greater ? FoldKind::Max : FoldKind::Min),
+      sink_{key.fold.value_or(cutoffs_.size() > 1 && cutoffs_[1].passes_greater ? FoldKind::Max
+                                                                                : FoldKind::Min),
             key.fold == FoldKind::Count ? kNumberType : folded_.layout.type},
       rows_(rows) {
   if (is_sorted(key)) {
@@ -79,7 +80,8 @@ bool Summary::passes(size_t cutoff, Word value, Word limit) const {
 }
 
 Word Summary::easiest(size_t level, size_t begin) const {
-  return level == 0 ? word_at(columns_[cutoffs_.front().position], begin) : levels_[level - 1].values[begin / rows_at(level)];
+  return level == 0 ? word_at(columns_[cutoffs_.front().position], begin)
+                    : levels_[level - 1].values[begin / rows_at(level)];
 }
 
 /// Of the rows of a sorted block that pass the first cutoff.
@@ -88,7 +90,8 @@ Accumulator Summary::passing_total(size_t level, size_t begin, Word limit) const
   const Level& own = levels_[level - 1];
   const std::span values(&own.values[begin], rows_at(level));
   const auto passing = static_cast<size_t>(
-      std::ranges::partition_point(values, [&](Word value) { return passes(0, value, limit); }) - values.begin());
+      std::ranges::partition_point(values, [&](Word value) { return passes(0, value, limit); }) -
+      values.begin());
   return passing > 0 ? own.totals[begin + passing - 1] : Accumulator();
 }
 
@@ -171,7 +174,8 @@ Accumulator Summary::fold(size_t begin, size_t end, const Word* limits) const {
   Accumulator result;
   for (size_t level = 0; begin < end; begin += rows_at(level)) {
     level = highest_level(begin, end);
-    combine(result, cutoffs_.empty() ? total(level, begin) : passing_total(level, begin, *limits), sink_, environment_);
+    combine(result, cutoffs_.empty() ? total(level, begin) : passing_total(level, begin, *limits), sink_,
+            environment_);
   }
   return result;
 }

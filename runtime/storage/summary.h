@@ -32,9 +32,9 @@ class Summary {
   [[nodiscard]] Accumulator fold(size_t begin, size_t end, const Word* limits) const;
 
  private:
-  /// To seek, a block has the value that passes most easily. To fold, it has its total. To fold with a cutoff, it
-  /// has all its values in the order in which they pass, each with the total up to there. A second cutoff is
-  /// such a fold: the value that passes it most easily.
+  /// To seek, a block has the value that passes most easily. To fold, it has its total. To fold with a
+  /// cutoff, it has all its values in the order in which they pass, each with the total up to there. A second
+  /// cutoff is such a fold: the value that passes it most easily.
   struct Level {
     Buffer<Word> values;
     Buffer<Accumulator> totals;
