@@ -180,9 +180,13 @@ class PipelineWriter {
   }
 
   void fold_over(std::span<const Step> steps, FoldState& state) {
+    emit_within(steps, state);
+    state.add();
+  }
+
+  void emit_within(std::span<const Step> steps, FoldState& state) {
     FoldState* const enclosing = std::exchange(folding_, &state);
     emit(steps);
-    state.add();
     folding_ = enclosing;
   }
 
@@ -228,7 +232,7 @@ class PipelineWriter {
       state.load(as_pointer(out_.slot(resource::Fold{*fold.prelude})));
     } else if (fold.remembered_from) {
       ir_.enter(nested(false, [&] {
-        emit(std::span(fold.body).first(*fold.remembered_from));
+        emit_within(std::span(fold.body).first(*fold.remembered_from), state);
         fold_or_recall(fold, std::span(fold.body).subspan(*fold.remembered_from), state);
         ir_.jump(out_.reject);
       }));

@@ -22,6 +22,8 @@ void narrow_to_best(Emitter& out, const logical::Expression& value, IndexRange& 
         const auto is_negative = [&](Value row) {
           return is_less(out, range.evaluate_at(row, *offset), {ir.value(0)}, value.type);
         };
+        // The distance itself may fail at an end.
+        for (const ir::Variable& row : {low, high}) range.evaluate_at(row.get(), value);
         const Value at_first = is_negative(low.get());
         ir.when(at_first ^ is_negative(high.get()), Odds::Even, [&] {
           high.set(range.partition_point([&](Value row) { return !(is_negative(row) ^ at_first); }));

@@ -115,6 +115,14 @@ Definitions::Definitions(const Literals& literals, VariableSet known) : known_(s
   }
 }
 
+bool Definitions::are_all_used(const Literals& literals, const Expression* value) const {
+  return std::ranges::all_of(values_, [&](const auto& defined) {
+    const auto uses = [&](const Literal* literal) { return variables_of(*literal).contains(defined.first); };
+    return std::ranges::count_if(literals, uses) > 1 ||
+           (value != nullptr && variables_of(*value).contains(defined.first));
+  });
+}
+
 bool Definitions::expand(Expression& expression, int& room) const {
   if (--room < 0) return false;
   if (const VariableId* variable = as_variable(expression);

@@ -31,6 +31,9 @@ class Definitions {
 
   [[nodiscard]] bool defines(const Literal* literal) const { return has(literals_, literal); }
 
+  /// Whether each is needed by another of the literals, or for `value`.
+  [[nodiscard]] bool are_all_used(const Literals& literals, const Expression* value) const;
+
   /// In terms of the known variables alone. Nothing if it needs others, would be very long, or may give
   /// another value when it is computed again.
   [[nodiscard]] std::optional<Expression> expanded(const Expression& expression) const;

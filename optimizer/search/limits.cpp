@@ -77,6 +77,8 @@ Limits::Limits(const PartialJoin& join, const Literal& atom, const Fallibility& 
     }
     if (!is_covered) reduction_.reset();
   }
+  // A value that no search computes could fail for a row that a shortcut passes over.
+  if (reduction_ && !definitions.are_all_used(join.open, reduction_->value)) reduction_.reset();
   if (reduction_ && reduction_->value != nullptr) value_ = definitions.expanded(*reduction_->value);
 }
 

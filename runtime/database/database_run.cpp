@@ -273,6 +273,10 @@ void DatabaseRun::free_after(const Stage& stage) {
   for (const std::vector<RelationId>* relations : {&stage.reads, &stage.writes}) {
     for (const RelationId relation : *relations) {
       if (last_use_[relation] != &stage) continue;
+      if (std::ranges::count(program_.wanted, relation) > 0) {
+        for (Frame& frame : frames_) frame.store({relation}).drop_join_indexes();
+        continue;
+      }
       database_.held_.erase(name(relation));
       for (Frame& frame : frames_) *frame.relations[relation] = {};
     }
@@ -297,7 +301,6 @@ bool DatabaseRun::evaluate(Executor& executor) {
     if (action == Action::Skip || !runs(stage)) continue;
     for (const RelationId relation : stage.reads) last_use_[relation] = &stage;
   }
-  for (const RelationId relation : program_.wanted) last_use_[relation] = nullptr;
   const auto take_turn = [&](const Stage& stage, bool is_computed) {
     const Action action = actions_[stage.writes.front()];
     executor.track_fresh_rows(action == Action::Resume);

@@ -14,7 +14,7 @@ namespace gyre {
 namespace {
 
 /// How much memory all stages may take ahead of their turn. Larger ones keep the threads busy by themselves.
-size_t allowance(size_t used_bytes) { return std::max(size_t{16} << 20U, used_bytes / 8); }
+size_t allowance(size_t used_bytes) { return std::max(size_t{4} << 20U, used_bytes / 16); }
 
 /// Calls of functors and `autoinc`, notes to the user and streamed rows all have an order.
 bool has_effects(const Ops& ops, const Schedule& schedule) {

@@ -36,6 +36,7 @@ class FlatStore final : public Store {
   size_t merge_from(Store& added, bool overwrite) override;
   RowSource rows_for_full_index() override;
   void on_full_index(const Index& index) override;
+  [[nodiscard]] bool holds_rows_in(const Index& index) const override { return &index == full_; }
   void before_dropping_indexes() override;
 
   /// Empty, with memory for `rows` rows.

@@ -145,6 +145,14 @@ const Index& Store::index(const IndexKey& key, RowOrder order) {
   return *indexes_.back().index;
 }
 
+void Store::drop_join_indexes() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(indexes_, [&](const KeptIndex& kept) {
+    const IndexKey& key = kept.index->key();
+    return !holds_rows_in(*kept.index) && (key.masked || key.columns != layout_.all_columns());
+  });
+}
+
 std::vector<IndexKey> Store::index_keys() {
   const std::lock_guard lock(mutex_);
   return mapped(indexes_, [](const KeptIndex& kept) { return kept.index->key(); });

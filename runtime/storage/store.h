@@ -65,6 +65,8 @@ class Store {
   [[nodiscard]] RowSource rows_of(const Index& full) const;
   [[nodiscard]] bool has_index(const IndexKey& key);
   std::vector<IndexKey> index_keys();
+  /// Keeps those that hold the rows, or have them in the order of the columns.
+  void drop_join_indexes();
 
   /// These are estimates, which are revised when the store's size has changed much. The columns are
   /// ascending.
@@ -92,6 +94,7 @@ class Store {
   virtual RowSource rows_for_full_index() { return rows(); }
   /// Called with the lock held, when that index has been built.
   virtual void on_full_index(const Index& /*index*/) {}
+  [[nodiscard]] virtual bool holds_rows_in(const Index& /*index*/) const { return false; }
   /// Called before the indexes are dropped because more rows were written.
   virtual void before_dropping_indexes() {}
 

@@ -67,6 +67,15 @@ class SearchesTest(unittest.TestCase):
         rule = "r(x, n) :- a(x, _), n = count : { b(u, _), u - x < 5, u - x > 0 }."
         self.assertIn("overflow", outcome_of(rule, ROWS, [*ROWS, (LEAST, 0)]).messages)
 
+    def test_a_shortcut_hides_no_failure(self):
+        nearest = "r(x, n) :- a(x, y), n = min abs(u) : b(u, y)."
+        around_zero = [(u, 1) for u in (LEAST, *range(-100, 100))]
+        self.assertIn("overflow", outcome_of(nearest, [(0, 1)], around_zero).messages)
+        self.assertEqual(outcome_of(nearest, [(0, 1)], around_zero, ["--overflow", "wrap"]).results["r.csv"],
+                         [f"0\t{LEAST}", ""])
+        unused = "r(x, n) :- a(x, _), n = count : { b(u, _), _share = 10 / (u - 50), u < x }."
+        self.assertIn("by zero", outcome_of(unused).messages)
+
     def test_a_running_total_overflows_only_if_it_does_itself(self):
         rule = "r(x, n) :- a(x, _), n = sum y : { b(u, y), u <= x }."
         swings = [(u, GREATEST if u % 4 < 2 else -GREATEST) for u in range(400)]
@@ -82,6 +91,20 @@ r(x, u) :- s(x), s(u), x % 2 = u % 2.
     def test_a_remembered_aggregate_follows_a_block(self):
         steps_of(self, """r(x, y) :- a(x, y).
 .iterate 3 { next r(x, n % 5) :- r(x, y), n = sum u * v : { r(u, v), (v + y) % 3 != 0 }. }""")
+
+    def test_a_remembered_count_meets_no_row_twice_in_a_large_group_that_grows(self):
+        profile_of(self, """.decl a(k: number, c: number, w: number, v: number) keep min(v)
+a(k, k % 50, 0, 0) :- k = range(1, 200000).
+a(0, w % 2, w, 0) :- w = range(10, 9000).
+.decl b(c: number, z: number) b(c, z) :- c = range(0, 50), z = range(0, 300).
+.decl asked(k: number) asked(k) :- k = range(0, 5000).
+.decl seen(n: number) .output seen
+.iterate 5 {
+    .decl r(k: number, n: number)
+    r(k, n) :- asked(k), n = count : { a(k, c, _, _), b(c, z), z % 7 != c }.
+    update a(0, $superstep % 2, -$superstep, 0) :- r(1, _).
+    next seen(n) :- seen(n) ; r(0, n).
+}""", {}, expected={"seen.csv": ["514"]})
 
     def test_a_slow_rule_is_named(self):
         rule = "r(x, n) :- a(x, _), n = count : { b(u, _), b(w, _), (x bxor u) = w * w }."
