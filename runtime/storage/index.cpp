@@ -176,6 +176,7 @@ Summaries& Index::summaries(const SummaryKey& key) const {
   const auto known = std::ranges::find(summaries_, key, &Summaries::key);
   if (known != summaries_.end()) return **known;
   std::vector<PackedColumn> packed;
+  packed.reserve(key_.columns.size());
   for (size_t position = 0; position < key_.columns.size(); ++position)
     packed.push_back({columns_[position], format_.offsets[position], format_.cells});
   return *summaries_.emplace_back(std::make_unique<Summaries>(environment_, key, std::move(packed)));

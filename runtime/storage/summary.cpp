@@ -205,7 +205,7 @@ const Summary* Summaries::of(const Cell* rows, size_t count, size_t wanted) {
     const bool rounds = (key_.fold == FoldKind::Sum || key_.fold == FoldKind::Mean) &&
                         columns_[key_.folded].layout.kind == Kind::Float;
     const size_t scans_per_build = is_sorted(key_) ? 32 : 4;
-    if (!rounds && (group.scanned += wanted) <= scans_per_build * count) return nullptr;
+    if (!rounds && group.scanned.fetch_add(wanted) + wanted <= scans_per_build * count) return nullptr;
     const std::lock_guard lock(group.building);
     if (!group.summary) group.summary.emplace(environment_, key_, columns_, rows, count);
     group.is_built.store(true, std::memory_order_release);

@@ -77,7 +77,7 @@ def asked_closure(b: Builder) -> None:
                 b.rule(reader("n"), f"n = count : {{ {', '.join([*body, atom])} }}")
         elif kind == "ends":
             reader = b.declare("read", [b.vertex])
-            b.rule(reader(other), *b.pick(body, body, [], [*body, "s != t"]), atom)
+            b.rule(reader(other), *body * b.pick(0, 1, 1, 1), *["s != t"] * b.pick(0, 0, 0, 1), atom)
         elif kind == "negated":
             reader = b.declare("read", [b.vertex] * 2)
             b.rule(reader("s", "t"), *body, graph(b)("s", "t"), "!" + path("s", "t", *"_" * has_cost))

@@ -156,5 +156,6 @@ def cycle_at_a_hub(b: Builder) -> None:
     if b.chance(0.5):
         b.rule(result("x", "y", "z"), edge("x", "y", "_"), *closing)
     else:
-        b.rule(result("x", "y", "n"), edge("x", "y", "_"), f"n = {b.pick('count', 'max z')} : {{ {', '.join(closing)} }}")
+        total = f"{b.pick('count', 'max z')} : {{ {', '.join(closing)} }}"
+        b.rule(result("x", "y", "n"), edge("x", "y", "_"), f"n = {total}")
     b.show(result)
