@@ -10,6 +10,8 @@
 #include "optimizer/rewrite/decompose.h"
 #include "optimizer/rewrite/linearize.h"
 #include "optimizer/rewrite/normalize.h"
+#include "optimizer/rewrite/nothing_between.h"
+#include "optimizer/rewrite/pairings.h"
 #include "optimizer/rewrite/precomputation.h"
 #include "optimizer/rewrite/special_relations.h"
 #include "optimizer/rewrite/subqueries.h"
@@ -89,6 +91,9 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   linearize_closures(rewritten);
   remove_copies(rewritten);
   push_constants(rewritten);
+  normalize_all(rewritten);
+  substitute_pairings(rewritten);
+  bound_by_nearest_rows(rewritten);
   normalize_all(rewritten);
   extract_subqueries(rewritten);
   normalize_all(rewritten);

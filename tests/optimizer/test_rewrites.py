@@ -18,6 +18,9 @@ PROJECTED = "projected first"
 LANES = "up to 64 values"
 LINEAR = "one step at a time"
 TWINS = "has the same rules as"
+PAIRING = "pairs rows by an inequality"
+AMBIGUOUS = "count a pair twice"
+BETWEEN = "nothing may lie between"
 SURVEY = "list the values that rules compute"
 
 INPUTS = """.param start: V = FIRST
@@ -37,6 +40,7 @@ WEIGHTED = """.decl d(s: V, v: V, n: number) keep min(n)
 d(x, y, c) :- w(x, y, c), x != y.
 d(s, y, n + c) :- d(s, x, n), w(x, y, c).
 """
+LESS = ".decl lt(a: V, b: V) lt(x, y) :- e(x, _), f(y, _), x < y.\n"
 ONE = ".decl r(v: V) .output r\n"
 NUMBER = ".decl r(n: number) .output r\n"
 PER_VERTEX = ".decl r(v: V, n: number) .output r\n"
@@ -84,6 +88,32 @@ class RewritesTest(unittest.TestCase):
         self.check(ONE + ".decl c(a: V, b: V) c(FIRST, FIRST). c(x, y) :- e(x, y). r(x) :- c(x, x).", without=[COPY])
         self.check(ONE + ".decl c(a: V, b: V) keep min(b) c(x, y) :- e(x, y). r(y) :- c(_, y).", without=[COPY])
         self.check(".decl c(a: V, b: V) c(x, y) :- e(y, x). .output c", without=[COPY])
+
+    def test_pairings(self) -> None:
+        for reader in ("lt(v, _)", "e(v, _), !lt(v, _)", "e(v, u), !lt(u, v)", "v = min y : lt(SECOND, y)"):
+            self.check(LESS + ONE + f"r(v) :- {reader}.", PAIRING)
+        counted = PER_VERTEX + "r(v, n) :- e(v, _), n = count : lt(_, v)."
+        self.check(LESS + counted, PAIRING, without=[AMBIGUOUS])
+        for rows in ("", "keep min(c)"):
+            self.check(f""".decl s(v: V, c: number) {rows} s(v, c) :- w(v, _, c).
+                           .decl lt(a: V, b: V) lt(x, y) :- s(x, c), s(y, d), c < d.""" + counted, PAIRING, AMBIGUOUS)
+        self.check(DISTANCE + ".decl lt(a: V, b: V) lt(x, y) :- d(x, _, m), d(y, _, n), m < n." + counted, AMBIGUOUS)
+
+    def test_relations_that_stay_paired(self) -> None:
+        last = ONE + "r(v) :- e(v, _), !lt(v, _)."
+        for body in ("e(x, y), x < y", "e(k, x), e(k, y), x < y", "e(x, _), f(y, _), x < y, !e(x, y)",
+                     "w(x, _, c), w(y, _, d), c < d + 1"):
+            self.check(f".decl lt(a: V, b: V) lt(x, y) :- {body}." + last, without=[PAIRING])
+        for more in (".output lt", "lt(SECOND, FIRST).", "r(y) :- r(x), lt(x, y).",
+                     "r(v) :- e(v, _), 3 = count : { lt(_, y), e(v, y) }."):
+            self.check(LESS + last + "\n" + more, without=[PAIRING])
+
+    def test_nothing_between(self) -> None:
+        rule = ".decl r(a: V, b: V) .output r\nr(x, y) :- {}, 0 = count : {{ f(z, _), {} }}."
+        for tests in ("x < z, z < y", "z <= x, y <= z"):
+            self.check(rule.format("e(x, _), e(_, y)", tests), BETWEEN)
+        self.check(rule.format("e(x, y)", "x < z, z < y"), without=[BETWEEN])
+        self.check(rule.format("e(x, _), e(_, y)", "x < z, z < y, !e(x, y)"), without=[BETWEEN])
 
     def test_units_are_listed_once(self) -> None:
         for reader, lists in (("e(x, _)", 1), ("e(_, x)", 2), ("e(x, x)", 2)):

@@ -1,7 +1,7 @@
 """Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
 from collections.abc import Callable
 
-from tests.random import analyses, blocks, demand, hazards, orders, recursion, rewrite_shapes, searches, strata
+from tests.random import analyses, blocks, demand, hazards, orders, pairings, recursion, rewrite_shapes, searches, strata
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph
@@ -53,7 +53,8 @@ def generate(seed: int) -> Case:
         analyses.points_to(b)
     if b.chance(0.05):
         analyses.twins(b)
-    for part, share in {searches.searched_join: 0.25, searches.field_join: 0.05, searches.cycle_at_a_hub: 0.03}.items():
+    for part, share in {searches.searched_join: 0.25, searches.field_join: 0.05, searches.cycle_at_a_hub: 0.03,
+                        pairings.paired_rows: 0.12}.items():
         if b.chance(share):
             part(b)
     if not any(statement.start.startswith((".output", ".printsize")) for statement in b.case.statements):
