@@ -195,6 +195,18 @@ std::vector<Rule> ambiguity_tests(const Rule& pairing) {
   return tests;
 }
 
+/// The relation merges rows that differ in hidden variables. Joined with itself, its body would multiply
+/// them.
+bool multiplies_hidden_rows(const Rule& pairing, const Rule& reader) {
+  int reads = 0;
+  for_each_atom(reader, [&](const Atom& atom, bool) {
+    reads += atom.relation == pairing.head && !atom.negated ? 1 : 0;
+  });
+  return reads > 1 && std::ranges::any_of(sides_of(pairing), [&](const Literal* side) {
+           return !std::ranges::includes(head_variables(pairing), variables_of(*side));
+         });
+}
+
 class Pairings {
  public:
   explicit Pairings(Rewritten& rewritten)
@@ -254,7 +266,7 @@ class Pairings {
       for (size_t position = 0; group != nullptr && position < group->rules.size(); ++position) {
         const Rule& rule = group->rules[position];
         if (!reads(rule)) continue;
-        if (group->recursive || !can_grow(rule)) return {};
+        if (group->recursive || !can_grow(rule) || multiplies_hidden_rows(pairing, rule)) return {};
         readers.push_back({group, position, {pairing, rule, program_}});
         if (readers.back().substituted.merges_pairs()) return {};
       }

@@ -104,6 +104,8 @@ class RewritesTest(unittest.TestCase):
         for body in ("e(x, y), x < y", "e(k, x), e(k, y), x < y", "e(x, _), f(y, _), x < y, !e(x, y)",
                      "w(x, _, c), w(y, _, d), c < d + 1"):
             self.check(f".decl lt(a: V, b: V) lt(x, y) :- {body}." + last, without=[PAIRING])
+        self.check(".decl lt(a: V, b: V) lt(x, y) :- w(x, _, c), w(y, _, d), c < d." + ONE +
+                   "r(v) :- lt(v, u), lt(u, _).", without=[PAIRING])
         for more in (".output lt", "lt(SECOND, FIRST).", "r(y) :- r(x), lt(x, y).",
                      "r(v) :- e(v, _), 3 = count : { lt(_, y), e(v, y) }."):
             self.check(LESS + last + "\n" + more, without=[PAIRING])
