@@ -1,7 +1,8 @@
 """Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
 from collections.abc import Callable
 
-from tests.random import analyses, blocks, demand, hazards, orders, pairings, recursion, rewrite_shapes, searches, strata
+from tests.random import (analyses, blocks, demand, hazards, orders, pairings, recursion, rewrite_shapes, searches,
+                          strata)
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph

@@ -46,14 +46,16 @@ def read_pairs(b: Builder, line: Sort, rows: Relation, pairs: Relation) -> None:
     inner = b.pick(*[[pairs(key, *b.shuffled([near, "u"]))]] * 3, [pairs(key, near, "u"), rows("g", "u", "_w")],
                    [pairs("g", "x", "u"), pairs("g", "u", "y")], [rows("g", "u", "w"), "!" + pairs("g", "w", "x")])
     result = b.declare("fold", [line, sort])
-    b.rule(result("x", "n"), outer, f"n = {operation} : {{ {', '.join(inner)} }}", *["n = 0"] * (sort is SMALL and b.chance(0.3)))
+    b.rule(result("x", "n"), outer, f"n = {operation} : {{ {', '.join(inner)} }}",
+           *["n = 0"] * (sort is SMALL and b.chance(0.3)))
     b.show(result)
 
 
 def nothing_between(b: Builder, line: Sort, left: Relation, right: Relation) -> None:
     key = b.pick("g", "g", "h")
     outer = [left("g", "x", "p"), right(key, "y", "q"), *[order(b, "x", "y")] * b.pick(0, 1, 1)]
-    inner = [b.pick(left, right)(b.pick("g", "g", key, "_"), "u", "v"), order(b, "u", "x"), order(b, b.pick("u", "u", "v"), "y")]
+    inner = [b.pick(left, right)(b.pick("g", "g", key, "_"), "u", "v"), order(b, "u", "x"),
+             order(b, b.pick("u", "u", "v"), "y")]
     inner += [order(b, "v", b.pick("p", "q", "y", "u"))] * b.pick(0, 0, 0, 1)
     result = b.declare("next", [line, line])
     if b.chance(0.6):
