@@ -45,6 +45,51 @@ def depth_in_a_dag(n: int, random: Random) -> Data:
 
 
 @case("""
+.decl precedes(a: number, b: number) .input precedes
+.decl takes(task: number, hours: number) .input takes
+.decl start(task: number, at: number) keep max(at)
+.decl finish(task: number, at: number) keep max(at) .output finish
+start(a, 0) :- takes(a, _).
+finish(a, t + h) :- start(a, t), takes(a, h).
+start(b, t) :- finish(a, t), precedes(a, b).
+""")
+def start_and_finish(n: int, random: Random) -> Data:
+    edges, weights = heaviest_paths(n, random)
+    hours = {task: random.randint(1, 9) for task, _ in weights}
+    finish = dict(hours)
+    for a, b, _ in edges:
+        finish[b] = max(finish[b], finish[a] + hours[b])
+    return {"precedes": [edge[:2] for edge in edges], "takes": hours.items()}, {"finish": finish.items()}
+
+
+@case("""
+.decl edge(a: number, b: number, weight: number) .input edge
+.decl offer(at: number, weight: number)
+.decl heaviest(at: number, weight: number) keep max(weight) .output heaviest
+heaviest(a, 0) :- edge(a, _, _).
+offer(b, d + w) :- heaviest(a, d), edge(a, b, w).
+heaviest(a, d) :- offer(a, d).
+""")
+def paths_through_a_helper(n: int, random: Random) -> Data:
+    edges, weights = heaviest_paths(n, random)
+    return {"edge": edges}, {"heaviest": weights}
+
+
+@case("""
+.decl edge(a: number, b: number, weight: number) .input edge
+.decl heaviest(at: number, weight: number, before: number) .output heaviest
+heaviest(a, 0, a) :- edge(a, _, _).
+heaviest(b, d + w, a) :- heaviest(a, d, _), edge(a, b, w).
+heaviest(a, x, _) <= heaviest(a, y, _) :- x < y.
+""")
+def paths_with_ties(n: int, random: Random) -> Data:
+    edges, weights = heaviest_paths(n, random)
+    weight = dict(weights)
+    tied = [(b, weight[b], a) for a, b, w in edges if weight[a] + w == weight[b]]
+    return {"edge": edges}, {"heaviest": [(a, 0, a) for a, w in weights if w == 0] + tied}
+
+
+@case("""
 .decl precedes(a: symbol, b: symbol, hours: float) .input precedes
 .decl start(task: symbol, at: float)
 start(a, 0) :- precedes(a, _, _).

@@ -19,12 +19,6 @@ void add_none_of(std::vector<Literal> body, std::vector<Literal>& scope, Rule& r
   scope.push_back(equality(variable_expression(rule, count), {Constant{0}, kNumberType, rule.span}));
 }
 
-/// `r(k, a, _) <= r(k, b, _) :- b < a.` leaves, for each key, all rows that have the best value.
-struct KeepWithTies {
-  Columns columns;  ///< The key, and then the value.
-  Merge merge = Merge::Least;
-};
-
 /// The comparator that holds between the better row's value in a column and the worse row's, with that
 /// column, if the literal says no more than that.
 std::optional<std::pair<uint32_t, Comparator>> as_column_test(const Literal& literal,
@@ -41,27 +35,6 @@ std::optional<std::pair<uint32_t, Comparator>> as_column_test(const Literal& lit
     if (test->comparator == Comparator::Greater) return std::pair(column, Comparator::Less);
   }
   return std::nullopt;
-}
-
-std::optional<KeepWithTies> as_keep_with_ties(const std::vector<Subsumption>& subsumptions) {
-  if (subsumptions.size() != 1) return std::nullopt;
-  std::set<uint32_t> key;
-  std::optional<std::pair<uint32_t, Comparator>> order;
-  for (const Literal& literal : subsumptions.front().body) {
-    const auto test = as_column_test(literal, subsumptions.front());
-    if (test && test->second == Comparator::Equal) {
-      key.insert(test->first);
-    } else if (test && !order && (test->second == Comparator::Less || test->second == Comparator::Greater)) {
-      order = test;
-    } else {
-      return std::nullopt;
-    }
-  }
-  if (!order || key.contains(order->first)) return std::nullopt;
-  KeepWithTies keep{{key.begin(), key.end()},
-                    order->second == Comparator::Less ? Merge::Least : Merge::Greatest};
-  keep.columns.push_back(order->first);
-  return keep;
 }
 
 Rule best_value_rule(const Subsumption& subsumption, const KeepWithTies& ties, RelationId all,
@@ -272,6 +245,27 @@ class SpecialRelations {
 };
 
 }  // namespace
+
+std::optional<KeepWithTies> as_keep_with_ties(const std::vector<Subsumption>& subsumptions) {
+  if (subsumptions.size() != 1) return std::nullopt;
+  std::set<uint32_t> key;
+  std::optional<std::pair<uint32_t, Comparator>> order;
+  for (const Literal& literal : subsumptions.front().body) {
+    const auto test = as_column_test(literal, subsumptions.front());
+    if (test && test->second == Comparator::Equal) {
+      key.insert(test->first);
+    } else if (test && !order && (test->second == Comparator::Less || test->second == Comparator::Greater)) {
+      order = test;
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (!order || key.contains(order->first)) return std::nullopt;
+  KeepWithTies keep{{key.begin(), key.end()},
+                    order->second == Comparator::Less ? Merge::Least : Merge::Greatest};
+  keep.columns.push_back(order->first);
+  return keep;
+}
 
 void lower_special_relations(Rewritten& rewritten) { SpecialRelations(rewritten).lower(); }
 

@@ -4,6 +4,14 @@
 
 namespace gyre {
 
+/// `r(k, a, _) <= r(k, b, _) :- b < a.` leaves, for each key, all rows that have the best value.
+struct KeepWithTies {
+  Columns columns;  ///< The key, and then the value.
+  Merge merge = Merge::Least;
+};
+
+std::optional<KeepWithTies> as_keep_with_ties(const std::vector<logical::Subsumption>& subsumptions);
+
 /// Expresses relations with subsumption and `eqrel` relations by plain ones with roles.
 ///
 /// Under subsumption, one relation keeps all that was ever derived, and another lists what is subsumed; a

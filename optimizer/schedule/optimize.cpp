@@ -9,6 +9,7 @@
 #include "optimizer/rewrite/dead_rules.h"
 #include "optimizer/rewrite/decompose.h"
 #include "optimizer/rewrite/linearize.h"
+#include "optimizer/rewrite/microstep_forms.h"
 #include "optimizer/rewrite/normalize.h"
 #include "optimizer/rewrite/precomputation.h"
 #include "optimizer/rewrite/special_relations.h"
@@ -82,6 +83,7 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   refuse_unsupported(program);
   for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
   Rewritten rewritten(std::move(program), options.wrap);
+  if (!options.iteration) postpone_ties(rewritten);
   lower_special_relations(rewritten);
   normalize_all(rewritten);
   if (wanted_relations(rewritten.program).empty()) return rewritten;
@@ -97,6 +99,7 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   if (!options.iteration) decompose(rewritten, options);
   normalize_all(rewritten);
   remove_copies_of_helpers(rewritten);
+  if (!options.iteration) unfold_middle_relations(rewritten);
   return rewritten;
 }
 

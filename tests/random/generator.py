@@ -1,7 +1,8 @@
 """Turns a seed into a program and its data. A new feature of the language joins `generate`'s table."""
 from collections.abc import Callable
 
-from tests.random import analyses, blocks, demand, hazards, orders, recursion, rewrite_shapes, searches, strata
+from tests.random import (analyses, blocks, demand, hazards, microstep_forms, orders, recursion, rewrite_shapes,
+                          searches, strata)
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph
@@ -44,6 +45,8 @@ def generate(seed: int) -> Case:
         rewrite_shapes.numbered_equivalence: 0 if b.large else 0.5,
         orders.deep_paths: 0 if b.large else 0.7, orders.ties: 0 if b.wide else 1.5,
         orders.connected_sides: 0 if b.wide else 1.5, orders.wrapping_paths: 0 if b.vertex.type == "Pair" else 1,
+        microstep_forms.turns: 0 if b.vertex.type == "Pair" else 2,
+        microstep_forms.tied_paths: 0 if b.wide or b.vertex.type == "Pair" else 1.5,
         demand.asked_closure: 4 * dense,
         blocks.free_block: 3, blocks.page_rank: 1.2, blocks.messages: 1, blocks.peeling: 0.7,
     }
