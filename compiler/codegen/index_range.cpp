@@ -147,7 +147,8 @@ void IndexRange::require(Value code) {
 void IndexRange::search_if_exact(const std::function<void()>& search) {
   const Block failed = ir_.block();
   const Block after = ir_.block();
-  ir_.leave_if(equal(begin, end), after);
+  constexpr uint64_t kFasterToTest = 4;
+  ir_.leave_if(end - begin <= kFasterToTest, failed);
   out_.is_exact = true;
   out_.catching(failed, search);
   out_.is_exact = false;

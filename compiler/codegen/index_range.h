@@ -48,7 +48,8 @@ class IndexRange {
   }
 
   /// Emits a search that computes with the sorted values. It must start with the first and the last row: if
-  /// an operation is not exact there, the search is left out and `is_exact` becomes false.
+  /// an operation is not exact there, or the rows are few, the search is left out and `is_exact` becomes
+  /// false.
   void search_if_exact(const std::function<void()>& search);
 
   /// Rejects the binding unless a row has this code in the column after the known ones.

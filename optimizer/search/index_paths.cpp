@@ -184,7 +184,7 @@ std::optional<AccessPaths::Path> AccessPaths::probe(const PartialJoin& join, con
   CostTerm cost = cost_of(join, atom, known);
   cost.in_masks = probe.carries_set;
   cost.per_match = kIndexRow + (probe.then_lookup ? kValueLookup : 0);
-  limits.apply(probe, atom.layout, cost);
+  limits.apply(probe, atom.layout, cost, statistics_);
   cost.per_input += cost_of_finding(atom, probe);
   const bool passes_over_repeats = probe.distinct < key.columns.size();
   if (passes_over_repeats) cost.distinct_on = atom.free;

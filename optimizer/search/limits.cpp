@@ -14,6 +14,7 @@ constexpr double kCutoffShare = 0.05;
 /// Of the rows, that are visited until one is found for which the rest of the rule holds.
 constexpr double kWitnessShare = 0.01;
 // Rough nanoseconds.
+constexpr double kScannedRow = 2;
 constexpr double kSeek = 60;
 constexpr double kSummaryFold = 120;
 constexpr double kSummaryFoldWithCutoff = 1500;
@@ -178,7 +179,7 @@ std::optional<Shortcut> Limits::shortcut(const Probe& probe, const Limit* except
              : std::nullopt;
 }
 
-void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) const {
+void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost, Statistics& statistics) const {
   double share = 1;
   const Limit* except = nullptr;
   size_t unused = 0;
@@ -204,9 +205,12 @@ void Limits::apply(Probe& probe, const RelationLayout& layout, CostTerm& cost) c
       binds_every_row(probe, layout, *bound_, counts_rows(reduction_->aggregator)))
     probe.shortcut = shortcut(probe, except);
   if (probe.shortcut) {
+    // Few rows are scanned all the same.
+    if (probe.shortcut->kind == Shortcut::Kind::Summary) {
+      cost.per_input += std::min(probe.cutoffs.empty() ? kSummaryFold : kSummaryFoldWithCutoff,
+                                 kScannedRow * extend({}, cost, statistics).rows);
+    }
     cost.most_matches = 1;
-    if (probe.shortcut->kind == Shortcut::Kind::Summary)
-      cost.per_input += probe.cutoffs.empty() ? kSummaryFold : kSummaryFoldWithCutoff;
     return;
   }
   // Sorting by one of their columns serves better than cutoffs alone.

@@ -27,7 +27,8 @@ class Limits {
   [[nodiscard]] logical::VariableSet variables() const;
 
   /// Gives the probe the bounds, the cutoffs and the shortcut that its index allows, and adjusts its cost.
-  void apply(physical::Probe& probe, const RelationLayout& layout, CostTerm& cost) const;
+  void apply(physical::Probe& probe, const RelationLayout& layout, CostTerm& cost,
+             Statistics& statistics) const;
 
  private:
   struct Limit {
