@@ -1,5 +1,6 @@
 """Plans do little work, counted in rows, even where the estimates mislead."""
 import unittest
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -54,8 +55,13 @@ class PlansTest(unittest.TestCase):
     def test_a_long_recursion_follows_its_working_set(self) -> None:
         random = Random(1)
         given = [(random.randrange(3), random.randrange(3), base, 0) for base in range(300) for _ in range(30)]
-        profile = profile_of(self, FIELDS, {"given": lines([*given, *((f, 0, 0, 1) for f in range(3))]),
-                                            "next": lines((base, base + 1) for base in range(300))})
+        first = [*given, *((f, 0, 0, 1) for f in range(3))]
+        stored = set(first)
+        for field, context, base, value in product(range(3), range(3), range(299), range(2)):
+            if (field, context, base, value) in stored and (field, context, base + 1, 0) in stored:
+                stored.add((field, context, base + 1, value))
+        profile = profile_of(self, FIELDS, {"given": lines(first), "next": lines((at, at + 1) for at in range(300))},
+                             expected={"stored.csv": lines(sorted(stored))})
         self.assertLess(work(profile), 30 * len(given))
 
     def test_a_set_passes_a_test_a_mask_at_a_time(self) -> None:
