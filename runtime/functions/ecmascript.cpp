@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <mutex>
 #include <regex>
 #include <utility>
 #include <vector>
@@ -24,6 +25,9 @@ std::string literal(char byte) { return fmt::format("\\x{:02x}", static_cast<uns
 
 /// The bytes that an escape or a bracket expression matches, whatever the host program's locale.
 std::string byte_class(std::string_view written) {
+  // Parsing a pattern fills a cache in the locale, which all threads share.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   std::regex pattern;
   pattern.imbue(std::locale::classic());
   try {
