@@ -15,6 +15,8 @@ using Few = boost::container::small_vector<Item, 8>;
 /// raised by this power.
 constexpr double kDoubt = 0.6;
 
+/// Keeps the estimates of a very long rule finite.
+constexpr double kMostRows = 1e100;
 /// An index on a growing relation is expected to cost this many builds in all.
 constexpr double kUpkeep = 2;
 
@@ -100,8 +102,8 @@ Estimate extend(Estimate before, const CostTerm& term, Statistics& statistics) {
   for (const CostTerm& nested : term.nested) inner = extend(inner, nested, statistics);
   const double inner_correction = term.nested.empty() ? 1 : statistics.correction(term.nested_subject());
   const double each = term.read ? matches_per_input(term, *term.read, statistics) : 1;
-  const double matches =
-      before.rows * std::min(each * statistics.correction(term.subject), term.most_matches);
+  const double matches = std::min(
+      before.rows * std::min(each * statistics.correction(term.subject), term.most_matches), kMostRows);
   const double nested_rounds = inner.rounds * inner_correction;
   Estimate after{matches * term.selectivity,
                  before.cost + (inner.cost * inner_correction) + (before.rows * term.per_input) +
