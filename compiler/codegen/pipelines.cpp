@@ -203,9 +203,8 @@ class PipelineWriter {
     resource::Memo memo{memos_++};
     add_reads(out_, steps, memo.reads);
     const Value results = as_pointer(out_.slot(memo));
-    std::vector values =
+    const std::vector values =
         mapped(fold.remembered_by, [&](VariableId own) { return out_.variables[own].value().value; });
-    values.push_back(ir_.value(0));
     const Value key = ir_.words(values);
     FoldState part = state.part();
     const Value known =

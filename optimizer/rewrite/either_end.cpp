@@ -2,6 +2,7 @@
 
 #include "optimizer/rewrite/costs.h"
 #include "optimizer/rewrite/factoring.h"
+#include "optimizer/rewrite/normalize.h"
 
 namespace gyre {
 namespace {
@@ -113,10 +114,7 @@ class Chooser {
     Atom atom{counted, {}};
     for (const Attribute& column : rewritten_.program.relations[counted].schema.columns)
       atom.terms.emplace_back(add_variable(rule, column.type));
-    const VariableId rows = add_variable(rule, kNumberType);
-    rule.body.push_back(
-        {Aggregate{Aggregator::Count, rows, {}, {{std::move(atom), rule.span}}, {}}, rule.span});
-    return variable_expression(rule, rows);
+    return add_count(rule, {{std::move(atom), rule.span}});
   }
 
   void compare_counts(Rule& few, RelationId ends) const {

@@ -4,6 +4,7 @@
 
 #include "optimizer/plan/usage.h"
 #include "optimizer/properties/monotonicity.h"
+#include "optimizer/rewrite/hoisting.h"
 #include "optimizer/rewrite/normalize.h"
 #include "optimizer/rewrite/special_relations.h"
 
@@ -18,15 +19,13 @@ std::vector<Item> picked(const std::vector<Item>& items, const Columns& columns)
 }
 
 /// Replaces each recursive group outside blocks by those that `replacement_of` gives, if it gives any.
-void replace_recursions(Program& program,
+void replace_recursions(Rewritten& rewritten,
                         const std::function<std::vector<Group>(const Group&)>& replacement_of) {
-  for (size_t stratum = program.strata.size(); stratum-- > 0;) {
-    const auto* group = std::get_if<Group>(&program.strata[stratum]);
+  for (size_t stratum = rewritten.program.strata.size(); stratum-- > 0;) {
+    const auto* group = std::get_if<Group>(&rewritten.program.strata[stratum]);
     if (group == nullptr || !group->recursive) continue;
-    const std::vector<Group> groups = replacement_of(*group);
-    if (groups.empty()) continue;
-    const auto place = program.strata.erase(program.strata.begin() + static_cast<ptrdiff_t>(stratum));
-    program.strata.insert(place, groups.begin(), groups.end());
+    std::vector<Group> groups = replacement_of(*group);
+    if (!groups.empty()) replace_group(rewritten, stratum, std::move(groups));
   }
 }
 
@@ -300,12 +299,11 @@ class Unfolding {
 }  // namespace
 
 void postpone_ties(Rewritten& rewritten) {
-  replace_recursions(rewritten.program,
-                     [&](const Group& group) { return with_ties_postponed(rewritten, group); });
+  replace_recursions(rewritten, [&](const Group& group) { return with_ties_postponed(rewritten, group); });
 }
 
 void unfold_middle_relations(Rewritten& rewritten) {
-  replace_recursions(rewritten.program, [&](const Group& group) {
+  replace_recursions(rewritten, [&](const Group& group) {
     std::vector<Group> groups;
     for (size_t kept = 0; group.relations.size() == 2 && kept < 2 && groups.empty(); ++kept)
       groups = Unfolding(rewritten, group.relations[kept], group.relations[1 - kept]).replace(group);

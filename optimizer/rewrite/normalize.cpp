@@ -80,6 +80,12 @@ void assign_fallible_parts(std::vector<Literal>& body, Rule& rule, const Fallibi
 
 }  // namespace
 
+Expression add_count(Rule& rule, std::vector<Literal> body) {
+  const VariableId result = add_variable(rule, kNumberType);
+  rule.body.push_back({Aggregate{Aggregator::Count, result, {}, std::move(body), {}}, rule.span});
+  return variable_expression(rule, result);
+}
+
 void name_wildcards(Atom& atom, Rule& rule, const Program& program) {
   for (size_t column = 0; column < atom.terms.size(); ++column) {
     if (!is_wildcard(atom.terms[column])) continue;

@@ -10,6 +10,9 @@ namespace gyre {
 /// - what can fail in an aggregate's value, a range's bound or a bound on a variable is assigned first.
 void normalize(logical::Rule& rule, const Rewritten& rewritten);
 
+/// Adds `count : { body }` to the rule, and returns its result. The body shares no variable with the rest.
+logical::Expression add_count(logical::Rule& rule, std::vector<logical::Literal> body);
+
 void name_wildcards(logical::Atom& atom, logical::Rule& rule, const logical::Program& program);
 
 /// Names the wildcards of a counting aggregate's only positive atom. From then on every such aggregate ranges

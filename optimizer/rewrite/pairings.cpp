@@ -178,18 +178,15 @@ std::vector<Rule> ambiguity_tests(const Rule& pairing) {
   for (const Literal* side : sides_of(pairing)) {
     if (std::ranges::includes(shown, variables_of(*side))) continue;
     Rule& test = tests.emplace_back(Rule{.span = pairing.span});
-    const auto add_count = [&](const Literal& atom) {
+    const auto count = [&](const Literal& atom) {
       Terms terms;
-      const VariableId result = add_variable(test, kNumberType);
-      test.body.push_back(
-          {Aggregate{Aggregator::Count, result, {}, {translated(atom, pairing, test, terms)}}, test.span});
-      return variable_expression(test, result);
+      return add_count(test, {translated(atom, pairing, test, terms)});
     };
     Literal projected = *side;
     for_each_term(projected, [&](Term& term) {
       if (as_variable(term) != nullptr && !shown.contains(*as_variable(term))) term = Wildcard{};
     });
-    Comparison has_more{Comparator::Greater, add_count(*side), add_count(projected)};
+    Comparison has_more{Comparator::Greater, count(*side), count(projected)};
     test.body.push_back({std::move(has_more), test.span});
   }
   return tests;

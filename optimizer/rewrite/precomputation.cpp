@@ -220,11 +220,11 @@ class Precomputation {
 
   /// Adds a count to the rule's body, and returns its result. It has its own variables, and counts the
   /// different values of `only`, or else the rows.
-  Expression add_count(Rule& rule, const Literals& atoms, const VariableSet* only = nullptr) const {
-    Aggregate count{Aggregator::Count, add_variable(rule, kNumberType)};
+  Expression count_rows(Rule& rule, const Literals& atoms, const VariableSet* only = nullptr) const {
+    Scope body;
     std::map<VariableId, VariableId> renamed;
     for (const Literal* atom : atoms) {
-      Literal& own = count.body.emplace_back(*atom);
+      Literal& own = body.emplace_back(*atom);
       for_each_term(own, [&](Term& term) {
         const VariableId* variable = as_variable(term);
         if (variable == nullptr) return;
@@ -234,9 +234,7 @@ class Precomputation {
       });
       if (only == nullptr) name_wildcards(std::get<Atom>(own.node), rule, rewritten_.program);
     }
-    const VariableId result = count.result;
-    rule.body.push_back({std::move(count), rule.span});
-    return variable_expression(rule, result);
+    return add_count(rule, std::move(body));
   }
 
   /// Compares `left / kWorthwhile` with `right`, by an operation that cannot fail.
@@ -252,7 +250,7 @@ class Precomputation {
   void refuse_large_join(const Literals& atoms) {
     Rule& rule = add_exception({});
     for (const Literal* atom : atoms)
-      add_ratio_test(rule, add_count(rule, atoms), Comparator::Greater, add_count(rule, {atom}));
+      add_ratio_test(rule, count_rows(rule, atoms), Comparator::Greater, count_rows(rule, {atom}));
   }
 
   /// Where one atom gives the bounds, and has few rows for each group, scanning costs less than sorting.
@@ -263,8 +261,8 @@ class Precomputation {
           !std::ranges::includes(LocalValues(enclosing, variables_of(literal)).all, limits))
         continue;
       Rule& rule = add_exception({});
-      Expression rows = add_count(rule, {&literal});
-      add_ratio_test(rule, std::move(rows), Comparator::Less, add_count(rule, {&literal}, &columns));
+      Expression rows = count_rows(rule, {&literal});
+      add_ratio_test(rule, std::move(rows), Comparator::Less, count_rows(rule, {&literal}, &columns));
       return;
     }
   }

@@ -1,5 +1,6 @@
 #include "optimizer/rewrite/special_relations.h"
 
+#include "optimizer/plan/algebra.h"
 #include "optimizer/rewrite/class_witnesses.h"
 #include "optimizer/rewrite/normalize.h"
 
@@ -29,10 +30,8 @@ std::optional<std::pair<uint32_t, Comparator>> as_column_test(const Literal& lit
     const VariableId better = subsumption.better[column];
     if (is_variable(test->left, better) && is_variable(test->right, worse))
       return std::pair(column, test->comparator);
-    if (!is_variable(test->left, worse) || !is_variable(test->right, better)) continue;
-    if (test->comparator == Comparator::Equal) return std::pair(column, Comparator::Equal);
-    if (test->comparator == Comparator::Less) return std::pair(column, Comparator::Greater);
-    if (test->comparator == Comparator::Greater) return std::pair(column, Comparator::Less);
+    if (is_variable(test->left, worse) && is_variable(test->right, better))
+      return std::pair(column, mirrored(test->comparator));
   }
   return std::nullopt;
 }
