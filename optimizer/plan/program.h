@@ -123,7 +123,13 @@ enum class Want : uint8_t {
   Rows,
 };
 
-/// At most one of `keep`, `subsumptions`, `choice_domains` and `equivalence` is set.
+/// `keep 3 min(km)`
+struct KeepSeveral {
+  Keep order;
+  Expression count;  ///< A number: a constant or a parameter.
+};
+
+/// At most one of `keep`, `subsumptions`, `choice_domains`, `equivalence`, `summed` and `several` is set.
 struct Relation {
   Schema schema;  ///< Names are unique: "a.rank", "next rank", "update level", "#part of path".
   std::optional<Keep> keep;
@@ -136,6 +142,15 @@ struct Relation {
   Want want = Want::Nothing;
   bool grows =
       false;  ///< It may gain base rows after a run, and the next run should do only what they change.
+  bool is_distinct = false;  ///< `distinct`: repeated rows of its input are meant to count once.
+
+  // `lower_keeps` rewrites these two away, and brings in the rest.
+  std::vector<uint32_t> summed;  ///< `keep sum`
+  std::optional<KeepSeveral> several;
+  /// It gets the facts and input of that relation. If it has one more column, that numbers them.
+  std::optional<RelationId> takes_base_of;
+  /// Such a relation has a choice-domain too, since it also needs all derived rows in one place.
+  std::optional<Equations> equations;
 };
 
 /// Relations that are computed together, with all their rules. Only a recursive group has several relations,

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "runtime/base/lists.h"
+#include "runtime/base/optional.h"
 #include "runtime/base/overloaded.h"
 #include "runtime/base/value_text.h"
 
@@ -66,19 +67,9 @@ class ProgramPrinter {
 
   void add(RelationId id, const Relation& relation) {
     const std::vector<Attribute>& columns = relation.schema.columns;
-    const auto names = [&](const std::vector<uint32_t>& positions) {
-      return joined(positions, [&](uint32_t column) { return columns[column].name; });
-    };
     const auto typed = [&](const Attribute& own) { return own.name + ": " + program_.types[own.type].name; };
-    std::string declaration = fmt::format(".decl {}({})", name(id), joined(columns, typed));
-    if (relation.keep)
-      declaration += fmt::format(" keep {}({})", relation.keep->merge == Merge::Greatest ? "max" : "min",
-                                 names(relation.keep->columns));
-    if (relation.equivalence) declaration += " eqrel";
-    const auto bracketed = [&](const std::vector<uint32_t>& domain) { return "(" + names(domain) + ")"; };
-    if (!relation.choice_domains.empty())
-      declaration += " choice-domain " + joined(relation.choice_domains, bracketed);
-    line(declaration);
+    line(
+        fmt::format(".decl {}({}){}", name(id), joined(columns, typed), qualifiers_text(program_, relation)));
     if (relation.size_limit) line(fmt::format(".limitsize {}(n={})", name(id), *relation.size_limit));
     add_facts(relation);
     for (const Subsumption& subsumption : relation.subsumptions) {
@@ -214,6 +205,35 @@ std::string RulePrinter::text(RelationId relation, const Subsumption& subsumptio
   };
   return fmt::format("{} <= {} :- {}.", row(subsumption.worse), row(subsumption.better),
                      subsumption.body.empty() ? "true" : list_text(subsumption.body));
+}
+
+std::string qualifiers_text(const Program& program, const Relation& relation) {
+  const std::vector<Attribute>& columns = relation.schema.columns;
+  const auto names = [&](const std::vector<uint32_t>& positions) {
+    return "(" + joined(positions, [&](uint32_t column) { return columns[column].name; }) + ")";
+  };
+  const auto order = [&](const Keep& keep) {
+    return (keep.merge == Merge::Greatest ? " max" : " min") + names(keep.columns);
+  };
+  std::vector<uint32_t> optional;
+  for (uint32_t column = 0; column < columns.size(); ++column) {
+    if (is_optional(program.types[columns[column].type])) optional.push_back(column);
+  }
+  std::string text = optional.empty() ? "" : " optional" + names(optional);
+  if (relation.is_distinct) text += " distinct";
+  if (relation.keep) text += " keep" + order(*relation.keep);
+  if (!relation.summed.empty()) text += " keep sum" + names(relation.summed);
+  if (relation.several) {
+    const auto& count = relation.several->count.node;
+    text += std::holds_alternative<Constant>(count)
+                ? fmt::format(" keep {}", std::get<Constant>(count).value)
+                : " keep $" + program.parameters[std::get<ParameterId>(count)].name;
+    text += order(relation.several->order);
+  }
+  if (relation.equivalence) text += " eqrel";
+  if (relation.equations) return text + " solved";
+  if (!relation.choice_domains.empty()) text += " choice-domain " + joined(relation.choice_domains, names);
+  return text;
 }
 
 std::string program_text(const Program& program, const ValuePool& pool) {

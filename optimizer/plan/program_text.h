@@ -39,6 +39,9 @@ class RulePrinter {
   const IdVector<VariableId, Variable>& variables_;
 };
 
+/// What follows the columns in its declaration: " optional(a) keep 3 min(b)".
+std::string qualifiers_text(const Program& program, const Relation& relation);
+
 std::string program_text(const Program& program, const ValuePool& pool);
 
 }  // namespace gyre::logical

@@ -14,10 +14,17 @@ namespace gyre {
 /// The options of an `.input` or `.output`, as written, with quotes and escapes removed.
 using IoOptions = std::map<std::string, std::string>;
 
+/// What it means if `-i` or a table gives a relation the same row again.
+struct Repeats {
+  bool are_expected = false;
+  std::optional<Excerpt> summed_at;  ///< A sum that would miss them.
+};
+
 struct InputDirective {
   RelationId relation;
   IoOptions options;
   Excerpt where;
+  Repeats repeats;
 };
 
 struct SortKey {
@@ -75,6 +82,32 @@ struct Keep {
   Merge merge = Merge::Least;
   std::vector<uint32_t> columns;  ///< Not empty; compared from first to last.
   friend bool operator==(const Keep&, const Keep&) = default;
+};
+
+/// Makes the rows that are derived for a relation the terms of equations, and its value their solution.
+///
+/// A *total* is one unknown at one key, and is the sum of its terms. A term is a coefficient, times the
+/// totals that are its factors, over a divisor. Its columns are the total's key, its shape, a key for each of
+/// `factors`, any that tell it from equal terms, the divisor if it `divides`, and the coefficient. The
+/// solution has one row for each total: its key, the first shape of its unknown, and last the total.
+struct Equations {
+  /// A summed column.
+  struct Unknown {
+    std::string relation;
+    std::vector<std::optional<uint32_t>>
+        places;  ///< For each of its columns, the place in a key if it has one.
+  };
+  struct Shape {
+    uint32_t unknown = 0;
+    std::vector<uint32_t> factors;  ///< Their unknowns.
+  };
+
+  uint32_t key_width = 0;
+  uint32_t factors = 0;  ///< The most that a shape has.
+  bool divides = false;
+  std::vector<Unknown> unknowns;
+  std::vector<Shape> shapes;
+  Excerpt where;
 };
 
 }  // namespace gyre

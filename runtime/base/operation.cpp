@@ -6,11 +6,13 @@ namespace gyre {
 
 std::string_view spelling(Operation operation) {
   static constexpr std::array<std::string_view, static_cast<size_t>(Operation::AutoIncrement) + 1> kSpellings{
-      "+",           "-",        "*",         "/",     "%",      "^",      "min",   "max",      "-",
-      "abs",         "sqrt",     "log",       "exp",   "floor",  "ceil",   "band",  "bor",      "bxor",
-      "bnot",        "bshl",     "bshr",      "bshru", "land",   "lor",    "lxor",  "lnot",     "to_number",
-      "to_unsigned", "to_float", "to_string", "cat",   "strlen", "substr", "match", "contains", "fail",
-      "ord",         "hash",     "as",        "fails", "autoinc"};
+      "+",      "-",       "*",     "/",         "%",           "^",           "min",       "max",
+      "-",      "abs",     "sqrt",  "log",       "exp",         "floor",       "ceil",      "round",
+      "band",   "bor",     "bxor",  "bnot",      "bshl",        "bshr",        "bshru",     "land",
+      "lor",    "lxor",    "lnot",  "to_number", "to_unsigned", "to_float",    "to_string", "cat",
+      "strlen", "substr",  "match", "contains",  "lower",       "upper",       "trim",      "replace",
+      "finds",  "extract", "parts", "part",      "to_time",     "format_time", "fail",      "ord",
+      "hash",   "as",      "fails", "autoinc"};
   return kSpellings[static_cast<size_t>(operation)];
 }
 
@@ -39,6 +41,10 @@ bool can_fail(Operation operation, Kind operand, bool wrap) {
     case Operation::ToFloat:
       return operand == Kind::Symbol;
     case Operation::Match:
+    case Operation::Replace:
+    case Operation::Finds:
+    case Operation::ToTime:
+    case Operation::FormatTime:
     case Operation::Fail:
       return true;
     default:

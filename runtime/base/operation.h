@@ -27,6 +27,8 @@ enum class Operation : uint8_t {
   Exp,
   Floor,
   Ceil,
+  /// A float, and perhaps a number of digits.
+  Round,
   // Numbers or unsigneds. Shift counts are taken modulo 64; the logical ones give 0 or 1.
   BitAnd,
   BitOr,
@@ -50,6 +52,16 @@ enum class Operation : uint8_t {
   Substring,
   Match,
   Contains,
+  Lower,
+  Upper,
+  Trim,
+  Replace,    ///< (pattern, with, text)
+  Finds,      ///< (pattern, text): 1 if the pattern matches somewhere, and otherwise 0.
+  Extract,    ///< (pattern, text): the first group of the first match, or the empty symbol.
+  PartCount,  ///< (text, separator)
+  Part,       ///< (text, separator, a number from 0): the empty symbol beyond the last.
+  ToTime,
+  FormatTime,  ///< (format, a number)
   /// One symbol: always an error, with that message.
   Fail,
   // One operand of any type, giving a number.

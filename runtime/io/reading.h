@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/base/optional.h"
 #include "runtime/io/input.h"
 
 namespace gyre::io {
@@ -17,7 +18,13 @@ struct Reading {
   InputSplit split;
 
   [[nodiscard]] size_t arity() const { return schema.columns.size(); }
-  [[nodiscard]] Kind kind(size_t column) const { return context.types[schema.columns[column].type].kind; }
+  /// Of the values that are not missing.
+  [[nodiscard]] Kind kind(size_t column) const {
+    return context.types[present_type(schema.columns[column].type, context.types)].kind;
+  }
+  [[nodiscard]] bool is_optional(size_t column) const {
+    return gyre::is_optional(context.types[schema.columns[column].type]);
+  }
   [[nodiscard]] size_t numeric_columns() const;
 
   /// The source's name in messages.
@@ -40,6 +47,8 @@ std::string invalid_utf8_cause(std::string_view text);
 
 constexpr std::string_view kMixedLineEnds =
     "a carriage return stands inside the line; the file mixes kinds of line end";
+constexpr std::string_view kOptionalAdvice =
+    "; to allow that, list the column in `optional(...)` after the declaration";
 constexpr std::string_view kNamesAdvice =
     "; if the column holds names, declare it `symbol` (the bundled graph queries take `-M NAMED_VERTICES`)";
 
