@@ -71,9 +71,8 @@ std::vector<std::string> library_objects(const Plan& plan, const LibraryOptions&
   IdVector<TaskId, std::vector<std::pair<Pipeline, const Function*>>> compiled(schedule.tasks.size());
   const std::vector<TaskId> tasks = schedule.tasks.ids();
   tbb::parallel_for_each(tasks, [&](TaskId task) {
-    // Audits and the tasks for new rows see few rows.
-    const bool optimize =
-        plan.queries[task].audited == nullptr && plan.queries[task].delta_version != Version::Fresh;
+    // Audits and the tasks that follow changes see few rows.
+    const bool optimize = plan.queries[task].audited == nullptr && !plan.queries[task].follows_change;
     for (const physical::Join& join : join_variants(plan, task, options.few_valued)) {
       cancellation.throw_if_requested();
       Pipeline pipeline = outline_pipeline(plan, task, join);

@@ -4,6 +4,7 @@
 #include "compiler/codegen/folds.h"
 #include "compiler/codegen/probes.h"
 #include "compiler/codegen/ranges.h"
+#include "compiler/codegen/rank_tests.h"
 #include "compiler/codegen/row_sink.h"
 
 namespace gyre::codegen {
@@ -35,7 +36,7 @@ void add_reads(const Emitter& out, std::span<const Step> steps, std::vector<Read
 
 class PipelineWriter {
  public:
-  explicit PipelineWriter(Emitter& out) : out_(out), ir_(out.ir) {}
+  explicit PipelineWriter(Emitter& out) : out_(out), ir_(out.ir), ranks_(out.query) {}
 
   void write(const Steps& steps) {
     const Sink& sink = out_.plan.schedule.tasks[out_.task].sink;
@@ -80,6 +81,7 @@ class PipelineWriter {
     } else {
       std::visit([&](const auto& node) { emit(node, step); }, step.node);
     }
+    if (nesting_folds_ == 0) ranks_.emit_ready(out_);
     if (!term) return;
     if (term != folded_term_) out_.count(rows_counter(*term), 1);
     out_.term.reset();
@@ -156,6 +158,7 @@ class PipelineWriter {
     const Block exhausted = ir_.block();
     const Block reject = std::exchange(out_.reject, exhausted);
     const auto variables = out_.variables;
+    const RankTests ranks = ranks_;
     const uint32_t depth = out_.depth;
     const bool may_split = std::exchange(out_.may_split, false);
     std::swap(out_.ends_early, ends_early);
@@ -163,6 +166,7 @@ class PipelineWriter {
     out_.ends_early = ends_early;
     out_.reject = reject;
     out_.variables = variables;
+    ranks_ = ranks;
     out_.depth = depth;
     out_.may_split = may_split;
     return exhausted;
@@ -170,10 +174,13 @@ class PipelineWriter {
 
   void emit(const Exists& exists, const Step& /*step*/) {
     const Block matched = ir_.block();
+    // A rank may rule out a witness, but must not make a negation hold.
+    RankTests ranks = exists.negated ? std::exchange(ranks_, {}) : ranks_;
     const Block exhausted = nested(true, [&] {
       emit(exists.body);
       ir_.jump(matched);
     });
+    ranks_ = std::move(ranks);
     ir_.enter(exists.negated ? matched : exhausted);
     ir_.jump(out_.reject);
     ir_.enter(exists.negated ? exhausted : matched);
@@ -296,6 +303,7 @@ class PipelineWriter {
 
   Emitter& out_;
   ir::Builder& ir_;
+  RankTests ranks_;
   std::optional<RowSink> rows_;
   std::optional<Intersection> intersection_;
   FoldState* folding_ = nullptr;

@@ -78,7 +78,8 @@ void RowSink::prefetch_slot() {
       variable != nullptr ? id_ahead(out_, *variable, layout_.columns[key]) : std::nullopt;
   // Most rows get no further than the solution set.
   const Read first_read =
-      layout_.merge == Merge::Least || layout_.merge == Merge::Greatest ? solution_ : target_;
+      skips_held_rows() && (layout_.merge == Merge::Least || layout_.merge == Merge::Greatest) ? solution_
+                                                                                               : target_;
   if (ahead) ir_.prefetch(value_address(out_, first_read, ArraySlotFormat(layout_), *ahead, 0));
 }
 
@@ -92,7 +93,7 @@ void RowSink::merge_into_array() {
     ir_.enter(changed);
     return;
   }
-  if (target_ != solution_) out_.reject_if(differs(ir_.load(flag_address(out_, solution_, key), 1), 0));
+  if (skips_held_rows()) out_.reject_if(differs(ir_.load(flag_address(out_, solution_, key), 1), 0));
   const Value flag = flag_address(out_, target_, key);
   out_.reject_if(differs(ir_.load(flag, 1, Order::Relaxed), 0));
   if (queues_) out_.reject_if(differs(ir_.exchange(flag, 1, 1, Order::Relaxed), 0), Odds::Rare);
@@ -139,7 +140,7 @@ void RowSink::keep_best_in_array(Value key, Block changed) {
     ir_.branch(single ? offered > held : offered >= held, better, out_.reject, Odds::Rare);
     ir_.enter(better);
   };
-  if (target_ != solution_)
+  if (skips_held_rows())
     reject_if_beaten(ir_.load(value_address(out_, solution_, format, key, 0), format.value_bytes));
   const Value address = value_address(out_, target_, format, key, 0);
   const ir::Variable held = ir_.variable(ir_.load(address, format.value_bytes, Order::Relaxed));
@@ -208,7 +209,7 @@ void RowSink::merge_into_table(std::optional<Datum> bucket_id) {
     mask.set(mask.get() & (table.load_mask(entry) ^ ~Word{0}));
     out_.reject_if(equal(mask.get(), 0));
   };
-  if (target_ != solution_) {
+  if (skips_held_rows()) {
     const Block is_new = ir_.block();
     reject_if_held(table.find(solution_, is_new));
     ir_.jump_and_enter(is_new);

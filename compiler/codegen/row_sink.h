@@ -20,6 +20,7 @@ class RowSink {
   void finish();
 
  private:
+  [[nodiscard]] bool skips_held_rows() const { return target_.version == Version::Pending; }
   void append();
   void merge_into_array();
   void keep_best_in_array(Value key, Block changed);

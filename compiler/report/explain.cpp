@@ -28,6 +28,8 @@ std::string as_text(const Outline& outline) {
   for (const std::string& rewrite : outline.rewrites) text += "  " + rewrite + '\n';
   text += "\nPlan\n";
   add_text(outline.operators, 1, text);
+  if (!outline.recomputed.empty()) text += "\nWhen rows of an input change\n";
+  for (const std::string& line : outline.recomputed) text += "  " + line + '\n';
   return text;
 }
 
@@ -115,7 +117,8 @@ std::string explain(const Plan& plan, ExplainFormat format, const BaseSizes& bas
   if (format == ExplainFormat::Dot) return DotWriter().write(outline);
   return json_text({{"relations", nodes_json(outline.relations)},
                     {"rewrites", outline.rewrites},
-                    {"plan", nodes_json(outline.operators)}});
+                    {"plan", nodes_json(outline.operators)},
+                    {"recomputed", outline.recomputed}});
 }
 
 }  // namespace gyre

@@ -7,6 +7,7 @@
 #include "compiler/report/profile.h"
 #include "compiler/syntax/diagnostics.h"
 #include "optimizer/plan/program_text.h"
+#include "optimizer/schedule/changes.h"
 #include "optimizer/search/join_search.h"
 #include "runtime/exec/microstep_strategy.h"
 
@@ -31,7 +32,7 @@ class Outliner {
       : plan_(plan), schedule_(plan.schedule), base_(base), estimates_(plan) {}
 
   Outline outline() {
-    Outline whole{.rewrites = plan_.rewritten.notes};
+    Outline whole{.rewrites = plan_.rewritten.notes, .recomputed = describe_recomputation(plan_.rewritten)};
     if (!schedule_.survey.stage.ops.empty()) {
       whole.operators.push_back({.kind = "survey",
                                  .text = "beforehand, list the values that rules compute, to give them ids",

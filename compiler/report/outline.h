@@ -25,7 +25,8 @@ struct OutlineNode {
 struct Outline {
   std::vector<OutlineNode> relations;
   std::vector<std::string> rewrites;
-  std::vector<OutlineNode> operators;  ///< In the order in which they run.
+  std::vector<OutlineNode> operators;   ///< In the order in which they run.
+  std::vector<std::string> recomputed;  ///< What cannot follow a change of the inputs.
 };
 
 Outline outline_of(const Plan& plan, const BaseSizes& base);

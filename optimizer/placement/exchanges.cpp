@@ -71,9 +71,7 @@ class ExchangeInserter {
     return place(stage.ops, own_);
   }
 
-  /// Copies do not follow their sources' new rows, so no stage resumes.
   void add_stage(Stage stage) {
-    stage.resume.reset();
     for (const RelationId id : stage.writes) {
       const ScheduledRelation& relation = schedule_.relations[id];
       stage.definition +=

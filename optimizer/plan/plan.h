@@ -1,6 +1,7 @@
 // The optimizer's result: the runtime's schedule, and for each of its tasks the query that it stands for.
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "optimizer/plan/rewritten.h"
@@ -27,6 +28,9 @@ struct Query {
   logical::Literals body;
   const logical::Atom* delta = nullptr;  ///< Reads `delta_version`, and not the solution set.
   Version delta_version = Version::Working;
+  /// Each of these must have a lower rank than `delta`. They have no wildcard in their keys.
+  std::vector<const logical::Atom*> premises;
+  bool follows_change = false;                ///< It is part of an Upkeep.
   const logical::Aggregate* fold = nullptr;   ///< Of a prelude.
   const logical::Literal* audited = nullptr;  ///< Of an audit.
   /// Relations that are merged into between runs of the task, and those that are replaced.
@@ -51,13 +55,14 @@ struct Plan {
   const ValuePool& pool;
   Schedule schedule;
   IdVector<TaskId, Query> queries;
-  IdVector<RelationId, RelationLayout> fresh_layouts;
+  std::deque<logical::Rule> upkeep_rules;  ///< Made from the program's, and no part of it.
+  IdVector<RelationId, RelationLayout> set_layouts;
   IdVector<RelationId, uint8_t> is_derived;  ///< Whether it has rules.
 
   [[nodiscard]] const logical::Program& program() const { return rewritten.program; }
   [[nodiscard]] const RelationLayout& layout_of(Read read) const {
     const RelationLayout& layout = schedule.relations[read.relation].layout;
-    return read.version == Version::Fresh ? fresh_layouts[read.relation] : layout;
+    return is_laid_out_as_set(layout, read.version) ? set_layouts[read.relation] : layout;
   }
 };
 

@@ -42,10 +42,15 @@ class StepPrinter {
 
   [[nodiscard]] std::string atom_text(logical::Atom atom, Read read) const {
     atom.negated = false;
-    const std::string_view version = read.version == Version::Working ? " in the working set"
-                                     : read.version == Version::Fresh ? " in the new rows"
-                                                                      : "";
-    return printer_.text(logical::Literal{std::move(atom), {}}).append(version);
+    static constexpr std::array<std::string_view, kVersions> kPlaces{"",
+                                                                     "",
+                                                                     " in the working set",
+                                                                     "",
+                                                                     " in the suspect rows",
+                                                                     " in the added rows",
+                                                                     " in the removed rows"};
+    return printer_.text(logical::Literal{std::move(atom), {}})
+        .append(kPlaces[static_cast<size_t>(read.version)]);
   }
 
   [[nodiscard]] const std::string& column_name(Read read, uint32_t column) const {
@@ -206,8 +211,13 @@ Description describe(const Plan& plan, TaskId task, const Steps& steps) {
 }
 
 std::string describe(const Schedule& schedule, Read read) {
-  static constexpr std::array<std::string_view, kVersions> kPrefixes{
-      "", "the pending rows of ", "the working set of ", "the new rows of "};
+  static constexpr std::array<std::string_view, kVersions> kPrefixes{"",
+                                                                     "the pending rows of ",
+                                                                     "the working set of ",
+                                                                     "the derived rows of ",
+                                                                     "the suspect rows of ",
+                                                                     "the added rows of ",
+                                                                     "the removed rows of "};
   return std::string(kPrefixes[static_cast<size_t>(read.version)]) +
          schedule.relations[read.relation].schema.name;
 }

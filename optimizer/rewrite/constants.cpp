@@ -133,8 +133,8 @@ class Restriction {
     groups_.push_back(restrict_to_demand(rewritten_, group_, *question.demand, question.asked));
   }
 
-  /// The choice counts rows, so what follows it cannot resume after new facts. Nor can a decomposed fixpoint.
-  bool would_resume() {
+  /// The choice counts rows, so what follows it cannot follow changes. Nor can a decomposed fixpoint.
+  bool would_follow_changes() {
     if (std::ranges::none_of(program_.relations, &Relation::grows)) return false;
     for (uint32_t column = 0; column < program_.relations[first_].schema.columns.size(); ++column) {
       const std::optional<Pivots> pivots = find_pivots(program_, group_, column);
@@ -147,7 +147,7 @@ class Restriction {
     const auto found = std::ranges::find_if(questions_, [&](const Question& own) {
       return !own.is_pivot && can_start_at_either_end(rewritten_, group_, own.column);
     });
-    if (found == questions_.end() || would_resume()) return false;
+    if (found == questions_.end() || would_follow_changes()) return false;
     note(*found, ", by a search from each if they are few");
     std::ranges::move(start_at_either_end(rewritten_, std::exchange(group_, {}), found->column, found->asked,
                                           found->demand),

@@ -60,14 +60,14 @@ std::vector<const Atom*> GroupScheduler::recursive_atoms(const Rule& rule) const
 }
 
 /// A rule that only reorders the columns of a relation needs no code, and between Flat stores no copying.
-std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Version target) const {
+std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version target) const {
   const Atom* atom = rule.body.size() == 1 ? as_positive_atom(rule.body.front()) : nullptr;
   const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
   const bool adds_up = head.merge == Merge::Sum;
   if (atom == nullptr || (head.storage != Storage::Flat && !adds_up) ||
       variables_of(rule.body.front()).size() != atom->terms.size())
     return std::nullopt;
-  Copy copy{{atom->relation, source},
+  Copy copy{{atom->relation},
             {rule.head, target},
             {},
             adds_up || (group_.rules.size() > 1 && plan_.is_derived[atom->relation] != 0)};
@@ -82,13 +82,12 @@ std::optional<Copy> GroupScheduler::as_copy(const Rule& rule, Version source, Ve
   return copy;
 }
 
-Op GroupScheduler::derive(size_t rule, Version target, const Atom* fresh) {
+Op GroupScheduler::derive(size_t rule, Version target) {
   const Rule& logical = group_.rules[rule];
-  const Version source = fresh != nullptr ? Version::Fresh : Version::Solution;
-  if (std::optional<Copy> copy = as_copy(logical, source, target)) return {std::move(*copy)};
+  if (std::optional<Copy> copy = as_copy(logical, target)) return {std::move(*copy)};
   if (plan_.schedule.relations[logical.head].layout.merge == Merge::Sum)
     throw std::logic_error("generated code cannot add up rows");
-  return {Run{tasks_[rule].add(MergeSink{{logical.head, target}}, fresh, source)}};
+  return {Run{tasks_[rule].add(MergeSink{{logical.head, target}})}};
 }
 
 Ops GroupScheduler::seed_base_rows(Version target) const {
@@ -205,27 +204,6 @@ Loop GroupScheduler::make_loop() {
       add_versions(rule, plan_.schedule.loops[loop.id].strategy, loop);
   }
   return loop;
-}
-
-std::optional<Ops> GroupScheduler::resume(const std::vector<RelationId>& may_grow) {
-  if (why_not_monotone(plan_.rewritten, group_)) return std::nullopt;
-  Ops ops = seed_base_rows(Version::Pending);
-  for (size_t rule = 0; rule < group_.rules.size(); ++rule) {
-    for (const Literal& literal : group_.rules[rule].body) {
-      const Atom* atom = as_positive_atom(literal);
-      if (atom != nullptr && has(may_grow, atom->relation))
-        ops.push_back(derive(rule, Version::Pending, atom));
-    }
-  }
-  if (!loop_) {
-    ops.push_back({Advance{group_.relations.front()}});
-    return ops;
-  }
-  Loop loop = *loop_;
-  // Microsteps leave no record of new rows. Only the readers of a `keep` relation never ask for one.
-  if (!plan_.program().relations[group_.relations.front()].keep) loop.microsteps.clear();
-  loop.seed = std::move(ops);
-  return Ops{{std::move(loop)}};
 }
 
 }  // namespace gyre

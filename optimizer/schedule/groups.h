@@ -15,14 +15,13 @@ class GroupScheduler {
   /// Computes the group's relations, starting from empty stores.
   Ops compute();
 
-  /// Brings them up to date after they and `may_grow` gained rows. Nothing if that is not sure to give what
-  /// `compute` would. Call it after `compute`.
-  std::optional<Ops> resume(const std::vector<RelationId>& may_grow);
+  /// Of a recursive group, without its seed. Call it after `compute`.
+  [[nodiscard]] const std::optional<Loop>& loop() const { return loop_; }
 
  private:
   [[nodiscard]] std::vector<const logical::Atom*> recursive_atoms(const logical::Rule& rule) const;
-  [[nodiscard]] std::optional<Copy> as_copy(const logical::Rule& rule, Version source, Version target) const;
-  Op derive(size_t rule, Version target, const logical::Atom* fresh = nullptr);
+  [[nodiscard]] std::optional<Copy> as_copy(const logical::Rule& rule, Version target) const;
+  Op derive(size_t rule, Version target);
   Ops seed_base_rows(Version target) const;
   Loop make_loop();
   void choose_strategy(Loop& loop);

@@ -18,6 +18,7 @@
 #include "optimizer/rewrite/subqueries.h"
 #include "optimizer/rewrite/survey.h"
 #include "optimizer/rewrite/twins.h"
+#include "optimizer/schedule/changes.h"
 #include "optimizer/schedule/stages.h"
 #include "runtime/base/error.h"
 
@@ -64,7 +65,8 @@ void lay_out(Plan& plan, const OptimizerOptions& options) {
                                   .choice_domains = relation.choice_domains,
                                   .size_limit = relation.size_limit,
                                   .is_restricted = plan.rewritten.roles[id].is_restricted,
-                                  .facts = relation.facts});
+                                  .facts = relation.facts,
+                                  .equations = relation.equations});
   }
   schedule.domains = std::move(domains.domains);
   plan.is_derived.resize(program.relations.size());
@@ -111,6 +113,7 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
 std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, const OptimizerOptions& options) {
   // Checkpoints know a relation by its rules before this.
   merge_twins(rewritten, saved_relations(rewritten, options));
+  if (options.partitions == 1) set_base_rows_apart(rewritten);
   if (options.partitions > 1) aggregate_partially(rewritten, placement_setting(options));
   auto plan = std::make_unique<Plan>(std::move(rewritten), pool);
   const logical::Program& program = plan->program();
@@ -120,13 +123,14 @@ std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, cons
                     .inputs = program.inputs,
                     .outputs = plan->rewritten.outputs,
                     .wrap = options.wrap,
-                    .partitions = options.partitions};
+                    .partitions = options.partitions,
+                    .forces_changes = options.iteration == Strategy::Incremental};
   plan->schedule.parameters.resize(program.parameters.size() - plan->rewritten.context_parameters.size());
   lay_out(*plan, options);
   schedule_stages(*plan, options);
   if (options.partitions > 1) add_exchanges(*plan, placement_setting(options));
   for (const ScheduledRelation& relation : plan->schedule.relations)
-    plan->fresh_layouts.push_back(flat_layout(relation.layout.columns));
+    plan->set_layouts.push_back(set_layout(relation.layout));
   return plan;
 }
 

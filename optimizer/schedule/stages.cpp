@@ -6,7 +6,9 @@
 
 #include "optimizer/plan/program_text.h"
 #include "optimizer/plan/usage.h"
+#include "optimizer/schedule/changes.h"
 #include "optimizer/schedule/groups.h"
+#include "optimizer/schedule/upkeep.h"
 
 namespace gyre {
 namespace {
@@ -31,7 +33,11 @@ bool reads_one_of(const Group& reader, const Groups& groups) {
 class StageScheduler {
  public:
   StageScheduler(Plan& plan, const OptimizerOptions& options)
-      : plan_(plan), rewritten_(plan.rewritten), program_(plan.program()), options_(options) {}
+      : plan_(plan),
+        rewritten_(plan.rewritten),
+        program_(plan.program()),
+        options_(options),
+        changing_(options.partitions == 1 ? changing_relations(rewritten_) : RelationSet()) {}
 
   void schedule() {
     RelationSet advanced;
@@ -77,14 +83,10 @@ class StageScheduler {
       }
     }
     boost::container::flat_set<RelationId> reads;
-    boost::container::flat_set<RelationId> read_whole;
     for (const Group* group : groups) {
       for (const Rule& rule : group->rules) {
         stage.definition += '\n' + RulePrinter(program_, plan_.pool, rule.variables).text(rule);
-        for_each_atom(rule, [&](const Atom& atom, bool positive) {
-          reads.insert(atom.relation);
-          if (!positive || program_.relations[atom.relation].keep) read_whole.insert(atom.relation);
-        });
+        for_each_atom(rule, [&](const Atom& atom, bool) { reads.insert(atom.relation); });
         for_each_expression_of_rule(rule, [&](const Expression& expression) {
           // The text alone does not tell 1 from 1.0, nor two variables of one name apart.
           const VariableId* variable = as_variable(expression);
@@ -99,9 +101,6 @@ class StageScheduler {
     }
     for (const RelationId relation : stage.writes) reads.erase(relation);
     stage.reads.assign(reads.begin(), reads.end());
-    for (const RelationId read : reads) {
-      if (growing_.contains(read) && !read_whole.contains(read)) stage.may_grow.push_back(read);
-    }
     return stage;
   }
 
@@ -109,13 +108,10 @@ class StageScheduler {
     Stage stage = describe({&group});
     GroupScheduler scheduler(plan_, group, options_, {});
     stage.ops = scheduler.compute();
-    const auto gains_rows = [&](RelationId relation) {
-      const std::optional<RelationId> declared = rewritten_.roles[relation].base_of;
-      return declared && program_.relations[*declared].grows;
-    };
-    if (!stage.may_grow.empty() || std::ranges::any_of(stage.writes, gains_rows))
-      stage.resume = scheduler.resume(stage.may_grow);
-    if (stage.resume) growing_.insert(stage.writes.begin(), stage.writes.end());
+    if (changing_.contains(group.relations.front())) {
+      stage.is_base = is_base(rewritten_, group);
+      if (!stage.is_base) stage.upkeep = add_upkeep(plan_, group, changing_, scheduler.loop());
+    }
     plan_.schedule.stages.push_back(std::move(stage));
   }
 
@@ -176,15 +172,32 @@ class StageScheduler {
       append(loop.seed, GroupScheduler(plan_, *group, options_, {}).compute());
       return true;
     });
+    std::vector<Stage> dynamic_path;
+    bool runs_on_changes = options_.partitions == 1 && options_.iteration != Strategy::Bulk;
     for (const Group* group : needed_groups(block)) {
       groups.push_back(group);
       if (!is_dynamic(*group, block, setting)) {
         append(loop.constant_path, GroupScheduler(plan_, *group, options_, {}).compute());
         continue;
       }
-      clear(*group, loop.step);
-      append(loop.step, GroupScheduler(plan_, *group, options_, setting).compute());
+      Stage& part = dynamic_path.emplace_back(describe({group}));
+      GroupScheduler scheduler(plan_, *group, options_, setting);
+      clear(*group, part.ops);
+      append(part.ops, scheduler.compute());
+      append(loop.step, part.ops);
+      RelationSet varying(setting.live.begin(), setting.live.end());
+      varying.insert(setting.replaced.begin(), setting.replaced.end());
+      std::erase_if(part.reads, [&](RelationId read) { return !varying.contains(read); });
+      if (runs_on_changes) part.upkeep = add_upkeep(plan_, *group, varying, scheduler.loop());
+      // If a state is computed anew in each superstep, finding its changes only adds to the work.
+      const auto advances = [&](const BlockState& state) { return has(group->relations, state.successor); };
+      if (std::ranges::any_of(block.states, advances))
+        runs_on_changes &= part.upkeep && plan_.schedule.upkeeps[*part.upkeep].unfollowed.empty();
       setting.replaced.insert(setting.replaced.end(), group->relations.begin(), group->relations.end());
+    }
+    if (runs_on_changes) {
+      loop.by_changes = std::move(dynamic_path);
+      plan_.schedule.loops[loop.id].reason += "; once few rows change, it follows only those";
     }
     Stage stage = describe(groups);
     if (block.count) stage.reads.push_back(*block.count);
@@ -219,7 +232,7 @@ class StageScheduler {
   const OptimizerOptions& options_;
   Groups first_values_;  ///< Of states whose blocks are still to come, and helpers that read those.
   Groups decomposed_;
-  RelationSet growing_;  ///< Of the stages that can resume.
+  RelationSet changing_;  ///< Between runs.
 };
 
 }  // namespace

@@ -90,8 +90,21 @@ TaskId RuleTasks::add_task(Sink sink, Query query) {
   return plan_.schedule.tasks.add(std::move(task));
 }
 
-TaskId RuleTasks::add(Sink sink, const Atom* delta, Version delta_version) {
-  return add_task(sink, {.body = pointers_to(rule_.body), .delta = delta, .delta_version = delta_version});
+TaskId RuleTasks::add(Sink sink, const Atom* delta) {
+  return add_task(sink, {.body = pointers_to(rule_.body), .delta = delta});
+}
+
+TaskId RuleTasks::add_for_change(Read target, const Atom* delta, Version delta_version,
+                                 std::vector<const Atom*> premises) {
+  const TaskId id = add_task(MergeSink{target}, {.body = pointers_to(rule_.body),
+                                                 .delta = delta,
+                                                 .delta_version = delta_version,
+                                                 .premises = std::move(premises),
+                                                 .follows_change = true});
+  std::vector<Read>& required = plan_.schedule.tasks[id].required;
+  if (delta != nullptr)
+    std::iter_swap(required.begin(), std::ranges::find(required, Read{delta->relation, delta_version}));
+  return id;
 }
 
 }  // namespace gyre

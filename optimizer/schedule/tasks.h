@@ -17,8 +17,12 @@ class RuleTasks {
  public:
   RuleTasks(Plan& plan, const logical::Rule& rule, LoopSetting setting);
 
-  /// A version in which `delta`, if any, reads `delta_version`.
-  TaskId add(Sink sink, const logical::Atom* delta = nullptr, Version delta_version = Version::Working);
+  /// A version in which `delta`, if any, reads the working set.
+  TaskId add(Sink sink, const logical::Atom* delta = nullptr);
+
+  /// A version for an Upkeep. See Query for the last three.
+  TaskId add_for_change(Read target, const logical::Atom* delta, Version delta_version,
+                        std::vector<const logical::Atom*> premises = {});
 
  private:
   /// `guards` are the literals of the enclosing scopes that must hold for a failure within to count.

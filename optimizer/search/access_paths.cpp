@@ -78,9 +78,9 @@ bool AccessPaths::is_live(const View& atom) const {
 bool AccessPaths::carries_set(const View& atom) const {
   const auto* sink = std::get_if<MergeSink>(&task_.sink);
   if (sink == nullptr || !atom.layout.block || !contains(atom.free, *atom.layout.block) ||
-      is_impure(*query_.rule))
+      is_impure(*query_.rule) || !query_.premises.empty())
     return false;
-  const RelationLayout& head = plan_.schedule.relations[sink->target.relation].layout;
+  const RelationLayout& head = plan_.layout_of(sink->target);
   const VariableId* passed = head.block ? as_variable(query_.rule->arguments[*head.block]) : nullptr;
   if (passed == nullptr || *passed != atom.variable(*atom.layout.block) ||
       head.columns[*head.block] != atom.layout.columns[*atom.layout.block])
@@ -163,9 +163,8 @@ void AccessPaths::take(PartialJoin& join, const View& atom, Path path, const Col
 
 /// Whether a store can look the row up. Asked of every open atom at every step, so it allocates nothing.
 bool AccessPaths::has_known_key(const PartialJoin& join, const Atom& atom) const {
-  const RelationLayout& layout = plan_.schedule.relations[atom.relation].layout;
-  return layout.storage != Storage::Flat && query_.read_of(atom).version != Version::Fresh &&
-         std::ranges::none_of(layout.keys, [&](uint32_t column) {
+  const RelationLayout& layout = plan_.layout_of(query_.read_of(atom));
+  return layout.storage != Storage::Flat && std::ranges::none_of(layout.keys, [&](uint32_t column) {
            return is_wildcard(atom.terms[column]) || is_free_in(join, atom.terms[column]);
          });
 }

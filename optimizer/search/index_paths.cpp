@@ -128,7 +128,8 @@ std::optional<Reduction> AccessPaths::reduction_after(const PartialJoin& join, S
   if (needs.fold != nullptr)
     return Reduction{needs.fold->aggregator, needs.fold->value ? &*needs.fold->value : nullptr, true};
   const Rule& rule = *query_.rule;
-  if (!needs.may_drive || query_.audited != nullptr || task_.is_order_sensitive) return std::nullopt;
+  if (!needs.may_drive || query_.audited != nullptr || task_.is_order_sensitive || !query_.premises.empty())
+    return std::nullopt;
   const RelationLayout& head = plan_.schedule.relations[rule.head].layout;
   Reduction reduction{head.merge == Merge::Least ? Aggregator::Min : Aggregator::Max};
   const auto is_known = [&](uint32_t column) { return is_bound(rule.arguments[column], join.bound); };

@@ -17,15 +17,20 @@ bool takes_narrowest(const Steps& steps) {
 /// Relations of a million rows, but for one, in which each value of a column has about ten.
 class AssumedStatistics final : public Statistics {
  public:
-  AssumedStatistics(const Plan& plan, std::optional<Read> small, bool indexed,
+  AssumedStatistics(const Plan& plan, const Query& query, std::optional<Read> small, bool indexed,
                     const RelationColumns& few_valued)
-      : plan_(plan), small_(small), indexed_(indexed), few_valued_(few_valued) {}
+      : plan_(plan), query_(query), small_(small), indexed_(indexed), few_valued_(few_valued) {}
 
   double rows(Read read) override {
     const Columns& keys = plan_.schedule.relations[read.relation].layout.keys;
     if (keys.empty()) return 1;
+    if (query_.follows_change && query_.delta != nullptr && read == query_.read_of(*query_.delta))
+      return kFew;
     const auto has_few = [&](uint32_t column) { return few_valued_.contains({read.relation, column}); };
-    return read == small_ || std::ranges::all_of(keys, has_few) ? kFew : keys.size() == 1 ? 1e5 : 1e6;
+    if (read == small_ || std::ranges::all_of(keys, has_few)) return kFew;
+    if (keys.size() == 1) return 1e5;
+    // A recursion tends to be far larger than what it reads.
+    return query_.follows_change && logical::has(query_.live, read.relation) ? 1e8 : 1e6;
   }
   double distinct(Read read, uint32_t column) override {
     return std::min(rows(read), few_valued_.contains({read.relation, column}) ? kFew : 1e5);
@@ -43,7 +48,7 @@ class AssumedStatistics final : public Statistics {
   const std::vector<IndexKey>& indexes(Read read) override {
     std::vector<IndexKey>& keys = indexes_[read];
     if (!keys.empty()) return keys;
-    const RelationLayout& layout = plan_.schedule.relations[read.relation].layout;
+    const RelationLayout& layout = plan_.layout_of(read);
     for (uint32_t column = 0; indexed_ && layout.storage == Storage::Flat && column < layout.arity();
          ++column) {
       Columns& columns = keys.emplace_back(IndexKey{layout.all_columns()}).columns;
@@ -56,6 +61,7 @@ class AssumedStatistics final : public Statistics {
   static constexpr double kFew = 100;
 
   const Plan& plan_;
+  const Query& query_;
   std::optional<Read> small_;
   bool indexed_;
   const RelationColumns& few_valued_;
@@ -66,21 +72,20 @@ class AssumedStatistics final : public Statistics {
 
 std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationColumns& few_valued) {
   constexpr size_t kMostVariants = 6;
+  const Query& query = plan.queries[task];
   std::vector<Join> variants;
   const auto add = [&](std::optional<Read> small, bool indexed) {
-    AssumedStatistics statistics(plan, small, indexed, few_valued);
+    AssumedStatistics statistics(plan, query, small, indexed, few_valued);
     Join join = find_join(plan, task, statistics);
     if (variants.size() < kMostVariants && std::ranges::count(variants, join.steps, &Join::steps) == 0)
       variants.push_back(std::move(join));
   };
-  const Query& query = plan.queries[task];
-  const bool resumes = query.delta_version == Version::Fresh;
-  add(resumes ? std::optional(query.read_of(*query.delta)) : std::nullopt, resumes);
-  if (query.audited != nullptr || resumes) return variants;
+  add(std::nullopt, false);
+  if (query.audited != nullptr) return variants;
   if (query.delta != nullptr) add(query.read_of(*query.delta), false);
   add(std::nullopt, true);
   for (const Read read : plan.schedule.tasks[task].required) add(read, false);
-  AssumedStatistics skewed(plan, std::nullopt, false, few_valued);
+  AssumedStatistics skewed(plan, query, std::nullopt, false, few_valued);
   skewed.has_hubs = true;
   if (Join join = find_join(plan, task, skewed); takes_narrowest(join.steps))
     variants.push_back(std::move(join));

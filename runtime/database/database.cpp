@@ -3,13 +3,69 @@
 #include "runtime/database/database_run.h"
 #include "runtime/encoding/results.h"
 #include "runtime/exchange/merged_rows.h"
+#include "runtime/exec/following.h"
 
 namespace gyre {
 
 void Database::run(PreparedProgram& program, Profile& profile, const OutputStream& stream,
                    Checkpoints* checkpoints) {
-  while (!DatabaseRun(*this, program).run(profile, stream, checkpoints)) {
+  if (std::exchange(has_succeeded_, false)) {
+    for (auto& [relation, watch] : watches_) watch.restart();
+  } else {
+    recover();
   }
+  while (!DatabaseRun(*this, program).run(profile, stream, checkpoints)) forget_orphans();
+  has_succeeded_ = true;
+}
+
+void Database::recover() {
+  for (const auto& [relation, held] : held_) undo_rewinding(*held.partitions.front());
+  if (forget_if([](const Held& held) { return !held.is_sound; })) forget_orphans();
+}
+
+Watch* Database::find_watch(const std::string& relation) {
+  const auto found = watches_.find(relation);
+  return found != watches_.end() ? &found->second : nullptr;
+}
+
+void Database::retire(const std::string& relation) {
+  Watch* watch = find_watch(relation);
+  if (watch == nullptr) return;
+  Store& rows = whole(relation);
+  const Held& held = held_.at(relation);
+  const std::shared_ptr<RelationState>& state = held.partitions.front();
+  if (!held.is_sound) rows.touch();
+  rows.drop_join_indexes();
+  watch->retire(held.gathered ? held.gathered : std::shared_ptr<Store>(state, &rows), state->change);
+}
+
+bool Database::forget_if(FunctionRef<bool(const Held&)> is_forgotten) {
+  return std::erase_if(held_, [&](const auto& entry) {
+           if (!is_forgotten(entry.second)) return false;
+           retire(entry.first);
+           return true;
+         }) > 0;
+}
+
+void Database::forget_orphans() {
+  const auto is_held = [&](const std::string& read) { return held_.contains(read); };
+  while (forget_if([&](const Held& held) { return !std::ranges::all_of(held.reads, is_held); })) {
+  }
+}
+
+Store* Database::changed(const std::string& relation, Side side) {
+  return watches_.at(relation).rows(whole(relation), side == Side::Added);
+}
+
+uint64_t Database::change_count(const std::string& relation, Side side) {
+  Store* rows = changed(relation, side);
+  return rows != nullptr ? rows->size() : 0;
+}
+
+io::BatchProducer Database::changed_rows(const std::string& relation, Side side,
+                                         const std::vector<SortKey>& order) {
+  Store* rows = changed(relation, side);
+  return rows != nullptr ? ordered_rows(*rows, environment_, order, {}) : io::BatchProducer();
 }
 
 Store& Database::whole(const std::string& relation) {

@@ -5,17 +5,17 @@
 
 #include <algorithm>
 
+#include "runtime/database/base_changes.h"
 #include "runtime/database/lookahead.h"
 #include "runtime/encoding/results.h"
 #include "runtime/exec/checkpoints.h"
-#include "runtime/exec/microstep_strategy.h"
 #include "runtime/profile/timed.h"
 
 namespace gyre {
 namespace {
 
-/// Beyond these, resuming pays only while most base rows are old.
-constexpr size_t kAlwaysResumedRows = 4096;
+/// Beyond so many new base rows, an update pays only while most are old.
+constexpr size_t kAlwaysUpdatedRows = 4096;
 
 /// A program with fewer spends its time in a few large ones, which keep the threads busy.
 constexpr size_t kManyStages = 16;
@@ -24,10 +24,6 @@ constexpr size_t kWorthReturning = size_t{24} << 20U;
 
 bool starts_with(const BaseRows& rows, const BaseRows& prefix) {
   return prefix.size() <= rows.size() && std::equal(prefix.begin(), prefix.end(), rows.begin());
-}
-
-bool uses_domain(const RelationLayout& layout, DomainId domain) {
-  return std::ranges::count(layout.columns, std::optional(domain), &ColumnLayout::domain) > 0;
 }
 
 }  // namespace
@@ -49,7 +45,7 @@ DatabaseRun::DatabaseRun(Database& database, PreparedProgram& program)
   if (environment_.dictionaries.size() < schedule_.domains.size())
     environment_.dictionaries.resize(schedule_.domains.size());
   for (uint32_t partition = 0; partition < schedule_.partitions / database.cluster_.size(); ++partition)
-    frames_.emplace_back(context_, partition + database.cluster_.rank());
+    frames_.emplace_back(context_, partition + database.cluster_.rank(), std::exchange(program.tasks, {}));
   context_.progress.loop = context_.progress.task = context_.progress.writing = Progress::kNone;
   context_.progress.units = context_.progress.superstep = context_.progress.changed = 0;
 }
@@ -66,51 +62,41 @@ Database::Held* DatabaseRun::held(RelationId relation) const {
   return found == database_.held_.end() ? nullptr : &found->second;
 }
 
-BaseRows DatabaseRun::base_of(RelationId relation) const {
+const BaseRows& DatabaseRun::base_of(RelationId relation) const {
+  static const BaseRows kNone;
   const std::optional<RelationId> declared = schedule_.relations[relation].base_of;
-  return declared ? program_.base[*declared] : BaseRows();
+  return declared ? program_.base[*declared] : kNone;
+}
+
+BaseBatches DatabaseRun::new_batches(RelationId relation) const {
+  if (actions_[relation] != Action::Update || base_of(relation).empty()) return {};
+  return BaseBatches(base_of(relation)).subspan(held(relation)->base.size());
 }
 
 BaseRows DatabaseRun::rows_to_seed(RelationId relation) const {
-  if (actions_[relation] < Action::Resume) return {};
-  const BaseRows rows = base_of(relation);
-  return {rows.begin() + (actions_[relation] == Action::Resume ? std::ssize(held(relation)->base) : 0),
-          rows.end()};
+  return settled(base_of(relation), environment_);
 }
 
 DatabaseRun::Action DatabaseRun::action_for(const Stage& stage) const {
-  bool grew = false;
+  bool has_changed = false;
   for (const RelationId relation : stage.writes) {
     const Database::Held* old = held(relation);
-    const BaseRows base = base_of(relation);
+    const BaseRows& base = base_of(relation);
     if (old == nullptr || old->definition != stage.definition ||
         old->relation.layout != schedule_.relations[relation].layout ||
-        old->parameters != parameters_of(stage) || !starts_with(base, old->base) ||
-        row_count(base) > (2 * row_count(old->base)) + kAlwaysResumedRows) {
+        old->parameters != parameters_of(stage) || !starts_with(base, old->base))
       return Action::Compute;
-    }
-    grew |= base.size() > old->base.size();
+    const size_t new_rows = row_count(BaseBatches(base).subspan(old->base.size()));
+    if (new_rows > kAlwaysUpdatedRows && new_rows > kAlwaysUpdatedRows + row_count(old->base))
+      return Action::Compute;
+    has_changed |= base.size() > old->base.size() || !old->missed.empty();
   }
   for (const RelationId relation : stage.reads) {
-    if (actions_[relation] == Action::Reuse && !held(stage.writes.front())->grown.contains(name(relation)))
-      continue;
-    if (actions_[relation] == Action::Compute || std::ranges::count(stage.may_grow, relation) == 0)
-      return Action::Compute;
-    grew = true;
+    if (actions_[relation] == Action::Compute) return Action::Compute;
+    has_changed |= actions_[relation] == Action::Update;
   }
-  if (!grew) return Action::Reuse;
-  return stage.resume ? Action::Resume : Action::Compute;
-}
-
-void DatabaseRun::drop_fresh_rows() {
-  std::set<std::string> awaited;
-  for (const auto& entry : database_.held_)
-    awaited.insert(entry.second.grown.begin(), entry.second.grown.end());
-  for (const auto& [relation, old] : database_.held_) {
-    if (awaited.contains(relation)) continue;
-    for (const std::shared_ptr<RelationState>& state : old.partitions)
-      state->stores[static_cast<size_t>(Version::Fresh)].reset();
-  }
+  if (!has_changed) return Action::Reuse;
+  return schedule_.partitions == 1 ? Action::Update : Action::Compute;
 }
 
 void DatabaseRun::decide() {
@@ -123,25 +109,20 @@ void DatabaseRun::decide() {
 
 /// What this run does not need stays for later ones, unless it came from rows that are no longer right.
 void DatabaseRun::forget_outdated() {
-  std::map<std::string, Database::Held>& all = database_.held_;
-  std::set<std::string> declared;
-  std::set<std::string> growing;
+  if (std::ranges::count(actions_, Action::Compute) == 0) return;
+  std::set<std::string_view> declared;
+  std::set<std::string_view> computed;
   for (const RelationId relation : schedule_.relations.ids()) {
     declared.insert(name(relation));
-    if (actions_[relation] == Action::Compute) all.erase(name(relation));
-    if (actions_[relation] == Action::Resume) growing.insert(name(relation));
+    if (actions_[relation] == Action::Compute) computed.insert(name(relation));
   }
-  const auto is_orphan = [&](const auto& entry) {
-    return !declared.contains(entry.second.relation.schema.written_name()) ||
-           !std::ranges::all_of(entry.second.reads,
-                                [&](const std::string& read) { return all.contains(read); });
-  };
-  while (std::erase_if(all, is_orphan) > 0) {
-  }
-  for (auto& [relation, old] : all) {
-    std::ranges::copy_if(old.reads, std::inserter(old.grown, old.grown.end()),
-                         [&](const std::string& read) { return growing.contains(read); });
-  }
+  database_.forget_if([&](const Database::Held& old) {
+    return computed.contains(old.relation.schema.name) ||
+           !declared.contains(old.relation.schema.written_name());
+  });
+  database_.forget_orphans();
+  // What tasks remember may rest on parameters or dictionaries that are about to change.
+  for (TaskState& task : frames_.front().tasks) task = {};
 }
 
 bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) {
@@ -158,7 +139,9 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) 
     }
   }
   for (const DomainId domain : is_held.ids()) {
-    if (is_held[domain] == 0) environment_.dictionaries[domain].reset();
+    if (is_held[domain] != 0) continue;
+    for (auto& [relation, watch] : database_.watches_) watch.release(domain);
+    environment_.dictionaries[domain].reset();
   }
   for (const auto& entry : used) {
     const DomainId domain = entry.first;
@@ -181,8 +164,7 @@ bool DatabaseRun::extend_dictionaries(Encoder& encoder, Partitions& partitions) 
         at_once ? std::move(new_values[domain]) : encoder.new_values(domain, entry.second);
     partitions.unite_values(values, entry.second);
     if (encoder.extend_dictionary(domain, entry.second, values, database_.retains_)) continue;
-    std::erase_if(database_.held_,
-                  [&](const auto& old) { return uses_domain(old.second.relation.layout, domain); });
+    database_.forget_if([&](const Database::Held& old) { return old.relation.layout.uses(domain); });
     return false;
   }
   return true;
@@ -193,15 +175,19 @@ void DatabaseRun::deal_out(RelationId relation, std::vector<Segment> segments) {
     frames_[position % frames_.size()].seeds[relation].push_back(std::move(segments[position]));
 }
 
+bool DatabaseRun::needs_survey() const {
+  return std::ranges::any_of(schedule_.survey.serves,
+                             [&](RelationId relation) { return actions_[relation] >= Action::Update; });
+}
+
 /// Returns for each domain the values that this process's partitions have listed.
 IdVector<DomainId, BaseRows> DatabaseRun::survey(Partitions& partitions) {
   IdVector<DomainId, BaseRows> values(schedule_.domains.size());
-  const auto runs = [&](RelationId relation) { return actions_[relation] >= Action::Resume; };
-  if (std::ranges::none_of(schedule_.survey.serves, runs)) return values;
+  if (!needs_survey()) return values;
   const Stage& stage = schedule_.survey.stage;
   Encoder without_ids(environment_, 0);
   for (const RelationId relation : stage.writes)
-    deal_out(relation, without_ids.encode(base_of(relation), schedule_.relations[relation].layout));
+    deal_out(relation, without_ids.encode(rows_to_seed(relation), schedule_.relations[relation].layout));
   Executor(partitions, {}).run(stage.ops);
   for (Frame& frame : frames_) {
     for (const DomainId domain : values.ids()) {
@@ -214,13 +200,25 @@ IdVector<DomainId, BaseRows> DatabaseRun::survey(Partitions& partitions) {
 }
 
 bool DatabaseRun::encode_base_rows(Partitions& partitions) {
+  const auto needs_ids = [&](RelationId relation) {
+    return actions_[relation] == Action::Compute ||
+           !has_ids_for(new_batches(relation), schedule_.relations[relation].layout, environment_);
+  };
+  if (!needs_survey() && std::ranges::none_of(schedule_.relations.ids(), needs_ids)) return true;
   Encoder encoder(environment_, schedule_.domains.size());
   const IdVector<DomainId, BaseRows> surveyed = survey(partitions);
   for (const DomainId domain : surveyed.ids())
     encoder.collect(surveyed[domain], flat_layout({{.domain = domain}}));
   IdVector<RelationId, BaseRows> seeds;
-  for (const RelationId relation : schedule_.relations.ids())
-    encoder.collect(seeds.emplace_back(rows_to_seed(relation)), schedule_.relations[relation].layout);
+  for (const RelationId relation : schedule_.relations.ids()) {
+    const RelationLayout& layout = schedule_.relations[relation].layout;
+    encoder.collect(
+        seeds.emplace_back(actions_[relation] == Action::Compute ? rows_to_seed(relation) : BaseRows()),
+        layout);
+    for (const std::shared_ptr<BaseBatch>& batch : new_batches(relation)) {
+      if (!batch->removes) encoder.collect({batch}, layout);
+    }
+  }
   if (!extend_dictionaries(encoder, partitions)) return false;
   if (!database_.retains_) std::ranges::fill(program_.base, BaseRows());
   for (const RelationId relation : seeds.ids())
@@ -230,11 +228,9 @@ bool DatabaseRun::encode_base_rows(Partitions& partitions) {
 
 void DatabaseRun::adopt_held() {
   for (const RelationId relation : schedule_.relations.ids()) {
-    if (actions_[relation] != Action::Reuse && actions_[relation] != Action::Resume) continue;
+    if (actions_[relation] != Action::Reuse && actions_[relation] != Action::Update) continue;
     for (size_t own = 0; own < frames_.size(); ++own)
       frames_[own].relations[relation] = held(relation)->partitions[own];
-    // Until it has been resumed, it does not fit the relations that it was computed from.
-    if (actions_[relation] == Action::Resume) database_.held_.erase(name(relation));
   }
 }
 
@@ -253,19 +249,10 @@ void DatabaseRun::hold(const Stage& stage) {
       frame.finish(relation);
       kept.partitions.push_back(frame.relations[relation]);
     }
-    database_.held_.insert_or_assign(name(relation), std::move(kept));
+    const Database::Held& own_held =
+        database_.held_.insert_or_assign(name(relation), std::move(kept)).first->second;
+    if (database_.retains_) up_to_date_.insert(&own_held);
   }
-}
-
-/// Old rows and new ones may meet in ways that a fresh run never tries. If that matters, this returns false.
-bool DatabaseRun::resume(const Stage& stage, Executor& executor) {
-  try {
-    executor.run(stage.resume.value());
-  } catch (const Error&) {
-    return false;
-  }
-  return std::ranges::none_of(stage.writes,
-                              [&](RelationId own) { return depends_on_timing(executor.partitions(), own); });
 }
 
 void DatabaseRun::free_after(const Stage& stage) {
@@ -288,7 +275,7 @@ void DatabaseRun::free_after(const Stage& stage) {
   }
 }
 
-bool DatabaseRun::evaluate(Executor& executor) {
+void DatabaseRun::evaluate(Executor& executor) {
   Checkpoints* const checkpoints = executor.checkpoints();
   const auto runs = [&](const Stage& stage) {
     return checkpoints == nullptr || checkpoints->computes(stage);
@@ -296,29 +283,26 @@ bool DatabaseRun::evaluate(Executor& executor) {
   std::vector<const Stage*> stages;
   for (const Stage& stage : schedule_.stages) {
     const Action action = actions_[stage.writes.front()];
-    if (action >= Action::Resume) stages.push_back(&stage);
+    if (action >= Action::Update) stages.push_back(&stage);
     for (const RelationId relation : stage.writes) last_use_[relation] = &stage;
     if (action == Action::Skip || !runs(stage)) continue;
     for (const RelationId relation : stage.reads) last_use_[relation] = &stage;
   }
   const auto take_turn = [&](const Stage& stage, bool is_computed) {
-    const Action action = actions_[stage.writes.front()];
-    executor.track_fresh_rows(action == Action::Resume);
+    if (actions_[stage.writes.front()] == Action::Update) return update(stage, executor);
     if (checkpoints != nullptr) checkpoints->before_stage(stage);
-    if (action == Action::Resume && !resume(stage, executor)) return false;
-    if (action == Action::Compute && runs(stage) && !is_computed) executor.run(stage.ops);
+    if (runs(stage) && !is_computed) executor.compute(stage);
     hold(stage);
     if (!database_.retains_) free_after(stage);
     if (checkpoints != nullptr)
       checkpoints->after_stage([&](RelationId relation) { return held(relation) != nullptr; });
-    return true;
   };
   if (stages.size() < kManyStages || thread_count() == 1 || schedule_.partitions > 1 ||
-      checkpoints != nullptr || std::ranges::count(actions_, Action::Resume) > 0)
-    return std::ranges::all_of(stages, [&](const Stage* stage) { return take_turn(*stage, false); });
-  run_with_lookahead(stages, frames_.front(),
-                     [&](const Stage& stage, bool is_computed) { take_turn(stage, is_computed); });
-  return true;
+      checkpoints != nullptr || std::ranges::count(actions_, Action::Update) > 0) {
+    for (const Stage* stage : stages) take_turn(*stage, false);
+  } else {
+    run_with_lookahead(stages, frames_.front(), take_turn);
+  }
 }
 
 bool DatabaseRun::run(Profile& profile, const OutputStream& stream, Checkpoints* checkpoints) {
@@ -339,7 +323,6 @@ bool DatabaseRun::run(Profile& profile, const OutputStream& stream, Checkpoints*
   try {
     {
       const Timed encoding(profile.seconds.load);
-      drop_fresh_rows();
       decide();
       forget_outdated();
       if (!encode_base_rows(partitions)) return false;
@@ -349,8 +332,17 @@ bool DatabaseRun::run(Profile& profile, const OutputStream& stream, Checkpoints*
     evaluating.emplace();
     adopt_held();
     if (checkpoints != nullptr) checkpoints->begin(partitions, stream);
-    if (!evaluate(executor)) return false;
+    try {
+      evaluate(executor);
+    } catch (...) {
+      hand_on_changes();
+      throw;
+    }
+    hand_on_changes();
     report();
+    if (database_.retains_) shorten_logs();
+    if (database_.retains_ && frames_.size() == 1 && !program_.records_supersteps)
+      program_.tasks = std::move(frames_.front().tasks);
     context_.progress.task = Progress::kNone;
     return true;
   } catch (const std::runtime_error&) {

@@ -208,7 +208,7 @@ class Lookahead {
     for (const RelationId relation : stage.writes) own.seeds[relation] = frame_.seeds[relation];
     Partitions alone({&own});
     try {
-      Executor(alone, {}).run(stage.ops);
+      Executor(alone, {}).compute(stage);
     } catch (const GivenUp&) {
       return false;
     }

@@ -21,7 +21,8 @@ struct PreparedProgram {
   std::vector<RelationId> wanted;  ///< Only what these depend on is computed.
   std::vector<Word> parameters;
   IdVector<RelationId, BaseRows> base;  ///< The facts and input of each declared relation.
-  bool records_supersteps = false;
+  bool records_supersteps = false;      ///< And the plans of tasks, which then do not last from run to run.
+  IdVector<TaskId, TaskState> tasks;    ///< What the last run has learnt.
 };
 
 /// The relations that the schedule's outputs need.

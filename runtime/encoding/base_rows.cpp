@@ -4,10 +4,15 @@
 
 namespace gyre {
 
-size_t row_count(const BaseRows& rows) {
+size_t row_count(std::span<const std::shared_ptr<BaseBatch>> rows) {
   size_t count = 0;
   for (const std::shared_ptr<BaseBatch>& batch : rows) count += batch->words.chunk.count;
   return count;
+}
+
+BaseRows as_removals(BaseRows rows) {
+  for (const std::shared_ptr<BaseBatch>& batch : rows) batch->removes = true;
+  return rows;
 }
 
 void BaseRowsBuilder::add(std::span<const Word> words, size_t count) {

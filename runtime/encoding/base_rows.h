@@ -13,13 +13,20 @@ namespace gyre {
 /// A batch of rows, column by column. A column whose words all fit in a cell is narrow.
 struct BaseBatch {
   Segment words;
-  PerColumn<Word> bits;  ///< For each column, the bitwise or of its words.
+  PerColumn<Word> bits;      ///< For each column, the bitwise or of its words.
+  bool removes = false;      ///< It takes its rows away from those of the batches before it.
+  bool is_squashed = false;  ///< It stands for many small batches.
 };
 
-/// A batch is known by its address: a relation has only gained rows if it still starts with its old batches.
+/// A log, in which a batch is known by its address. If it still starts with its old batches, the further
+/// ones are the change.
 using BaseRows = std::vector<std::shared_ptr<BaseBatch>>;
 
-size_t row_count(const BaseRows& rows);
+/// Counts those of batches that remove too.
+size_t row_count(std::span<const std::shared_ptr<BaseBatch>> rows);
+
+/// For batches that are in no log yet.
+BaseRows as_removals(BaseRows rows);
 
 inline void append(BaseRows& rows, BaseRows more) { std::ranges::move(more, std::back_inserter(rows)); }
 

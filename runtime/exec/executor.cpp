@@ -6,6 +6,7 @@
 #include "runtime/exec/for_each.h"
 #include "runtime/exec/loop.h"
 #include "runtime/exec/task_run.h"
+#include "runtime/exec/work_clock.h"
 
 namespace gyre {
 
@@ -15,8 +16,8 @@ namespace {
 constexpr double kSharedSeconds = 50e-6;
 constexpr size_t kSharedRows = 512;
 
-/// Whether the operators are tasks that cannot see each other's rows. No task reads pending rows, or its own
-/// target.
+/// Whether the operators are tasks that cannot see each other's rows. No task reads pending or derived rows,
+/// or its own target.
 bool are_independent(const Schedule& schedule, const Op& first, const Op& later) {
   const auto target_of = [&](const Op& op) -> std::optional<Read> {
     const auto* run = std::get_if<Run>(&op.node);
@@ -27,7 +28,7 @@ bool are_independent(const Schedule& schedule, const Op& first, const Op& later)
   const std::optional<Read> one = target_of(first);
   const std::optional<Read> other = target_of(later);
   return one && other &&
-         (one == other || (one->version == Version::Pending && other->version == Version::Pending));
+         (one == other || (one->version != Version::Solution && one->version == other->version));
 }
 
 bool has_spare_threads(const Frame& frame) { return !frame.is_unit && thread_count() > 1; }
@@ -54,6 +55,12 @@ void Executor::run(const Ops& ops) {
     match(op->node, [&](const Run&) { run_tasks({op, end}); }, [&](const auto& node) { execute(node); });
     op = end;
   }
+}
+
+void Executor::compute(const Stage& stage) {
+  const WorkClock clock(partitions_);
+  run(stage.ops);
+  partitions_.first().relations[stage.writes.front()]->seconds = clock.seconds();
 }
 
 void Executor::run_prelude(TaskId id) {
@@ -176,10 +183,6 @@ void Executor::merge_pending(Frame& frame, RelationId relation) {
   frame.store({relation, Version::Working}).clear();
   frame.store({relation}).absorb(pending, false);
   std::swap(frame.slot({relation, Version::Pending}), frame.slot({relation, Version::Working}));
-  if (!tracks_fresh_) return;
-  Store& fresh = frame.store({relation, Version::Fresh});
-  fresh.add_all(pending, scheduled.layout.all_columns());
-  fresh.touch();
 }
 
 void Executor::merge_pending(std::span<const Transition> transitions) {
@@ -240,6 +243,8 @@ void Executor::execute(const Clear& clear) {
     if (clear.target.version != Version::Solution) continue;
     frame->relations[clear.target.relation]->choice.reset();
     frame->relations[clear.target.relation]->classes.reset();
+    frame->relations[clear.target.relation]->ranks.reset();
+    frame->relations[clear.target.relation]->is_timeless = false;
   }
 }
 
@@ -260,7 +265,7 @@ void Executor::execute(const Unite& unite) {
 
 void Executor::execute(const Loop& loop) {
   ++open_loops_;
-  run_loop(*this, loop);
+  run_loop(*this, loop, nullptr);
   --open_loops_;
 }
 

@@ -20,11 +20,8 @@ class Executor {
         checkpoints_(checkpoints) {}
 
   void run(const Ops& ops);
-
-  /// From now on, rows that change a solution set are also kept as its Fresh version.
-  void track_fresh_rows(bool track) { tracks_fresh_ = track; }
-
-  [[nodiscard]] bool resumes() const { return tracks_fresh_; }
+  /// Runs its operators, and notes how long they took.
+  void compute(const Stage& stage);
 
   /// From now on, `observer` is told of each relation that has a new working set.
   void observe_advances(std::function<void(RelationId)> observer) { observer_ = std::move(observer); }
@@ -65,7 +62,6 @@ class Executor {
   OutputStream stream_;
   Checkpoints* checkpoints_;
   std::function<void(RelationId)> observer_;
-  bool tracks_fresh_ = false;
   int open_loops_ = 0;
 };
 

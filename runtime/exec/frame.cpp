@@ -2,14 +2,15 @@
 
 namespace gyre {
 
-Frame::Frame(RunContext& run, uint32_t number)
+Frame::Frame(RunContext& run, uint32_t number, IdVector<TaskId, TaskState> known)
     : context(run),
       relations(run.schedule.relations.size()),
       dynamic(relations.size()),
-      tasks(run.schedule.tasks.size()),
+      tasks(std::move(known)),
       seeds(relations.size()),
       partition(number) {
   for (std::shared_ptr<RelationState>& state : relations) state = std::make_shared<RelationState>();
+  tasks.resize(run.schedule.tasks.size());
   profile.loops.resize(run.schedule.loops.size());
 }
 
@@ -31,15 +32,27 @@ Frame::Frame(const Frame& parent, const std::vector<RelationId>& locals)
 
 Store& Frame::create_store(Read read) {
   const RelationLayout& layout = context.schedule.relations[read.relation].layout;
-  const bool fresh = read.version == Version::Fresh;
-  return *(slot(read) = Store::create(context.environment, fresh ? flat_layout(layout.columns) : layout));
+  if (read.version < Version::Added) {
+    return *(slot(read) =
+                 Store::create(context.environment,
+                               is_laid_out_as_set(layout, read.version) ? set_layout(layout) : layout));
+  }
+  std::shared_ptr<Change>& change = relations[read.relation]->change;
+  if (!change) change = std::make_shared<Change>(context.environment, layout);
+  return read.version == Version::Added ? change->added() : change->removed();
+}
+
+size_t Frame::row_count(Read read) const {
+  const RelationState& state = *relations[read.relation];
+  if (Store* existing = state.stores[static_cast<size_t>(read.version)].get()) return existing->row_count();
+  if (read.version < Version::Added || !state.change) return 0;
+  return (read.version == Version::Added ? state.change->added() : state.change->removed()).row_count();
 }
 
 void Frame::finish(RelationId relation) {
   store({relation});
   seeds[relation].clear();
-  slot({relation, Version::Pending}).reset();
-  slot({relation, Version::Working}).reset();
+  for (std::unique_ptr<Store>& scratch : std::span(relations[relation]->stores).subspan(1)) scratch.reset();
 }
 
 void Frame::report(Profile& total) const {
@@ -57,6 +70,7 @@ void Frame::report(Profile& total) const {
     for (size_t position = 0; position < own.supersteps.size(); ++position)
       loop.add_superstep(position, own.supersteps[position]);
   }
+  if (!context.records_supersteps) return;
   total.tasks.resize(tasks.size());
   for (const TaskId task : tasks.ids()) tasks[task].plans.report(total.tasks[task]);
   for (const TaskId task : profile.tasks.ids()) {

@@ -11,8 +11,10 @@
 #include "runtime/functions/functions.h"
 #include "runtime/profile/profile.h"
 #include "runtime/schedule/pipeline.h"
+#include "runtime/storage/change.h"
 #include "runtime/storage/choice.h"
 #include "runtime/storage/flat_store.h"
+#include "runtime/storage/ranks.h"
 #include "runtime/storage/union_find.h"
 
 namespace gyre {
@@ -33,9 +35,16 @@ struct RunContext {
 
 /// One relation in one partition. Stores are created when they are first used.
 struct RelationState {
-  std::array<std::unique_ptr<Store>, kVersions> stores;
+  std::array<std::unique_ptr<Store>, kVersions> stores;  ///< But for the two that `change` has.
   std::unique_ptr<ChoiceFilter> choice;
   std::unique_ptr<UnionFind> classes;
+  /// Since the state that its readers know. Null if there is none.
+  std::shared_ptr<Change> change;
+  /// Set while the rows are being taken back to before this change, until they are the present ones again.
+  std::shared_ptr<Change> rewound;
+  std::unique_ptr<Ranks> ranks;  ///< Of a recursion, once it has had to lose rows.
+  double seconds = 0;            ///< That its stage took to compute.
+  bool is_timeless = false;      ///< It is known to keep none of its `timing_sensitive` values.
 };
 
 struct TaskState {
@@ -50,7 +59,8 @@ struct TaskState {
 
 class Frame {
  public:
-  Frame(RunContext& run, uint32_t number);
+  /// `known` may be the tasks of an earlier frame, with the same pipelines, parameters and dictionaries.
+  Frame(RunContext& run, uint32_t number, IdVector<TaskId, TaskState> known = {});
 
   /// A frame that shares the parent's relations, apart from `locals`.
   Frame(const Frame& parent, const std::vector<RelationId>& locals);
@@ -59,6 +69,8 @@ class Frame {
     Store* existing = relations[read.relation]->stores[static_cast<size_t>(read.version)].get();
     return existing != nullptr ? *existing : create_store(read);
   }
+  /// Creates no store.
+  [[nodiscard]] size_t row_count(Read read) const;
   std::unique_ptr<Store>& slot(Read read) {
     return relations[read.relation]->stores[static_cast<size_t>(read.version)];
   }

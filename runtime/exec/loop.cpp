@@ -5,31 +5,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/exec/block_by_changes.h"
 #include "runtime/exec/microstep_strategy.h"
+#include "runtime/exec/work_clock.h"
 
 namespace gyre {
 namespace {
-
-/// Time without code generation and constant indexes.
-class LoopClock {
- public:
-  explicit LoopClock(const Partitions& partitions) : partitions_(partitions), excluded_(excluded()) {}
-  [[nodiscard]] double seconds() const {
-    return std::max(stopwatch_.seconds() - (excluded() - excluded_), 0.0);
-  }
-
- private:
-  [[nodiscard]] double excluded() const {
-    double seconds = 0;
-    for (const Frame* frame : partitions_.frames())
-      seconds += frame->profile.seconds.codegen + frame->profile.seconds.index;
-    return seconds;
-  }
-
-  const Partitions& partitions_;
-  double excluded_;
-  Stopwatch stopwatch_;
-};
 
 class LoopRun {
  public:
@@ -44,14 +25,15 @@ class LoopRun {
       checkpoints_ = executor.checkpoints();
   }
 
-  void run() {
-    const LoopClock clock(partitions_);
+  void run(LoopStrategy* strategy) {
+    const WorkClock clock(partitions_);
     const uint32_t enclosing = first_.is_unit ? 0 : context_.progress.loop.load(std::memory_order_relaxed);
     if (first_.shows_progress) context_.progress.loop.store(loop_.id.index, std::memory_order_relaxed);
     const std::vector<RelationId> marked = mark_dynamic();
     ++profile_.runs;
     try {
-      iterate(*strategy_for(executor_, loop_, checkpoints_));
+      const std::unique_ptr<LoopStrategy> own = strategy == nullptr ? own_strategy() : nullptr;
+      iterate(own ? *own : *strategy);
     } catch (...) {
       profile_.seconds += clock.seconds();
       throw;
@@ -64,6 +46,12 @@ class LoopRun {
   }
 
  private:
+  [[nodiscard]] std::unique_ptr<LoopStrategy> own_strategy() const {
+    if (!loop_.by_changes.empty()) return block_by_changes(executor_, loop_);
+    if (!loop_.microsteps.empty()) return microstep_strategy(executor_, loop_, checkpoints_);
+    return std::make_unique<Supersteps>(executor_, loop_);
+  }
+
   void iterate(LoopStrategy& strategy) {
     const std::optional<Position> resumed =
         checkpoints_ != nullptr ? checkpoints_->resume(loop_) : std::nullopt;
@@ -90,7 +78,7 @@ class LoopRun {
 
   LoopStrategy::Round advance(LoopStrategy& strategy, uint64_t working_set) {
     if (!context_.records_supersteps) return strategy.advance([](const SuperstepProfile&) {});
-    const LoopClock clock(partitions_);
+    const WorkClock clock(partitions_);
     const uint64_t moved_before = first_.profile.rows_moved;
     const uint64_t sent_before = first_.profile.bytes_sent;
     const size_t recorded_before = recorded_;
@@ -106,13 +94,15 @@ class LoopRun {
   }
 
   /// Returns the rows that the superstep starts from, if anyone will look: all of a state that is replaced,
-  /// and of one that is updated those that the last superstep changed.
+  /// and of one that is updated or whose changes are followed those that the last superstep changed.
   uint64_t begin_block_superstep(uint64_t superstep, bool is_first) {
     for (Frame* frame : partitions_.frames()) frame->superstep = superstep;
     uint64_t rows = 0;
     for (const Transition& state : loop_.transitions) {
       if (!context_.records_supersteps || state.mirror) continue;
       rows += partitions_.total(state.relation, [&](Frame& frame) {
+        if (const std::shared_ptr<Change>& change = frame.relations[state.relation]->change)
+          return change->size();
         return state.kind == Transition::Kind::Update && !is_first
                    ? frame.store({state.successor}).row_count()
                    : frame.store({state.relation}).size();
@@ -175,6 +165,8 @@ class LoopRun {
 
 }  // namespace
 
-void run_loop(Executor& executor, const Loop& loop) { LoopRun(executor, loop).run(); }
+void run_loop(Executor& executor, const Loop& loop, LoopStrategy* strategy) {
+  LoopRun(executor, loop).run(strategy);
+}
 
 }  // namespace gyre

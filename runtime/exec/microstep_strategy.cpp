@@ -16,8 +16,7 @@ class MicrostepStrategy final : public Supersteps {
         schedule_(partitions_.first().context.schedule),
         relation_(loop.transitions.front().relation),
         is_preferred_(schedule_.loops[loop.id].strategy == Strategy::Microstep),
-        // A few new rows cost less in supersteps, which keep the indexes up to date.
-        phase_(is_preferred_ && !executor.resumes() ? Phase::Microsteps : Phase::Before) {}
+        phase_(is_preferred_ ? Phase::Microsteps : Phase::Before) {}
 
   uint64_t resume(Position::Kind kind) override {
     resumes_microsteps_ = kind == Position::Kind::Microsteps;
@@ -37,7 +36,10 @@ class MicrostepStrategy final : public Supersteps {
     if (!drain(record)) return {fall_back()};
     const uint64_t changed = checkpoints_ != nullptr ? transition_after_pause() : transition();
     if (changed > 0) return {changed};
-    if (depends_on_timing(partitions_, relation_)) return {fall_back()};
+    const auto sensitive = [&](Frame& frame) {
+      return count_timing_sensitive(schedule_.relations[relation_], frame.store({relation_}));
+    };
+    if (partitions_.sum(sensitive) > 0) return {fall_back()};
     if (loop_.outbox) partitions_.keep_owned(relation_);
     partitions_.first().profile.loops[loop_.id].ran_microsteps = true;
     return {};
@@ -82,7 +84,7 @@ class MicrostepStrategy final : public Supersteps {
     if (!is_topological_ || !key_orders_.empty()) return true;
     if (!run_preludes()) return false;
     // A search from the seed enters each cycle where the values do. Merging the seed again changes nothing.
-    if (!executor_.resumes()) executor_.run(loop_.seed);
+    executor_.run(loop_.seed);
     return partitions_.sum([&](Frame& frame) -> uint64_t {
       return (key_orders_[&frame] = rank_topologically(frame, loop_)) == nullptr ? 1 : 0;
     }) == 0;
@@ -119,8 +121,7 @@ class MicrostepStrategy final : public Supersteps {
 
   /// Every row so far is derivable, so supersteps can go on with all of them as their working set. But an
   /// operation may fail on a row that supersteps would never see, and replicas may have stopped apart. Then
-  /// only the seed is a valid state. A resumed stage has no whole seed, and is computed afresh in those
-  /// cases.
+  /// only the seed is a valid state.
   uint64_t fall_back() {
     give_up();
     // A checkpoint does not say in which order its microsteps ran, so the other is tried before it is lost.
@@ -128,7 +129,7 @@ class MicrostepStrategy final : public Supersteps {
     const ScheduledRelation& scheduled = schedule_.relations[relation_];
     const bool has_replicas =
         partitions_.count() > 1 && scheduled.placement.kind == Placement::Kind::Replicated;
-    const bool goes_on = phase_ == Phase::Microsteps || executor_.resumes() ||
+    const bool goes_on = phase_ == Phase::Microsteps ||
                          (!loop_.can_fail && scheduled.timing_sensitive.empty() && !has_replicas);
     if (goes_on && loop_.outbox) partitions_.keep_owned(relation_);
     if (goes_on)
@@ -152,9 +153,8 @@ class MicrostepStrategy final : public Supersteps {
 
 }  // namespace
 
-std::unique_ptr<LoopStrategy> strategy_for(Executor& executor, const Loop& loop,
-                                           const Checkpoints* checkpoints) {
-  if (loop.microsteps.empty()) return std::make_unique<Supersteps>(executor, loop);
+std::unique_ptr<LoopStrategy> microstep_strategy(Executor& executor, const Loop& loop,
+                                                 const Checkpoints* checkpoints) {
   return std::make_unique<MicrostepStrategy>(executor, loop, checkpoints);
 }
 
@@ -164,22 +164,18 @@ bool can_order_keys(const Schedule& schedule, const Loop& loop) {
   return layout.merge != Merge::Same && !layout.keys.empty();
 }
 
-bool depends_on_timing(const Partitions& partitions, RelationId relation) {
-  const ScheduledRelation& scheduled = partitions.first().context.schedule.relations[relation];
-  const auto count = [&](Frame& frame) {
-    std::atomic<uint64_t> found = 0;
-    for_each_chunk(frame.store({relation}).rows(), [&](const Chunk& chunk) {
-      for (const uint32_t column : scheduled.layout.values) {
-        for (size_t row = 0; scheduled.layout.columns[column].kind == Kind::Float && row < chunk.count;
-             ++row) {
-          const Word value = from_sortable(Kind::Float, chunk.columns[column][row]);
-          if (std::ranges::count(scheduled.timing_sensitive, value) > 0) ++found;
-        }
+uint64_t count_timing_sensitive(const ScheduledRelation& relation, Store& rows) {
+  if (relation.timing_sensitive.empty()) return 0;
+  std::atomic<uint64_t> found = 0;
+  for_each_chunk(rows.rows(), [&](const Chunk& chunk) {
+    for (const uint32_t column : relation.layout.values) {
+      for (size_t row = 0; relation.layout.columns[column].kind == Kind::Float && row < chunk.count; ++row) {
+        const Word value = from_sortable(Kind::Float, chunk.columns[column][row]);
+        if (std::ranges::count(relation.timing_sensitive, value) > 0) ++found;
       }
-    });
-    return found.load();
-  };
-  return !scheduled.timing_sensitive.empty() && partitions.sum(count) > 0;
+    }
+  });
+  return found;
 }
 
 }  // namespace gyre

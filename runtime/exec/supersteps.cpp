@@ -46,10 +46,13 @@ uint64_t Supersteps::resume(Position::Kind /*kind*/) {
 
 LoopStrategy::Round Supersteps::advance(RoundRecorder /*record*/) {
   executor_.run(loop_.step);
-  const bool holds = loop_.until && partitions_.sum([&](Frame& frame) {
-    return frame.store({*loop_.until}).row_count();
-  }) > 0;
+  const bool holds = until_holds();
   return {transition(), holds};
+}
+
+bool Supersteps::until_holds() const {
+  return loop_.until &&
+         partitions_.sum([&](Frame& frame) { return frame.store({*loop_.until}).row_count(); }) > 0;
 }
 
 uint64_t Supersteps::transition() {

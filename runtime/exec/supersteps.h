@@ -16,6 +16,7 @@ class Supersteps : public LoopStrategy {
   [[nodiscard]] Position::Kind position() const override { return Position::Kind::Supersteps; }
 
  protected:
+  [[nodiscard]] bool until_holds() const;
   /// Returns how many rows changed.
   uint64_t transition();
 

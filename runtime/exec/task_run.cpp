@@ -36,7 +36,7 @@ Word address_of(const void* view) { return reinterpret_cast<uintptr_t>(view); }
 }  // namespace
 
 bool is_idle(Frame& frame, const Task& task) {
-  const auto is_empty = [&](Read read) { return frame.store(read).row_count() == 0; };
+  const auto is_empty = [&](Read read) { return frame.row_count(read) == 0; };
   const auto is_all_new = [&](RelationId relation) {
     return frame.store({relation}).row_count() == frame.store({relation, Version::Working}).row_count();
   };
@@ -153,6 +153,7 @@ Word TaskRun::resolve(const Resource& resource) {
       [&](const resource::Summaries& own) { return address_of(&index_of(own.index).summaries(own.key)); },
       [&](const resource::Memo& memo) { return address_of(&memo_for(memo)); },
       [&](const resource::Store& store) { return address_of(frame_.store(store.read).view()); },
+      [&](const resource::Ranks& ranks) { return address_of(frame_.relations[ranks.relation]->ranks.get()); },
       [&](const resource::Dictionary& dictionary) {
         return address_of(&environment.dictionaries[dictionary.domain]->view());
       },

@@ -151,6 +151,9 @@ constexpr RuntimeCalls kCalls{
           guarded(morsel,
                   [&](Worker&) { return static_cast<Memo*>(memo)->add({values, count}, *result), Word{0}; });
         },
+    .rank = [](const void* ranks, const Code* row) -> uint64_t {
+      return static_cast<const Ranks*>(ranks)->of(row);
+    },
 };
 
 /// Scratch memory of the thread. A pipeline starts no task, so no other one runs on its thread meanwhile.

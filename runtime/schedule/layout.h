@@ -54,6 +54,9 @@ struct RelationLayout {
   std::optional<uint32_t> block;
 
   [[nodiscard]] uint32_t arity() const { return static_cast<uint32_t>(columns.size()); }
+  [[nodiscard]] bool uses(DomainId domain) const {
+    return std::ranges::count(columns, std::optional(domain), &ColumnLayout::domain) > 0;
+  }
   /// Each id has a bucket of its own. Handles share theirs, since there is no end to them.
   [[nodiscard]] bool owns_buckets(uint32_t column) const {
     return column == bucket && columns[column].domain;
@@ -90,9 +93,26 @@ enum class Version : uint8_t {
   Solution,  ///< The solution set: the relation's value.
   Pending,   ///< What this superstep has derived so far.
   Working,   ///< The working set: the rows that changed the solution set in the last superstep.
-  Fresh,     ///< The rows added since the previous run. Always Flat.
+  Derived,   ///< While a change is followed: what some derivations give, whether it is held or not.
+  Suspect,   ///< Likewise: rows that may have lost their last derivation.
+  Added,     ///< The two sides of the relation's change.
+  Removed,
 };
-constexpr size_t kVersions = 4;
+constexpr size_t kVersions = 7;
+
+/// For any set of the relation's rows, also of several with one key.
+inline RelationLayout set_layout(const RelationLayout& relation) {
+  if (relation.storage == Storage::Table && relation.values.empty()) return relation;
+  RelationLayout set = flat_layout(relation.columns);
+  set.storage = set.columns.empty() ? Storage::Array : Storage::Table;
+  return set;
+}
+
+/// Whether the version has the relation's `set_layout`, and not its own.
+inline bool is_laid_out_as_set(const RelationLayout& relation, Version version) {
+  if (version != Version::Derived) return version > Version::Derived;
+  return relation.storage == Storage::Flat || (relation.merge == Merge::Same && !relation.values.empty());
+}
 
 struct Read {
   RelationId relation;

@@ -54,6 +54,7 @@ struct RuntimeCalls {
   /// Null if the Memo has no result for these values.
   const Accumulator* (*recall)(const void* memo, const Word* values, uint64_t count);
   void (*remember)(Morsel*, void* memo, const Word* values, uint64_t count, const Accumulator* result);
+  uint64_t (*rank)(const void* ranks, const Code* row);
 };
 
 struct Morsel {
@@ -101,6 +102,10 @@ struct Store {
   Read read;
   friend bool operator==(const Store&, const Store&) = default;
 };
+struct Ranks {
+  RelationId relation;
+  friend bool operator==(const Ranks&, const Ranks&) = default;
+};
 struct Dictionary {
   DomainId domain;
   friend bool operator==(const Dictionary&, const Dictionary&) = default;
@@ -124,9 +129,9 @@ struct Fold {
 
 }  // namespace resource
 
-using Resource =
-    std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
-                 resource::Parameter, resource::Context, resource::Fold, resource::Summaries, resource::Memo>;
+using Resource = std::variant<resource::Index, resource::Store, resource::Dictionary, resource::Constant,
+                              resource::Parameter, resource::Context, resource::Fold, resource::Summaries,
+                              resource::Memo, resource::Ranks>;
 
 /// The rows that the runtime deals out to a pipeline.
 struct Driver {

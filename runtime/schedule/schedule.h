@@ -13,6 +13,7 @@ namespace gyre {
 
 using TaskId = Id<struct TaskTag>;
 using LoopId = Id<struct LoopTag>;
+using UpkeepId = Id<struct UpkeepTag>;
 
 enum class FoldKind : uint8_t { Count, Sum, Min, Max, Mean };
 
@@ -47,7 +48,8 @@ struct Task {
   Excerpt where;
   Sink sink;
   std::vector<Read> reads;
-  std::vector<Read> required;  ///< If one of these is empty, there is nothing to do.
+  std::vector<Read>
+      required;  ///< If one is empty, there is nothing to do. In an Upkeep, the change is first.
   /// If all rows of one of these are in its working set, another version of the rule covers this one.
   std::vector<RelationId> covered_by;
   std::vector<TaskId> preludes;
@@ -72,6 +74,7 @@ struct Placement {
 };
 
 struct Op;
+struct Stage;
 using Ops = std::vector<Op>;
 
 struct Run {
@@ -145,6 +148,8 @@ struct Loop {
   std::optional<RelationId> until;
   bool ends_when_unchanged = true;
   bool can_fail = false;  ///< One of its rules has an operation that can.
+  /// If not empty: a block's `step` again, as stages that can follow the changes of its states.
+  std::vector<Stage> by_changes;
 
   [[nodiscard]] bool is_recursion() const {
     return !transitions.empty() && transitions.front().kind == Transition::Kind::Merge;
@@ -218,6 +223,23 @@ struct ScheduledRelation {
   std::vector<Word> timing_sensitive;
   bool is_restricted = false;  ///< It has only the rows that its readers ask for.
   Facts facts;                 ///< Of a declared relation.
+  std::optional<Equations> equations;
+};
+
+/// The tasks that bring one group up to date after what it reads has changed. All but those of `groups` and
+/// `loop` write the Derived version of their head. docs/internals/changes.md has the method.
+struct Upkeep {
+  std::vector<RelationId> unfollowed;  ///< If one of these changes, the group must be computed again.
+  std::vector<RelationId> group_lists;
+  Ops groups;   ///< Fill the lists with the groups of aggregates in which a changed row takes part.
+  Ops derive;   ///< The derivations that use an added row, lack a removed one, or aggregate a listed group.
+  Ops confirm;  ///< The suspect rows that have a derivation; in a recursion, from rows of lower rank.
+  Ops refill;   ///< Under `keep`, the derivations for the keys of the suspect rows.
+  std::optional<Loop> loop;  ///< Of a recursion, without its seed.
+  Ops spread;                ///< The derivations that use a row of the working set.
+  /// The derivations that use no row of the group. Absent where the supersteps of `loop` give the ranks.
+  std::optional<Ops> start;
+  bool is_linear = true;  ///< No rule reads the group twice.
 };
 
 /// Computes some relations from earlier ones.
@@ -227,9 +249,8 @@ struct Stage {
   std::vector<ParameterId> parameters;
   std::string definition;  ///< Equal for stages that compute the same thing from the same reads.
   Ops ops;
-  /// Brings `writes` up to date if they only gained facts, and reads changed only by `may_grow` gaining rows.
-  std::optional<Ops> resume;
-  std::vector<RelationId> may_grow;
+  std::optional<UpkeepId> upkeep;
+  bool is_base = false;  ///< It writes one relation, whose rows are exactly its base rows.
 };
 
 /// Values that a dictionary must have, beyond the facts and input of its columns.
@@ -262,6 +283,7 @@ struct Schedule {
   IdVector<DomainId, Domain> domains;
   IdVector<TaskId, Task> tasks;
   IdVector<LoopId, LoopInfo> loops;
+  IdVector<UpkeepId, Upkeep> upkeeps;
   Survey survey;
   std::vector<Stage> stages;
   std::vector<InputDirective> inputs;
@@ -269,6 +291,7 @@ struct Schedule {
   std::vector<uint64_t> frequent;  ///< The sorted `placement_hash`es of the values that Spread splits.
   bool wrap = false;               ///< `--overflow wrap`
   uint32_t partitions = 1;
+  bool forces_changes = false;  ///< Blocks run on their changes wherever they can, even if that is slower.
 };
 
 }  // namespace gyre

@@ -91,7 +91,7 @@ bool ArrayStore::beats(Code key, const Offered& offered, bool overwrite) const {
 }
 
 bool ArrayStore::merge(const Code* row) {
-  const Code key = layout_.keys.empty() ? 0 : row[layout_.keys.front()];
+  const Code key = key_of(row);
   const size_t values = layout_.values.size();
   const auto offered = [&](size_t value) { return row[layout_.values[value]] ^ format_.flip; };
   const auto write = [&] {
@@ -273,6 +273,26 @@ RowSource ArrayStore::rows() {
 
 RowSource ArrayStore::sorted_rows() {
   return layout_.keys.empty() || layout_.keys.front() == 0 ? rows() : Store::sorted_rows();
+}
+
+bool ArrayStore::find(Code* row) const {
+  const Code key = key_of(row);
+  if (!present_.test(key)) return false;
+  for (size_t value = 0; value < layout_.values.size(); ++value)
+    row[layout_.values[value]] = load(key, value) ^ format_.flip;
+  return true;
+}
+
+size_t ArrayStore::erase_rows(Store& rows) {
+  size_t remaining = row_count();
+  for_each_row(rows.rows(), [&](const CodeRow& row) {
+    if (!holds(row)) return;
+    const Code key = key_of(row.data());
+    for (size_t value = 0; value < layout_.values.size(); ++value) store(key, value, 0);
+    present_.reset(key);
+    --remaining;
+  });
+  return remaining;
 }
 
 size_t ArrayStore::count_held(const Chunk& chunk) {

@@ -23,6 +23,7 @@ class ArrayStore final : public Store {
   RowSource rows() override;
   RowSource sorted_rows() override;
   size_t count_held(const Chunk& chunk) override;
+  bool find(Code* row) const override;
   const void* view() override;
 
   [[nodiscard]] size_t capacity() const { return capacity_; }
@@ -33,11 +34,15 @@ class ArrayStore final : public Store {
   size_t count_rows() override;
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
+  size_t erase_rows(Store& rows) override;
   size_t merge_page(ArrayStore& added, uint32_t page, bool overwrite);
   size_t unite_page(ArrayStore& added, uint32_t page);
   void clear_page(uint32_t page);
   void choose_pages(bool huge);
 
+  [[nodiscard]] Code key_of(const Code* row) const {
+    return layout_.keys.empty() ? 0 : row[layout_.keys.front()];
+  }
   [[nodiscard]] Code load(Code key, size_t value) const;
   void store(Code key, size_t value, Code stored);
   bool raise_to(Code key, Code stored);

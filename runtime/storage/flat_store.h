@@ -27,6 +27,7 @@ class FlatStore final : public Store {
   RowSource rows() override;
   RowSource distinct_rows() override { return rows_of(full_index()); }
   size_t count_held(const Chunk& chunk) override;
+  bool find(Code* row) const override { return full_ != nullptr && full_->contains(row); }
 
  private:
   using Segments = std::vector<Segment>;
@@ -34,6 +35,7 @@ class FlatStore final : public Store {
   size_t count_rows() override;
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
+  size_t erase_rows(Store& /*rows*/) override { return full_->size(); }
   RowSource rows_for_full_index() override;
   void on_full_index(const Index& index) override;
   [[nodiscard]] bool holds_rows_in(const Index& index) const override { return &index == full_; }

@@ -1,4 +1,4 @@
-// Reads an index, and merges rows into it.
+// Reads an index, and inserts and erases rows.
 #include "runtime/storage/index.h"
 
 #include <algorithm>
@@ -76,8 +76,8 @@ void Index::add_missing_groups(const Index& added) {
   if (missing.empty()) return;
   Dictionary& keys = keys_.value();
   if (keys.size() > 0 && missing.front() < keys.value(keys.size() - 1)) keys.lose_order();
-  if (keys.size() + missing.size() > keys.capacity()) {
-    keys.reserve(keys.size() + missing.size());
+  keys.reserve(keys.size() + missing.size());
+  if (keys.size() + missing.size() > groups_.size()) {
     Buffer<IndexGroup> larger(environment_.memory, keys.capacity());
     std::copy_n(groups_.data(), keys.size(), larger.data());
     groups_ = std::move(larger);
@@ -127,28 +127,72 @@ void Index::merge_group(IndexGroup& group, const IndexGroup& added) {
   group.count = static_cast<uint32_t>(most - (merged - unmoved));
 }
 
+void Index::subtract_group(IndexGroup& group, const IndexGroup& erased) const {
+  const size_t width = format_.cells;
+  if (width == 0) {
+    group.count = 0;
+    return;
+  }
+  const Comparison order{*this};
+  const auto at = [&](size_t row) { return group.rows + (row * width); };
+  size_t kept = 0;
+  size_t unmoved = 0;
+  size_t position = 0;
+  const auto keep_up_to = [&](size_t end) {
+    if (kept != unmoved) std::copy(at(unmoved), at(end), at(kept));
+    kept += end - unmoved;
+  };
+  for (const Cell* row = erased.rows; row != erased.rows + (erased.count * width); row += width) {
+    position += order.lower_bound(at(position), group.count - position, row);
+    if (position == group.count || std::is_neq(order(at(position), row))) continue;
+    if (key_.masked && (*at(position) &= ~*row) != 0) continue;
+    keep_up_to(position);
+    unmoved = ++position;
+  }
+  keep_up_to(group.count);
+  group.count = static_cast<uint32_t>(kept);
+}
+
+void Index::update_groups(const Index& rows, FunctionRef<void(IndexGroup&, const IndexGroup&)> update) {
+  summaries_.clear();
+  chunk_starts_.clear();
+  const size_t groups = rows.view_.group_count;
+  try {
+    parallel_ranges(groups, rows.size_ < kChunkRows ? groups : 64, [&](size_t begin, size_t end) {
+      // Losses wrap around.
+      size_t gained_rows = 0;
+      size_t gained_keys = 0;
+      for (size_t position = begin; position < end; ++position) {
+        const Code number = rows.groups_[position].count > 0 ? group_of(rows.key_of(position)) : kNoId;
+        if (number == kNoId) continue;
+        IndexGroup& group = groups_[number];
+        const size_t before = group.count;
+        update(group, rows.groups_[position]);
+        gained_rows += group.count - before;
+        gained_keys += std::min<size_t>(group.count, 1) - std::min<size_t>(before, 1);
+      }
+      std::atomic_ref(size_) += gained_rows;
+      std::atomic_ref(key_count_) += gained_keys;
+    });
+  } catch (...) {
+    count_rows();
+    throw;
+  }
+}
+
 void Index::insert(const RowSource& rows) {
   Index added(environment_, layout_, key_, rows);
   if (by_value_) added.sort_by_value(*by_value_);
-  summaries_.clear();
   if (keys_) add_missing_groups(added);
   has_moved_groups_ = true;
-  chunk_starts_.clear();
-  const size_t groups = added.view_.group_count;
-  parallel_ranges(groups, added.size_ < kChunkRows ? groups : 64, [&](size_t begin, size_t end) {
-    size_t new_rows = 0;
-    size_t new_keys = 0;
-    for (size_t position = begin; position < end; ++position) {
-      if (added.groups_[position].count == 0) continue;
-      IndexGroup& group = groups_[group_of(added.key_of(position))];
-      const size_t before = group.count;
-      merge_group(group, added.groups_[position]);
-      new_rows += group.count - before;
-      new_keys += before == 0 ? 1 : 0;
-    }
-    std::atomic_ref(size_) += new_rows;
-    std::atomic_ref(key_count_) += new_keys;
-  });
+  update_groups(added, [&](IndexGroup& group, const IndexGroup& more) { merge_group(group, more); });
+}
+
+void Index::erase(const RowSource& rows) {
+  Index erased(environment_, layout_, key_, rows);
+  if (by_value_) erased.sort_by_value(*by_value_);
+  stay_sorted();
+  update_groups(erased, [&](IndexGroup& group, const IndexGroup& gone) { subtract_group(group, gone); });
 }
 
 void Index::sort_by_value(uint32_t position) {

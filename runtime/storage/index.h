@@ -24,6 +24,12 @@ class Index {
   Index& operator=(const Index&) = delete;
 
   void insert(const RowSource& rows);
+  /// Not once it `has_appended`. From then on it stays sorted.
+  void erase(const RowSource& rows);
+
+  [[nodiscard]] bool has_appended() const { return has_appended_; }
+  /// Whether most of its hash table is taken by keys whose rows have all been erased.
+  [[nodiscard]] bool is_hollow() const { return keys_ && keys_->size() > (2 * key_count_) + kChunkRows; }
 
   /// From now on, the column at this position, which is not grouped, is sorted by value and not by code.
   void sort_by_value(uint32_t position);
@@ -34,7 +40,7 @@ class Index {
     return order.is_any || (order.by_value == by_value_ && !has_appended_);
   }
 
-  /// They last until rows are inserted.
+  /// They last until rows are inserted or erased.
   [[nodiscard]] Summaries& summaries(const SummaryKey& key) const;
 
   /// Whether it has grown so that a rebuilt one would be direct.
@@ -73,6 +79,9 @@ class Index {
   [[nodiscard]] Code group_of(Code key) const { return keys_ ? keys_->find(key) : key; }
   void add_missing_groups(const Index& added);
   void merge_group(IndexGroup& group, const IndexGroup& added);
+  void subtract_group(IndexGroup& group, const IndexGroup& erased) const;
+  /// Calls `update` for each group that `rows` has too, and keeps the counts right.
+  void update_groups(const Index& rows, FunctionRef<void(IndexGroup&, const IndexGroup&)> update);
   void free_group(IndexGroup& group);
 
   [[nodiscard]] const std::vector<Position>& chunk_starts() const;

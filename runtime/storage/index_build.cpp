@@ -269,6 +269,7 @@ void Index::build_by_sorting(const RowSource& rows) {
 }
 
 void Index::count_rows() {
+  size_ = key_count_ = 0;
   for (size_t group = 0; group < groups_.size(); ++group) {
     size_ += groups_[group].count;
     key_count_ += groups_[group].count > 0 ? 1 : 0;

@@ -9,6 +9,20 @@
 #include "runtime/storage/table_store.h"
 
 namespace gyre {
+namespace {
+
+Chunk filtered(const Chunk& chunk, std::span<const ColumnLayout> columns, ChunkBuffer& buffer,
+               RowTest passes) {
+  Chunk passed = buffer.prepare(columns, chunk.count);
+  CodeRow codes;
+  for (size_t row = 0; row < chunk.count; ++row) {
+    chunk.read_row(row, codes);
+    if (passes(codes)) passed.append_row(codes.data());
+  }
+  return passed;
+}
+
+}  // namespace
 
 std::unique_ptr<Store> Store::create(Environment& environment, const RelationLayout& layout) {
   if (layout.storage == Storage::Array) return std::make_unique<ArrayStore>(environment, layout);
@@ -57,19 +71,82 @@ void Store::absorb(Store& added, bool overwrite) {
     added.touch();
     if (layout_.values.empty()) added.row_count_.store(gained, std::memory_order_relaxed);
   }
-  if (!indexes_.empty()) update_indexes(added);
+  if (!indexes_.empty()) update_indexes(added, layout_.merge != Merge::Same);
+}
+
+void Store::insert(Store& rows) {
+  if (rows.row_count() == 0) return;
+  if (layout_.storage == Storage::Flat) return absorb(rows, false);
+  const size_t before = row_count();
+  for_each_chunk(rows.rows(), [&](const Chunk& chunk) { add(chunk); });
+  row_count_.store(before + rows.row_count(), std::memory_order_relaxed);
+  restamp();
+  update_indexes(rows, false);
+}
+
+void Store::erase(Store& rows) {
+  if (rows.row_count() == 0 || size() == 0) return;
+  has_erased_ = true;
+  std::erase_if(indexes_, [&](const KeptIndex& kept) {
+    const auto is_indexed = [&](uint32_t column) { return contains(kept.index->key().columns, column); };
+    return !std::ranges::all_of(layout_.keys, is_indexed) || kept.index->has_appended();
+  });
+  for (const KeptIndex& kept : indexes_)
+    kept.index->erase(kept.index->key().masked ? rows.entries() : rows.rows());
+  row_count_.store(erase_rows(rows), std::memory_order_relaxed);
+  restamp();
+  if (std::ranges::any_of(indexes_, [](const KeptIndex& kept) { return kept.index->is_hollow(); })) touch();
+}
+
+bool Store::holds(const CodeRow& row) const {
+  CodeRow held = row;
+  return find(held.data()) && held == row;
+}
+
+int Store::merit(const CodeRow& row) const {
+  CodeRow held = row;
+  if (!find(held.data())) return 1;
+  for (const uint32_t column : layout_.values) {
+    if (held[column] == row[column]) continue;
+    const bool is_better =
+        layout_.merge != Merge::Same &&
+        environment_.better(layout_.merge, layout_.columns[column], row[column], held[column]);
+    return is_better ? 1 : -1;
+  }
+  return 0;
+}
+
+RowSource Store::rows_not_in(Store& other) {
+  other.size();
+  RowSource source = distinct_rows();
+  source.read = [this, &other, read = std::move(source.read)](size_t index, ChunkBuffer& buffer) {
+    ChunkBuffer all;
+    return filtered(read(index, all), layout_.columns, buffer,
+                    [&](CodeRow& row) { return !other.holds(row); });
+  };
+  return source;
+}
+
+void Store::add_if(const RowSource& rows, RowTest passes) {
+  if (rows.chunks == 0) return;
+  for_each_chunk(rows, [&](const Chunk& chunk) {
+    environment_.cancellation.throw_if_requested();
+    ChunkBuffer buffer;
+    add(filtered(chunk, layout_.columns, buffer, passes));
+  });
+  touch();
 }
 
 /// A plan that was given up leaves its indexes behind. One is dropped when keeping it has cost as much as
 /// building it again would.
-void Store::update_indexes(Store& added) {
+void Store::update_indexes(Store& added, bool replaces_values) {
   constexpr size_t kCostOfInsert = 64;
   constexpr size_t kCostOfInsertedRow = 3;
   constexpr size_t kCostOfBuild = 1024;
   const size_t rows = added.row_count();
   std::erase_if(indexes_, [&](const KeptIndex& kept) {
     const auto indexed = [&](uint32_t column) { return contains(kept.index->key().columns, column); };
-    if (layout_.merge != Merge::Same && std::ranges::any_of(layout_.values, indexed)) return true;
+    if (replaces_values && std::ranges::any_of(layout_.values, indexed)) return true;
     return layout_.storage != Storage::Flat &&
            (kept.index->outgrew_hashing() || kept.index->size() > 2 * row_count() ||
             kept.upkeep > row_count() + kCostOfBuild);
@@ -138,7 +215,7 @@ const Index& Store::index(const IndexKey& key, RowOrder order) {
   isolated([&] {
     auto built = std::make_unique<Index>(environment_, layout_, key, source, groups);
     if (order.by_value) built->sort_by_value(*order.by_value);
-    if (!order.is_any) built->stay_sorted();
+    if (!order.is_any || has_erased_) built->stay_sorted();
     indexes_.push_back({std::move(built)});
   });
   if (is_full) on_full_index(*indexes_.back().index);

@@ -10,6 +10,9 @@
 
 namespace gyre {
 
+/// Called from several threads.
+using RowTest = FunctionRef<bool(CodeRow&)>;
+
 /// The rows of one version of a relation, with the indexes that have been asked of it.
 ///
 /// A store is either being written, by `add` and by pipelines from any threads, or being read from any
@@ -42,6 +45,24 @@ class Store {
   /// Merges in the rows of a store with the same layout, and leaves there only those that changed this one,
   /// or in a Flat store may have. With `overwrite`, any different row counts as better.
   void absorb(Store& added, bool overwrite);
+
+  /// These two keep the indexes, and take time for the given rows alone. Those are distinct, and are laid out
+  /// as this store or as its `set_layout`. No key that `insert` gets may be held yet.
+  void insert(Store& rows);
+  void erase(Store& rows);
+
+  /// Whether it holds the row's key. If so, the row gets the values that go with it. This and the next two
+  /// need a call of `size` since the store was last written to, and are then safe from several threads.
+  virtual bool find(Code* row) const = 0;
+  [[nodiscard]] bool holds(const CodeRow& row) const;
+  /// Positive if the row is better than the one that is held for its key, or if there is none.
+  [[nodiscard]] int merit(const CodeRow& row) const;
+
+  /// Those that another store of the same layout lacks.
+  virtual RowSource rows_not_in(Store& other);
+
+  /// Adds those of the rows that pass the test, which may also change them, and calls `touch`.
+  void add_if(const RowSource& rows, RowTest passes);
 
   /// Exact, which costs a Flat store an index.
   virtual size_t size() { return row_count(); }
@@ -90,6 +111,8 @@ class Store {
   virtual void drop_rows() = 0;
   /// Returns how many rows this store gained.
   virtual size_t merge_from(Store& added, bool overwrite) = 0;
+  /// Called after the rows have left the indexes. Returns how many rows remain.
+  virtual size_t erase_rows(Store& rows) = 0;
   /// Called with the lock held, for the rows of an index that will have every column.
   virtual RowSource rows_for_full_index() { return rows(); }
   /// Called with the lock held, when that index has been built.
@@ -118,7 +141,7 @@ class Store {
   };
 
   KeptIndex* find_index(const IndexKey& key, RowOrder order = {});
-  void update_indexes(Store& added);
+  void update_indexes(Store& added, bool replaces_values);
   void restamp();
 
   static constexpr size_t kUncounted = ~size_t{0};
@@ -129,6 +152,7 @@ class Store {
   Measurement<double> rows_per_mask_;
   std::atomic<size_t> row_count_ = 0;
   uint64_t stamp_ = 0;
+  bool has_erased_ = false;  ///< Its indexes then stay sorted, so that rows can be found in them.
 };
 
 }  // namespace gyre

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/storage/probed_table.h"
 #include "runtime/storage/spin_lock.h"
 
 namespace gyre {
@@ -246,20 +247,21 @@ Cell TableStore::merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t
   return entry[0];
 }
 
-size_t TableStore::to_entry(const Chunk& chunk, size_t row, Entry& entry) const {
+template <class CodeOf>
+size_t TableStore::to_entry(const CodeOf& code_of, Entry& entry) const {
   entry.resize(format_.cells);
   entry[0] = 1;
   for (uint32_t column = 0; column < layout_.arity(); ++column) {
     if (layout_.owns_buckets(column)) continue;
-    Code code = chunk.columns[column][row];
+    Code code = code_of(column);
     if (column == layout_.block) {
       entry[0] = Cell{1} << (code % kBlockSize);
       code /= kBlockSize;
     }
-    store_code(&entry[format_.offsets[column]], chunk.columns[column].wide, code);
+    store_code(&entry[format_.offsets[column]], layout_.columns[column].wide(), code);
   }
   if (!layout_.bucket) return hash(entry.data()) >> kShardShift;
-  const Code code = chunk.columns[*layout_.bucket][row];
+  const Code code = code_of(*layout_.bucket);
   return layout_.owns_buckets(*layout_.bucket) ? code : code % kSharedBuckets;
 }
 
@@ -267,7 +269,7 @@ void TableStore::add(const Chunk& chunk) {
   Entry entry;
   size_t gained = 0;
   for (size_t row = 0; row < chunk.count; ++row) {
-    const size_t number = to_entry(chunk, row, entry);
+    const size_t number = to_entry([&](uint32_t column) { return chunk.columns[column][row]; }, entry);
     Bucket& bucket = open(number);
     const SpinLock lock(bucket.lock);
     if (bucket.entries() == nullptr) grow(number);
@@ -279,12 +281,80 @@ size_t TableStore::count_held(const Chunk& chunk) {
   Entry entry;
   size_t count = 0;
   for (size_t row = 0; row < chunk.count; ++row) {
-    const Bucket& bucket = buckets_[to_entry(chunk, row, entry)];
+    const Bucket& bucket =
+        buckets_[to_entry([&](uint32_t column) { return chunk.columns[column][row]; }, entry)];
     if (bucket.entries() == nullptr) continue;
     const Cell* held = find(bucket, entry.data());
     count += (held[0] & entry[0]) != 0 && !beats(entry.data(), held, true) ? 1 : 0;
   }
   return count;
+}
+
+Cell* TableStore::entry_of(const Code* row, size_t& bucket, Cell& bit) const {
+  Entry entry;
+  bucket = to_entry([&](uint32_t column) { return row[column]; }, entry);
+  bit = entry[0];
+  return buckets_[bucket].entries() != nullptr ? find(buckets_[bucket], entry.data()) : nullptr;
+}
+
+bool TableStore::find(Code* row) const {
+  size_t bucket = 0;
+  Cell bit = 0;
+  const Cell* held = entry_of(row, bucket, bit);
+  if (held == nullptr || (held[0] & bit) == 0) return false;
+  for (const uint32_t column : layout_.values)
+    row[column] = load_code(held + format_.offsets[column], layout_.columns[column].wide());
+  return true;
+}
+
+RowSource TableStore::rows_not_in(Store& other) {
+  if (!layout_.block) return Store::rows_not_in(other);
+  RowSource source = entries();
+  source.rows = row_count();
+  source.read = [this, &table = static_cast<TableStore&>(other), read = std::move(source.read)](
+                    size_t index, ChunkBuffer& buffer) {
+    ChunkBuffer all;
+    const Chunk masks = read(index, all);
+    Chunk missing = buffer.prepare(layout_.columns, masks.count * kBlockSize);
+    CodeRow row;
+    for (size_t position = 0; position < masks.count; ++position) {
+      masks.read_row(position, row);
+      const Code first = row[*layout_.block] *= kBlockSize;
+      size_t bucket = 0;
+      Cell bit = 0;
+      const Cell* held = table.entry_of(row.data(), bucket, bit);
+      for (Code bits = row.back() & ~(held != nullptr ? held[0] : 0); bits != 0; bits &= bits - 1) {
+        row[*layout_.block] = first + static_cast<Code>(std::countr_zero(bits));
+        missing.append_row(row.data());
+      }
+    }
+    return missing;
+  };
+  return source;
+}
+
+void TableStore::erase_entry(size_t number, Cell* entry) {
+  Bucket& bucket = buckets_[number];
+  const size_t slots = slots_of(bucket);
+  if (!bucket.direct())
+    close_gap({bucket.entries(), slots, format_.cells}, entry,
+              [&](const Cell* held) { return hash(held) & (slots - 1); });
+  if (++bucket.room() != (bucket.direct() ? kNoId : most_entries(slots))) return;
+  release(bucket);
+  buckets_.mark(number, false);
+}
+
+size_t TableStore::erase_rows(Store& rows) {
+  size_t remaining = row_count();
+  for_each_row(rows.rows(), [&](const CodeRow& row) {
+    size_t bucket = 0;
+    Cell bit = 0;
+    Cell* held = entry_of(row.data(), bucket, bit);
+    if (held == nullptr || (held[0] & bit) == 0 || (!layout_.values.empty() && !holds(row))) return;
+    --remaining;
+    if ((held[0] &= ~bit) == 0) erase_entry(bucket, held);
+  });
+  return remaining;
 }
 
 const std::vector<Cell>& TableStore::used_buckets() {

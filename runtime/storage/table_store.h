@@ -27,6 +27,8 @@ class TableStore final : public Store {
   RowSource bucket_keys();
 
   size_t count_held(const Chunk& chunk) override;
+  bool find(Code* row) const override;
+  RowSource rows_not_in(Store& other) override;
   const void* view() override { return &view_; }
 
  private:
@@ -43,6 +45,8 @@ class TableStore final : public Store {
   size_t count_rows() override;
   void drop_rows() override;
   size_t merge_from(Store& added, bool overwrite) override;
+  size_t erase_rows(Store& rows) override;
+  void erase_entry(size_t number, Cell* entry);
   size_t merge_bucket(size_t number, TableStore& source, bool overwrite);
   /// Into an empty bucket. Returns its rows.
   size_t copy_bucket(size_t number, const Bucket& added);
@@ -74,7 +78,10 @@ class TableStore final : public Store {
   /// A union leaves in the entry only the bits that were new.
   Cell merge_entry(Bucket& bucket, Cell* entry, bool overwrite, size_t& gained);
   /// Returns the number of its bucket.
-  size_t to_entry(const Chunk& chunk, size_t row, Entry& entry) const;
+  template <class CodeOf>
+  size_t to_entry(const CodeOf& code_of, Entry& entry) const;
+  /// The entry that has the row's key, or else an empty one or null. `bit` is the row's place in its mask.
+  [[nodiscard]] Cell* entry_of(const Code* row, size_t& bucket, Cell& bit) const;
   void rebuild(Bucket& bucket, unsigned bits);
   void release(Bucket& bucket);
   /// Empties the bucket, and leaves pooled memory to be freed with the pool.

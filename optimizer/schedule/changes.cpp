@@ -1,0 +1,191 @@
+#include "optimizer/schedule/changes.h"
+
+#include <fmt/core.h>
+
+#include "optimizer/properties/monotonicity.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// Each atom of a rule gets a version that is as long as the rule.
+constexpr size_t kMostAtoms = 64;
+
+bool reads_one_of(const Group& group, const RelationSet& relations) {
+  bool reads = false;
+  for (const Rule& rule : group.rules)
+    for_each_atom(rule, [&](const Atom& atom, bool) { reads |= relations.contains(atom.relation); });
+  return reads;
+}
+
+/// Those that start from one of the declared relations, and all that depend on them.
+RelationSet dependents(const Rewritten& rewritten, const RelationSet& declared) {
+  RelationSet found;
+  const auto depends = [&](const Group& group) {
+    return reads_one_of(group, found) || std::ranges::any_of(group.relations, [&](RelationId relation) {
+             const Role& role = rewritten.roles[relation];
+             return (role.base_of && declared.contains(*role.base_of)) ||
+                    (role.decomposition &&
+                     found.contains(rewritten.decompositions[*role.decomposition].units));
+           });
+  };
+  for (const Stratum& stratum : rewritten.program.strata) {
+    if (const auto* group = std::get_if<Group>(&stratum)) {
+      // A batch of lanes fills its relations without rules.
+      const std::optional<RelationId> source = rewritten.roles[group->relations.front()].filled_from;
+      if (depends(*group) || source) found.insert(group->relations.begin(), group->relations.end());
+      continue;
+    }
+    const auto& block = std::get<Block>(stratum);
+    const auto starts_changed = [&](const BlockState& state) { return found.contains(state.current); };
+    if (std::ranges::any_of(block.groups, depends) || std::ranges::any_of(block.states, starts_changed) ||
+        (block.count && found.contains(*block.count))) {
+      for (const BlockState& state : block.states) found.insert(state.current);
+    }
+  }
+  return declared.empty() ? RelationSet() : found;
+}
+
+void collect_atoms(const Aggregate& aggregate, const VariableSet& outer, Literals around,
+                   std::vector<AggregatedAtom>& found) {
+  std::ranges::copy_if(pointers_to(aggregate.body), std::back_inserter(around),
+                       [](const Literal* literal) { return as_positive_atom(*literal) != nullptr; });
+  for (const Literal& literal : aggregate.body) {
+    if (const auto* inner = std::get_if<Aggregate>(&literal.node))
+      collect_atoms(*inner, outer, around, found);
+    const auto* atom = std::get_if<Atom>(&literal.node);
+    if (atom == nullptr) continue;
+    AggregatedAtom& own = found.emplace_back(AggregatedAtom{atom});
+    VariableSet known = variables_of(literal);
+    Literals open = around;
+    std::erase(open, &literal);
+    const auto is_linked = [&](const Literal* other) {
+      const VariableSet variables = variables_of(*other);
+      const auto links = [&](VariableId variable) {
+        return known.contains(variable) && !outer.contains(variable);
+      };
+      if (std::ranges::none_of(variables, links)) return false;
+      known.insert(variables.begin(), variables.end());
+      own.links.push_back(other);
+      return true;
+    };
+    while (!std::ranges::includes(known, outer) && std::erase_if(open, is_linked) > 0) {
+    }
+    std::ranges::set_intersection(known, outer, std::inserter(own.group, own.group.end()));
+  }
+}
+
+std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Rule& rule) {
+  size_t atoms = 0;
+  for_each_atom(rule, [&](const Atom&, bool) { ++atoms; });
+  bool reads_context = false;
+  for_each_expression_of_rule(rule,
+                              [&](const Expression& part) { reads_context |= rewritten.is_context(part); });
+  // Another plan may round the sum differently, and would then not find the row that it gave before.
+  const char* cause = adds_floats(rule)    ? "adds up floats"
+                      : reads_context      ? "reads $superstep"
+                      : atoms > kMostAtoms ? "has too many atoms"
+                                           : nullptr;
+  if (cause == nullptr) return std::nullopt;
+  return fmt::format("the rule at {} {}", excerpt(rewritten.program.sources, rule.span).position, cause);
+}
+
+}  // namespace
+
+RelationSet changing_relations(const Rewritten& rewritten) {
+  RelationSet growing;
+  for (const RelationId relation : rewritten.program.relations.ids()) {
+    if (rewritten.program.relations[relation].grows) growing.insert(relation);
+  }
+  return growing.empty() ? growing : dependents(rewritten, growing);
+}
+
+bool is_base(const Rewritten& rewritten, const Group& group) {
+  const RelationId relation = group.relations.front();
+  const std::optional<RelationId> declared = rewritten.roles[relation].base_of;
+  const auto arity = [&](RelationId own) { return rewritten.program.relations[own].schema.columns.size(); };
+  return group.rules.empty() && group.relations.size() == 1 && is_ordinary(rewritten, relation) &&
+         !rewritten.program.relations[relation].keep && declared && arity(*declared) == arity(relation);
+}
+
+void set_base_rows_apart(Rewritten& rewritten) {
+  const RelationSet changing = changing_relations(rewritten);
+  if (changing.empty()) return;
+  Program& program = rewritten.program;
+  const RelationSet in_blocks = block_relations(program);
+  insert_helper_groups(program, [&](Group& group, bool in_block) {
+    std::vector<Group> helpers;
+    for (const RelationId relation : group.relations) {
+      if (in_block || in_blocks.contains(relation) || !changing.contains(relation) ||
+          !rewritten.has_base_rows(relation) || !is_ordinary(rewritten, relation) ||
+          (group.rules.empty() && !program.relations[relation].keep))
+        continue;
+      const RelationId given = rewritten.add_relation("given " + rewritten.bare_name_of(relation), relation,
+                                                      program.relations[relation].schema.columns);
+      rewritten.roles[given].base_of = std::exchange(rewritten.roles[relation].base_of, std::nullopt);
+      Rule& copy = group.rules.emplace_back(rule_of_variables(program, relation));
+      copy.body = {atom_like_head(copy, given)};
+      helpers.push_back({{given}});
+    }
+    return helpers;
+  });
+}
+
+std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Group& group) {
+  for (const RelationId relation : group.relations) {
+    const std::optional<Keep>& keep = rewritten.program.relations[relation].keep;
+    if (rewritten.roles[relation].decomposition) return "it is computed in units, and never held whole";
+    if (keep && keep->merge == Merge::Sum) return "it adds up partial results";
+  }
+  for (const Rule& rule : group.rules) {
+    if (std::optional<std::string> reason = why_not_followed(rewritten, rule)) return reason;
+  }
+  return why_not_monotone(rewritten, group);
+}
+
+std::vector<AggregatedAtom> aggregated_atoms(const Rule& rule) {
+  std::vector<AggregatedAtom> found;
+  for (const Literal& literal : rule.body) {
+    if (const auto* aggregate = std::get_if<Aggregate>(&literal.node))
+      collect_atoms(*aggregate, {aggregate->outer.begin(), aggregate->outer.end()}, {}, found);
+  }
+  return found;
+}
+
+std::vector<std::string> describe_recomputation(const Rewritten& rewritten) {
+  const Program& program = rewritten.program;
+  RelationSet inputs;
+  for (const InputDirective& input : program.inputs) inputs.insert(input.relation);
+  RelationSet changing = dependents(rewritten, inputs);
+  changing.merge(changing_relations(rewritten));
+  std::vector<std::string> lines;
+  const auto add = [&](RelationId relation, const std::string& how) {
+    const std::string line =
+        fmt::format("{} is computed again{}", program.relations[relation].schema.written_name(), how);
+    if (changing.contains(relation) && !has(lines, line)) lines.push_back(line);
+  };
+  for (const Stratum& stratum : program.strata) {
+    if (const auto* block = std::get_if<Block>(&stratum)) {
+      for (const BlockState& state : block->states) add(state.current, ": an .iterate block advances it");
+      continue;
+    }
+    const auto& group = std::get<Group>(stratum);
+    if (!changing.contains(group.relations.front())) continue;
+    if (const std::optional<std::string> reason = why_not_followed(rewritten, group)) {
+      for (const RelationId relation : group.relations) add(relation, ": " + *reason);
+      continue;
+    }
+    for (const Rule& rule : group.rules) {
+      for (const AggregatedAtom& own : aggregated_atoms(rule)) {
+        if (!own.group.empty() || !changing.contains(own.atom->relation)) continue;
+        add(rule.head, fmt::format(" if {} changes: any row of that may concern the aggregate at {}",
+                                   program.relations[own.atom->relation].schema.written_name(),
+                                   excerpt(program.sources, rule.span).position));
+      }
+    }
+  }
+  return lines;
+}
+
+}  // namespace gyre
