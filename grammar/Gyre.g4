@@ -12,7 +12,9 @@ tokens {
   Until, UnknownDirective,
   NameDot,     // the dot in `instance.relation`
   Qualifier,   // `inline`, `eqrel`, `stateful`, ... after a declaration
-  Keep,        // `keep` before `min` or `max`
+  Keep,        // `keep` before `min`, `max`, `sum` or a count
+  Optional,    // `optional` before a list of columns
+  Label,       // a column's name, before the colon in an atom
   Stage,       // `next` or `update` before a relation
   Aggregator,  // `count`, `sum`, `min`, `max` or `mean` where it starts an aggregate
   Prefix,      // `bnot`, `lnot`
@@ -44,13 +46,16 @@ directive
 relations
   : Decl names+=Name (Comma names+=Name)*
     ( OpenParen columns=attributes CloseParen | Equal delta=Name OpenParen source=name CloseParen )
-    ( qualifiers+=Qualifier | keeps+=keep )*
+    ( qualifiers+=Qualifier | keeps+=keep | Optional OpenParen optionals+=Name (Comma optionals+=Name)* CloseParen )*
     ( ChoiceDomain domains+=domain (Comma domains+=domain)* )?
   ;
 attributes : ( items+=attribute (Comma items+=attribute)* )? ;
 attribute  : label=Name Colon typeName=name (isLattice=Less Greater)? ;
-keep       : Keep direction=Name OpenParen columns+=Name (Comma columns+=Name)* CloseParen ;
 domain     : columns+=Name | OpenParen columns+=Name (Comma columns+=Name)* CloseParen ;
+keep
+  : Keep (count=Integer | sigil=Dollar label=name)?
+    direction=Name OpenParen columns+=Name (Comma columns+=Name)* CloseParen
+  ;
 
 type
   : Type label=Name
@@ -101,7 +106,8 @@ literal
   ;
 
 // From loosest to tightest: lor, lxor, land, bor, bxor, band, the shifts, + -, * / %, the prefixes, ^.
-expressions : ( items+=expression (Comma items+=expression)* )? ;
+expressions : ( items+=item (Comma items+=item)* )? ;
+item        : (label=Label Colon)? value=expression ;
 expression  : operands+=operand (operators+=(Infix | Minus) operands+=operand)* ;
 operand
   : prefixes+=(Minus | Prefix)*

@@ -28,6 +28,7 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {Exp, 1, 1, kFloats},
     {Floor, 1, 1, kFloats},
     {Ceil, 1, 1, kFloats},
+    {Round, 1, 2, kFloats, {}, true},
     {BitAnd, 2, 2, kIntegers},
     {BitOr, 2, 2, kIntegers},
     {BitXor, 2, 2, kIntegers},
@@ -45,7 +46,14 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {ToString, 1, 1, kPrimitives, Kind::Symbol},
     {Concatenate, 1, Builtin::kAnyNumber, kSymbols},
     {Length, 1, 1, kSymbols, Kind::Number},
-    {Substring, 3, 3, kSymbols},
+    {Substring, 3, 3, kSymbols, {}, true},
+    {Lower, 1, 1, kSymbols},
+    {Upper, 1, 1, kSymbols},
+    {Trim, 1, 1, kSymbols},
+    {Replace, 3, 3, kSymbols},
+    {Extract, 2, 2, kSymbols},
+    {ToTime, 1, 1, kSymbols, Kind::Number},
+    {FormatTime, 2, 2, kSymbols, {}, true},
     {Match, 2, 2, kSymbols, Kind::Number},
     {Contains, 2, 2, kSymbols, Kind::Number},
     {Fail, 1, 1, kSymbols, Kind::Number},
@@ -72,7 +80,7 @@ const Builtin& builtin(Operation operation) {
 }
 
 std::vector<std::string_view> function_names() {
-  std::vector<std::string_view> names{"range"};
+  std::vector<std::string_view> names{"range", "split"};
   for (const Builtin& candidate : kBuiltins) {
     if (!is_infix(candidate.operation)) names.push_back(spelling(candidate.operation));
   }

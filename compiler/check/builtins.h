@@ -24,8 +24,9 @@ struct Builtin {
   Operation operation;
   size_t fewest_operands;
   size_t most_operands;
-  Kinds operands;              ///< They all have one type, apart from the positions of `substr`.
+  Kinds operands;              ///< They all have one type, unless `counts`.
   std::optional<Kind> result;  ///< If absent, the operands' type.
+  bool counts = false;         ///< The operands after the first are numbers.
 };
 
 /// If `name` has several meanings, the one that takes this many operands. Null if it has none.

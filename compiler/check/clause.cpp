@@ -40,7 +40,8 @@ Literal comparison(logical::Comparator comparator, Term left, Term right, Source
 
 void equate(Term left, Term right, SourceSpan span, Body& body) {
   const auto may_have_no_value = [](const Term& term) {
-    return term.form == Term::Form::Aggregate || term.form == Term::Form::Range;
+    return term.form == Term::Form::Aggregate || term.form == Term::Form::Range ||
+           term.meaning == Term::Meaning(Operation::Extract);
   };
   if ((is_wildcard(left) || is_wildcard(right)) &&
       !contains(is_wildcard(left) ? right : left, Depth::Shallow, may_have_no_value))

@@ -36,7 +36,7 @@ struct Term {
     Record,       ///< With a BranchOf if it is a constructor.
     Call,         ///< With an Operation or a FunctorId.
     Cast,         ///< With a DeclaredTypeId.
-    Range,        ///< Each of the values between its operands.
+    Range,        ///< Each of the values between its operands; or with Operation::Part, `split`.
     Aggregate,    ///< With an Aggregator, or a FunctorId if it is the user's. Its first operand is the value.
     Unsupported,  ///< An unsigned that cannot be computed.
   };

@@ -1,6 +1,7 @@
 #include "compiler/check/constants.h"
 
 #include "runtime/base/number_text.h"
+#include "runtime/base/optional.h"
 
 namespace gyre::check {
 namespace {
@@ -11,6 +12,10 @@ std::optional<Word> record_value(const ast::Term& term, TypeId type, const Scope
   const Type& record = context.program.types[type];
   std::vector<Word> words;
   uint32_t branch = 0;
+  if (is_optional(record) && term.form != Form::Nil) {
+    const auto value = constant_value(term, present_type(type, context.program.types), scope, context);
+    return value ? std::optional(boxed(*value, context.pool)) : std::nullopt;
+  }
   if (record.algebraic) {
     if (term.form != Form::Constructor &&
         (term.form != Form::Dollar || context.parameter_names.find(scope, term.text))) {

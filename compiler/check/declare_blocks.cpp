@@ -23,7 +23,9 @@ std::string refusal(RelationId state, ast::Stage stage, BlockId block, const Con
   if (info.advanced_by && info.stage != stage) {
     return fmt::format("'{}' has both 'next' and 'update' heads; use one kind", name);
   }
-  if (stage == ast::Stage::Update && !relation.keep) {
+  if (stage == ast::Stage::Update && relation.several)
+    return fmt::format("'update' replaces a key's one row, and '{}' keeps several; use 'next'", name);
+  if (stage == ast::Stage::Update && !relation.keep && relation.summed.empty()) {
     return fmt::format(
         "'update' replaces rows by key, so '{}' needs one; add 'keep min(column)' or "
         "'keep max(column)' to its declaration",
@@ -42,7 +44,11 @@ void advance(RelationId state, const ast::Literal& head, BlockId block, Context&
   const Schema schema{(updates ? "update " : "next ") + current.schema.name, current.schema.columns, false,
                       current.schema.name};
   const RelationId successor =
-      context.add_relation({.schema = schema, .keep = current.keep, .span = current.span},
+      context.add_relation({.schema = schema,
+                            .keep = current.keep,
+                            .span = current.span,
+                            .summed = current.summed,
+                            .several = current.several},
                            {.columns = context.relations[state].columns, .block = block});
   RelationInfo& info = context.relations[state];
   info.advanced_by = block;

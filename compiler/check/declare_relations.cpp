@@ -4,14 +4,16 @@
 #include <array>
 #include <sstream>
 
+#include "compiler/check/constants.h"
 #include "compiler/check/declarations.h"
+#include "runtime/base/optional.h"
 
 namespace gyre::check {
 namespace {
 
 constexpr auto kRepresentations = std::to_array<std::string_view>({"btree", "btree_delete", "brie", "eqrel"});
 constexpr auto kOtherQualifiers = std::to_array<std::string_view>(
-    {"inline", "no_inline", "magic", "no_magic", "overridable", "input", "output", "printsize"});
+    {"inline", "no_inline", "magic", "no_magic", "overridable", "distinct", "input", "output", "printsize"});
 
 std::set<std::string_view> checked_qualifiers(const ast::Relation& relation, Diagnostics& diagnostics) {
   std::set<std::string_view> seen;
@@ -44,21 +46,80 @@ std::vector<uint32_t> column_positions(const Schema& schema, const std::vector<a
   return positions;
 }
 
-/// Sets `keep`, `choice_domains` and `equivalence`.
+void make_optional(const std::vector<ast::Name>& names, Schema& schema, Context& context) {
+  TypeTable& types = context.program.types;
+  for (const ast::Name& name : names) {
+    const auto position = find_column(schema, name, context.diagnostics);
+    if (!position) continue;
+    TypeId& type = schema.columns[*position].type;
+    if (types[present_type(type, types)].kind == Kind::Record) {
+      context.diagnostics.error(name.span,
+                                "a record cannot be optional; it has a 'nil' or constructors of its own");
+      continue;
+    }
+    const Type wanted = optional_type(present_type(type, types), types);
+    type = {static_cast<uint32_t>(std::ranges::find(types, wanted) - types.begin())};
+    if (type.index < types.size()) continue;
+    types.add(wanted);
+    context.fields.emplace_back(1);
+  }
+}
+
+void set_summed(const ast::KeepClause& keep, logical::Relation& relation, Context& context) {
+  if (keep.count)
+    context.diagnostics.error(keep.count->span, "'keep sum' has one row per key, and takes no count");
+  relation.summed = column_positions(relation.schema, keep.columns, context.diagnostics);
+  for (const uint32_t position : relation.summed) {
+    const Attribute& column = relation.schema.columns[position];
+    if (is_numeric(context.program.types[column.type].kind)) continue;
+    context.diagnostics.error(
+        keep.direction.span,
+        fmt::format("'keep sum' adds up numeric columns that are not optional, and '{}' is none",
+                    column.name));
+  }
+  // The unused columns of its terms hold the word 0, which must also be a symbol.
+  context.pool.intern_symbol("");
+}
+
+std::optional<logical::Expression> kept_count(const ast::Term& count, const Scope& scope, Context& context) {
+  if (count.form == ast::Term::Form::Integer) {
+    const Word value = numeric_value(count, Kind::Number).value_or(0);
+    if (to_number(value) > 0) return logical::Expression{logical::Constant{value}, kNumberType, count.span};
+    context.diagnostics.error(count.span, "the count of 'keep' is a number from 1");
+  } else if (const auto parameter =
+                 context.find(context.parameter_names, scope, {count.text, count.span}, "parameter", ".param")
+                     .value_or(std::nullopt)) {
+    if (context.program.parameters[*parameter].type == kNumberType)
+      return logical::Expression{*parameter, kNumberType, count.span};
+    context.diagnostics.error(count.span, "the count of 'keep' is a parameter of the type 'number'");
+  }
+  return std::nullopt;
+}
+
+void set_keep(const ast::KeepClause& keep, const Scope& scope, logical::Relation& relation,
+              Context& context) {
+  const auto& [direction, span] = keep.direction;
+  if (direction == "sum") return set_summed(keep, relation, context);
+  if (direction != "min" && direction != "max")
+    context.diagnostics.error(span, "expected 'min', 'max' or 'sum'");
+  const Keep order{direction == "max" ? Merge::Greatest : Merge::Least,
+                   column_positions(relation.schema, keep.columns, context.diagnostics)};
+  const auto count =
+      keep.count && keep.count->text != "1" ? kept_count(*keep.count, scope, context) : std::nullopt;
+  if (count) relation.several = {order, *count};
+  if (!count) relation.keep = order;
+}
+
+/// Sets `choice_domains` and `equivalence`.
 void set_merging(const ast::Relation& source, bool equivalence, const RelationInfo& info,
                  logical::Relation& relation, Context& context) {
   Diagnostics& diagnostics = context.diagnostics;
-  if (source.keep) {
-    const auto& [direction, columns] = *source.keep;
-    if (direction.text != "min" && direction.text != "max")
-      diagnostics.error(direction.span, "expected 'min' or 'max'");
-    if (equivalence || !source.choice_domains.empty()) {
-      diagnostics.error(direction.span,
-                        "'keep' cannot be combined with 'eqrel' or 'choice-domain'; remove one");
-    }
-    relation.keep = {direction.text == "max" ? Merge::Greatest : Merge::Least,
-                     column_positions(relation.schema, columns, diagnostics)};
+  if (source.keep && (equivalence || !source.choice_domains.empty())) {
+    diagnostics.error(source.keep->direction.span,
+                      "'keep' cannot be combined with 'eqrel' or 'choice-domain'; remove one");
   }
+  if (equivalence && !source.optional.empty())
+    diagnostics.error(source.optional.front().span, "an 'eqrel' relation has no optional columns");
   for (const std::vector<ast::Name>& domain : source.choice_domains) {
     relation.choice_domains.push_back(column_positions(relation.schema, domain, diagnostics));
   }
@@ -141,6 +202,12 @@ void declare_relations(const FlatProgram& flat, Context& context) {
                                  !not_inlined.contains(relation.schema.name),
                       .top_level = scope->instance.empty(),
                       .block = scope->block};
+    relation.is_distinct = qualifiers.contains("distinct");
+    make_optional(source->optional, relation.schema, context);
+    if (source->keep) set_keep(*source->keep, *scope, relation, context);
+    if (relation.is_distinct && !relation.summed.empty())
+      context.diagnostics.error(name.span,
+                                "'keep sum' counts repeated rows, and 'distinct' does not; remove one");
     set_merging(*source, qualifiers.contains("eqrel"), info, relation, context);
     const auto* type = context.type_names.find_local(*scope, name.text);
     if (type != nullptr && type->span.line != 0) {

@@ -8,6 +8,7 @@
 #include "compiler/check/constants.h"
 #include "compiler/check/typing.h"
 #include "optimizer/plan/classes.h"
+#include "runtime/base/optional.h"
 
 namespace gyre::check {
 namespace {
@@ -29,6 +30,8 @@ struct Shape {
   Slot slot;
   std::vector<Slot> fields;
 };
+
+bool is_nil(const Term& term) { return term.form == Form::Constant && term.source->form == Written::Nil; }
 
 class Inference {
  public:
@@ -96,6 +99,7 @@ class Inference {
       return;
     }
     std::string fix;
+    if (is_nil(term)) fix = "; as a missing value, 'nil' stands in an atom, in a column that is 'optional'";
     if ((needed & kPrimitives) != 0 && (guesses_[actual].kinds & kPrimitives) != 0) {
       constexpr std::array<Operation, 4> kConversions{Operation::ToNumber, Operation::ToUnsigned,
                                                       Operation::ToFloat, Operation::ToString};
@@ -142,7 +146,9 @@ class Inference {
   void visit_arguments(RelationId relation, std::vector<Term>& arguments) {
     const std::vector<Attribute>& columns = context_.program.relations[relation].schema.columns;
     for (size_t column = 0; column < arguments.size(); ++column) {
-      expect(arguments[column], of_type(columns[column].type),
+      const TypeId declared = columns[column].type;
+      expect(arguments[column],
+             of_type(is_nil(arguments[column]) ? declared : present_type(declared, context_.program.types)),
              [&] { return column_label(relation, column, context_); });
     }
   }
@@ -181,6 +187,7 @@ class Inference {
       case Form::Cast:
         return cast(term);
       case Form::Range:
+        if (term.means<Operation>() != nullptr) return operands_alike(term, 2, only(Kind::Symbol), "split");
         return operands_alike(term, term.operands.size(), kNumerics, "range");
       case Form::Aggregate:
         return aggregate(term);
@@ -244,10 +251,11 @@ class Inference {
 
   Slot call(Term& term) {
     const Builtin& function = builtin(std::get<Operation>(term.meaning));
-    const size_t alike = function.operation == Operation::Substring ? 1 : term.operands.size();
+    const size_t alike = function.counts ? 1 : term.operands.size();
     const Slot operands = operands_alike(term, alike, function.operands, spelling(function.operation));
     for (size_t position = alike; position < term.operands.size(); ++position) {
-      expect(term.operands[position], of_type(kNumberType), [] { return "'substr'"; });
+      expect(term.operands[position], of_type(kNumberType),
+             [&] { return fmt::format("'{}'", spelling(function.operation)); });
     }
     return function.result ? of_kinds(only(*function.result)) : operands;
   }
@@ -325,10 +333,9 @@ class Inference {
     std::map<Slot, Shape> models;
     std::vector<Shape> kept;
     for (Shape& shape : shapes_) {
-      const bool is_nil = shape.term->form != Form::Record;
-      const auto model = is_nil ? models.end() : models.find(guesses_.root(shape.slot));
+      const auto model = is_nil(*shape.term) ? models.end() : models.find(guesses_.root(shape.slot));
       if (model == models.end()) {
-        if (!is_nil) models.emplace(guesses_.root(shape.slot), shape);
+        if (!is_nil(*shape.term)) models.emplace(guesses_.root(shape.slot), shape);
         kept.push_back(std::move(shape));
       } else if (const std::vector<Slot>& fields = model->second.fields;
                  fields.size() != shape.fields.size()) {

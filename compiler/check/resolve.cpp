@@ -10,8 +10,8 @@
 namespace gyre::check {
 namespace {
 
-Literal head_atom(const ast::Literal& source, const Scope& scope, const Context& context,
-                  Resolver& resolver) {
+Literal head_atom(const ast::Literal& source, const Scope& scope, const Context& context, Resolver& resolver,
+                  bool derives = true) {
   const auto named = context.relation_names.find(scope, source.text);
   if (named && scope.block && source.stage == ast::Stage::Current &&
       context.relations[*named].block != scope.block) {
@@ -20,7 +20,7 @@ Literal head_atom(const ast::Literal& source, const Scope& scope, const Context&
                                "or move the rule out",
                                source.text));
   }
-  return resolver.atom(source);
+  return resolver.atom(source, derives);
 }
 
 /// Whether `literal` only says again that `row` is there.
@@ -37,7 +37,7 @@ void resolve_subsumption(const ast::Rule& rule, const ast::Literal& better, cons
   const ast::Literal& worse = rule.heads.front();
   if (scope.overrides(worse)) return;
   Resolver resolver(scope, context);
-  const Body rows{head_atom(worse, scope, context, resolver), resolver.atom(better)};
+  const Body rows{head_atom(worse, scope, context, resolver, false), resolver.atom(better)};
   if (worse.text != better.text && rows[0].meaning != rows[1].meaning) {
     resolver.error(
         better.span,

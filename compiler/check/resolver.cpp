@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "compiler/check/builtins.h"
+#include "compiler/check/declarations.h"
+#include "runtime/base/optional.h"
 
 namespace gyre::check {
 namespace {
@@ -120,9 +122,15 @@ Body Resolver::condition(const ast::Literal& source, bool negated) {
   return body;
 }
 
-Literal Resolver::atom(const ast::Literal& source) {
+Literal Resolver::atom(const ast::Literal& source, bool is_head) {
   std::optional<RelationId> relation = context_.find_relation(scope_, {source.text, source.span});
   if (relation && source.stage != ast::Stage::Current) relation = staged(*relation, source);
+  if (std::ranges::count(source.terms, Written::Labelled, &ast::Term::form) > 0) {
+    failed_ = failed_ || !relation;
+    if (!relation) return {RelationId{}, {}, source.span};
+    return {*relation, terms_by_name(source, context_.program.relations[*relation].schema, is_head),
+            source.span};
+  }
   if (!relation) {
     failed_ = true;
   } else if (const auto& columns = context_.program.relations[*relation].schema.columns;
@@ -132,6 +140,37 @@ Literal Resolver::atom(const ast::Literal& source) {
                                    joined(columns, &Attribute::name)));
   }
   return {relation.value_or(RelationId{}), terms(source.terms), source.span};
+}
+
+std::vector<Term> Resolver::terms_by_name(const ast::Literal& source, const Schema& schema, bool is_head) {
+  static const ast::Term nil{Written::Nil, "nil"};
+  std::vector<std::optional<Term>> given(schema.columns.size());
+  bool is_sound = true;
+  for (const ast::Term& argument : source.terms) {
+    std::optional<uint32_t> column;
+    if (argument.form == Written::Labelled) {
+      column = find_column(schema, {argument.text, argument.span}, context_.diagnostics);
+    } else {
+      error(argument.span, "name all of an atom's columns, as in 'column: value', or none");
+    }
+    if (column && given[*column])
+      error(argument.span, fmt::format("'{}' is given twice; remove one", argument.text));
+    if (column) given[*column] = term(argument.operands.front());
+    is_sound = is_sound && column;
+  }
+  failed_ = failed_ || !is_sound;
+  std::vector<Term> all;
+  for (const Attribute& column : schema.columns) {
+    const std::optional<Term>& own = given[all.size()];
+    if (!own && is_head && is_sound && !is_optional(context_.program.types[column.type])) {
+      error(source.span,
+            fmt::format("this head gives '{}' no value; only an 'optional' column may be left out",
+                        column.name));
+    }
+    all.push_back(own.value_or(is_head ? Term{.form = Form::Constant, .span = source.span, .source = &nil}
+                                       : Term{Form::Wildcard, source.span}));
+  }
+  return all;
 }
 
 std::optional<RelationId> Resolver::staged(RelationId relation, const ast::Literal& source) {
@@ -178,6 +217,9 @@ Term Resolver::term(const ast::Term& source) {
     case Written::Aggregate:
     case Written::UserAggregate:
       return aggregate(source);
+    case Written::Labelled:
+      error(source.span, "only the columns of a relation are given by name");
+      return term(source.operands.front());
     default:
       return {.form = Form::Constant, .span = source.span, .source = &source};
   }
@@ -235,6 +277,10 @@ Term Resolver::call(const std::string& name, const std::vector<ast::Term>& opera
   } else if (name == "range") {
     require_count(operands.size(), 2, 3, name, span);
     result.form = Form::Range;
+  } else if (name == "split") {
+    require_count(operands.size(), 2, 2, name, span);
+    result.form = Form::Range;
+    result.meaning = Operation::Part;
   } else if (name == "recursive_iteration_cnt") {
     require_count(operands.size(), 0, 0, name, span);
     context_.unsupported("'recursive_iteration_cnt'", span);

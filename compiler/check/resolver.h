@@ -11,7 +11,8 @@ class Resolver {
 
   /// The disjunctive normal form of `literal`, or of its negation.
   std::vector<Body> alternatives(const ast::Literal& literal, bool negated = false);
-  Literal atom(const ast::Literal& source);
+  /// The columns that it leaves out are `nil` in a head, and otherwise `_`.
+  Literal atom(const ast::Literal& source, bool is_head = false);
   Term term(const ast::Term& source);
 
   /// Adds a clause for each head and each body, unless there was an error.
@@ -32,6 +33,7 @@ class Resolver {
   std::vector<Body> product(const ast::Literal& literal, bool negated);
   Body condition(const ast::Literal& source, bool negated);
   std::optional<RelationId> staged(RelationId relation, const ast::Literal& source);
+  std::vector<Term> terms_by_name(const ast::Literal& source, const Schema& schema, bool is_head);
   std::vector<Term> terms(const std::vector<ast::Term>& sources);
   Term variable(const ast::Term& source);
   Term dollar(const ast::Term& source);

@@ -66,7 +66,8 @@ class Stratifier {
         return;  // The read of the block is the one to report.
       } else if (in_aggregate) {
         report(clause, atom, node, "recursion through an aggregate",
-               "use 'keep min' or 'keep max' for a recursive extreme, or '.iterate' for other loops");
+               "use 'keep min' or 'keep max' for a recursive extreme, 'keep sum' for a total, or '.iterate' "
+               "for other loops");
       } else if (atom.negated) {
         report(clause, atom, node, "recursion through negation",
                "a relation must be complete before it is negated, so break the cycle or use '.iterate'");

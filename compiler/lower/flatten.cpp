@@ -123,6 +123,9 @@ class Flattener {
     if (!needs_literal(term)) {
       literal.node = logical::Comparison{
           logical::Comparator::Equal, {variable, term.type, term.span}, expression(term, out)};
+    } else if (term.form == Form::Range && term.means<Operation>() != nullptr) {
+      literal.node =
+          logical::Comparison{logical::Comparator::Equal, {variable, term.type, term.span}, part(term, out)};
     } else if (term.form == Form::Range) {
       literal.node = logical::Range{variable, expressions(term.operands, out)};
     } else if (term.form == Form::Aggregate) {
@@ -154,7 +157,34 @@ class Flattener {
     return {std::move(call), type, span};
   }
 
+  /// For operands that are needed twice.
+  std::vector<Expression> named_operands(const Term& term, Literals& out) {
+    return mapped(term.operands, [&](const Term& operand) {
+      return Expression{variable_for(operand, out), operand.type, operand.span};
+    });
+  }
+
+  /// `split` is a range over the numbers of the parts.
+  Expression part(const Term& term, Literals& out) {
+    std::vector<Expression> operands = named_operands(term, out);
+    const VariableId number = fresh(kNumberType);
+    const Expression count{logical::Call{Operation::PartCount, operands}, kNumberType, term.span};
+    out.push_back({logical::Range{number, {{Constant{0}, kNumberType, term.span}, count}}, term.span});
+    operands.push_back({number, kNumberType, term.span});
+    return {logical::Call{Operation::Part, std::move(operands)}, term.type, term.span};
+  }
+
+  Expression extracted(const Term& term, Literals& out) {
+    const std::vector<Expression> operands = named_operands(term, out);
+    const Expression finds{logical::Call{Operation::Finds, operands}, kNumberType, term.span};
+    out.push_back(
+        {logical::Comparison{logical::Comparator::Greater, finds, {Constant{0}, kNumberType, term.span}},
+         term.span});
+    return {logical::Call{Operation::Extract, operands}, term.type, term.span};
+  }
+
   Expression call(const Term& term, Literals& out) {
+    if (term.meaning == Term::Meaning(Operation::Extract)) return extracted(term, out);
     std::vector<Expression> operands = expressions(term.operands, out);
     if (const FunctorId* functor = term.means<FunctorId>())
       return {logical::Call{*functor, std::move(operands)}, term.type, term.span};

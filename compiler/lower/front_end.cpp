@@ -13,6 +13,7 @@
 #include "compiler/lower/ground_facts.h"
 #include "compiler/lower/hidden_fields.h"
 #include "compiler/lower/inlining.h"
+#include "compiler/lower/optional_columns.h"
 #include "compiler/lower/subsumption.h"
 #include "compiler/syntax/files.h"
 #include "compiler/syntax/reader.h"
@@ -76,9 +77,9 @@ void drop_uncalled_functors(logical::Program& program) {
 void lower_program(const check::FlatProgram& flat, const FrontEndOptions& options, check::Context& context) {
   context.ignore_subtypes = std::ranges::count(flat.pragmas, "legacy", &ast::Pragma::key) > 0;
   declare_types(flat, context);
+  declare_parameters(flat, context);
   declare_relations(flat, context);
   declare_functors(flat, context);
-  declare_parameters(flat, context);
   declare_blocks(flat, context);
   declare_io(flat, context);
 
@@ -86,6 +87,7 @@ void lower_program(const check::FlatProgram& flat, const FrontEndOptions& option
   std::vector<check::Clause>& clauses = rules.clauses;
   give_query_its_columns(clauses, context);
   warn_of_empty_relations(clauses, options.given_inputs, context);
+  lower::box_optional_columns(clauses, context);
   lower::expand_inline_relations(clauses, context);
   for (check::Clause& clause : clauses)
     clause.broken = !check_safety(clause, context.diagnostics) || clause.broken;

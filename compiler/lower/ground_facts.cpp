@@ -16,7 +16,7 @@ using enum Operation;
 /// Those that generated code leaves to `Functions`.
 bool is_called(Operation operation, Kind kind) {
   return !is_numeric(kind) || (operation == Modulo && kind == Kind::Float) ||
-         has(std::array{Power, Min, Max, Log, Exp, ToString, Hash}, operation);
+         has(std::array{Power, Min, Max, Log, Exp, Round, ToString, Hash}, operation);
 }
 
 template <class Integer>

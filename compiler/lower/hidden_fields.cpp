@@ -1,5 +1,7 @@
 #include "compiler/lower/hidden_fields.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "compiler/check/bindings.h"
@@ -24,7 +26,8 @@ void refuse_unnamed_ranges(const Body& body, Context& context) {
     for (const Term& side : literal.terms) {
       for_each_term(side, Depth::Shallow, [&](const Term& term) {
         if (term.form != Term::Form::Range || (is_named && &term == &side)) return;
-        context.unsupported("a range in 'count', 'sum' or 'mean' other than 'variable = range(...)'",
+        context.unsupported(fmt::format("a {0} in 'count', 'sum' or 'mean' other than 'variable = {0}(...)'",
+                                        term.means<Operation>() != nullptr ? "split" : "range"),
                             term.span);
       });
     }

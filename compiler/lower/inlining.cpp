@@ -90,8 +90,9 @@ class Inliner {
     std::vector<bool> inlined;
     for (const RelationId id : context_.relations.ids()) {
       const logical::Relation& relation = context_.program.relations[id];
-      inlined.push_back(context_.relations[id].inlined && !relation.keep && !relation.equivalence &&
-                        relation.choice_domains.empty() && !relation.size_limit);
+      inlined.push_back(context_.relations[id].inlined && !relation.keep && !relation.several &&
+                        relation.summed.empty() && !relation.equivalence && relation.choice_domains.empty() &&
+                        !relation.size_limit);
     }
     for (const Clause& clause : clauses) {
       if (clause.subsumption) inlined[clause.head.index] = false;
@@ -119,6 +120,10 @@ class Inliner {
     }
   }
 
+  [[nodiscard]] bool counts_derivations(const Clause& clause) const {
+    return !context_.program.relations[clause.head].summed.empty();
+  }
+
   /// Null unless `literal` is to be expanded.
   [[nodiscard]] const Definition* definition_for(const Literal& literal, const Clause& caller) const {
     const auto entry =
@@ -127,7 +132,9 @@ class Inliner {
     // On the other side of a block's border, a state that the rule reads would mean another of its values.
     const RelationInfo& head = context_.relations[caller.head];
     const bool same_side = head.block == context_.relations[entry->first].block && !head.advanced_by;
-    return entry->second.needs_arguments || (!literal.negated && same_side) ? &entry->second : nullptr;
+    return entry->second.needs_arguments || (!literal.negated && same_side && !counts_derivations(caller))
+               ? &entry->second
+               : nullptr;
   }
 
   /// Outside a block, a rule reads the final value of its states, which nothing inside can wait for.
@@ -154,11 +161,14 @@ class Inliner {
       const Definition* definition = definition_for(atom, clause);
       if (definition == nullptr || !definition->needs_arguments) return;
       refuse_final_values(atom, *definition, clause);
-      if (!in_aggregate) return;
-      context_.diagnostics.error(atom.span,
-                                 fmt::format("'{}' is safe only when inlined, which an aggregate does not "
-                                             "allow; collect the rows in another relation first",
-                                             context_.name_of(*atom.relation())));
+      const bool may_repeat =
+          definition->clauses.size() > 1 ||
+          std::ranges::any_of(definition->clauses.front().body, &Literal::is_positive_atom);
+      if (!in_aggregate && !(counts_derivations(clause) && may_repeat && !atom.negated)) return;
+      context_.diagnostics.error(atom.span, fmt::format("'{}' is safe only when inlined, which {} does not "
+                                                        "allow; collect the rows in another relation first",
+                                                        context_.name_of(*atom.relation()),
+                                                        in_aggregate ? "an aggregate" : "'keep sum'"));
     });
     const SourceSpan span = clause.span;
     const Body written = std::exchange(clause.body, {});

@@ -49,7 +49,7 @@ void lower(RelationId id, const std::vector<const Clause*>& clauses, Context& co
   const RelationInfo& info = context.relations[id];
   const SourceSpan span = clauses.front()->span;
   const std::optional<Keep> keep = as_keep(*clauses.front());
-  if (relation.keep) {
+  if (relation.keep || relation.several || !relation.summed.empty()) {
     context.diagnostics.error(span, "a relation has either 'keep' or subsumptions; remove one");
   } else if (relation.equivalence || !relation.choice_domains.empty()) {
     context.unsupported("a subsumption together with 'eqrel' or 'choice-domain'", span);

@@ -20,6 +20,7 @@ struct Attribute {
 struct KeepClause {
   Name direction;
   std::vector<Name> columns;
+  std::optional<Term> count;  ///< An integer or a parameter.
 };
 
 struct Relation {
@@ -27,6 +28,7 @@ struct Relation {
   std::vector<Attribute> columns;
   std::vector<Name> qualifiers;
   std::optional<KeepClause> keep;
+  std::vector<Name> optional;
   std::vector<std::vector<Name>> choice_domains;
   std::optional<Name> delta_of;  ///< `= debug_delta(relation)`, in place of the columns.
 };

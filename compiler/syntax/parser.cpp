@@ -116,7 +116,12 @@ class StatementBuilder : RuleBuilder {
     for (const auto* keep : tree->keeps) {
       if (relation.keep) fail(span(keep), "a relation has one 'keep'; list all its columns there");
       relation.keep = {name(keep->direction), names(keep->columns)};
+      if (keep->count != nullptr)
+        relation.keep->count = {ast::Term::Form::Integer, name(keep->count).text, token(keep->count).span};
+      if (keep->label != nullptr)
+        relation.keep->count = {ast::Term::Form::Dollar, name(keep->label).text, span(keep->label)};
     }
+    relation.optional = names(tree->optionals);
     for (const auto* domain : tree->domains) relation.choice_domains.push_back(names(domain->columns));
     for (const antlr4::Token* label : tree->names) {
       relation.name = name(label);

@@ -18,12 +18,12 @@ class Roles {
       Token& token = piece_[position];
       if (token.is(Name)) token.kind = role_of_word(position);
       if (token.is(Dollar) && !at(position + 1).is(Name)) token.kind = Counter;
-      if (token.is(Aggregator)) awaiting_colon_.push_back(depth_);
+      if (token.is(Aggregator)) awaiting_colon_.push_back(open_.size());
       if (token.is(Colon) && in_aggregate_value()) awaiting_colon_.pop_back();
-      if (token.opens()) ++depth_;
-      if (token.closes() && depth_ > 0) --depth_;
+      if (token.opens()) open_.push_back(position);
+      if (token.closes() && !open_.empty()) open_.pop_back();
       if (token.is(If, Until)) in_body_ = true;
-      if (token.is(CloseParen) && depth_ == 0 && piece_.front().is(Decl, Functor)) after_columns_ = true;
+      if (token.is(CloseParen) && open_.empty() && piece_.front().is(Decl, Functor)) after_columns_ = true;
     }
   }
 
@@ -39,17 +39,34 @@ class Roles {
     const Token& after = at(position + 1);
     if (before.is_directive() && !before.is(Until)) return Name;
     if (before.is(NameDot, Dollar, At, AtAt, Keep, Stage, Subtype, Bar) || after.is(NameDot)) return Name;
+    if (is_label(position)) return Label;
     if (word.says("next", "update") && after.is(Name)) {
       const bool ends_directive = piece_.front().is_directive() && !in_body_ && !word.shares_line(after);
       return ends_directive ? Name : Stage;
     }
-    if (in_body_ || depth_ > 0) {
+    if (in_body_ || !open_.empty()) {
       return word.says("count", "sum", "min", "max", "mean") && starts_aggregate(position) ? Aggregator
                                                                                            : Name;
     }
-    if (!after_columns_ || before.is(Comma, Colon, ChoiceDomain, LessEqual) || after.is(OpenParen, If))
-      return Name;
-    return word.says("keep") && after.is(Name) && at(position + 2).is(OpenParen) ? Keep : Qualifier;
+    if (!after_columns_ || before.is(Comma, Colon, ChoiceDomain, LessEqual)) return Name;
+    if (word.says("optional") && lists_columns(position + 1)) return Optional;
+    if (after.is(OpenParen, If)) return Name;
+    const bool keeps = after.is(Integer, Dollar) || (after.is(Name) && at(position + 2).is(OpenParen));
+    return word.says("keep") && keeps ? Keep : Qualifier;
+  }
+
+  [[nodiscard]] bool is_label(size_t position) const {
+    if (!at(position + 1).is(Colon) || !at(position - 1).is(OpenParen, Comma) || open_.empty()) return false;
+    const bool in_arguments = at(open_.back()).is(OpenParen) && at(open_.back() - 1).is(Name) &&
+                              (after_columns_ || !piece_.front().is(Decl, Functor));
+    return in_arguments && !(at(position).says("count") && starts_aggregate(position));
+  }
+
+  /// Whether names in parentheses start here, and are no clause's head.
+  [[nodiscard]] bool lists_columns(size_t position) const {
+    if (!at(position++).is(OpenParen)) return false;
+    while (at(position).is(Name, Comma)) ++position;
+    return at(position).is(CloseParen) && !at(position + 1).is(Dot, If, Comma, LessEqual);
   }
 
   [[nodiscard]] bool starts_aggregate(size_t position) const {
@@ -61,7 +78,7 @@ class Roles {
   }
 
   [[nodiscard]] bool in_aggregate_value() const {
-    return !awaiting_colon_.empty() && awaiting_colon_.back() == depth_;
+    return !awaiting_colon_.empty() && awaiting_colon_.back() == open_.size();
   }
 
   /// Tells `count : edge(x, _)` from the column `count: number`, and from the variable in `max count :
@@ -84,7 +101,7 @@ class Roles {
   }
 
   Piece& piece_;
-  size_t depth_ = 0;
+  std::vector<size_t> open_;            ///< The positions of the brackets that are open.
   std::vector<size_t> awaiting_colon_;  ///< The depth of each aggregate whose value is being read.
   bool in_body_ = false;
   bool after_columns_ = false;

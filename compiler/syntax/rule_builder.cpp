@@ -207,7 +207,11 @@ Literal RuleBuilder::condition(const Grammar::LiteralContext* tree) const {
 }
 
 std::vector<Term> RuleBuilder::terms(const Grammar::ExpressionsContext* tree) const {
-  return mapped(tree->items, [&](const auto* item) { return term(item); });
+  return mapped(tree->items, [&](const auto* item) {
+    if (item->label == nullptr) return term(item->value);
+    ast::Name label = name(item->label);
+    return with_depth({Form::Labelled, std::move(label.text), label.span, {term(item->value)}});
+  });
 }
 
 Term RuleBuilder::term(const Grammar::ExpressionContext* tree) const {

@@ -55,7 +55,7 @@ bool continues(std::string_view declaration, std::string_view line) {
   if (!syntax::PieceReader(lexer, parameters).next(piece) || !piece.front().is(Type, Decl)) return false;
   const auto first = std::ranges::find_if(
       piece, [&](const syntax::Token& token) { return token.text.data() > &text[declaration.size()]; });
-  return first != piece.end() && first->is(Bar, Qualifier, Keep, ChoiceDomain);
+  return first != piece.end() && first->is(Bar, Qualifier, Keep, Optional, ChoiceDomain);
 }
 
 bool same_tokens(std::string_view left, std::string_view right) {

@@ -32,6 +32,7 @@ struct Term {
     Cast,           ///< `as(operand, text)`
     Aggregate,      ///< `text operand : { body }`, where `count` has no operand.
     UserAggregate,  ///< `@@text operand : operand, { body }`
+    Labelled,       ///< `text: operand`, the argument for the column of that name.
   };
 
   Form form = Form::Wildcard;

@@ -11,7 +11,7 @@ std::string_view spelling(Operation operation) {
       "band",   "bor",     "bxor",  "bnot",      "bshl",        "bshr",        "bshru",     "land",
       "lor",    "lxor",    "lnot",  "to_number", "to_unsigned", "to_float",    "to_string", "cat",
       "strlen", "substr",  "match", "contains",  "lower",       "upper",       "trim",      "replace",
-      "finds",  "extract", "parts", "part",      "to_time",     "format_time", "fail",      "ord",
+      "finds",  "extract", "parts", "split",     "to_time",     "format_time", "fail",      "ord",
       "hash",   "as",      "fails", "autoinc"};
   return kSpellings[static_cast<size_t>(operation)];
 }

@@ -7,6 +7,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/number_text.h"
+#include "runtime/base/optional.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_walk.h"
 
@@ -221,11 +222,18 @@ class RecordParser {
 
 void append_value(std::string& out, Word value, TypeId type, const TypeTable& types, const ValuePool& pool,
                   InnerQuotes quotes) {
+  if (is_optional(types[type])) {
+    if (value != kNil)
+      append_value(out, unboxed(value, pool), present_type(type, types), types, pool, quotes);
+    return;
+  }
   ValuePrinter printer(out, pool, quotes);
   walk_value(value, type, types, pool, printer);
 }
 
 std::string literal_text(Word value, TypeId type, const TypeTable& types, const ValuePool& pool) {
+  if (is_optional(types[type]) && value != kNil)
+    return literal_text(unboxed(value, pool), present_type(type, types), types, pool);
   std::string out;
   LiteralPrinter printer(out, pool);
   walk_value(value, type, types, pool, printer);
@@ -233,6 +241,8 @@ std::string literal_text(Word value, TypeId type, const TypeTable& types, const 
 }
 
 Word parse_value(std::string_view text, TypeId type, const TypeTable& types, ValuePool& pool) {
+  if (is_optional(types[type]))
+    return text.empty() ? kNil : boxed(parse_value(text, present_type(type, types), types, pool), pool);
   const Kind kind = types[type].kind;
   if (kind == Kind::Symbol) return pool.intern_symbol(text);
   if (kind == Kind::Record) return RecordParser(text, types, pool).parse(type);

@@ -1,8 +1,8 @@
 // The two syntaxes look alike, but differ in most details. So nothing passes through as written: each part
 // that matches one byte is spelled out as the bytes that it matches.
 //
-// Classes and groups capture, though nothing reads that. It keeps RE2 from merging them with the alternatives
-// beside them, which loses the `A` of `a|[aA]`.
+// Classes and groups capture, though only the first group is read. It keeps RE2 from merging them with the
+// alternatives beside them, which loses the `A` of `a|[aA]`.
 #include "runtime/functions/ecmascript.h"
 
 #include <fmt/core.h>
@@ -80,7 +80,7 @@ class Translator {
       text_ += taken();
     } else if (skip("(?:") || skip("(")) {
       groups_.push_back(text_.size());
-      text_ += '(';
+      text_ += taken() == "(" && !std::exchange(has_group_, true) ? "(?P<first>" : "(";
     } else if (skip(")")) {
       if (groups_.empty()) throw Malformed();
       operand_ = groups_.back();
@@ -144,18 +144,19 @@ class Translator {
     return fmt::format("{{{},{}}}", least, most);
   }
 
-  /// The group lets repetitions follow each other, as in `a{2}+`. Laziness cannot change a whole match.
+  /// The group lets repetitions follow each other, as in `a{2}+`.
   void add_repetition() {
     if (!operand_) throw Malformed();
     text_.insert(*operand_, "(?:");
-    text_ += repetition() + ')';
-    skip("?");
+    text_ += repetition();
+    text_ += skip("?") ? "?)" : ")";
   }
 
   std::string_view rest_;
   std::string text_;
   std::vector<size_t> groups_;     ///< Where each open one starts in `text_`.
   std::optional<size_t> operand_;  ///< Where the part starts that a repetition would repeat.
+  bool has_group_ = false;
 };
 
 }  // namespace

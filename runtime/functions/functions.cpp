@@ -10,6 +10,10 @@
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 #include "runtime/functions/patterns.h"
+#include "runtime/functions/splitter.h"
+#include "runtime/functions/time_text.h"
+#include "runtime/functions/unicode.h"
+#include "runtime/functions/unsettled.h"
 #include "runtime/functions/user_functors.h"
 #include "runtime/functions/value_hash.h"
 
@@ -36,6 +40,13 @@ std::optional<Word> power(Word base, Word exponent, Kind kind, bool wrap) {
   int64_t result = 0;
   if (raise(to_number(base), exponent, result) && kind == Kind::Number && !wrap) return std::nullopt;
   return from_number(result);
+}
+
+double rounded(double value, int64_t digits) {
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(digits)));
+  if (digits < 0) return std::isinf(scale) && std::isfinite(value) ? 0 : std::round(value / scale) * scale;
+  // From 2^52 on, a float has no fraction to lose.
+  return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
 
 Kind result_of_conversion(Operation operation) {
@@ -72,6 +83,16 @@ struct Functions::State {
   UserFunctors functors;
   std::atomic<Word> next_unique{0};
   ValueHasher hash{types, pool};
+  Splitter splitter{pool};
+
+  [[nodiscard]] std::optional<Word> interned(const std::optional<std::string>& text) const {
+    return text ? std::optional(pool.intern_symbol(*text)) : std::nullopt;
+  }
+
+  /// Cleaning leaves most texts as they are, which then need no lookup.
+  [[nodiscard]] Word cleaned(Word symbol, std::string_view text) const {
+    return text == pool.symbol(symbol) ? symbol : pool.intern_symbol(text);
+  }
 
   [[nodiscard]] Word to_symbol(Word value, TypeId type) const {
     const Kind kind = types[type].kind;
@@ -105,6 +126,8 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
       return from_float(std::log(to_float(first)));
     case Operation::Exp:
       return from_float(std::exp(to_float(first)));
+    case Operation::Round:
+      return from_float(rounded(to_float(first), operands.size() > 1 ? to_number(operands[1]) : 0));
     case Operation::Min:
     case Operation::Max: {
       const bool less = std::is_lt(compare_values(first, operands[1], operand, state_->types, pool));
@@ -127,6 +150,28 @@ std::optional<Word> Functions::apply(Operation operation, TypeId operand, std::s
       return state_->patterns.matches(first, operands[1]);
     case Operation::Contains:
       return pool.symbol(operands[1]).find(pool.symbol(first)) != std::string_view::npos ? 1 : 0;
+    case Operation::Lower:
+      return state_->cleaned(first, lower_case(pool.symbol(first)));
+    case Operation::Upper:
+      return state_->cleaned(first, upper_case(pool.symbol(first)));
+    case Operation::Trim:
+      return state_->cleaned(first, trimmed(pool.symbol(first)));
+    case Operation::Replace:
+      return state_->interned(state_->patterns.replaced(first, operands[1], operands[2]));
+    case Operation::Finds:
+      return state_->patterns.finds(first, operands[1]);
+    case Operation::Extract:
+      return pool.intern_symbol(state_->patterns.extracted(first, operands[1]));
+    case Operation::PartCount:
+      return state_->splitter.parts(first, operands[1]).size();
+    case Operation::Part: {
+      const std::span<const std::string_view> parts = state_->splitter.parts(first, operands[1]);
+      return pool.intern_symbol(operands[2] < parts.size() ? parts[operands[2]] : "");
+    }
+    case Operation::ToTime:
+      return parse_time(pool.symbol(first));
+    case Operation::FormatTime:
+      return state_->interned(format_time(pool.symbol(first), to_number(operands[1])));
     case Operation::Fail:
       return std::nullopt;
     case Operation::Ordinal:
@@ -150,11 +195,26 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
       return quoted_excerpt(state_->pool.symbol(operands[index]));
     return literal_text(operands[index], operand, state_->types, state_->pool);
   };
+  if (const Type& type = state_->types[operand]; operation == Operation::Fail && type.kind == Kind::Record) {
+    const std::string row = text(0);
+    return describe_unsettled(fmt::format("{}({})", type.name, row.substr(1, row.size() - 2)));
+  }
   if (operation == Operation::Fail) return std::string(state_->pool.symbol(operands[0]));
   const std::string_view name = spelling(operation);
   if (operation == Operation::Match)
     return fmt::format("cannot use the pattern in match({}, {}): {}", text(0), text(1),
                        state_->patterns.fault(operands[0]));
+  if (operation == Operation::Replace || operation == Operation::Finds)
+    return fmt::format("cannot use the pattern {}: {}", text(0), state_->patterns.fault(operands[0]));
+  if (operation == Operation::ToTime)
+    return fmt::format(
+        "cannot convert in to_time({}): it is no time in ISO 8601, such as 2026-03-01 or "
+        "2026-03-01T12:30:00+01:00",
+        text(0));
+  if (operation == Operation::FormatTime)
+    return fmt::format(
+        "cannot convert in format_time({}, {}): a time counts seconds, and lies in the years 0 to 9999",
+        text(0), to_number(operands[1]));
   const std::string expression = is_infix(operation) ? fmt::format("{} {} {}", text(0), name, text(1))
                                                      : fmt::format("{}({})", name, text(0));
   if (operation >= Operation::ToNumber && operation <= Operation::ToFloat) {

@@ -3,10 +3,12 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <re2/re2.h>
 
+#include <span>
 #include <unordered_map>
 
 #include "runtime/base/error.h"
 #include "runtime/functions/ecmascript.h"
+#include "runtime/functions/unicode.h"
 
 namespace gyre {
 namespace {
@@ -37,7 +39,19 @@ Compiled compile(std::string_view pattern) {
 struct Cache {
   std::unordered_map<Word, Compiled> compiled;
   std::optional<Word> malformed;
+
+  const Compiled& find(Word pattern, const ValuePool& pool) {
+    if (const auto known = compiled.find(pattern); known != compiled.end()) return known->second;
+    if (compiled.size() == kMostCached) compiled.clear();
+    return compiled.emplace(pattern, compile(pool.symbol(pattern))).first->second;
+  }
 };
+
+/// Looks for the first match from `start` on, and fills in the whole match and then the groups.
+bool search(const RE2& matcher, std::string_view text, size_t start, std::span<re2::StringPiece> groups) {
+  return matcher.Match({text.data(), text.size()}, start, text.size(), RE2::UNANCHORED, groups.data(),
+                       static_cast<int>(groups.size()));
+}
 
 }  // namespace
 
@@ -48,13 +62,7 @@ Patterns::Patterns(const ValuePool& pool) : pool_(pool), caches_(std::make_uniqu
 Patterns::~Patterns() = default;
 
 std::optional<Word> Patterns::matches(Word pattern, Word text) {
-  auto& cache = caches_->local().compiled;
-  auto known = cache.find(pattern);
-  if (known == cache.end()) {
-    if (cache.size() == kMostCached) cache.clear();
-    known = cache.emplace(pattern, compile(pool_.symbol(pattern))).first;
-  }
-  const auto& [matcher, fault] = known->second;
+  const auto& [matcher, fault] = caches_->local().find(pattern, pool_);
   if (!fault.empty()) return std::nullopt;
   if (!matcher) {
     caches_->local().malformed = pattern;
@@ -64,6 +72,37 @@ std::optional<Word> Patterns::matches(Word pattern, Word text) {
   return RE2::FullMatch(re2::StringPiece(subject.data(), subject.size()), *matcher) ? 1 : 0;
 }
 
+std::optional<bool> Patterns::finds(Word pattern, Word text) {
+  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
+  if (matcher == nullptr) return std::nullopt;
+  return search(*matcher, pool_.symbol(text), 0, {});
+}
+
+std::optional<std::string> Patterns::replaced(Word pattern, Word with, Word text) {
+  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
+  if (matcher == nullptr) return std::nullopt;
+  const std::string_view subject = pool_.symbol(text);
+  std::string result;
+  size_t copied = 0;
+  re2::StringPiece found;
+  for (size_t next = 0; next <= subject.size() && search(*matcher, subject, next, {&found, 1});) {
+    const auto start = static_cast<size_t>(found.data() - subject.data());
+    result.append(subject.substr(copied, start - copied)).append(pool_.symbol(with));
+    copied = start + found.size();
+    next = found.empty() ? end_of_character(subject, copied) : copied;
+  }
+  return result.append(subject.substr(copied));
+}
+
+std::string_view Patterns::extracted(Word pattern, Word text) {
+  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
+  if (matcher == nullptr) return "";
+  const std::map<int, std::string>& named = matcher->CapturingGroupNames();
+  std::vector<re2::StringPiece> groups(named.empty() ? 1 : static_cast<size_t>(named.begin()->first) + 1);
+  if (!search(*matcher, pool_.symbol(text), 0, groups) || groups.back().empty()) return "";
+  return {groups.back().data(), groups.back().size()};
+}
+
 std::optional<Word> Patterns::malformed() const {
   for (const Cache& cache : *caches_) {
     if (cache.malformed) return cache.malformed;
@@ -71,6 +110,9 @@ std::optional<Word> Patterns::malformed() const {
   return std::nullopt;
 }
 
-std::string Patterns::fault(Word pattern) const { return compile(pool_.symbol(pattern)).fault; }
+std::string Patterns::fault(Word pattern) const {
+  const std::string fault = compile(pool_.symbol(pattern)).fault;
+  return fault.empty() ? "it is malformed" : fault;
+}
 
 }  // namespace gyre

@@ -8,7 +8,8 @@
 
 namespace gyre {
 
-/// The regular expressions of `match`, which work on bytes. Safe to call from several threads at once.
+/// The regular expressions of `match`, `replace` and `extract`, which work on bytes. Safe to call from
+/// several threads at once.
 class Patterns {
  public:
   explicit Patterns(const ValuePool& pool);
@@ -19,6 +20,13 @@ class Patterns {
   /// 1 if the whole of one symbol matches the other, 0 if not, and -1 for a malformed pattern. Gives
   /// nothing for a pattern that is sound, but needs backtracking or is too large.
   std::optional<Word> matches(Word pattern, Word text);
+
+  /// These give nothing for a pattern that cannot be used, for any reason.
+  std::optional<bool> finds(Word pattern, Word text);
+  std::optional<std::string> replaced(Word pattern, Word with, Word text);
+
+  /// What the first group has in the first match, or the whole match if there is no group. Empty without one.
+  std::string_view extracted(Word pattern, Word text);
 
   /// One of the malformed patterns that were tried.
   [[nodiscard]] std::optional<Word> malformed() const;

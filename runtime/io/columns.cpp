@@ -174,8 +174,8 @@ Picks pick_columns(const Reading& reading, const TableColumns& table) {
   size_t index_columns = 0;
   for (size_t field = 0; field < table.width && picks.size() < reading.arity(); ++field) {
     const bool spare = table.width - field > reading.arity() - picks.size();
-    const bool gap =
-        table.is_empty(field) && is_index(table, field) && reading.kind(picks.size()) != Kind::Symbol;
+    const bool gap = table.is_empty(field) && is_index(table, field) &&
+                     reading.kind(picks.size()) != Kind::Symbol && !reading.is_optional(picks.size());
     if (picks.empty() && is_index(table, field) && (spare || !table.names.empty())) {
       ++index_columns;
     } else if (!gap || !spare) {

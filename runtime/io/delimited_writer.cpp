@@ -42,8 +42,10 @@ class DelimitedFormat : public TextFormat {
                                writing.context.types)),
         saved_(destination_.format == Destination::Format::Csv),
         printed_(destination_.format == Destination::Format::Printed) {
-    for (size_t column = 0; column < writing.arity(); ++column) kinds_.push_back(writing.kind(column));
-    only_texts_ = std::ranges::none_of(kinds_, is_numeric);
+    for (size_t column = 0; column < writing.arity(); ++column) {
+      kinds_.push_back(writing.is_optional(column) ? Kind::Record : writing.kind(column));
+      only_texts_ = only_texts_ && !is_numeric(writing.kind(column));
+    }
     only_numbers_ = !kinds_.empty() && std::ranges::all_of(kinds_, is_numeric) &&
                     dialect_.delimiter.size() == 1 && dialect_.delimiter.find_first_of("\t ,;|") == 0;
     mark_special_bytes();
@@ -153,6 +155,7 @@ class DelimitedFormat : public TextFormat {
   /// Returns whether the field may not read back.
   bool append_field(std::string& out, Word value, size_t column, bool follows_first_quote,
                     const ValuePool& pool) const {
+    if (value == kNil && writing_.is_optional(column)) return false;
     const size_t start = out.size();
     append_value(out, value, writing_.schema.columns[column].type, writing_.context.types, pool,
                  dialect_.quotes ? InnerQuotes::Always : InnerQuotes::WhereNeeded);
@@ -164,7 +167,7 @@ class DelimitedFormat : public TextFormat {
         (column == 0 && has_signature(text));
     if (saved_ && special && text.find('\0') != std::string_view::npos)
       writing_.refuse(text, column, "it has a zero byte; write a .jsonl or .sqlite file");
-    if (is_numeric(kinds_[column]) ||
+    if (is_numeric(writing_.kind(column)) ||
         !(saved_ ? special || misleads(text, column) || is_doubtful_name(text, follows_first_quote)
                  : dialect_.quotes))
       return special && !printed_;
@@ -207,8 +210,8 @@ class DelimitedFormat : public TextFormat {
   Dialect dialect_;
   bool saved_;
   bool printed_;
-  std::vector<Kind> kinds_;
-  bool only_texts_ = false;
+  std::vector<Kind> kinds_;  ///< As the rows hold them.
+  bool only_texts_ = true;
   bool only_numbers_ = false;  ///< And the delimiter cannot be part of one.
   std::array<bool, 256> special_{};
   PlainBytes plain_;  ///< None of them is special.

@@ -62,9 +62,12 @@ bool labels_a_total(std::string_view text) {
 void ColumnSums::add(std::span<const Word> rows) {
   for (size_t column = 0; column < sums_.size(); ++column) {
     const Kind kind = reading_.kind(column);
+    const bool is_optional = reading_.is_optional(column);
     double sum = 0;
-    for (size_t at = column; is_numeric(kind) && at < rows.size(); at += sums_.size())
-      sum += kind == Kind::Float ? to_float(rows[at]) : static_cast<double>(to_number(rows[at]));
+    for (size_t at = column; is_numeric(kind) && at < rows.size(); at += sums_.size()) {
+      const Word value = is_optional ? reading_.present_value(rows[at], column).value_or(0) : rows[at];
+      sum += kind == Kind::Float ? to_float(value) : static_cast<double>(to_number(value));
+    }
     const std::lock_guard lock(mutex_);
     sums_[column] += sum;
   }

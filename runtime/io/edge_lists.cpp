@@ -31,6 +31,13 @@ Word negated(Word value, Kind kind) {
       "a value of this skew-symmetric matrix has no opposite in its column's type; declare it `float`", 1);
 }
 
+Word negated_in(Word word, size_t column, const Reading& reading) {
+  const std::optional<Word> value = reading.present_value(word, column);
+  if (!value) return word;
+  const Word opposite = negated(*value, reading.kind(column));
+  return reading.is_optional(column) ? boxed(opposite, reading.context.pool) : opposite;
+}
+
 /// The quick way for nearly all entries: two indices in plain digits, with one blank between them.
 bool is_plainly_within(std::string_view line, std::span<const Word> sizes) {
   for (const Word size : sizes.first(2)) {
@@ -80,8 +87,7 @@ uint64_t read_entries(const Reading& reading, BlockReader& blocks, const EdgeLis
     std::vector<Word> opposite(words.begin(), words.end());
     for (size_t index = 0; index < opposite.size(); ++index) {
       const size_t column = index % reading.arity();
-      if (layout.picks[column] == kValueField)
-        opposite[index] = negated(opposite[index], reading.kind(column));
+      if (layout.picks[column] == kValueField) opposite[index] = negated_in(opposite[index], column, reading);
     }
     reading.consume(opposite, count);
   };

@@ -28,8 +28,10 @@ void TextRows::add(std::span<const std::string_view> texts, bool undirected) {
     for (size_t column = 0; column < row_.size(); ++column) {
       const size_t field = turn == 1 && picks_[column] < 2 ? 1 - picks_[column] : picks_[column];
       try {
-        row_[column] =
-            reading_.parse(field < texts.size() ? texts[field] : "", reading_.schema.columns[column].type);
+        const std::string_view text = field < texts.size() ? texts[field] : "";
+        row_[column] = text.empty() && reading_.is_optional(column)
+                           ? kNil
+                           : reading_.parse(text, reading_.schema.columns[column].type);
       } catch (const Error& fault) {
         const bool name = field < 2 && !Field{texts[0]}.is_number() && reading_.kind(column) != Kind::Symbol;
         throw BadData(reading_.about_column(field, column, fault.what()) +

@@ -24,7 +24,8 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
     if (open_.empty() && !expects_array_ && reading_.arity() == 0) {
       batches_.add({});
     } else if (const Attribute* field = next_field()) {
-      if (!is_plain_record(*field)) fail(*field, "the value is null");
+      if (!is_plain_record(*field) && !may_be_missing(*field))
+        fail(*field, fmt::format("the value is null{}", open_.size() == 1 ? kOptionalAdvice : ""));
       store(kNil);
     }
     return true;
@@ -73,7 +74,11 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
 
   [[nodiscard]] bool is_plain_record(const Attribute& field) const {
     const Type& type = reading_.context.types[field.type];
-    return type.kind == Kind::Record && !type.algebraic;
+    return type.kind == Kind::Record && !type.algebraic && !is_optional(type);
+  }
+
+  [[nodiscard]] bool may_be_missing(const Attribute& field) const {
+    return is_optional(reading_.context.types[field.type]);
   }
 
   /// Whether the value that starts now is for this field.
@@ -142,10 +147,10 @@ class RowBuilder final : public nlohmann::json_sax<Json> {
     finished_.clear();
     for (size_t field = 0; field < record.fields.size(); ++field) {
       const std::optional<Word>& word = words_[record.first_word + field];
-      if (!word)
+      if (!word && !(record.by_name && may_be_missing(record.fields[field])))
         fail(record.fields[field],
              record.by_name ? "no key has this name; `--columns` picks others" : "the value is missing");
-      finished_.push_back(*word);
+      finished_.push_back(word.value_or(kNil));
     }
     open_.pop_back();
     words_.resize(record.first_word);

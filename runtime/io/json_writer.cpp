@@ -41,7 +41,11 @@ class RowPrinter {
       const Attribute& attribute = writing_.schema.columns[column];
       begin_field(attribute, column);
       const size_t start = out_.size();
-      walk_value(row[column], attribute.type, types_, pool_, *this);
+      if (writing_.is_optional(column) && row[column] != kNil) {
+        primitive(unboxed(row[column], pool_), writing_.kind(column));
+      } else {
+        walk_value(row[column], attribute.type, types_, pool_, *this);
+      }
       writing_.require_utf8(std::string_view(out_).substr(start), column);
     }
     out_ += objects_ ? '}' : ']';

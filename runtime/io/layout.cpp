@@ -98,7 +98,9 @@ bool Layout::has_row_width(const Record& record) const {
 bool Layout::could_be_row(const Reading& reading, const Record& record) const {
   if (!has_row_width(record)) return false;
   for (size_t column = 0; column < reading.arity(); ++column) {
-    if (is_numeric(reading.kind(column)) && !record.fields[picks[column]].is_number()) return false;
+    const Field& field = record.fields[picks[column]];
+    if (reading.is_optional(column) && means_no_number(field.raw)) continue;
+    if (is_numeric(reading.kind(column)) && !field.is_number()) return false;
   }
   return reading.arity() > 0;
 }
@@ -116,7 +118,8 @@ Dialect facts_dialect(const std::string& delimiter, bool rfc4180, const Schema& 
     return std::ranges::any_of(schema.columns,
                                [&](const Attribute& column) { return test(types[column.type]); });
   };
-  const bool records = any_column([](const Type& type) { return type.kind == Kind::Record; });
+  const bool records =
+      any_column([](const Type& type) { return type.kind == Kind::Record && !is_optional(type); });
   const bool nests = !rfc4180 && (delimiter.find(',') != std::string::npos || (records && delimiter == " "));
   return {.delimiter = delimiter,
           .quotes = rfc4180,

@@ -85,7 +85,8 @@ QuickRows::QuickRows(const Reading& reading, const Layout& layout)
     constexpr std::array kActions{Action::Number, Action::Unsigned, Action::Float, Action::Symbol};
     Step& step = steps[layout.picks[column]];
     if (reading.kind(column) == Kind::Record || step.action != Action::Ignore) return;
-    step = {kActions[static_cast<size_t>(reading.kind(column))], column};
+    step = {kActions[static_cast<size_t>(reading.kind(column))], column,
+            !dialect.saved && !reading.is_optional(column)};
   }
   integers_only_ = std::ranges::all_of(steps, [](Step step) { return step.action <= Action::Unsigned; });
   steps_ = std::move(steps);
@@ -158,6 +159,7 @@ const char* QuickRows::read_other(Step step, const char* at, const char* end, Wo
     if (layout_.doubts_spaces || layout_.dialect.delimiter.empty()) return nullptr;
     text = without_padding(text);
   }
+  if (text.empty() && !step.may_be_empty) return nullptr;
   if (bits >= 0x80 && find_invalid_utf8(text) != std::string_view::npos) return nullptr;
   rows.add_symbol(text, row + step.column);
   return after;

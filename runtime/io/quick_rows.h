@@ -15,6 +15,7 @@ struct PendingRows {
   size_t count = 0;
   std::vector<std::string_view> symbols;
   std::vector<Word*> symbol_places;
+  std::vector<Word*> missing_places;  ///< Ascending. The other values of optional columns are not yet boxed.
 
   void add_symbol(std::string_view text, Word* place) {
     symbols.emplace_back(text.data(), text.size());
@@ -35,6 +36,7 @@ class QuickRows {
   struct Step {
     Action action = Action::Ignore;
     size_t column = 0;
+    bool may_be_empty = true;  ///< Otherwise an empty field is a missing value.
   };
 
   template <bool kIntegersOnly>

@@ -27,9 +27,19 @@ void Reading::notify(std::string_view note) const {
   if (split.index == 0 && context.notify) context.notify(fmt::format("{}: note: {}", file(), note));
 }
 
+std::optional<Word> Reading::present_value(Word word, size_t column) const {
+  if (!is_optional(column)) return word;
+  return word == kNil ? std::nullopt : std::optional(unboxed(word, context.pool));
+}
+
 Word Reading::parse(std::string_view text, TypeId type) const {
   if (find_invalid_utf8(text) != std::string_view::npos) throw Error(invalid_utf8_cause(text));
-  const Kind wanted = context.types[type].kind;
+  const TypeId present = present_type(type, context.types);
+  const Kind wanted = context.types[present].kind;
+  const bool is_missing = is_numeric(wanted) && means_no_number(text);
+  if (present != type) return is_missing ? kNil : boxed(parse(text, present), context.pool);
+  if (is_missing && source.format != Source::kFacts)
+    throw Error(fmt::format("{}, but a missing value{}", why_not_numeric(text, wanted), kOptionalAdvice));
   const bool integer = wanted == Kind::Number || wanted == Kind::Unsigned;
   if (integer &&
       std::ranges::any_of(text, [](char byte) { return byte == '.' || byte == 'e' || byte == 'E'; }) &&
@@ -42,6 +52,11 @@ Word Reading::parse(std::string_view text, TypeId type) const {
 std::string Reading::about_column(size_t field, size_t column, std::string_view cause) const {
   return fmt::format("column {}, read as `{}.{}`: {}", field + 1, schema.name, schema.columns[column].name,
                      cause);
+}
+
+bool means_no_number(std::string_view text) {
+  text = trim(text);
+  return text.empty() || text == "NA" || text == "N/A" || text == "NULL" || text == "\\N";
 }
 
 std::string invalid_utf8_cause(std::string_view text) {

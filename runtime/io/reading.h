@@ -35,12 +35,18 @@ struct Reading {
 
   void notify(std::string_view note) const;
 
+  /// Nothing for a missing value.
+  [[nodiscard]] std::optional<Word> present_value(Word word, size_t column) const;
+
   /// A value of any type from its text. Throws Error with the cause alone.
   [[nodiscard]] Word parse(std::string_view text, TypeId type) const;
 
   /// "column 2, read as `edge.to`: cause".
   [[nodiscard]] std::string about_column(size_t field, size_t column, std::string_view cause) const;
 };
+
+/// Whether it stands for a missing value in a numeric column.
+bool means_no_number(std::string_view text);
 
 /// Why a text is not UTF-8, and what to do about it.
 std::string invalid_utf8_cause(std::string_view text);

@@ -24,6 +24,20 @@ void check_control_characters(const Record& record) {
   }
 }
 
+std::string empty_cell_cause(const Record& record) {
+  const bool may_be_total = std::ranges::any_of(record.fields, labels_a_total, &Field::raw);
+  return fmt::format(
+      "the cell is empty, so its value is missing{}; {}", kOptionalAdvice,
+      may_be_total ? "if the line is the sum of the rows, remove it" : "the empty symbol is written \"\"");
+}
+
+bool all_may_be_missing(const Reading& reading) {
+  for (size_t column = 0; column < reading.arity(); ++column) {
+    if (!reading.is_optional(column)) return false;
+  }
+  return reading.arity() > 0;
+}
+
 }  // namespace
 
 uint64_t RowParser::parse(std::string_view block, std::vector<Word>& words) const {
@@ -72,10 +86,12 @@ void RowParser::split(std::string_view text, Record& record) const {
 bool RowParser::is_row(const Record& record) const {
   if (layout_.dialect.saved) {
     check_control_characters(record);
-    if (record.is_blank() || is_comment(record)) return false;
+    if (record.is_blank())
+      return all_may_be_missing(reading_) && record.fields.size() > 1 && layout_.has_row_width(record);
+    if (is_comment(record)) return false;
     if (reading_.source.skips_header_again == true && layout_.header.is(record)) return false;
   } else if (record.text.empty() && reading_.arity() > 0) {
-    if (reading_.arity() > 1 || reading_.kind(0) != Kind::Symbol) return false;
+    if (reading_.arity() > 1 || (reading_.kind(0) != Kind::Symbol && !reading_.is_optional(0))) return false;
   }
   check_shape(record);
   return true;
@@ -136,7 +152,14 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
         is_numeric(reading_.kind(column)) ? layout_.dialect.saved : layout_.padded && !field.quoted;
     const std::string_view text = drops_padding ? without_padding(field.raw) : field.raw;
     const bool escaped = field.quoted && (layout_.dialect.swapped || text.find('"') != kNone);
-    const TypeId type = reading_.schema.columns[column].type;
+    const TypeId type = present_type(reading_.schema.columns[column].type, reading_.context.types);
+    const bool is_missing = is_symbol ? text.empty() && !field.quoted : means_no_number(text);
+    if (is_missing && reading_.is_optional(column)) {
+      rows.missing_places.push_back(row + column);
+      continue;
+    }
+    if (is_missing && is_symbol && layout_.dialect.saved)
+      throw BadData(reading_.about_column(layout_.picks[column], column, empty_cell_cause(record)));
     if (layout_.doubts_spaces && is_symbol && !field.quoted && has_padding(text)) stray_spaces_.add(text);
     if (is_symbol && !escaped && find_invalid_utf8(text) == kNone) {
       rows.add_symbol(text, row + column);
@@ -156,7 +179,7 @@ void RowParser::convert(const Record& record, PendingRows& rows) const {
 std::string RowParser::advice(const Record& record, size_t column) const {
   const std::string_view text = trim(record.fields[layout_.picks[column]].raw);
   const Kind kind = reading_.kind(column);
-  if (!is_numeric(kind) || text.empty() || find_invalid_utf8(text) != kNone) return "";
+  if (!is_numeric(kind) || means_no_number(text) || find_invalid_utf8(text) != kNone) return "";
   if (!layout_.dialect.saved) {
     if (text.find_first_of(" \t,;") == kNone) return "";
     return fmt::format("; `.input` expects values separated by {}, while `-i` also reads other forms",
@@ -173,10 +196,28 @@ std::string RowParser::advice(const Record& record, size_t column) const {
   return advice;
 }
 
+void RowParser::box_optional_columns(PendingRows& rows) const {
+  std::vector<size_t> optional;
+  for (size_t column = 0; column < reading_.arity(); ++column) {
+    if (reading_.is_optional(column)) optional.push_back(column);
+  }
+  auto missing = rows.missing_places.begin();
+  for (size_t row = 0; !optional.empty() && row < rows.count; ++row) {
+    for (const size_t column : optional) {
+      Word& value = rows.words[(row * reading_.arity()) + column];
+      const bool is_missing = missing != rows.missing_places.end() && *missing == &value;
+      value = is_missing ? kNil : boxed(value, reading_.context.pool);
+      if (is_missing) ++missing;
+    }
+  }
+  rows.missing_places.clear();
+}
+
 void RowParser::deliver(PendingRows& rows) const {
   std::vector<Word> handles(rows.symbols.size());
   reading_.context.pool.intern_symbols(rows.symbols, handles);
   for (size_t index = 0; index < handles.size(); ++index) *rows.symbol_places[index] = handles[index];
+  box_optional_columns(rows);
   if (rows.count > 0) reading_.consume({rows.words, rows.count * reading_.arity()}, rows.count);
   rows.count = 0;
   rows.symbols.clear();

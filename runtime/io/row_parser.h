@@ -23,6 +23,7 @@ class RowParser {
   void check_shape(const Record& record) const;
   void convert(const Record& record, PendingRows& rows) const;
   [[nodiscard]] std::string advice(const Record& record, size_t column) const;
+  void box_optional_columns(PendingRows& rows) const;
   void deliver(PendingRows& rows) const;
 
   const Reading& reading_;

@@ -40,11 +40,15 @@ Picks choose_columns(const Reading& reading, const Statement& query) {
 Word read_value(const Reading& reading, const Statement& query, int field, size_t column) {
   const int stored = sqlite3_column_type(query.get(), field);
   const Kind kind = reading.kind(column);
-  if (stored == SQLITE_INTEGER && kind == Kind::Number)
+  const bool is_optional = reading.is_optional(column);
+  if (stored == SQLITE_INTEGER && kind == Kind::Number && !is_optional)
     return from_number(sqlite3_column_int64(query.get(), field));
-  if (stored == SQLITE_FLOAT && kind == Kind::Float)
+  if (stored == SQLITE_FLOAT && kind == Kind::Float && !is_optional)
     return from_float(sqlite3_column_double(query.get(), field));
-  if (stored == SQLITE_NULL && kind != Kind::Symbol) throw Error("the value is NULL");
+  if (stored == SQLITE_NULL && is_optional) return kNil;
+  // For an `.input`, which names its table, Soufflé takes NULL for the empty symbol.
+  if (stored == SQLITE_NULL && (kind != Kind::Symbol || reading.source.table.empty()))
+    throw Error(fmt::format("the value is NULL{}", kOptionalAdvice));
   const TypeId type = reading.schema.columns[column].type;
   if (stored != SQLITE_FLOAT) return reading.parse(column_text(query, field), type);
   // SQLite's own text has only 15 digits. This has all, and like SQLite's it never looks like an integer.

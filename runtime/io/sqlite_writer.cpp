@@ -33,12 +33,16 @@ std::string create_table(const Writing& writing, const std::string& table) {
 
 int bind_value(const Writing& writing, sqlite3_stmt* insert, size_t column, Word value) {
   const int place = static_cast<int>(column) + 1;
+  if (writing.is_optional(column)) {
+    if (value == kNil) return sqlite3_bind_null(insert, place);
+    value = unboxed(value, *writing.pool());
+  }
   const Kind kind = writing.kind(column);
   if (kind == Kind::Number || (kind == Kind::Unsigned && value < kSignBit))
     return sqlite3_bind_int64(insert, place, to_number(value));
   if (kind == Kind::Float && value != kNan) return sqlite3_bind_double(insert, place, to_float(value));
   std::string text;
-  append_value(text, value, writing.schema.columns[column].type, writing.context.types, *writing.pool());
+  append_value(text, value, writing.type(column), writing.context.types, *writing.pool());
   writing.require_utf8(text, column);
   return sqlite3_bind_text64(insert, place, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "runtime/base/optional.h"
 #include "runtime/io/output.h"
 
 namespace gyre::io {
@@ -16,7 +17,12 @@ struct Writing {
   const BatchProducer& rows;
 
   [[nodiscard]] size_t arity() const { return schema.columns.size(); }
-  [[nodiscard]] Kind kind(size_t column) const { return context.types[schema.columns[column].type].kind; }
+  /// These two are of the values that are not missing.
+  [[nodiscard]] TypeId type(size_t column) const {
+    return present_type(schema.columns[column].type, context.types);
+  }
+  [[nodiscard]] Kind kind(size_t column) const { return context.types[type(column)].kind; }
+  [[nodiscard]] bool is_optional(size_t column) const { return type(column) != schema.columns[column].type; }
   [[nodiscard]] const std::string& name() const {
     return destination.name.empty() ? schema.name : destination.name;
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "runtime/base/optional.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 
@@ -30,6 +31,8 @@ Files::Files() : types(primitive_types()) {
              "Tree",
              true,
              {{"Leaf", {}}, {"Node", {{"left", tree}, {"size", kFloatType}, {"names", list}}}}});
+  for (const TypeId present : {kNumberType, kUnsignedType, kFloatType, kSymbolType})
+    types.add(optional_type(present, types));
 }
 
 Files::~Files() { std::filesystem::remove_all(folder); }
@@ -37,7 +40,7 @@ Files::~Files() { std::filesystem::remove_all(folder); }
 Schema Files::schema(std::string_view letters) {
   Schema schema{"edge"};
   for (const char letter : letters) {
-    const auto type = static_cast<uint32_t>(std::string_view("nufslt").find(letter));
+    const auto type = static_cast<uint32_t>(std::string_view("nufsltNUFS").find(letter));
     schema.columns.push_back({std::string(1, "xyzw"[schema.columns.size()]), TypeId{type}});
   }
   return schema;

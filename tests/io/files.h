@@ -21,8 +21,9 @@ using Rows = std::set<Row>;
 /// The message of the Error that the call throws, or "no error".
 std::string error_of(const std::function<void()>& call);
 
-/// A relation's types are spelled with a letter each: number, unsigned, float, symbol, list and tree. The
-/// relation is `edge`, and its columns are `x`, `y`, `z` and `w`.
+/// A relation's types are spelled with a letter each: number, unsigned, float, symbol, list and tree; in
+/// upper case, the first four are optional. The relation is `edge`, and its columns are `x`, `y`, `z` and
+/// `w`.
 class Files {
  public:
   Files();

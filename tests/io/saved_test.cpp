@@ -172,10 +172,11 @@ TEST_CASE_FIXTURE(Files, "a last row of sums is a question") {
     CAPTURE(std::string(total));
     CHECK_HAS(saved_error("ssn", text + total), ":4: error: ");
     CHECK_HAS(saved_error("ss", text + total), "the sum of the rows");
+    CHECK_HAS(saved_error("SSn", text + total), "the sum of the rows");
   }
   CHECK_HAS(saved_error("sn", "Ann,1\nGrand Total,1\n"), "the sum of the rows");
   for (const char* row : {"\"Total\",,3", "Total,Ann,3", "Total,,3\nCy,Di,4"})
-    CHECK(saved("ssn", text + row).size() > 2);
+    CHECK(saved("sSn", text + row).size() > 2);
   CHECK(saved("sn", "Max,4\nMin,2\nSum,3\n").size() == 3);
   CHECK_HAS(saved_error("sf", "Max,0.1\nMin,0.2\nSum,0.3\n"), "`--format csv`");
   CHECK(saved("sn", "Max,4\nSum,4\n", {.format = "csv"}) == Rows{{"Max", "4"}, {"Sum", "4"}});
