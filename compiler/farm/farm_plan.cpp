@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/farm/independence.h"
+#include "optimizer/rewrite/keeps.h"
 #include "optimizer/rewrite/normalize.h"
 
 namespace gyre::farm {
@@ -232,7 +233,7 @@ class FarmPlanner {
 
 FarmPlan plan_farm(Program program, RelationId each, bool wrap) {
   want_outputs(program, Want::Rows);
-  Rewritten rewritten(std::move(program), wrap);
+  Rewritten rewritten(lower_keeps(std::move(program), wrap), wrap);
   for_each_rule(rewritten.program, [&](Rule& rule) {
     name_counted_columns(rule, rewritten.program);
     normalize(rule, rewritten);

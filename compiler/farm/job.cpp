@@ -9,6 +9,7 @@
 #include "runtime/checkpoint/format/checksum.h"
 #include "runtime/farm/rows.h"
 #include "runtime/io/output_file.h"
+#include "runtime/job/repeats.h"
 
 namespace gyre::farm {
 namespace {
@@ -80,6 +81,7 @@ JobInput Job::read_input(RelationId declared, const JobFolder& folder) {
       input.sources.push_back(std::move(source));
     }
   }
+  check_repeats(program_->base[declared], options_.files, plan_->schedule, declared, *context_);
   input.digest = digest_of(program_->base[declared], type);
   return input;
 }

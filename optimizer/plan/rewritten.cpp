@@ -9,6 +9,8 @@ Rewritten::Rewritten(logical::Program original, bool wraps)
   for (const RelationId relation : program.relations.ids()) {
     roles.push_back({relation});
     given_names_.insert(name_of(relation));
+    if (const std::optional<RelationId> declared = program.relations[relation].takes_base_of)
+      roles[relation].base_of = std::exchange(roles[*declared].base_of, std::nullopt);
   }
   for (const InputDirective& input : program.inputs) has_input_[input.relation] = 1;
   for (const OutputDirective& output : program.outputs)
@@ -22,7 +24,7 @@ RelationId Rewritten::add_relation(const std::string& name, RelationId served,
   do {
     const uint32_t uses = ++name_uses_[name];
     unique = uses == 1 ? "#" + name : fmt::format("#{} {}", name, uses);
-  } while (given_names_.contains(unique));
+  } while (!given_names_.insert(unique).second);
   const logical::Relation& model = program.relations[served];
   roles.emplace_back();
   return program.relations.add(

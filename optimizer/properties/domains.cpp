@@ -76,6 +76,10 @@ class DomainInference {
     for (size_t column = 0; column < layouts.size(); ++column) {
       Class own{.keyed = layouts[column].kind == Kind::Symbol};
       bool encoded = layouts[column].kind != Kind::Float && !rewritten_.roles[relation].classes_of;
+      if (const std::optional<Equations>& equations = program_.relations[relation].equations) {
+        own.keyed |= column == equations->key_width;
+        encoded &= column + 1 < layouts.size();
+      }
       if (old != held.end()) {
         const std::vector<ColumnLayout>& before = old->second.columns;
         if (column < before.size() && before[column].type == layouts[column].type)

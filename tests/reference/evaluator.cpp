@@ -1,6 +1,7 @@
 #include "tests/reference/evaluator.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/overloaded.h"
 
@@ -43,14 +44,14 @@ Rows first_choices(const Relation& relation, const Rows& old, const Rows& candid
 
 class Evaluator {
  public:
-  Evaluator(World& world, IdVector<RelationId, Rows> given)
+  Evaluator(World& world, IdVector<RelationId, Bag> given)
       : world_(world), program_(world.program), given_(std::move(given)) {
     for (const RelationId id : program_.relations.ids()) {
       const Relation& relation = program_.relations[id];
       const size_t arity = relation.schema.columns.size();
       for (size_t fact = 0; fact < relation.facts.count; ++fact) {
         const auto row = std::span(relation.facts.words).subspan(fact * arity, arity);
-        given_[id].emplace(row.begin(), row.end());
+        given_[id].emplace_back(row.begin(), row.end());
       }
     }
   }
@@ -63,7 +64,7 @@ class Evaluator {
   }
 
  private:
-  using Candidates = std::map<RelationId, Rows>;
+  using Candidates = std::map<RelationId, Bag>;
 
   void report(Verdict verdict) { verdict_ = std::max(verdict_, verdict); }
 
@@ -74,18 +75,55 @@ class Evaluator {
       world_.tables[id] = Table();
       candidates[id] = given_[id];
     }
+    if (group.recursive && std::ranges::any_of(group.relations, [&](RelationId id) {
+          return !program_.relations[id].summed.empty();
+        }))
+      return recompute(group);
     for (const Rule& rule : group.rules) {
       if (!is_recursive(rule, group)) derive(rule, group, candidates[rule.head]);
     }
     while (merge(candidates) && group.recursive && !reached_limit(group)) {
-      for (const RelationId id : group.relations) candidates[id] = world_.tables[id].rows();
+      for (const RelationId id : group.relations)
+        candidates[id].assign(world_.tables[id].rows().begin(), world_.tables[id].rows().end());
       for (const Rule& rule : group.rules) {
         if (is_recursive(rule, group)) derive(rule, group, candidates[rule.head]);
       }
     }
   }
 
-  void derive(const Rule& rule, const Group& group, Rows& derived) {
+  /// A recursion with a sum: each superstep computes all relations from those of the last.
+  void recompute(const Group& group) {
+    for (bool settled = false; !settled;) {
+      Candidates candidates;
+      for (const RelationId id : group.relations) candidates[id] = given_[id];
+      for (const Rule& rule : group.rules) derive(rule, group, candidates[rule.head]);
+      settled = true;
+      for (const auto& [id, rows] : candidates) {
+        const Rows old = world_.tables[id].rows();
+        replace(id, survivors(id, rows));
+        settled = settled && are_close(program_.relations[id], old, world_.tables[id].rows());
+      }
+    }
+  }
+
+  [[nodiscard]] bool are_close(const Relation& relation, const Rows& old, const Rows& now) const {
+    const auto by_key = [&](const Rows& rows) {
+      std::map<Row, Row> keyed;
+      for (const Row& row : rows) keyed[key_of(row, {.columns = relation.summed})] = row;
+      return keyed;
+    };
+    return std::ranges::equal(by_key(old), by_key(now), [&](const auto& one, const auto& other) {
+      return one.first == other.first && std::ranges::all_of(relation.summed, [&](uint32_t column) {
+               const Word left = one.second[column];
+               const Word right = other.second[column];
+               return left == right ||
+                      (relation.schema.columns[column].type == kFloatType &&
+                       std::abs(to_float(left) - to_float(right)) < 1e-12 * std::abs(to_float(left)));
+             });
+    });
+  }
+
+  void derive(const Rule& rule, const Group& group, Bag& derived) {
     Solver solver(world_);
     const bool errs = solver.solve(rule.body, Binding(rule.variables.size()), [&](const Binding& binding) {
       Row row;
@@ -95,7 +133,7 @@ class Evaluator {
           return report(!group.recursive && is_written(rule.head) ? Verdict::MustFail : Verdict::MayFail);
         row.push_back(*value);
       }
-      derived.insert(std::move(row));
+      derived.push_back(std::move(row));
     });
     if (errs) report(Verdict::MayFail);
   }
@@ -129,17 +167,47 @@ class Evaluator {
     return true;
   }
 
-  Rows survivors(RelationId id, const Rows& rows) {
+  Rows survivors(RelationId id, const Bag& derived) {
     const Relation& relation = program_.relations[id];
-    if (relation.keep) return best_rows(relation, rows);
+    if (!relation.summed.empty()) return totals(relation, derived);
+    const Rows rows(derived.begin(), derived.end());
+    if (relation.keep) return best_rows(relation, *relation.keep, 1, rows);
+    if (relation.several) {
+      const Word count = Solver(world_).evaluate(relation.several->count, {}).value();
+      return best_rows(relation, relation.several->order, to_number(count), rows);
+    }
     if (relation.equivalence) return equivalence_closure(rows);
     if (!relation.subsumptions.empty()) return unsubsumed(relation, rows);
     if (!relation.choice_domains.empty()) return first_choices(relation, world_.tables[id].rows(), rows);
     return rows;
   }
 
-  [[nodiscard]] Rows best_rows(const Relation& relation, const Rows& rows) const {
-    const Keep& keep = *relation.keep;
+  Rows totals(const Relation& relation, const Bag& derived) {
+    std::map<Row, Bag> by_key;
+    for (const Row& row : derived) by_key[key_of(row, {.columns = relation.summed})].push_back(row);
+    Rows rows;
+    for (const auto& [key, terms] : by_key) {
+      Row row = key;
+      for (const uint32_t column : relation.summed) {
+        const Kind kind = program_.types[relation.schema.columns[column].type].kind;
+        double real = 0;
+        Wide whole = 0;
+        for (const Row& term : terms) {
+          real += to_float(term[column]);
+          whole += widen(term[column], kind);
+        }
+        const std::optional<Word> total =
+            kind == Kind::Float ? from_float(real) : world_.operations.narrow(whole, kind);
+        if (!total) report(Verdict::MayFail);
+        row[column] = total.value_or(0);
+      }
+      rows.insert(row);
+    }
+    return rows;
+  }
+
+  [[nodiscard]] Rows best_rows(const Relation& relation, const Keep& keep, int64_t count,
+                               const Rows& rows) const {
     const auto is_better = [&](const Row& row, const Row& other) {
       for (const uint32_t column : keep.columns) {
         const auto order =
@@ -148,12 +216,14 @@ class Evaluator {
       }
       return false;
     };
-    std::map<Row, Row> best;
-    for (const Row& row : rows) {
-      Row& holder = best.try_emplace(key_of(row, keep), row).first->second;
-      if (is_better(row, holder)) holder = row;
+    Bag sorted(rows.begin(), rows.end());
+    std::ranges::sort(sorted, is_better);
+    std::map<Row, int64_t> taken;
+    Rows best;
+    for (const Row& row : sorted) {
+      if (++taken[key_of(row, keep)] <= count) best.insert(row);
     }
-    return rows_of(best);
+    return best;
   }
 
   Rows equivalence_closure(const Rows& pairs) {
@@ -219,20 +289,21 @@ class Evaluator {
     if (!state.updates) return world_.tables[state.successor].rows();
     std::map<Row, Row> by_key;
     for (const RelationId id : {state.current, state.successor}) {
-      for (const Row& row : world_.tables[id].rows()) by_key[key_of(row, *program_.relations[id].keep)] = row;
+      const Keep keep = program_.relations[id].keep.value_or(Keep{.columns = program_.relations[id].summed});
+      for (const Row& row : world_.tables[id].rows()) by_key[key_of(row, keep)] = row;
     }
     return rows_of(by_key);
   }
 
   World& world_;
   const Program& program_;
-  IdVector<RelationId, Rows> given_;
+  IdVector<RelationId, Bag> given_;
   Verdict verdict_ = Verdict::Succeeds;
 };
 
 }  // namespace
 
-Verdict evaluate_program(World& world, IdVector<RelationId, Rows> given) {
+Verdict evaluate_program(World& world, IdVector<RelationId, Bag> given) {
   world.tables.resize(world.program.relations.size());
   return Evaluator(world, std::move(given)).run();
 }

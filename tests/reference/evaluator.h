@@ -12,7 +12,7 @@ enum class Verdict : uint8_t {
   MustFail,  ///< The outputs plainly need a value that cannot be computed.
 };
 
-/// Fills `world.tables`. `given` has each relation's input rows.
-Verdict evaluate_program(World& world, IdVector<RelationId, Rows> given);
+/// Fills `world.tables`. `given` has each relation's lines of input.
+Verdict evaluate_program(World& world, IdVector<RelationId, Bag> given);
 
 }  // namespace gyre::reference

@@ -65,8 +65,8 @@ void set_parameters(World& world, const Options& options) {
   }
 }
 
-IdVector<RelationId, Rows> read_inputs(World& world, const std::filesystem::path& folder) {
-  IdVector<RelationId, Rows> given(world.program.relations.size());
+IdVector<RelationId, Bag> read_inputs(World& world, const std::filesystem::path& folder) {
+  IdVector<RelationId, Bag> given(world.program.relations.size());
   for (const InputDirective& input : world.program.inputs) {
     const Schema& schema = world.program.relations[input.relation].schema;
     std::ifstream file(folder / (schema.name + ".facts"));
@@ -79,7 +79,7 @@ IdVector<RelationId, Rows> read_inputs(World& world, const std::filesystem::path
         std::getline(fields, field, '\t');
         row.push_back(parse_value(field, column.type, world.program.types, world.pool));
       }
-      given[input.relation].insert(row);
+      given[input.relation].push_back(row);
     }
   }
   return given;

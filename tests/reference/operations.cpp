@@ -4,6 +4,8 @@
 #include <regex>
 #include <stdexcept>
 
+#include "tests/reference/texts.h"
+
 namespace gyre::reference {
 namespace {
 
@@ -76,6 +78,13 @@ std::optional<Word> on_floats(Operation operation, double left, double right) {
   // clang-format on
 }
 
+double rounded(double value, int64_t digits) {
+  double scale = 1;
+  for (int64_t digit = 0; digit < std::abs(digits); ++digit) scale *= 10;
+  if (std::abs(value) > 1e15 && digits >= 0) return value;
+  return digits < 0 ? std::round(value / scale) * scale : std::round(value * scale) / scale;
+}
+
 std::optional<Word> matches(const std::string& pattern, const std::string& text) {
   try {
     return std::regex_match(text, std::regex(pattern));
@@ -96,6 +105,9 @@ std::optional<Word> Operations::apply(Operation operation, TypeId type, const Ro
   if (operation == Ordinal || operation == Reinterpret) return first;
   if (operation == Hash) return hash(first, type, types_, pool_);
   if (operation == ToString) return pool_.intern_symbol(to_text(first, kind));
+  if (operation == Round)
+    return from_float(rounded(to_float(first), operands.size() > 1 ? to_number(last) : 0));
+  if (operation >= Lower && operation <= FormatTime) return on_texts(operation, operands, pool_);
   if (kind == Kind::Symbol) return on_symbols(operation, operands);
   if (kind == Kind::Float) return on_floats(operation, to_float(first), to_float(last));
   return on_integers(operation, kind, first, last);

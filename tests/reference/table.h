@@ -10,6 +10,7 @@
 namespace gyre::reference {
 
 using Rows = std::set<Row>;
+using Bag = std::vector<Row>;  ///< Rows, each as often as it is given or derived.
 
 /// Rows that never change, with look-up by any of their columns.
 class Table {

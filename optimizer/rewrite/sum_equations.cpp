@@ -1,0 +1,245 @@
+#include "optimizer/rewrite/sum_equations.h"
+
+#include "optimizer/rewrite/polynomial.h"
+
+namespace gyre {
+namespace {
+
+using namespace logical;
+
+/// A summed column at one key.
+struct Total {
+  RelationId relation;
+  uint32_t column = 0;
+  Expressions key;
+};
+
+/// A rule, with the totals taken out of it.
+struct Skeleton {
+  Rule rule;      ///< With all columns named.
+  Rule for_keys;  ///< Its atoms of the group, and its head, have only their keys.
+  std::map<VariableId, Total> reads;
+  std::map<uint32_t, Polynomial> writes;  ///< By column.
+};
+
+/// Drops the equalities that compute further variables from the known ones, and makes those known.
+void take_definitions(std::vector<Literal>& body, Polynomials& known) {
+  const auto defines = [&](const Expression& side, const Expression& value) {
+    const VariableId* variable = as_variable(side);
+    if (variable == nullptr || known.contains(*variable)) return false;
+    std::optional<Polynomial> terms = as_polynomial(value, known);
+    if (!terms || std::ranges::all_of(*terms, [](const Monomial& term) { return term.factors.empty(); }))
+      return false;
+    known.emplace(*variable, std::move(*terms));
+    return true;
+  };
+  const auto is_definition = [&](const Literal& literal) {
+    const Comparison* equality = as_equality(literal);
+    return equality != nullptr &&
+           (defines(equality->left, equality->right) || defines(equality->right, equality->left));
+  };
+  while (std::erase_if(body, is_definition) > 0) {
+  }
+}
+
+std::optional<Skeleton> skeleton_of(Rule rule, const Group& group, const Program& program) {
+  name_all_columns(rule, program);
+  Skeleton skeleton{rule, rule};
+  Polynomials known;
+  for (Literal& literal : skeleton.for_keys.body) {
+    auto* atom = std::get_if<Atom>(&literal.node);
+    if (atom == nullptr || !has(group.relations, atom->relation)) continue;
+    const Relation& read = program.relations[atom->relation];
+    Expressions row;
+    for (const Term& term : atom->terms) {
+      row.push_back({{}, read.schema.columns[row.size()].type, literal.span});
+      if (const VariableId* variable = as_variable(term)) row.back().node = *variable;
+      if (const auto* constant = std::get_if<Constant>(&term)) row.back().node = *constant;
+    }
+    for (const uint32_t column : read.summed) {
+      const VariableId* total = as_variable(row[column]);
+      if (total == nullptr || !known.emplace(*total, Polynomial{{{*total}}}).second) return std::nullopt;
+      skeleton.reads[*total] = {atom->relation, column, without(row, read.summed)};
+    }
+    atom->terms = without(atom->terms, read.summed);
+  }
+  take_definitions(skeleton.for_keys.body, known);
+  const Columns& summed = program.relations[rule.head].summed;
+  for (const uint32_t column : summed) {
+    std::optional<Polynomial> terms = as_polynomial(rule.arguments[column], known);
+    if (!terms) return std::nullopt;
+    skeleton.writes[column] = std::move(*terms);
+  }
+  skeleton.for_keys.arguments = without(rule.arguments, summed);
+  const IdVector<VariableId, uint32_t> uses = count_occurrences(skeleton.for_keys);
+  if (std::ranges::any_of(known, [&](const auto& total) { return uses[total.first] > 0; }))
+    return std::nullopt;
+  return skeleton;
+}
+
+/// The equations for a group's summed columns of one type. No polynomial mixes types.
+class EquationsBuilder {
+ public:
+  EquationsBuilder(Rewritten& rewritten, TypeId type)
+      : rewritten_(rewritten), program_(rewritten.program), type_(type) {}
+
+  void add_terms(const Skeleton& skeleton, uint32_t column, const Keys& keys) {
+    const Rule& rule = skeleton.for_keys;
+    VariableSet totals;
+    for (const auto& [variable, total] : skeleton.reads) totals.insert(variable);
+    const Expression one{Constant{type_ == kFloatType ? from_float(1) : 1}, type_, rule.span};
+    for (const Monomial& monomial : skeleton.writes.at(column)) {
+      TermRule term{rule, {}, {}, monomial.divisor.value_or(one), monomial.coefficient.value_or(one)};
+      Equations::Shape shape{unknown_for({skeleton.rule.head, column, rule.arguments})};
+      Expressions shown = rule.arguments;
+      for (const VariableId factor : monomial.factors) {
+        const Total& total = skeleton.reads.at(factor);
+        shape.factors.push_back(unknown_for(total));
+        term.factors.push_back(total.key);
+        shown.insert(shown.end(), total.key.begin(), total.key.end());
+      }
+      shown.insert(shown.end(), {term.divisor, term.coefficient});
+      term.identity = identifying(skeleton.rule, shown, keys, totals);
+      identity_.place(term.identity);
+      equations_.factors = std::max(equations_.factors, static_cast<uint32_t>(shape.factors.size()));
+      equations_.divides = equations_.divides || monomial.divisor;
+      equations_.shapes.push_back(std::move(shape));
+      terms_.push_back(std::move(term));
+    }
+  }
+
+  Group finish(RelationId served) {
+    std::vector<Attribute> columns;
+    key_.declare("key", columns);
+    columns.push_back({"shape", kNumberType});
+    for (uint32_t factor = 0; factor < equations_.factors; ++factor)
+      key_.declare("factor" + std::to_string(factor + 1) + "_", columns);
+    identity_.declare("derivation", columns);
+    if (equations_.divides) columns.push_back({"divisor", type_});
+    columns.push_back({"amount", type_});
+    relation_ = rewritten_.add_relation("equations of " + rewritten_.name_of(served), served, columns);
+    equations_.key_width = key_.size();
+    equations_.where = excerpt(program_.sources, program_.relations[served].span);
+    program_.relations[relation_].equations = equations_;
+    Columns& domain = program_.relations[relation_].choice_domains.emplace_back();
+    while (domain.size() <= key_.size()) domain.push_back(static_cast<uint32_t>(domain.size()));
+
+    Group group{{relation_}, {}};
+    for (TermRule& term : terms_) {
+      Expressions row;
+      key_.fill(term.rule.arguments, row);
+      row.push_back({Constant{group.rules.size()}, kNumberType, term.rule.span});
+      term.factors.resize(equations_.factors);
+      for (const Expressions& key : term.factors) key_.fill(key, row);
+      identity_.fill(term.identity, row);
+      if (equations_.divides) row.push_back(term.divisor);
+      row.push_back(term.coefficient);
+      term.rule.head = relation_;
+      term.rule.arguments = std::move(row);
+      group.rules.push_back(std::move(term.rule));
+    }
+    return group;
+  }
+
+  /// After `finish`: the atom that gives a column to a rule whose head has only variables.
+  [[nodiscard]] Literal solution(const Rule& rule, uint32_t column) const {
+    const uint32_t unknown = unknowns_.at({rule.head, column});
+    const Terms head = terms_of(rule);
+    Atom atom{relation_, Terms(program_.relations[relation_].schema.columns.size())};
+    for (size_t own = 0; own < head.size(); ++own) {
+      if (const std::optional<uint32_t> place = equations_.unknowns[unknown].places[own])
+        atom.terms[*place] = head[own];
+    }
+    const auto shape = std::ranges::find(equations_.shapes, unknown, &Equations::Shape::unknown);
+    atom.terms[key_.size()] = Constant{static_cast<Word>(shape - equations_.shapes.begin())};
+    atom.terms.back() = head[column];
+    return {std::move(atom), rule.span};
+  }
+
+ private:
+  struct TermRule {
+    Rule rule;  ///< Its arguments are the key.
+    std::vector<Expressions> factors;
+    Expressions identity;
+    Expression divisor;
+    Expression coefficient;
+  };
+
+  uint32_t unknown_for(const Total& total) {
+    const auto [entry, is_new] = unknowns_.try_emplace({total.relation, total.column}, unknowns_.size());
+    if (!is_new) return entry->second;
+    const Relation& relation = program_.relations[total.relation];
+    Equations::Unknown unknown{relation.schema.written_name()};
+    const Columns places = key_.place(total.key);
+    auto place = places.begin();
+    for (uint32_t column = 0; column < relation.schema.columns.size(); ++column)
+      unknown.places.push_back(contains(relation.summed, column) ? std::nullopt : std::optional(*place++));
+    equations_.unknowns.push_back(std::move(unknown));
+    return entry->second;
+  }
+
+  Rewritten& rewritten_;
+  Program& program_;
+  TypeId type_;
+  RelationId relation_;
+  Equations equations_;
+  std::map<std::pair<RelationId, uint32_t>, uint32_t> unknowns_;
+  SharedColumns key_;
+  SharedColumns identity_;
+  std::vector<TermRule> terms_;
+};
+
+/// Makes the skeletons read new relations of keys, and returns the recursion of those.
+Group derive_keys(const Group& group, std::vector<Skeleton>& skeletons, Rewritten& rewritten) {
+  Group keys{.recursive = true};
+  std::map<RelationId, RelationId> keys_of;
+  for (const RelationId relation : group.relations) {
+    const Relation& declared = rewritten.program.relations[relation];
+    keys.relations.push_back(rewritten.add_relation("keys of " + declared.schema.name, relation,
+                                                    without(declared.schema.columns, declared.summed)));
+    keys_of[relation] = keys.relations.back();
+  }
+  for (Skeleton& skeleton : skeletons) {
+    for_each_atom(skeleton.for_keys, [&](Atom& atom, bool) {
+      if (keys_of.contains(atom.relation)) atom.relation = keys_of[atom.relation];
+    });
+    skeleton.for_keys.head = keys_of[skeleton.rule.head];
+    keys.rules.push_back(skeleton.for_keys);
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::optional<std::vector<Group>> as_equations(const Group& group, Rewritten& rewritten, const Keys& keys) {
+  Program& program = rewritten.program;
+  for (const RelationId relation : group.relations) {
+    if (program.relations[relation].summed.empty() || program.relations[relation].size_limit)
+      return std::nullopt;
+  }
+  std::vector<Skeleton> skeletons;
+  for (const Rule& rule : group.rules) {
+    std::optional<Skeleton> skeleton = skeleton_of(rule, group, program);
+    if (!skeleton) return std::nullopt;
+    skeletons.push_back(std::move(*skeleton));
+  }
+  std::vector<Group> groups{derive_keys(group, skeletons, rewritten)};
+  std::map<TypeId, EquationsBuilder> builders;
+  for (const Skeleton& skeleton : skeletons) {
+    for (const uint32_t column : program.relations[skeleton.rule.head].summed) {
+      const TypeId type = skeleton.rule.arguments[column].type;
+      builders.try_emplace(type, rewritten, type).first->second.add_terms(skeleton, column, keys);
+    }
+  }
+  for (auto& [type, builder] : builders) groups.push_back(builder.finish(group.relations.front()));
+  for (const RelationId relation : group.relations) {
+    Rule rule = rule_of_variables(program, relation);
+    for (const uint32_t column : program.relations[relation].summed)
+      rule.body.push_back(builders.at(rule.arguments[column].type).solution(rule, column));
+    finish_sum(program.relations[relation]);
+    groups.push_back({{relation}, {std::move(rule)}});
+  }
+  return groups;
+}
+
+}  // namespace gyre
