@@ -6,6 +6,7 @@
 
 #include "compiler/driver/definitions.h"
 #include "compiler/driver/input_sizes.h"
+#include "runtime/job/repeats.h"
 #include "runtime/job/shares.h"
 #include "runtime/profile/cluster_profile.h"
 #include "runtime/profile/timed.h"
@@ -166,6 +167,7 @@ BaseRows Invocation::read_input(RelationId declared, bool optional) {
     if (optional && !std::filesystem::is_regular_file(source.path)) continue;
     append(rows, read_share(source, schedule.relations[declared].schema, *context_, database_));
   }
+  if (!optional) check_repeats(rows, options_.files, schedule, declared, *context_, options_.cluster);
   database_.progress().reading = Progress::kNone;
   return rows;
 }

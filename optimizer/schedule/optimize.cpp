@@ -8,6 +8,7 @@
 #include "optimizer/rewrite/copies.h"
 #include "optimizer/rewrite/dead_rules.h"
 #include "optimizer/rewrite/decompose.h"
+#include "optimizer/rewrite/keeps.h"
 #include "optimizer/rewrite/linearize.h"
 #include "optimizer/rewrite/microstep_forms.h"
 #include "optimizer/rewrite/normalize.h"
@@ -85,6 +86,7 @@ void refuse_unsupported(const logical::Program& program) {
 /// docs/internals/rewrites.md says what each pass does. Each relation's Want says what they may change.
 Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
   refuse_unsupported(program);
+  program = lower_keeps(std::move(program), options.wrap);
   for_each_rule(program, [&](logical::Rule& rule) { name_counted_columns(rule, program); });
   Rewritten rewritten(std::move(program), options.wrap);
   if (!options.iteration) postpone_ties(rewritten);

@@ -7,6 +7,7 @@
 
 #include "runtime/database/base_changes.h"
 #include "runtime/database/lookahead.h"
+#include "runtime/encoding/numbered_rows.h"
 #include "runtime/encoding/results.h"
 #include "runtime/exec/checkpoints.h"
 #include "runtime/profile/timed.h"
@@ -74,7 +75,9 @@ BaseBatches DatabaseRun::new_batches(RelationId relation) const {
 }
 
 BaseRows DatabaseRun::rows_to_seed(RelationId relation) const {
-  return settled(base_of(relation), environment_);
+  BaseRows rows = settled(base_of(relation), environment_);
+  if (rows.empty() || rows.front()->bits.size() == schedule_.relations[relation].layout.arity()) return rows;
+  return numbered(rows, database_.cluster_.rank(), database_.cluster_.size(), environment_.memory);
 }
 
 DatabaseRun::Action DatabaseRun::action_for(const Stage& stage) const {

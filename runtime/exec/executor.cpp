@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/overloaded.h"
+#include "runtime/exec/equations.h"
 #include "runtime/exec/for_each.h"
 #include "runtime/exec/loop.h"
 #include "runtime/exec/task_run.h"
@@ -175,7 +176,9 @@ void Executor::run_tasks(Frame& frame, std::span<const TaskId> tasks) {
 void Executor::merge_pending(Frame& frame, RelationId relation) {
   const ScheduledRelation& scheduled = context_.schedule.relations[relation];
   Store& pending = frame.store({relation, Version::Pending});
-  if (!scheduled.choice_domains.empty()) {
+  if (scheduled.equations) {
+    solve_equations(*scheduled.equations, pending, context_.schedule, context_.environment);
+  } else if (!scheduled.choice_domains.empty()) {
     std::unique_ptr<ChoiceFilter>& choice = frame.relations[relation]->choice;
     if (!choice) choice = std::make_unique<ChoiceFilter>(scheduled.choice_domains);
     choice->admit(pending, context_.environment);
