@@ -83,7 +83,8 @@ class Graph(Generic[V]):
         return labels.items()
 
     def page_rank(self, weighted: bool = False, preference: Mapping[V, float] | None = None) -> Rows:
-        edges = [e for e in self.weighted if e[2] > 0] if weighted else [(x, y, 1.0) for x, y in self.edges]
+        totals = [(*ends, sum(e[2] for e in self.weighted if e[:2] == ends) if weighted else 1.0) for ends in self.edges]
+        edges = [e for e in totals if e[2] > 0]
         out = {v: sum(w for x, _, w in edges if x == v) for v in self.vertices}
         wishes = dict.fromkeys(self.vertices, 1.0) if preference is None else preference
         restart = ranks = {v: wishes.get(v, 0) / sum(wishes.values()) for v in self.vertices}
@@ -108,6 +109,61 @@ class Graph(Generic[V]):
         cheapest = {(x, y) for x, y, w in self.weighted if x in distance and distance[x] + w == distance.get(y)}
         return {"distance": distance.items(), "negative_cycle": [(v,) for v in sorted(unbounded)],
                 "predecessor": self.predecessors([s for s in sources if distance.get(s) == 0], cheapest)}
+
+    def routes(self, sources: list[V]) -> Rows:
+        paths = self.shortest_paths(sources)
+        distance, previous = ({row[0]: row[1] for row in paths[name]} for name in ("distance", "predecessor"))
+        rows: list[tuple[object, ...]] = []
+        for target in sorted({y for _, y in self.edges if y in distance}):
+            backwards: list[object] = [target]
+            while backwards[-1] in previous:
+                backwards.append(previous[backwards[-1]])
+            rows += [(target, step, v, distance[v]) for step, v in enumerate(reversed(backwards))]
+        return rows
+
+    def earliest_arrivals(self, sources: list[V], duration: float) -> Rows:
+        """An edge departs at its weight."""
+        earliest = dict.fromkeys(sources, 0.0)
+        for x, y, departure in sorted(self.weighted, key=lambda edge: edge[2]):
+            if earliest.get(x, math.inf) <= departure:
+                earliest.setdefault(y, departure + duration)
+        return sorted(earliest.items())
+
+    def betweenness(self, sources: Iterable[V], edges: set[tuple[V, V]], weight: float) -> Rows:
+        hops = {v: self.hops([v], edges) for v in self.vertices}
+        ways = {(v, v): 1 for v in self.vertices}
+        for s in self.vertices:
+            for t in sorted(hops[s], key=hops[s].__getitem__)[1:]:
+                ways[s, t] = sum(ways[s, x] for x in hops[s] if (x, t) in edges and hops[s][x] < hops[s][t])
+        return [(v, weight * math.fsum(ways[s, v] * ways[v, t] / ways[s, t] for s in sources if s != v and v in hops[s]
+                                       for t in hops[v] if t != v and hops[s][v] + hops[v][t] == hops[s][t]))
+                for v in self.vertices]
+
+    def spanning_forest(self) -> Rows:
+        """By Kruskal's algorithm."""
+        forest: list[tuple[V, V, float]] = []
+        tree = {v: v for v in self.vertices}
+        for w, x, y in sorted((w, min(x, y), max(x, y)) for x, y, w in self.weighted):
+            if tree[x] != tree[y]:
+                forest.append((x, y, w))
+                tree = {v: tree[x] if label == tree[y] else label for v, label in tree.items()}
+        return sorted(forest)
+
+    def similarities(self) -> Rows:
+        near = {v: set(self.neighbours(v)) for v in self.vertices}
+        return [(a, b, len(near[a] & near[b]) / len(near[a] | near[b]))
+                for a, b in itertools.combinations(self.vertices, 2) if near[a] & near[b]]
+
+    def forward_shares(self) -> dict[tuple[V, V], float]:
+        """Over the edges that lead to a greater vertex."""
+        shares: dict[tuple[V, V], float] = {}
+        for start in self.vertices:
+            reached = {start: 1.0}
+            for x, y, w in self.weighted:
+                if x < y and x in reached:
+                    reached[y] = reached.get(y, 0) + reached[x] * w
+            shares |= {(start, v): reached[v] for v in sorted(reached)[1:]}
+        return shares
 
     def layers(self) -> Rows:
         layer: dict[V, int] = {}

@@ -42,6 +42,7 @@ def expected_relations(graph: Graph[V], preference: dict[V, float]) -> dict[str,
     sources = list(preference)
     triangles = graph.triangles()
     paths = graph.shortest_paths(sources)
+    shares = graph.forward_shares()
     return {
         "degrees.degree": graph.degrees(),
         "weak.component": graph.components(),
@@ -62,6 +63,16 @@ def expected_relations(graph: Graph[V], preference: dict[V, float]) -> dict[str,
         "triangles.around": [(v, sum(v in corners for corners in triangles)) for v in graph.vertices],
         "undirected.coefficient": graph.clustering(graph.links),
         "directed.coefficient": graph.clustering(graph.edges),
+        "between.betweenness": graph.betweenness(graph.vertices, graph.edges, 1),
+        "sampled.betweenness": graph.betweenness(sources, graph.links, 0.5),
+        "spanning.forest": graph.spanning_forest(),
+        "alike.similarity": graph.similarities(),
+        "levels.level": graph.layers(),
+        "levels.cyclic": [(v,) for v in graph.vertices if all(v != row[0] for row in graph.layers())],
+        "trip.route": graph.routes(sources),
+        "timed.earliest": graph.earliest_arrivals(sources, 0.25),
+        "bill.share": [(x, y, weight) for (x, y), weight in shares.items()],
+        "bill.total": [(v, 1.0 + sum(weight for (x, _), weight in shares.items() if x == v)) for v in graph.vertices],
         "whole_paths.distance": [(v, int(4 * float(str(cost)))) for v, cost in paths["distance"]],
         **{f"paths.{name}": rows for name, rows in paths.items()},
     }

@@ -16,6 +16,7 @@ def sample_graph(rename: Callable[[str], V]) -> Graph[V]:
 def expected_outputs(graph: Graph[V], source: V) -> dict[str, dict[str, Rows]]:
     return {
         "all_pairs_distances": {"pairs.distance": graph.all_distances()},
+        "betweenness": {"centrality.betweenness": graph.betweenness(graph.vertices, graph.edges, 1)},
         "breadth_first_search": {"search.distance": sorted(graph.hops([source], graph.edges).items()),
                                  "search.predecessor": graph.predecessors([source], graph.edges)},
         "closeness": {"centrality.closeness": graph.closeness()},
