@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import analyses, answers, cluster, modes, programs
+from bench import analyses, answers, cluster, modes, programs, tables
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -308,6 +308,12 @@ def all_rows() -> list[Row]:
     rows += [Row(f"library-{name}-{shape}", partial(library_ten_times, name, shape, sizes), speedup=1 / 15)
              for name in LINEAR_QUERIES for shape, sizes in (("uniform", (200_000, 20_000)), ("grid", (632, 200)))]
     rows += cluster_rows()
+    rows += [Row("tables-pagerank", tables.page_rank_by_sum, speedup=1 / 2),
+             Row("tables-depth", tables.deep_roll_up, speedup=1 / 15),
+             Row("tables-customers", tables.customers, speedup=1),
+             Row("tables-stakes", tables.stakes, speedup=1),
+             Row("tables-top-ten", tables.top_ten, speedup=1),
+             Row("tables-betweenness", tables.betweenness, speedup=1, megabytes=200)]
     rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
              Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
              Row("modes-groups", modes.count_by_distance, memory=2),

@@ -40,10 +40,12 @@ class Case:
             in_block = in_block and statement.start != "}"
 
     def relations(self) -> dict[str, list[str]]:
-        """The types of the columns of each that is declared outside blocks."""
-        declarations = (re.match(r"\.decl (\w+)\((.*?)\)", each.start)
+        """The types of the columns of each that is declared outside blocks. That of an optional one ends in `?`."""
+        declarations = (re.match(r"\.decl (\w+)\((.*?)\)(?: optional\((.*?)\))?", each.start)
                         for each, in_block in self.with_places() if not in_block)
-        return {each[1]: re.findall(r": (\w+)", each[2]) for each in declarations if each}
+        return {each[1]: [type_name + "?" * (column in (each[3] or "").split(", "))
+                          for column, type_name in re.findall(r"(\w+): (\w+)", each[2])]
+                for each in declarations if each}
 
     def write(self, folder: Path) -> None:
         (folder / "facts").mkdir(parents=True)

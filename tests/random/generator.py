@@ -2,7 +2,7 @@
 from collections.abc import Callable
 
 from tests.random import (analyses, blocks, demand, hazards, microstep_forms, orders, pairings, recursion,
-                          rewrite_shapes, searches, strata)
+                          rewrite_shapes, searches, strata, tables)
 from tests.random.builder import Builder
 from tests.random.case import Case
 from tests.random.data import given, graph
@@ -58,6 +58,12 @@ def generate(seed: int) -> Case:
         analyses.twins(b)
     for part, share in {searches.searched_join: 0.25, searches.field_join: 0.05, searches.cycle_at_a_hub: 0.03,
                         pairings.paired_rows: 0.12}.items():
+        if b.chance(share):
+            part(b)
+    is_ordered = b.vertex.type != "Pair"
+    for part, share in {tables.totals: 0.12, tables.best_few: 0.08, tables.best_walks: 0.08 * (not b.large),
+                        tables.roll_up: 0.15 * is_ordered * (not b.large), tables.damped_cycles: 0.05 * (not b.large),
+                        tables.control: 0.06 * (not b.wide), tables.missing_values: 0.1, tables.texts: 0.08}.items():
         if b.chance(share):
             part(b)
     if not any(statement.start.startswith((".output", ".printsize")) for statement in b.case.statements):

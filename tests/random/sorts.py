@@ -72,6 +72,8 @@ PAYLOADS = {SMALL: 10, WEIGHT: 2, HUGE: 2, UNSIGNED: 2, EXACT: 3, WILD: 2, SYMBO
 
 def literal(type_name: str, field: str) -> str:
     """A field of a file, as a program says it. The symbols within a record must be single words."""
+    if type_name.endswith("?"):
+        return literal(type_name[:-1], field) if field else "nil"
     if type_name in TYPES:
         return re.sub(r"(?<![$\w])(?!nil\b)[A-Za-z]\w*", r'"\g<0>"', field)
     if type_name == "float":
