@@ -79,15 +79,24 @@ class UpkeepBuilder {
       upkeep_.start->push_back({Run{tasks.add_for_change(derived, nullptr, Version::Solution)}});
   }
 
-  RelationId add_group_list(const Rule& rule, const VariableSet& variables) {
-    const std::vector columns = mapped(variables, [&](VariableId variable) {
-      return Attribute{rule.variables[variable].name, rule.variables[variable].type};
-    });
+  /// The list's columns are encoded as those that the body takes them from.
+  RelationId add_group_list(const Rule& listing, const VariableSet& variables) {
+    std::vector<Attribute> columns;
+    RelationLayout layout;
+    for (const VariableId variable : variables) {
+      columns.push_back({listing.variables[variable].name, listing.variables[variable].type});
+      for (const Literal& literal : listing.body) {
+        const Atom& atom = std::get<Atom>(literal.node);
+        const Columns places = columns_with(atom, variable);
+        if (!places.empty() && layout.columns.size() < columns.size())
+          layout.columns.push_back(plan_.schedule.relations[atom.relation].layout.columns[places.front()]);
+      }
+    }
+    layout = set_layout(flat_layout(layout.columns));
+    if (layout.arity() == 1 && layout.columns.front().domain) layout.storage = Storage::Array;
     const RelationId list = plan_.rewritten.add_relation(
-        "changed groups of " + plan_.rewritten.bare_name_of(rule.head), rule.head, columns);
-    plan_.schedule.relations.push_back(
-        {plan_.program().relations[list].schema,
-         set_layout(flat_layout(plain_columns(columns, plan_.program().types)))});
+        "changed groups of " + plan_.rewritten.bare_name_of(listing.head), listing.head, std::move(columns));
+    plan_.schedule.relations.push_back({plan_.program().relations[list].schema, std::move(layout)});
     plan_.is_derived.push_back(1);
     upkeep_.group_lists.push_back(list);
     return list;
@@ -97,11 +106,12 @@ class UpkeepBuilder {
     const Atom& atom = *own.atom;
     if (!changing_.contains(atom.relation)) return;
     if (own.group.empty()) return upkeep_.unfollowed.push_back(atom.relation);
-    Rule listing{add_group_list(rule, own.group), {}, {}, rule.variables, rule.span};
+    Rule listing{rule.head, {}, {}, rule.variables, rule.span};
     for (const VariableId variable : own.group)
       listing.arguments.push_back(variable_expression(rule, variable));
     for (const Literal* link : own.links) listing.body.push_back(*link);
     listing.body.push_back({Atom{atom.relation, atom.terms}, rule.span});
+    listing.head = add_group_list(listing, own.group);
     normalize(listing, plan_.rewritten);
     Rule again = rule;
     again.body.push_back(atom_like_head(listing, listing.head));

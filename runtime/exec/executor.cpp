@@ -7,7 +7,6 @@
 #include "runtime/exec/for_each.h"
 #include "runtime/exec/loop.h"
 #include "runtime/exec/task_run.h"
-#include "runtime/exec/work_clock.h"
 
 namespace gyre {
 
@@ -59,9 +58,12 @@ void Executor::run(const Ops& ops) {
 }
 
 void Executor::compute(const Stage& stage) {
-  const WorkClock clock(partitions_);
+  const Frame& first = partitions_.first();
+  const Stopwatch computing;
+  const double codegen = first.profile.seconds.codegen;
   run(stage.ops);
-  partitions_.first().relations[stage.writes.front()]->seconds = clock.seconds();
+  first.relations[stage.writes.front()]->seconds =
+      computing.seconds() - (first.profile.seconds.codegen - codegen);
 }
 
 void Executor::run_prelude(TaskId id) {

@@ -35,7 +35,7 @@ class Patience {
   }
 
  private:
-  static constexpr double kShare = 0.25;
+  static constexpr double kShare = 0.3;
   static constexpr double kLeastSeconds = 0.5e-3;
   /// So that a small change is followed even if its thread has had to wait.
   static constexpr uint64_t kFreePolls = 128;
@@ -275,7 +275,8 @@ void compute_again(Executor& executor, const Stage& stage,
       rank_working_set(frame, stage, relation);
     });
   }
-  own.compute(stage);
+  own.run(stage.ops);
+  frame.relations[stage.writes.front()]->seconds = before.front()->seconds;
   for (size_t position = 0; position < before.size(); ++position) {
     const RelationId relation = stage.writes[position];
     Change& change = change_of(frame, relation);

@@ -43,7 +43,7 @@ struct RelationState {
   /// Set while the rows are being taken back to before this change, until they are the present ones again.
   std::shared_ptr<Change> rewound;
   std::unique_ptr<Ranks> ranks;  ///< Of a recursion, once it has had to lose rows.
-  double seconds = 0;            ///< That its stage took to compute.
+  double seconds = 0;            ///< That its stage takes in a fresh run, with the indexes that it builds.
   bool is_timeless = false;      ///< It is known to keep none of its `timing_sensitive` values.
 };
 

@@ -110,8 +110,7 @@ inline RelationLayout set_layout(const RelationLayout& relation) {
 
 /// Whether the version has the relation's `set_layout`, and not its own.
 inline bool is_laid_out_as_set(const RelationLayout& relation, Version version) {
-  if (version != Version::Derived) return version > Version::Derived;
-  return relation.storage == Storage::Flat || (relation.merge == Merge::Same && !relation.values.empty());
+  return version >= Version::Added || (version >= Version::Derived && relation.storage == Storage::Flat);
 }
 
 struct Read {

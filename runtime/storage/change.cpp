@@ -1,12 +1,17 @@
 #include "runtime/storage/change.h"
 
+#include "runtime/storage/table_store.h"
+
 namespace gyre {
 
 void Change::note(const RowSource& rows, bool were_held, RowTest passes) {
-  const Store& opposite = were_held ? *added_ : *removed_;
-  (were_held ? removed_ : added_)->add_if(rows, [&](CodeRow& row) {
+  Store& opposite = were_held ? *added_ : *removed_;
+  const bool is_alone = opposite.row_count() == 0;
+  Store& own = were_held ? *removed_ : *added_;
+  if (auto* table = dynamic_cast<TableStore*>(&own)) table->expect_exactly(rows.rows);
+  own.add_if(rows, [&](CodeRow& row) {
     if (!passes(row)) return false;
-    if (!opposite.find(row.data())) return true;
+    if (is_alone || !opposite.find(row.data())) return true;
     has_reversals_.store(true, std::memory_order_relaxed);
     return false;
   });

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace gyre {
 namespace {
@@ -16,6 +17,8 @@ uint64_t eight_at(const uint8_t* bytes) {
 uint64_t bits_at(const uint8_t* flags) {
   constexpr uint64_t kGather = 0x0102'0408'1020'4080;
   uint64_t bits = 0;
+  for (size_t byte = 0; byte < 64; byte += 8) bits |= eight_at(flags + byte);
+  if (std::exchange(bits, 0) == 0) return 0;
   for (size_t byte = 0; byte < 64; byte += 8) bits |= ((eight_at(flags + byte) * kGather) >> 56U) << byte;
   return bits;
 }

@@ -42,12 +42,14 @@ class Ranks {
     uint8_t lock = 0;
   };
 
-  [[nodiscard]] Entry entry_for(const Code* row) const;
+  [[nodiscard]] bool is_array() const { return layout_.storage == Storage::Array; }
+  /// A `block_size` of 1 is for a row that has its block's number already.
+  [[nodiscard]] Entry entry_for(const Code* row, Code block_size = kBlockSize) const;
   [[nodiscard]] uint64_t hash(const Cell* entry) const;
   /// The entry that has this one's key and bit, or null.
   [[nodiscard]] Cell* find(const Cell* entry) const;
   void place(const ProbedTable& table, const Cell* entry) const;
-  void add(const Cell* entry);
+  void add(Shard& shard, std::span<const Cell> entries);
   [[nodiscard]] Code id_of(const Code* row) const {
     return layout_.keys.empty() ? 0 : row[layout_.keys.front()];
   }

@@ -98,13 +98,9 @@ void Store::erase(Store& rows) {
   if (std::ranges::any_of(indexes_, [](const KeptIndex& kept) { return kept.index->is_hollow(); })) touch();
 }
 
-bool Store::holds(const CodeRow& row) const {
-  CodeRow held = row;
-  return find(held.data()) && held == row;
-}
-
 int Store::merit(const CodeRow& row) const {
-  CodeRow held = row;
+  CodeRow held(row.size(), boost::container::default_init);
+  for (size_t column = 0; column < row.size(); ++column) held[column] = row[column];
   if (!find(held.data())) return 1;
   for (const uint32_t column : layout_.values) {
     if (held[column] == row[column]) continue;

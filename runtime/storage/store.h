@@ -54,7 +54,7 @@ class Store {
   /// Whether it holds the row's key. If so, the row gets the values that go with it. This and the next two
   /// need a call of `size` since the store was last written to, and are then safe from several threads.
   virtual bool find(Code* row) const = 0;
-  [[nodiscard]] bool holds(const CodeRow& row) const;
+  [[nodiscard]] bool holds(const CodeRow& row) const { return merit(row) == 0; }
   /// Positive if the row is better than the one that is held for its key, or if there is none.
   [[nodiscard]] int merit(const CodeRow& row) const;
 

@@ -389,7 +389,6 @@ size_t TableStore::count_rows() {
 
 /// The median of a few buckets, or less. The next superstep's are likely to be as full.
 void TableStore::note_usual_entries() {
-  constexpr size_t kMostUsualEntries = 56;
   const std::vector<Cell>& used = used_buckets();
   std::array<size_t, 5> sample{};
   if (used.empty()) return;

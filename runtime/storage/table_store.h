@@ -14,6 +14,10 @@ class TableStore final : public Store {
   ~TableStore() override;
 
   void add(const Chunk& chunk) override;
+  /// Spares the shards their first few rounds of growth.
+  void expect_exactly(size_t rows) {
+    usual_entries_ = layout_.bucket ? usual_entries_ : std::min(1 + (rows / 128), kMostUsualEntries);
+  }
 
   /// A bucket must be opened before it is locked.
   Bucket& open(size_t number) { return buckets_.open(number); }
@@ -32,6 +36,8 @@ class TableStore final : public Store {
   const void* view() override { return &view_; }
 
  private:
+  static constexpr size_t kMostUsualEntries = 56;
+
   using Entry = boost::container::small_vector<Cell, 16>;
 
   /// Slots [first_slot, end_slot) of one bucket, or all slots of several.
