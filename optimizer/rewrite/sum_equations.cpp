@@ -103,12 +103,13 @@ class EquationsBuilder {
       identity_.place(term.identity);
       equations_.factors = std::max(equations_.factors, static_cast<uint32_t>(shape.factors.size()));
       equations_.divides = equations_.divides || monomial.divisor;
-      equations_.shapes.push_back(std::move(shape));
-      terms_.push_back(std::move(term));
+      term.shape = shape;
+      terms_.emplace(shape.unknown, std::move(term));
     }
   }
 
   Group finish(RelationId served) {
+    equations_.shapes = mapped(terms_, [](const auto& entry) { return entry.second.shape; });
     std::vector<Attribute> columns;
     key_.declare("key", columns);
     columns.push_back({"shape", kNumberType});
@@ -125,7 +126,7 @@ class EquationsBuilder {
     while (domain.size() <= key_.size()) domain.push_back(static_cast<uint32_t>(domain.size()));
 
     Group group{{relation_}, {}};
-    for (TermRule& term : terms_) {
+    for (auto& [unknown, term] : terms_) {
       Expressions row;
       key_.fill(term.rule.arguments, row);
       row.push_back({Constant{group.rules.size()}, kNumberType, term.rule.span});
@@ -163,6 +164,7 @@ class EquationsBuilder {
     Expressions identity;
     Expression divisor;
     Expression coefficient;
+    Equations::Shape shape;
   };
 
   uint32_t unknown_for(const Total& total) {
@@ -186,7 +188,8 @@ class EquationsBuilder {
   std::map<std::pair<RelationId, uint32_t>, uint32_t> unknowns_;
   SharedColumns key_;
   SharedColumns identity_;
-  std::vector<TermRule> terms_;
+  /// By unknown, so that sorting the terms by key and shape brings those of a total together.
+  std::multimap<uint32_t, TermRule> terms_;
 };
 
 /// Makes the skeletons read new relations of keys, and returns the recursion of those.

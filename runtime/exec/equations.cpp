@@ -11,7 +11,8 @@
 namespace gyre {
 namespace {
 
-/// Reads sorted terms. The totals are numbered after `kOne`, by unknown and then by key.
+/// Reads sorted terms. A total's name is the start of its row in the solution: its key, and the first shape
+/// of its unknown. The totals are numbered in the order of their names, after `kOne`.
 class TermReader {
  public:
   TermReader(const Equations& equations, Store& terms, const Schedule& schedule, Environment& environment)
@@ -20,59 +21,64 @@ class TermReader {
         columns_(terms.layout().columns),
         width_(equations.key_width),
         // Codes without an order differ between processes, and all must add up their floats alike.
-        by_value_(schedule.partitions > 1 &&
-                  !std::ranges::all_of(columns_,
-                                       [&](const ColumnLayout& own) { return environment.ordered(own); })),
-        rows_(by_value_ ? sorted_by_value(terms) : terms.sorted_rows()) {
-    list_keys();
+        by_value_(schedule.partitions > 1 && !std::ranges::all_of(columns_, [&](const ColumnLayout& own) {
+                    return environment.ordered(own);
+                  })) {
+    for (uint32_t unknown = 0; unknown < equations.unknowns.size(); ++unknown) {
+      const auto shape = std::ranges::find(equations.shapes, unknown, &Equations::Shape::unknown);
+      first_shapes_.push_back(
+          environment.encode(columns_[width_], static_cast<Word>(shape - equations.shapes.begin())));
+    }
     system_.kind = columns_.back().kind;
     system_.wrap = schedule.wrap;
     system_.factors_per_term = equations.factors;
-    system_.coefficients.reserve(rows_.rows);
-    system_.factors.reserve(rows_.rows * equations.factors);
-    system_.first_terms.push_back(0);
-    for (uint32_t unknown = 0; unknown < equations.unknowns.size(); ++unknown) read_terms(unknown);
-    system_.first_terms.push_back(system_.coefficients.size());
-    rows_ = {};
+    const RowSource rows = by_value_ ? sorted_by_value(terms) : terms.sorted_rows();
+    const std::vector<size_t> starts = list_totals(rows);
+    const size_t count = system_.first_terms.back();
+    system_.coefficients.resize(count, boost::container::default_init);
+    system_.divisors.resize(equations.divides ? count : 0, boost::container::default_init);
+    system_.factors.resize(count * equations.factors, boost::container::default_init);
+    parallel_ranges(rows.chunks, 4, [&](size_t begin, size_t end) {
+      ChunkBuffer buffer;
+      for (size_t chunk = begin; chunk < end; ++chunk) read_terms(rows.read(chunk, buffer), starts[chunk]);
+    });
   }
 
   [[nodiscard]] const SumSystem& system() const { return system_; }
 
   void write(const CountedVector<Word>& totals, Store& solution) const {
     ChunkBuffer buffer;
-    Chunk chunk = buffer.prepare(columns_, kChunkRows);
     CodeRow row = model_;
-    uint32_t total = SumSystem::kOne + 1;
-    for (uint32_t unknown = 0; unknown < equations_.unknowns.size(); ++unknown) {
-      const auto shape = std::ranges::find(equations_.shapes, unknown, &Equations::Shape::unknown);
-      row[width_] =
-          environment_.encode(columns_[width_], static_cast<Word>(shape - equations_.shapes.begin()));
-      for (size_t key = 0; key < key_count_; ++key, ++total) {
-        if (system_.first_terms[total] == system_.first_terms[total + 1]) continue;
-        std::copy_n(keys_.data() + (key * width_), width_, row.begin());
+    for (size_t first = SumSystem::kOne + 1; first < totals.size(); first += kChunkRows) {
+      Chunk chunk = buffer.prepare(columns_, kChunkRows);
+      for (size_t total = first; total < std::min(first + kChunkRows, totals.size()); ++total) {
+        for (size_t column = 0; column <= width_; ++column) row[column] = name_of(total)[column];
         row.back() = to_sortable(system_.kind, totals[total]);
         chunk.append_row(row.data());
-        if (chunk.count < kChunkRows) continue;
-        solution.add(chunk);
-        chunk.count = 0;
       }
+      solution.add(chunk);
     }
-    solution.add(chunk);
   }
 
   /// "paths(2, _)"
   [[nodiscard]] std::string row_text(uint32_t total) const {
-    const Equations::Unknown& unknown = equations_.unknowns[(total - 1) / key_count_];
-    const Code* key = keys_.data() + ((total - 1) % key_count_ * width_);
+    const Code* name = name_of(total);
+    const Equations::Unknown& unknown = equations_.unknowns[shape_of(name[width_]).unknown];
     return fmt::format("{}({})", unknown.relation, joined(unknown.places, [&](std::optional<uint32_t> place) {
                          if (!place) return std::string("_");
                          const ColumnLayout& column = columns_[*place];
-                         return literal_text(environment_.decode(column, key[*place]), column.type,
+                         return literal_text(environment_.decode(column, name[*place]), column.type,
                                              environment_.types, environment_.pool);
                        }));
   }
 
  private:
+  [[nodiscard]] const Code* name_of(size_t total) const { return &names_[(total - 1) * (width_ + 1)]; }
+
+  [[nodiscard]] const Equations::Shape& shape_of(Code code) const {
+    return equations_.shapes[environment_.decode(columns_[width_], code)];
+  }
+
   [[nodiscard]] bool precedes(const Code* left, const Code* right, size_t width) const {
     const auto [ours, theirs] = std::mismatch(left, left + width, right);
     if (ours == left + width) return false;
@@ -94,80 +100,83 @@ class TermReader {
             }};
   }
 
-  template <class Visit>
-  void for_each_term(const Visit& visit) const {
+  /// Returns the number of the first term of each chunk.
+  std::vector<size_t> list_totals(const RowSource& rows) {
+    std::vector<size_t> starts;
+    size_t terms = 0;
+    system_.first_terms.push_back(0);
     ChunkBuffer buffer;
-    for (size_t index = 0; index < rows_.chunks; ++index) {
+    for (size_t index = 0; index < rows.chunks; ++index) {
       environment_.cancellation.throw_if_requested();
-      const Chunk chunk = rows_.read(index, buffer);
-      for (size_t row = 0; row < chunk.count; ++row) visit(chunk, row);
+      const Chunk chunk = rows.read(index, buffer);
+      if (model_.empty() && chunk.count > 0) chunk.read_row(0, model_);
+      for (size_t row = 0; row < chunk.count; ++row) {
+        bool is_like_last = row > 0;
+        for (size_t column = 0; is_like_last && column <= width_; ++column)
+          is_like_last = chunk.columns[column][row] == chunk.columns[column][row - 1];
+        if (!is_like_last) add_total(chunk, row, terms + row);
+      }
+      starts.push_back(std::exchange(terms, terms + chunk.count));
     }
-  }
-
-  [[nodiscard]] bool has_key(const Chunk& chunk, size_t row, size_t key) const {
-    for (size_t column = 0; column < width_; ++column) {
-      if (chunk.columns[column][row] != keys_[(key * width_) + column]) return false;
-    }
-    return true;
-  }
-
-  void list_keys() {
-    const bool has_ids = width_ > 0 && columns_.front().domain && !by_value_;
-    for_each_term([&](const Chunk& chunk, size_t row) {
-      if (key_count_ > 0 && has_key(chunk, row, key_count_ - 1)) return;
-      if (key_count_ == 0) chunk.read_row(row, model_);
-      for (size_t column = 0; column < width_; ++column) keys_.push_back(chunk.columns[column][row]);
-      if (has_ids) first_keys_.resize(chunk.columns.front()[row] + 1, static_cast<uint32_t>(key_count_));
-      ++key_count_;
-    });
-    if (key_count_ * equations_.unknowns.size() >= UINT32_MAX - 1)
+    if (system_.first_terms.size() >= UINT32_MAX)
       throw Error(
           located_message(equations_.where, "error", "a recursive 'keep sum' has fewer than 2^32 totals"));
-    if (has_ids) first_keys_.push_back(static_cast<uint32_t>(key_count_));
+    if (!first_totals_.empty()) first_totals_.push_back(static_cast<uint32_t>(system_.first_terms.size()));
+    system_.first_terms.push_back(terms);
+    return starts;
   }
 
-  /// Each factor has terms of its own, so its key is among the keys.
-  [[nodiscard]] size_t find_key(const Chunk& chunk, size_t row, size_t first_column) {
-    for (size_t column = 0; column < width_; ++column) {
-      const ColumnLayout& own = columns_[first_column + column];
-      const Code code = chunk.columns[first_column + column][row];
-      sought_[column] = own.domain == columns_[column].domain
-                            ? code
-                            : environment_.encode(columns_[column], environment_.decode(own, code));
+  /// Unless the term belongs to the last one.
+  void add_total(const Chunk& chunk, size_t row, size_t term) {
+    const size_t total = system_.first_terms.size();
+    for (size_t column = 0; column < width_; ++column) names_.push_back(chunk.columns[column][row]);
+    names_.push_back(first_shapes_[shape_of(chunk.columns[width_][row]).unknown]);
+    if (term > 0 && std::equal(name_of(total - 1), name_of(total), name_of(total))) {
+      names_.resize(names_.size() - width_ - 1);
+      return;
     }
-    const bool is_listed = !first_keys_.empty() && sought_.front() + 1 < first_keys_.size();
-    size_t first = is_listed ? first_keys_[sought_.front()] : 0;
-    for (size_t count = (is_listed ? first_keys_[sought_.front() + 1] : key_count_) - first; count > 1;
-         count -= count / 2) {
-      if (!precedes(sought_.data(), keys_.data() + ((first + (count / 2)) * width_), width_))
-        first += count / 2;
-    }
-    return first;
+    system_.first_terms.push_back(term);
+    while (columns_.front().domain && !by_value_ && first_totals_.size() <= *name_of(total))
+      first_totals_.push_back(static_cast<uint32_t>(total));
   }
 
-  void read_terms(uint32_t unknown) {
-    const size_t last = columns_.size() - 1;
-    size_t next_key = 0;
-    for_each_term([&](const Chunk& chunk, size_t row) {
-      if (next_key == 0 || !has_key(chunk, row, next_key - 1)) {
-        system_.first_terms.push_back(system_.coefficients.size());
-        ++next_key;
+  /// Each factor has terms of its own, so the name is there.
+  [[nodiscard]] uint32_t find_total(const CodeRow& name) const {
+    const bool is_listed = !first_totals_.empty() && name.front() < first_totals_.size() - 1;
+    size_t first = is_listed ? first_totals_[name.front()] : SumSystem::kOne + 1;
+    size_t count = (is_listed ? first_totals_[name.front() + 1] : system_.first_terms.size() - 1) - first;
+    for (; count > 1; count -= count / 2) {
+      if (!precedes(name.data(), name_of(first + (count / 2)), name.size())) first += count / 2;
+    }
+    return static_cast<uint32_t>(first);
+  }
+
+  void read_terms(const Chunk& chunk, size_t first) {
+    environment_.cancellation.throw_if_requested();
+    const auto read_values = [&](size_t column, Word* values) {
+      for (size_t row = 0; row < chunk.count; ++row)
+        values[row] = environment_.decode(columns_[column], chunk.columns[column][row]);
+    };
+    read_values(columns_.size() - 1, system_.coefficients.data() + first);
+    if (equations_.divides) read_values(columns_.size() - 2, system_.divisors.data() + first);
+    CodeRow name(width_ + 1);
+    uint32_t* factors = system_.factors.data() + (first * equations_.factors);
+    for (size_t row = 0; row < chunk.count; ++row) {
+      const std::vector<uint32_t>& unknowns = shape_of(chunk.columns[width_][row]).factors;
+      size_t place = width_ + 1;
+      for (const uint32_t unknown : unknowns) {
+        for (size_t column = 0; column < width_; ++column, ++place) {
+          name[column] = chunk.columns[place][row];
+          if (columns_[place].domain != columns_[column].domain)
+            name[column] =
+                environment_.encode(columns_[column], environment_.decode(columns_[place], name[column]));
+        }
+        name.back() = first_shapes_[unknown];
+        *factors++ = find_total(name);
       }
-      const auto value = [&](size_t column) {
-        return environment_.decode(columns_[column], chunk.columns[column][row]);
-      };
-      const Equations::Shape& shape = equations_.shapes[value(width_)];
-      if (shape.unknown != unknown) return;
-      for (size_t factor = 0; factor < equations_.factors; ++factor) {
-        const size_t total = factor >= shape.factors.size()
-                                 ? SumSystem::kOne
-                                 : 1 + (shape.factors[factor] * key_count_) +
-                                       find_key(chunk, row, width_ + 1 + (factor * width_));
-        system_.factors.push_back(static_cast<uint32_t>(total));
-      }
-      system_.coefficients.push_back(value(last));
-      if (equations_.divides) system_.divisors.push_back(value(last - 1));
-    });
+      for (size_t lacking = unknowns.size(); lacking < equations_.factors; ++lacking)
+        *factors++ = SumSystem::kOne;
+    }
   }
 
   const Equations& equations_;
@@ -175,13 +184,11 @@ class TermReader {
   const std::vector<ColumnLayout>& columns_;
   size_t width_;
   bool by_value_;
-  RowSource rows_;
-  CodeRow model_;  ///< Any term, for the columns that mean nothing in the solution.
-  CodeRow sought_ = CodeRow(width_);
-  size_t key_count_ = 0;
-  CountedVector<Code> keys_{&environment_.memory};
-  CountedVector<uint32_t> first_keys_{
-      &environment_.memory};  ///< For each id of the first column, if it has ids.
+  std::vector<Code> first_shapes_;  ///< By unknown.
+  CodeRow model_;                   ///< Any term, for the columns that mean nothing in the solution.
+  CountedVector<Code> names_{&environment_.memory};
+  CountedVector<uint32_t> first_totals_{
+      &environment_.memory};  ///< By the id in the first column, if it has ids.
   SumSystem system_{environment_.memory};
 };
 

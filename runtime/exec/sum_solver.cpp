@@ -131,7 +131,7 @@ class SumSolver {
     return system_.kind == Kind::Float ? sum_of_floats(total) : sum_of_integers(total, too_large);
   }
 
-  void solve(Totals component) {
+  void solve(std::span<uint32_t> component) {
     environment_.cancellation.throw_if_requested();
     const uint32_t first = component.front();
     if (component.size() == 1 && std::ranges::count(factors_of(first), first) == 0) {
@@ -195,36 +195,60 @@ class SumSolver {
     bool never_shrinks = true;
   };
 
-  /// `changes` has those of the pass before, and gets its own.
-  Pass pass_in_place(Totals component, CountedVector<double>& changes) {
+  /// `changes` has those of the pass before, and gets its own. As many totals as `sums` holds are computed
+  /// side by side, from the same values, so that the result does not depend on the threads.
+  Pass pass_in_place(Totals component, CountedVector<double>& changes, CountedVector<double>& sums) {
+    constexpr size_t kTotalsPerThread = 128;
     environment_.cancellation.throw_if_requested();
     Pass pass;
     double product = 0;
     double square = 0;
-    for (size_t member = 0; member < component.size(); ++member) {
-      const double sum = linear_sum(component[member]);
-      if (!std::isfinite(sum)) throw SumFault{Cycle, component[member]};
-      const double change = sum - to_float(std::exchange(totals_[component[member]], from_float(sum)));
-      const double last = std::exchange(changes[member], change);
-      pass.unsettled += std::abs(change) > kSettled / 2 * std::abs(sum) ? 1 : 0;
-      pass.never_shrinks = pass.never_shrinks && last >= 0 && change >= last * (1 - 1e-9);
-      product += change * last;
-      square += last * last;
+    for (size_t first = 0; first < component.size(); first += sums.size()) {
+      const Totals stripe = component.subspan(first, std::min(sums.size(), component.size() - first));
+      if (stripe.size() == 1) {
+        sums.front() = linear_sum(stripe.front());
+      } else {
+        parallel_ranges(stripe.size(), kTotalsPerThread, [&](size_t begin, size_t end) {
+          for (size_t member = begin; member < end; ++member) sums[member] = linear_sum(stripe[member]);
+        });
+      }
+      for (size_t member = 0; member < stripe.size(); ++member) {
+        const double sum = sums[member];
+        if (!std::isfinite(sum)) throw SumFault{Cycle, stripe[member]};
+        const double change = sum - to_float(std::exchange(totals_[stripe[member]], from_float(sum)));
+        const double last = std::exchange(changes[first + member], change);
+        pass.unsettled += std::abs(change) > kSettled * std::abs(sum) ? 1 : 0;
+        pass.never_shrinks = pass.never_shrinks && last >= 0 && change >= last * (1 - 1e-9);
+        product += change * last;
+        square += last * last;
+      }
     }
     pass.never_shrinks = pass.never_shrinks && square > 0;
     pass.ratio = square > 0 ? product / square : 0;
     return pass;
   }
 
+  /// The order of the search lets a pass carry an amount along a whole path. In a large component with many
+  /// terms, paths are short, and it pays more to read them in the order of memory and on all threads.
+  [[nodiscard]] size_t order_for_passes(std::span<uint32_t> component) const {
+    constexpr size_t kStripes = 32;
+    size_t terms = 0;
+    for (const uint32_t total : component) terms += factors_of(total).size();
+    if (component.size() < 512 * kStripes || terms < 6 * component.size()) return 1;
+    std::ranges::sort(component);
+    return component.size() / kStripes;
+  }
+
   /// False if it has left off because few totals still change.
-  bool extrapolate(Totals component) {
+  bool extrapolate(std::span<uint32_t> component) {
     constexpr size_t kMostQuietPasses = 8;
     CountedVector<double> changes(component.size(), 0.0, &environment_.memory);
+    CountedVector<double> sums(order_for_passes(component), 0.0, &environment_.memory);
     size_t jumps_left = 100;  // Without jumps, the passes are sure to converge if anything does.
     size_t quiet_passes = 0;
     double last_ratio = 0;
     for (size_t round = 0; round < kMostRounds; ++round) {
-      const Pass pass = pass_in_place(component, changes);
+      const Pass pass = pass_in_place(component, changes, sums);
       if (pass.unsettled == 0) return true;
       if (pass.never_shrinks) break;
       quiet_passes = 8 * pass.unsettled < component.size() ? quiet_passes + 1 : 0;
@@ -262,6 +286,7 @@ class SumSolver {
       for (const uint32_t factor : factors_of(total)) readers_[next[factor]++] = total;
     }
     is_due_.resize(count_);
+    times_changed_.resize(count_);
   }
 
   /// In supersteps, each of which reads the totals of the last.
@@ -271,7 +296,6 @@ class SumSolver {
     CountedVector<std::pair<uint32_t, Word>> changed(&environment_.memory);
     for (size_t round = 0; !due.empty(); ++round) {
       environment_.cancellation.throw_if_requested();
-      if (round > kMostRounds + (2 * component.size())) throw SumFault{Cycle, due.front()};
       changed.clear();
       for (const uint32_t total : due) {
         is_due_[total] = 0;
@@ -281,6 +305,7 @@ class SumSolver {
       due.clear();
       for (const auto& [total, value] : changed) {
         totals_[total] = value;
+        if (++times_changed_[total] > kMostRounds + component.size()) throw SumFault{Cycle, total};
         for (size_t entry = first_readers_[total]; entry < first_readers_[total + 1]; ++entry) {
           const uint32_t reader = readers_[entry];
           if (component_of_[reader] == component_ && std::exchange(is_due_[reader], 1) == 0)
@@ -300,6 +325,7 @@ class SumSolver {
   CountedVector<size_t> first_readers_{&environment_.memory};
   CountedVector<uint32_t> readers_{&environment_.memory};
   CountedVector<uint8_t> is_due_{&environment_.memory};
+  CountedVector<uint32_t> times_changed_{&environment_.memory};
 };
 
 }  // namespace

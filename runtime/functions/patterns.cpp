@@ -19,7 +19,17 @@ constexpr size_t kMostCached = 4096;
 struct Compiled {
   std::unique_ptr<RE2> matcher;  ///< Null for a pattern that is malformed or has a fault.
   std::string fault;
+  /// For a pattern that is one class, as `[^0-9]` is, whether each byte is in it.
+  std::vector<uint8_t> members;
 };
+
+std::vector<uint8_t> members_of_class(std::string_view translated, const RE2& matcher) {
+  std::vector<uint8_t> members;
+  if (!translated.starts_with("([") || translated.find(']') != translated.size() - 2) return members;
+  for (int code = 0; code <= UINT8_MAX; ++code)
+    members.push_back(RE2::FullMatch(std::string(1, static_cast<char>(code)), matcher) ? 1 : 0);
+  return members;
+}
 
 Compiled compile(std::string_view pattern) {
   RE2::Options options;
@@ -28,8 +38,10 @@ Compiled compile(std::string_view pattern) {
   try {
     const std::optional<std::string> translated = to_re2(pattern);
     if (!translated) return {};
-    if (auto matcher = std::make_unique<RE2>(*translated, options); matcher->ok())
-      return {std::move(matcher)};
+    if (auto matcher = std::make_unique<RE2>(*translated, options); matcher->ok()) {
+      std::vector<uint8_t> members = members_of_class(*translated, *matcher);
+      return {std::move(matcher), "", std::move(members)};
+    }
     return {nullptr, "it is too large, or repeats a part more than 1000 times"};
   } catch (const Error& fault) {
     return {nullptr, fault.what()};
@@ -62,7 +74,7 @@ Patterns::Patterns(const ValuePool& pool) : pool_(pool), caches_(std::make_uniqu
 Patterns::~Patterns() = default;
 
 std::optional<Word> Patterns::matches(Word pattern, Word text) {
-  const auto& [matcher, fault] = caches_->local().find(pattern, pool_);
+  const auto& [matcher, fault, members] = caches_->local().find(pattern, pool_);
   if (!fault.empty()) return std::nullopt;
   if (!matcher) {
     caches_->local().malformed = pattern;
@@ -79,15 +91,23 @@ std::optional<bool> Patterns::finds(Word pattern, Word text) {
 }
 
 std::optional<std::string> Patterns::replaced(Word pattern, Word with, Word text) {
-  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
-  if (matcher == nullptr) return std::nullopt;
+  const auto& [matcher, fault, members] = caches_->local().find(pattern, pool_);
+  if (!matcher) return std::nullopt;
   const std::string_view subject = pool_.symbol(text);
+  const std::string_view replacement = pool_.symbol(with);
   std::string result;
+  if (!members.empty()) {
+    for (const char byte : subject) {
+      if (members[static_cast<uint8_t>(byte)] != 0) result += replacement;
+      if (members[static_cast<uint8_t>(byte)] == 0) result += byte;
+    }
+    return result;
+  }
   size_t copied = 0;
   re2::StringPiece found;
   for (size_t next = 0; next <= subject.size() && search(*matcher, subject, next, {&found, 1});) {
     const auto start = static_cast<size_t>(found.data() - subject.data());
-    result.append(subject.substr(copied, start - copied)).append(pool_.symbol(with));
+    result.append(subject.substr(copied, start - copied)).append(replacement);
     copied = start + found.size();
     next = found.empty() ? end_of_character(subject, copied) : copied;
   }

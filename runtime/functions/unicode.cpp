@@ -16,20 +16,28 @@ namespace {
 
 const uint8_t* bytes_of(std::string_view text) { return reinterpret_cast<const uint8_t*>(text.data()); }
 
-/// ASCII, which most text is, only needs the letters from `first` on flipped.
-std::string in_case(std::string_view text, decltype(u8_tolower) convert, char first) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) {
-    std::string converted(text);
-    for (char& byte : converted) {
-      if (byte >= first && byte <= first + ('z' - 'a')) byte ^= 'a' - 'A';
-    }
-    return converted;
-  }
+using Conversion = decltype(u8_tolower);
+
+std::string converted(std::string_view text, Conversion convert) {
   size_t length = 0;
-  const std::unique_ptr<uint8_t, decltype(&std::free)> converted(
+  const std::unique_ptr<uint8_t, decltype(&std::free)> bytes(
       convert(bytes_of(text), text.size(), nullptr, nullptr, nullptr, &length), std::free);
-  if (!converted) throw std::bad_alloc();
-  return {reinterpret_cast<const char*>(converted.get()), length};
+  if (!bytes) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(bytes.get()), length};
+}
+
+/// The library is slow, so it gets only what is not ASCII. There, the letters from `first` on are flipped.
+std::string in_case(std::string_view text, Conversion convert, char first) {
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  std::string result;
+  result.reserve(text.size());
+  for (const char* at = text.begin(); at != text.end();) {
+    for (; at != text.end() && is_ascii(*at); ++at)
+      result += static_cast<char>(*at >= first && *at <= first + ('z' - 'a') ? *at ^ ('a' - 'A') : *at);
+    const char* const start = std::exchange(at, std::find_if(at, text.end(), is_ascii));
+    if (start != at) result += converted({start, at}, convert);
+  }
+  return result;
 }
 
 bool is_white_space(std::string_view character) {
@@ -40,7 +48,12 @@ bool is_white_space(std::string_view character) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) { return in_case(text, u8_tolower, 'A'); }
+/// Only a sigma depends on its neighbours.
+std::string lower_case(std::string_view text) {
+  return text.find("Σ") == std::string_view::npos ? in_case(text, u8_tolower, 'A')
+                                                  : converted(text, u8_tolower);
+}
+
 std::string upper_case(std::string_view text) { return in_case(text, u8_toupper, 'a'); }
 
 std::string_view trimmed(std::string_view text) {

@@ -25,6 +25,8 @@ TEST_CASE("a pattern replaces each match and extracts the first group") {
     return patterns.replaced(pool.intern_symbol(pattern), pool.intern_symbol(with), pool.intern_symbol(text));
   };
   CHECK(replaced("[^0-9]", "", "+1 (555)") == "1555");
+  CHECK(replaced("\\s", "__", "a b") == "a__b");
+  CHECK(replaced("[a][b]", "", "abba") == "ba");
   CHECK(replaced("b*", "-", "abé") == "-a--é-");
   CHECK(replaced("^a", "$1\\0", "aa") == "$1\\0a");
   CHECK(replaced("<.+?>", "", "<b>x</b>") == "x");
