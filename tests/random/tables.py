@@ -60,16 +60,18 @@ def best_walks(b: Builder) -> None:
     more = len(best.sorts) - 2
     b.rule(best("x", b.constant(SMALL), *["x"] * more), sources(b, "x"))
     source = best("x", "c", *["_"] * more)
+    group = [best]
     if b.chance(0.35):
         middle = b.declare("middle", [b.vertex, SMALL], b.pick("", "keep min(c1)", f"keep {several(b)}(c1)"))
         b.rule(middle("x", "c"), source)
         source = middle("x", "c")
-        consume(b, middle)
+        group.append(middle)
     cost = b.pick("c + w", "c + w", "c - 1", "w - c", "(c + w) % 7")
     second = [best("y", "d", *["_"] * more), f"d {b.pick('<', '!=', '>=')} c"] * b.chance(0.15)
     b.rule(best("y", cost, *["x"] * more), source, graph(b, SMALL)("x", "y", "w"), f"abs({cost}) < 25", *second,
            *narrowing(b, x=b.vertex, c=SMALL))
-    consume(b, best)
+    for relation in group:
+        consume(b, relation)
 
 
 def roll_up(b: Builder) -> None:
@@ -82,19 +84,21 @@ def roll_up(b: Builder) -> None:
     if b.chance(0.2):
         give_distinct_rows(b, total, random_rows(b, total.sorts, 0.3))
     source = total(*s, "x", "c", *["n"] * counts)
+    group = [total]
     if b.chance(0.35):
         qualifier = b.pick("keep sum(c0)", "keep sum(c0)", "", "keep max(c0)", "keep 2 min(c0)")
         middle = b.declare("middle", [SMALL, *carried, b.vertex, *[total.sorts[-1]] * counts], qualifier)
         b.rule(middle("c", *s, "x", *["n"] * counts), source)
         source = middle("c", *s, "x", *["n"] * counts)
-        consume(b, middle)
+        group.append(middle)
     for _ in range(b.pick(1, 1, 2)):
         value, *more = b.pick(["c"], ["c"], ["c * w"], ["c + w"], ["w - c"], ["c * w / 3"], ["-(c - 1) * w"], ["1"],
                               ["m", "m = c * 2 + k", "k = range(0, 2)"], ["c % 5"], ["min(c, w)"], ["w", "c > 1"],
                               ["c * d", "z < y", graph(b)("z", "y"), total(*s, "z", "d", *["_"] * counts)])
         b.rule(total(*s, "y", value, *[b.pick("n", "n + 1")] * counts), source, graph(b, SMALL)("x", "y", "w"),
                "x < y", *more, *narrowing(b, x=b.vertex, y=b.vertex))
-    consume(b, total)
+    for relation in group:
+        consume(b, relation)
 
 
 def damped_cycles(b: Builder) -> None:
