@@ -80,6 +80,9 @@ class DomainInference {
         own.keyed |= column == equations->key_width;
         encoded &= column + 1 < layouts.size();
       }
+      // The numbers of lines are made only when rows are seeded, too late for a dictionary.
+      if (const std::optional<RelationId> declared = program_.relations[relation].takes_base_of)
+        encoded &= column < program_.relations[*declared].schema.columns.size();
       if (old != held.end()) {
         const std::vector<ColumnLayout>& before = old->second.columns;
         if (column < before.size() && before[column].type == layouts[column].type)

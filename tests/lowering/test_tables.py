@@ -50,6 +50,17 @@ class DerivationsTest(TablesTest):
                 "alternative 2", "be 1", "fact 2", "hidden 2", "inline 1", "line 3", "or 1", "product 4", "range 3",
                 "to 2"])
 
+    def test_facts_that_come_later(self) -> None:
+        answers = self.gyre("repl", piped="""
+            .decl edge(from: unsigned, to: unsigned)
+            .decl n(at: unsigned, ways: number) keep sum(ways)
+            n(1, 5). n(y, m) :- n(x, m), edge(x, y), edge(_, x).
+            ?- n(1, m).
+            n(2, 1).
+            ?- n(2, m).
+            """).stdout
+        self.assertEqual(answers.split(), ["5", "1"])
+
     def test_states_of_a_block(self) -> None:
         program = """
             .decl a, b(key: number, total: number) keep sum(total)
