@@ -23,6 +23,7 @@ bool Keys::is_determined(const Atom& atom, const VariableSet& known) const {
     }
     return true;
   }
+  if (atom.relation.index >= inferred_.size()) return false;  // It has been added since.
   return inferred_[atom.relation].single_row ||
          std::ranges::any_of(inferred_[atom.relation].columns, is_known);
 }
@@ -46,6 +47,7 @@ void Keys::infer(const Group& group) {
   const Relation& declared = rewritten_.program.relations[relation];
   inferred_[relation] = {};
   if (group.recursive || group.rules.size() != 1 || declared.keep || !declared.choice_domains.empty()) return;
+  if (!declared.summed.empty()) return;
   const Rule& rule = group.rules.front();
   if (rewritten_.has_base_rows(relation) || is_impure(rule) || calls_functor(rule)) return;
   // It has the rows of several partitions or units.

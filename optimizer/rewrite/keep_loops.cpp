@@ -12,17 +12,6 @@ namespace {
 using namespace logical;
 using enum Operation;
 
-RelationId add_like(RelationId relation, const std::string& role, Rewritten& rewritten) {
-  return rewritten.add_relation(role + " " + rewritten.name_of(relation), relation,
-                                rewritten.program.relations[relation].schema.columns);
-}
-
-Rule copying(RelationId head, RelationId source, const Program& program) {
-  Rule rule = rule_of_variables(program, head);
-  rule.body = {atom_like_head(rule, source)};
-  return rule;
-}
-
 Expression real(double value, SourceSpan span) { return {Constant{from_float(value)}, kFloatType, span}; }
 
 void require(Rule& rule, Expression left, Comparator comparator, Expression right) {

@@ -68,6 +68,17 @@ Rule adding_rule(RelationId relation, RelationId terms, const Program& program) 
 
 Terms terms_of(const Rule& rule) { return std::get<Atom>(atom_like_head(rule, rule.head).node).terms; }
 
+RelationId add_like(RelationId relation, const std::string& role, Rewritten& rewritten) {
+  return rewritten.add_relation(role + " " + rewritten.name_of(relation), relation,
+                                rewritten.program.relations[relation].schema.columns);
+}
+
+Rule copying(RelationId head, RelationId source, const Program& program) {
+  Rule rule = rule_of_variables(program, head);
+  rule.body = {atom_like_head(rule, source)};
+  return rule;
+}
+
 Columns SharedColumns::place(const std::vector<TypeId>& types) {
   Columns places;
   for (const TypeId type : types) {

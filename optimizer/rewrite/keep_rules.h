@@ -11,6 +11,12 @@ using Expressions = std::vector<logical::Expression>;
 /// The head's arguments, which must be variables.
 Terms terms_of(const logical::Rule& rule);
 
+/// A helper with the relation's columns.
+RelationId add_like(RelationId relation, const std::string& role, Rewritten& rewritten);
+
+/// `head(x, y) :- source(x, y).`
+logical::Rule copying(RelationId head, RelationId source, const logical::Program& program);
+
 /// The items whose places are not among `columns`.
 template <class Item>
 std::vector<Item> without(const std::vector<Item>& items, const Columns& columns) {

@@ -3,6 +3,7 @@
 #include "optimizer/plan/usage.h"
 #include "optimizer/rewrite/keep_loops.h"
 #include "optimizer/rewrite/sum_equations.h"
+#include "optimizer/rewrite/sum_order.h"
 #include "optimizer/rewrite/summed_inputs.h"
 #include "runtime/base/error.h"
 
@@ -98,8 +99,10 @@ class KeepLowering {
       if (!is_ordinary(rewritten_, relation))
         refuse(relation, "has a relation with 'eqrel', 'choice-domain', '.limitsize' or a subsumption");
     }
-    return has_sum ? recomputing_loop(std::move(group), rewritten_, keys_)
-                   : merging_loop(std::move(group), rewritten_);
+    if (!has_sum) return merging_loop(std::move(group), rewritten_);
+    std::vector<Stratum> strata = sum_in_order(group, rewritten_, keys_);
+    std::ranges::move(recomputing_loop(std::move(group), rewritten_, keys_), std::back_inserter(strata));
+    return strata;
   }
 
   [[noreturn]] void refuse(RelationId relation, const std::string& cause) const {

@@ -1,80 +1,31 @@
 #include "optimizer/rewrite/sum_equations.h"
 
 #include "optimizer/rewrite/polynomial.h"
+#include "optimizer/rewrite/sum_skeletons.h"
 
 namespace gyre {
 namespace {
 
 using namespace logical;
 
-/// A summed column at one key.
-struct Total {
-  RelationId relation;
-  uint32_t column = 0;
-  Expressions key;
-};
+/// By summed column of the head.
+using HeadPolynomials = std::map<uint32_t, Polynomial>;
 
-/// A rule, with the totals taken out of it.
-struct Skeleton {
-  Rule rule;      ///< With all columns named.
-  Rule for_keys;  ///< Its atoms of the group, and its head, have only their keys.
-  std::map<VariableId, Total> reads;
-  std::map<uint32_t, Polynomial> writes;  ///< By column.
-};
-
-/// Drops the equalities that compute further variables from the known ones, and makes those known.
-void take_definitions(std::vector<Literal>& body, Polynomials& known) {
-  const auto defines = [&](const Expression& side, const Expression& value) {
-    const VariableId* variable = as_variable(side);
-    if (variable == nullptr || known.contains(*variable)) return false;
-    std::optional<Polynomial> terms = as_polynomial(value, known);
-    if (!terms || std::ranges::all_of(*terms, [](const Monomial& term) { return term.factors.empty(); }))
-      return false;
-    known.emplace(*variable, std::move(*terms));
-    return true;
-  };
-  const auto is_definition = [&](const Literal& literal) {
-    const Comparison* equality = as_equality(literal);
-    return equality != nullptr &&
-           (defines(equality->left, equality->right) || defines(equality->right, equality->left));
-  };
-  while (std::erase_if(body, is_definition) > 0) {
-  }
-}
-
-std::optional<Skeleton> skeleton_of(Rule rule, const Group& group, const Program& program) {
-  name_all_columns(rule, program);
-  Skeleton skeleton{rule, rule};
+std::optional<HeadPolynomials> polynomials_of(const Skeleton& skeleton, const Program& program) {
   Polynomials known;
-  for (Literal& literal : skeleton.for_keys.body) {
-    auto* atom = std::get_if<Atom>(&literal.node);
-    if (atom == nullptr || !has(group.relations, atom->relation)) continue;
-    const Relation& read = program.relations[atom->relation];
-    Expressions row;
-    for (const Term& term : atom->terms) {
-      row.push_back({{}, read.schema.columns[row.size()].type, literal.span});
-      if (const VariableId* variable = as_variable(term)) row.back().node = *variable;
-      if (const auto* constant = std::get_if<Constant>(&term)) row.back().node = *constant;
-    }
-    for (const uint32_t column : read.summed) {
-      const VariableId* total = as_variable(row[column]);
-      if (total == nullptr || !known.emplace(*total, Polynomial{{{*total}}}).second) return std::nullopt;
-      skeleton.reads[*total] = {atom->relation, column, without(row, read.summed)};
-    }
-    atom->terms = without(atom->terms, read.summed);
-  }
-  take_definitions(skeleton.for_keys.body, known);
-  const Columns& summed = program.relations[rule.head].summed;
-  for (const uint32_t column : summed) {
-    std::optional<Polynomial> terms = as_polynomial(rule.arguments[column], known);
+  for (const auto& [variable, total] : skeleton.reads) known[variable] = {{{variable}}};
+  for (const auto& [variable, value] : skeleton.definitions) {
+    std::optional<Polynomial> terms = as_polynomial(value, known);
     if (!terms) return std::nullopt;
-    skeleton.writes[column] = std::move(*terms);
+    known[variable] = std::move(*terms);
   }
-  skeleton.for_keys.arguments = without(rule.arguments, summed);
-  const IdVector<VariableId, uint32_t> uses = count_occurrences(skeleton.for_keys);
-  if (std::ranges::any_of(known, [&](const auto& total) { return uses[total.first] > 0; }))
-    return std::nullopt;
-  return skeleton;
+  HeadPolynomials head;
+  for (const uint32_t column : program.relations[skeleton.rule.head].summed) {
+    std::optional<Polynomial> terms = as_polynomial(skeleton.rule.arguments[column], known);
+    if (!terms) return std::nullopt;
+    head[column] = std::move(*terms);
+  }
+  return head;
 }
 
 /// The equations for a group's summed columns of one type. No polynomial mixes types.
@@ -83,12 +34,12 @@ class EquationsBuilder {
   EquationsBuilder(Rewritten& rewritten, TypeId type)
       : rewritten_(rewritten), program_(rewritten.program), type_(type) {}
 
-  void add_terms(const Skeleton& skeleton, uint32_t column, const Keys& keys) {
+  void add_terms(const Skeleton& skeleton, uint32_t column, const Polynomial& value, const Keys& keys) {
     const Rule& rule = skeleton.for_keys;
     VariableSet totals;
     for (const auto& [variable, total] : skeleton.reads) totals.insert(variable);
     const Expression one{Constant{type_ == kFloatType ? from_float(1) : 1}, type_, rule.span};
-    for (const Monomial& monomial : skeleton.writes.at(column)) {
+    for (const Monomial& monomial : value) {
       TermRule term{rule, {}, {}, monomial.divisor.value_or(one), monomial.coefficient.value_or(one)};
       Equations::Shape shape{unknown_for({skeleton.rule.head, column, rule.arguments})};
       Expressions shown = rule.arguments;
@@ -192,46 +143,25 @@ class EquationsBuilder {
   std::multimap<uint32_t, TermRule> terms_;
 };
 
-/// Makes the skeletons read new relations of keys, and returns the recursion of those.
-Group derive_keys(const Group& group, std::vector<Skeleton>& skeletons, Rewritten& rewritten) {
-  Group keys{.recursive = true};
-  std::map<RelationId, RelationId> keys_of;
-  for (const RelationId relation : group.relations) {
-    const Relation& declared = rewritten.program.relations[relation];
-    keys.relations.push_back(rewritten.add_relation("keys of " + declared.schema.name, relation,
-                                                    without(declared.schema.columns, declared.summed)));
-    keys_of[relation] = keys.relations.back();
-  }
-  for (Skeleton& skeleton : skeletons) {
-    for_each_atom(skeleton.for_keys, [&](Atom& atom, bool) {
-      if (keys_of.contains(atom.relation)) atom.relation = keys_of[atom.relation];
-    });
-    skeleton.for_keys.head = keys_of[skeleton.rule.head];
-    keys.rules.push_back(skeleton.for_keys);
-  }
-  return keys;
-}
-
 }  // namespace
 
 std::optional<std::vector<Group>> as_equations(const Group& group, Rewritten& rewritten, const Keys& keys) {
   Program& program = rewritten.program;
-  for (const RelationId relation : group.relations) {
-    if (program.relations[relation].summed.empty() || program.relations[relation].size_limit)
-      return std::nullopt;
+  std::optional<std::vector<Skeleton>> skeletons = skeletons_of(group, program);
+  if (!skeletons) return std::nullopt;
+  std::vector<HeadPolynomials> heads;
+  for (const Skeleton& skeleton : *skeletons) {
+    std::optional<HeadPolynomials> head = polynomials_of(skeleton, program);
+    if (!head) return std::nullopt;
+    heads.push_back(std::move(*head));
   }
-  std::vector<Skeleton> skeletons;
-  for (const Rule& rule : group.rules) {
-    std::optional<Skeleton> skeleton = skeleton_of(rule, group, program);
-    if (!skeleton) return std::nullopt;
-    skeletons.push_back(std::move(*skeleton));
-  }
-  std::vector<Group> groups{derive_keys(group, skeletons, rewritten)};
+  std::vector<Group> groups{derive_keys(group, *skeletons, rewritten)};
   std::map<TypeId, EquationsBuilder> builders;
-  for (const Skeleton& skeleton : skeletons) {
-    for (const uint32_t column : program.relations[skeleton.rule.head].summed) {
+  for (size_t rule = 0; rule < heads.size(); ++rule) {
+    const Skeleton& skeleton = (*skeletons)[rule];
+    for (const auto& [column, value] : heads[rule]) {
       const TypeId type = skeleton.rule.arguments[column].type;
-      builders.try_emplace(type, rewritten, type).first->second.add_terms(skeleton, column, keys);
+      builders.try_emplace(type, rewritten, type).first->second.add_terms(skeleton, column, value, keys);
     }
   }
   for (auto& [type, builder] : builders) groups.push_back(builder.finish(group.relations.front()));

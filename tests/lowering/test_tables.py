@@ -1,4 +1,6 @@
 """`keep sum`, `keep N`, missing values and repeated rows, against answers that are known."""
+import json
+
 from tests.cli.workspace import WorkspaceTest
 
 SALES = ".decl sale(customer: symbol, amount: number) {}\n.decl total(amount: number) {}\n.output total\n"
@@ -49,6 +51,14 @@ class DerivationsTest(TablesTest):
             self.assertEqual(self.rows(program, "n", *options), [
                 "alternative 2", "be 1", "fact 2", "hidden 2", "inline 1", "line 3", "or 1", "product 4", "range 3",
                 "to 2"])
+
+    def test_equal_totals_of_different_terms(self) -> None:
+        self.assertEqual(self.rows("""
+            .decl n(x: number) n(1). n(2). n(4). n(6). n(7).
+            .decl part(x: number, group: number) part(x, x / 5) :- n(x), x != 6.
+            .decl size(group: number, total: number) keep sum(total) size(g, x) :- part(x, g).
+            .decl all(total: number) keep sum(total) all(t) :- size(_, t).
+            .output all""", "all"), ["14"])
 
     def test_facts_that_come_later(self) -> None:
         answers = self.gyre("repl", piped="""
@@ -104,6 +114,18 @@ class CyclesTest(TablesTest):
         self.write_edges([(v, (v + 1) % 20_000, 0.5 if v == 0 else 1) for v in range(20_000)])
         rows = self.rows(WALK.format("float", "m * w"), "mass")
         self.assertEqual({round(float(row.split()[1]), 9) for row in rows[1:]}, {1})
+
+    def test_deep_sums_take_linear_work(self) -> None:
+        """Each vertex is reached by paths of very many lengths."""
+        for value in ("m * w", "round(m * w, 3)"):
+            work = []
+            for depth in (200, 2000):
+                self.write_edges([(v, v + step, 0.5) for v in range(depth) for step in (1, 2)])
+                rows = self.rows(WALK.format("float", value), "mass", "--profile", "profile.json")
+                self.assertAlmostEqual(float(rows[depth].split()[1]), 2 / 3, places=2)
+                rules = json.loads(self.read("profile.json"))["rules"]
+                work.append(sum(plan["rounds"] for rule in rules for plan in rule["plans"]))
+            self.assertLess(work[1], 15 * work[0], value)
 
     def test_overflow_without_a_cycle(self) -> None:
         self.write_edges([(v, v + 1, 2) for v in range(70)])
