@@ -10,7 +10,9 @@ dependencies:
   - cxx-compiler
   - cmake>=3.25
   - ninja
+  - pip
   - pkg-config
+  - scikit-build-core>=1.0
   # Libraries
   - cli11
   - expat
@@ -20,7 +22,9 @@ dependencies:
   - libedit
   - libffi
   - libhwy
+  - libparquet>=21
   - libsqlite
+  - libunistring
   - libxml2-devel
   - llvmdev=19.1
   - nlohmann_json

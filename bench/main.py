@@ -24,6 +24,7 @@ PATH_OPTIONS = {
     "souffle": ("BIN", "the souffle program"),
     "souffle-programs": ("DIR", "analyses that Soufflé has compiled already, named doop-micro, doop-insensitive, "
                                 "doop-2-object, cclyzer and gigahorse"),
+    "peers-python": ("BIN", "a Python that has duckdb, igraph and numpy, as from conda-forge"),
     "doop": ("DIR", "a checkout of Doop"),
     "cclyzer": ("DIR", "a checkout of cclyzer++"),
     "gigahorse": ("DIR", "a checkout of Gigahorse, with its souffle-addon"),

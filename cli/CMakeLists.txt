@@ -1,13 +1,22 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(command_line|machine_memory).cpp$")
 add_executable(gyre ${sources})
+
+# The Python package's library takes the same options.
+add_library(gyre_options STATIC command_line.cpp machine_memory.cpp)
+target_compile_definitions(gyre_options PRIVATE GYRE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gyre_options PUBLIC gyre_driver gyre_launch gyre_report PRIVATE gyre_reading CLI11::CLI11)
+
 string(LENGTH "${GYRE_SANITIZE}" sanitized)
 target_compile_definitions(gyre PRIVATE GYRE_VERSION="${PROJECT_VERSION}"
                                         GYRE_SANITIZED=$<IF:$<BOOL:${sanitized}>,true,false>)
-target_link_libraries(gyre PRIVATE gyre_driver gyre_farm gyre_launch gyre_reading gyre_repl gyre_report
-                                   gyre_system CLI11::CLI11)
-add_dependencies(gyre gyre_runtime)
+target_link_libraries(gyre PRIVATE gyre_driver gyre_farm gyre_options gyre_repl gyre_system)
+add_dependencies(gyre gyre_python gyre_runtime)
+if(TARGET gyre_arrow)
+  add_dependencies(gyre gyre_arrow)
+endif()
 if(TARGET gyre_mpi)
   add_dependencies(gyre gyre_mpi gyre_loopback gyre_signing)
 endif()

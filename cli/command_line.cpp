@@ -116,7 +116,8 @@ void add_thread_option(CLI::App& app, RawOptions& raw) {
 
 void add_engine_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
   add_thread_option(app, raw);
-  app.add_option("--iteration", raw.iteration, "Force how recursion runs")
+  app.add_option("--iteration", raw.iteration,
+                 "Force how recursion runs, and whether .iterate blocks follow their changes")
       ->check(CLI::IsMember({"bulk", "incremental", "microstep"}));
   app.add_option("--overflow", raw.overflow, "What an overflow of a number does (default: stop)")
       ->check(CLI::IsMember({"stop", "wrap"}));
@@ -279,7 +280,8 @@ void interpret(RawOptions& raw, CommandLine& line) {
 
 }  // namespace
 
-std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
+std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments, std::ostream& out,
+                                                         std::ostream& errors) {
   CommandLine line;
   RawOptions raw;
   CLI::App app("Gyre compiles Datalog programs to parallel native code, and runs them.", "gyre");
@@ -314,6 +316,10 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   add_run_options(repl, line, raw);
   repl.get_option("PROGRAM.dl")->required(false);
   for (const char* of_one_run : {"--profile", "--timeout"}) repl.remove_option(repl.get_option(of_one_run));
+  CLI::App& live = add_command("live", CommandLine::Command::Live,
+                               "Keep the outputs current as standard input adds and removes rows");
+  add_run_options(live, line, raw);
+  live.get_option("--output-dir")->description("Also write the last results here, at the end");
 
   add_farm_options(
       add_command("farm", CommandLine::Command::Farm, "Spread independent units of work over workers"), line,
@@ -329,9 +335,10 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments) {
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
+    line.names_outputs = live.count("--output-dir") + live.count("--output") > 0;
     interpret(raw, line);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? Success : WrongUsage;
+    return app.exit(error, out, errors) == 0 ? Success : WrongUsage;
   }
   return line;
 }

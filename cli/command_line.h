@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <variant>
 
 #include "compiler/driver/compile.h"
@@ -20,7 +21,7 @@ struct FarmOptions {
 };
 
 struct CommandLine {
-  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl, Farm, Worker };
+  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl, Live, Farm, Worker };
 
   Command command = Command::Run;
   std::string program;
@@ -33,6 +34,7 @@ struct CommandLine {
   bool trusts_network = false;
   bool opens_ports = false;
   bool limits_memory = false;  ///< The memory limit is the user's, and not the machine's.
+  bool names_outputs = false;  ///< With -D or --output.
   std::string profile;
   std::optional<double> timeout;  ///< Seconds.
   bool verbose = false;
@@ -40,6 +42,7 @@ struct CommandLine {
 };
 
 /// After printing help, the version or a usage error, gives the status to exit with.
-std::variant<CommandLine, ExitStatus> parse_command_line(std::vector<std::string> arguments);
+std::variant<CommandLine, ExitStatus> parse_command_line(std::vector<std::string> arguments,
+                                                         std::ostream& out, std::ostream& errors);
 
 }  // namespace gyre::cli

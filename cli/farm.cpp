@@ -4,10 +4,10 @@
 
 #include "cli/farm_python.h"
 #include "cli/signals.h"
-#include "compiler/driver/installation.h"
 #include "compiler/farm/job.h"
 #include "launch/hosts.h"
 #include "runtime/system/control_groups.h"
+#include "runtime/system/installation.h"
 
 namespace gyre::cli {
 namespace {

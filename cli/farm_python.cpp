@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "compiler/driver/installation.h"
+#include "runtime/system/installation.h"
 
 namespace gyre::cli {
 namespace {

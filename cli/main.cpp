@@ -5,14 +5,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 
 #include "cli/cluster.h"
 #include "cli/command_line.h"
 #include "cli/farm.h"
+#include "cli/live.h"
+#include "cli/profile_file.h"
 #include "cli/repl/repl.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
-#include "compiler/report/profile_page.h"
 #include "launch/launcher.h"
 #include "runtime/io/output_file.h"
 #include "runtime/system/control_groups.h"
@@ -67,10 +69,8 @@ void check_profile_is_writable(const CommandLine& line) {
 
 std::string profile_text(const CommandLine& line, Invocation& invocation, const Profile& profile,
                          std::string_view stopped = {}) {
-  const Schedule& schedule = invocation.plan().schedule;
-  const size_t peak = invocation.database().memory().peak();
-  return line.profile.ends_with(".html") ? profile_page(line.program, schedule, profile, peak, stopped)
-                                         : profile_json(schedule, profile, peak, stopped);
+  return profile_file(line, invocation.plan().schedule, profile, invocation.database().memory().peak(),
+                      stopped);
 }
 
 /// The run's own message and status stand, whatever happens here. Nothing could end the wait for a pipe's
@@ -153,13 +153,14 @@ ExitStatus execute(const CommandLine& line) {
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
   return tbb::task_arena(threads).execute([&] {
     if (line.command == CommandLine::Command::Farm) return run_farm(line);
+    if (line.command == CommandLine::Command::Live) return run_live(line);
     return line.command == CommandLine::Command::Compile ? compile(line) : run(line);
   });
 }
 
 ExitStatus start(std::vector<std::string> arguments) {
   const std::optional<launch::Launch> launched = launch::unwrap_arguments(arguments);
-  std::variant<CommandLine, ExitStatus> parsed = parse_command_line(arguments);
+  std::variant<CommandLine, ExitStatus> parsed = parse_command_line(arguments, std::cout, std::cerr);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   auto& line = std::get<CommandLine>(parsed);
   if (line.command != CommandLine::Command::Run) return execute(line);

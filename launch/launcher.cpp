@@ -8,9 +8,9 @@
 #include <sstream>
 
 #include "compiler/driver/delivery.h"
-#include "compiler/driver/installation.h"
 #include "launch/mpirun.h"
 #include "launch/network.h"
+#include "runtime/system/installation.h"
 
 namespace gyre::launch {
 namespace {

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "cli/reading/reading_options.h"
+#include "compiler/driver/session_tokens.h"
 #include "compiler/report/explain.h"
 #include "compiler/syntax/diagnostics.h"
 #include "compiler/syntax/statements.h"
@@ -41,18 +42,20 @@ std::string path_in(std::string_view text) {
   return path.starts_with("~/") && home != nullptr ? home + path.substr(1) : path;
 }
 
-/// The one statement in `text`, whose last dot may be left out.
-std::string statement_in(const std::string& text) {
-  SplitText split = split_statements(text);
-  if (!split.incomplete.empty()) split = split_statements(text + " .");
-  if (split.statements.size() != 1 || !split.incomplete.empty()) throw WrongOperands();
-  return split.statements.front();
+/// The last dot may be left out.
+std::vector<std::string> statements_in(const std::string& text) {
+  std::vector<std::string> statements = finished_statements(text);
+  if (statements.empty()) throw WrongOperands();
+  return statements;
 }
 
-/// The `?-` may be left out too.
-std::string query_in(std::string_view text) {
-  return statement_in((text.starts_with(kQueryRelation) ? "" : "?- ") + std::string(text));
+std::string statement_in(const std::string& text) {
+  const std::vector<std::string> statements = statements_in(text);
+  if (statements.size() != 1) throw WrongOperands();
+  return statements.front();
 }
+
+std::string query_in(std::string_view text) { return statement_in(as_query(text)); }
 
 int count_in(std::string_view text, std::string_view name, int most) {
   int count = 0;
@@ -85,7 +88,10 @@ std::span<const Interpreter::Command> Interpreter::commands() {
        &Self::output},
       {":relations", "", "List the relations", None, &Self::relations},
       {":rules", "[RELATION]", "List the rules, or those that mention a relation", Text, &Self::rules},
-      {":retract", "STATEMENT", "Take back a fact, a rule or a declaration", Text, &Self::retract},
+      {":retract", "STATEMENT", "Take back a fact, a row of an input, a rule or a declaration", Text,
+       &Self::retract},
+      {":replace", "RULE...", "Put these in place of all rules of their relations", Text, &Self::replace},
+      {":undo", "", "Take back the last change", None, &Self::undo},
       {":set", "[NAME VALUE]", "Set a parameter, 'threads' or 'rows'; or list them", Setting, &Self::set},
       {":explain", "[QUERY]", "Show the plan of the query, or of the program", Text, &Self::explain},
       {":profile", "[QUERY]", "Show where the time of this or the last query went", Text, &Self::profile},
@@ -164,6 +170,10 @@ void Interpreter::reload(std::string_view /*operands*/) { session_.reload(); }
 void Interpreter::retract(std::string_view operands) {
   session_.retract(statement_in(std::string(operands)));
 }
+void Interpreter::replace(std::string_view operands) {
+  session_.replace(statements_in(std::string(operands)));
+}
+void Interpreter::undo(std::string_view /*operands*/) { session_.undo(); }
 void Interpreter::quit(std::string_view /*operands*/) { has_quit_ = true; }
 
 void Interpreter::input(std::string_view operands) {
@@ -193,7 +203,7 @@ void Interpreter::output(std::string_view operands) {
 
 void Interpreter::relations(std::string_view /*operands*/) {
   for (const logical::Relation* relation : session_.relations())
-    print(declaration_text(*relation, session_.program().types) + '\n');
+    print(declaration_text(*relation, session_.program()) + '\n');
 }
 
 void Interpreter::rules(std::string_view operands) {
@@ -231,7 +241,10 @@ void Interpreter::explain(std::string_view operands) {
 }
 
 void Interpreter::profile(std::string_view operands) {
-  if (!operands.empty()) statement(query_in(operands));
+  if (!operands.empty()) {
+    session_.profile_next();
+    statement(query_in(operands));
+  }
   if (session_.last_plan() == nullptr) throw Error("error: nothing has been evaluated yet");
   print(profile_text(session_.last_plan()->schedule, session_.last_profile(), palette_));
 }
@@ -256,7 +269,9 @@ void Interpreter::save(std::string_view operands) {
 }
 
 void Interpreter::help(std::string_view /*operands*/) {
-  print("Type declarations, facts, rules and blocks as in a program. Ask with:  ?- path(1, x), x > 3.\n\n");
+  print(
+      "Type declarations, facts, rules and blocks as in a program. Ask with:  ?- path(1, x), x > 3.\n"
+      "A query may end with:  order by x desc limit 10.\n\n");
   for (const Command& known : commands())
     print(fmt::format("{:<27}{}\n", fmt::format("{} {}", known.name, known.usage), known.help));
 }

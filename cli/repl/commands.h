@@ -47,6 +47,8 @@ class Interpreter {
   void relations(std::string_view operands);
   void rules(std::string_view operands);
   void retract(std::string_view operands);
+  void replace(std::string_view operands);
+  void undo(std::string_view operands);
   void set(std::string_view operands);
   void explain(std::string_view operands);
   void profile(std::string_view operands);

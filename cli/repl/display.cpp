@@ -8,6 +8,8 @@
 
 #include "compiler/report/profile.h"
 #include "compiler/syntax/diagnostics.h"
+#include "optimizer/plan/program_text.h"
+#include "runtime/base/optional.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
 
@@ -30,6 +32,7 @@ size_t width_of(const std::string& text) {
 
 /// Text that would be invisible or would steer the terminal is quoted.
 std::string cell_text(Word value, TypeId type, const io::Context& context) {
+  if (value == kNil && is_optional(context.types[type])) return "";
   std::string text;
   append_value(text, value, type, context.types, context.pool);
   const bool is_plain =
@@ -55,10 +58,11 @@ std::vector<Cells> rows_of(const Session::Answer& answer) {
 
 /// Numbers go to the right.
 std::string aligned(const Cells& cells, const std::vector<size_t>& widths, const Session::Answer& answer) {
+  const TypeTable& types = answer.context.types;
   std::string line;
   for (size_t column = 0; column < cells.size(); ++column) {
     const std::string padding(widths[column] - width_of(cells[column]), ' ');
-    const bool to_right = is_numeric(answer.context.types[answer.schema.columns[column].type].kind);
+    const bool to_right = is_numeric(types[present_type(answer.schema.columns[column].type, types)].kind);
     line += (column == 0 ? "" : "  ") + (to_right ? padding + cells[column] : cells[column] + padding);
   }
   return line.substr(0, line.find_last_not_of(' ') + 1);
@@ -104,18 +108,12 @@ std::string table_text(const Session::Answer& answer, double seconds, const Pale
          '\n';
 }
 
-std::string declaration_text(const logical::Relation& relation, const TypeTable& types) {
+std::string declaration_text(const logical::Relation& relation, const logical::Program& program) {
   std::vector<std::string> columns;
   columns.reserve(relation.schema.columns.size());
   for (const Attribute& column : relation.schema.columns)
-    columns.push_back(column.name + ": " + types[column.type].name);
-  std::string text = fmt::format("{}({})", relation.schema.name, listed(columns));
-  if (!relation.keep) return text + (relation.equivalence ? " eqrel" : "");
-  columns.clear();
-  for (const uint32_t column : relation.keep->columns)
-    columns.push_back(relation.schema.columns[column].name);
-  return fmt::format("{} keep {}({})", text, relation.keep->merge == Merge::Greatest ? "max" : "min",
-                     listed(columns));
+    columns.push_back(column.name + ": " + program.types[column.type].name);
+  return fmt::format("{}({}){}", relation.schema.name, listed(columns), qualifiers_text(program, relation));
 }
 
 std::string profile_text(const Schedule& schedule, const Profile& profile, const Palette& palette) {

@@ -24,7 +24,7 @@ class Palette {
 /// Aligned columns under their names, then the number of rows and the time.
 std::string table_text(const Session::Answer& answer, double seconds, const Palette& palette);
 
-std::string declaration_text(const logical::Relation& relation, const TypeTable& types);
+std::string declaration_text(const logical::Relation& relation, const logical::Program& program);
 
 /// The phases, the loops and the slowest rules.
 std::string profile_text(const Schedule& schedule, const Profile& profile, const Palette& palette);

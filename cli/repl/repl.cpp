@@ -10,6 +10,7 @@
 
 #include "cli/repl/commands.h"
 #include "cli/repl/line_editor.h"
+#include "compiler/driver/session_tokens.h"
 #include "compiler/syntax/statements.h"
 #include "runtime/base/text.h"
 
@@ -60,12 +61,16 @@ class Conversation {
   }
 
   bool read_pipe() {
+    std::ios::sync_with_stdio(false);
     for (std::string line; !interpreter_.has_quit() && std::getline(std::cin, line);) {
       constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
       if (++line_number_ == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
       take(line);
+      // Whoever writes may be waiting to hear of an error.
+      if (std::cin.rdbuf()->in_avail() <= 0) enter_facts();
     }
     cancellation_.throw_if_requested();
+    enter_facts();
     give_up_pending();
     return !failed_;
   }
@@ -75,10 +80,12 @@ class Conversation {
  private:
   void take(const std::string& line) {
     if (pending_.empty() ? trim(line).starts_with(':') : Interpreter::is_command(line)) {
+      enter_facts();
       give_up_pending();
       last_.clear();
       attempt([&] { interpreter_.command(line); });
     } else if (pending_.empty() && trim(line).starts_with('#')) {
+      enter_facts();
       fail("error: lines for the preprocessor work only in files; use :load, or .include");
     } else {
       if (pending_.empty() && continues(last_, line)) {
@@ -87,14 +94,26 @@ class Conversation {
       }
       SplitText split = split_statements(pending_ + line + '\n');
       pending_ = std::move(split.incomplete);
+      if (pending_.empty() && !split.statements.empty() && is_open_query(split.statements.back())) {
+        pending_ = split.statements.back() + '\n';
+        split.statements.pop_back();
+      }
       for (const std::string& statement : split.statements) {
         if (cancellation_.requested()) break;
         enter(statement);
       }
+      if (at_terminal_) enter_facts();
     }
   }
 
   void enter(const std::string& statement) {
+    if (!extends_ && !statement.starts_with(kQueryRelation) && SessionText::is_fact(statement)) {
+      last_.clear();
+      facts_.push_back(statement);
+      fact_lines_.push_back(line_number_);
+      return;
+    }
+    enter_facts();
     if (std::exchange(extends_, false)) {
       attempt([&] {
         session_.extend(last_, statement);
@@ -104,6 +123,30 @@ class Conversation {
       last_ = statement;
       attempt([&] { interpreter_.statement(statement); });
     }
+  }
+
+  void enter_facts() {
+    if (facts_.empty()) return;
+    const size_t line = line_number_;
+    enter_facts(std::exchange(facts_, {}), std::exchange(fact_lines_, {}));
+    line_number_ = line;
+  }
+
+  /// All in one check of the program. If that fails, halving finds those that need one of their own.
+  void enter_facts(std::span<const std::string> facts, std::span<const size_t> lines) {
+    line_number_ = lines.front();
+    if (facts.size() == 1) return attempt([&] { session_.add(facts.front()); });
+    bool are_added = false;
+    attempt([&] {
+      try {
+        are_added = session_.add_rows(facts);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its fact reports it.
+      }
+    });
+    if (are_added || cancellation_.requested()) return;
+    const size_t half = facts.size() / 2;
+    enter_facts(facts.first(half), lines.first(half));
+    enter_facts(facts.subspan(half), lines.subspan(half));
   }
 
   void give_up_pending() {
@@ -146,10 +189,12 @@ class Conversation {
   Session session_;
   Interpreter interpreter_;
   std::optional<Threads> threads_;
-  std::string pending_;     ///< The lines of a statement that is not finished.
-  std::string last_;        ///< The statement before them.
-  bool extends_ = false;    ///< `pending_` begins with `last_`.
-  size_t line_number_ = 0;  ///< In a pipe.
+  std::string pending_;             ///< The lines of a statement that is not finished.
+  std::string last_;                ///< The statement before them.
+  bool extends_ = false;            ///< `pending_` begins with `last_`.
+  size_t line_number_ = 0;          ///< In a pipe.
+  std::vector<std::string> facts_;  ///< Those that have been read, and not yet entered.
+  std::vector<size_t> fact_lines_;
   bool failed_ = false;
 };
 

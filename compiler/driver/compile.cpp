@@ -104,7 +104,7 @@ void compile_library(const std::string& program, RunOptions options, const Compi
   ValuePool pool;
   logical::Program checked = check_with_options(program, options, pool, notify).program;
   want_outputs(checked, logical::Want::Rows);
-  for (const InputDirective& input : checked.inputs) checked.relations[input.relation].grows = true;
+  let_inputs_change(checked);
   const std::unique_ptr<Plan> plan = optimize(std::move(checked), pool, options.optimizer);
   library.write(library_bytes(*plan, options.libraries, target, cancellation));
   header.write(header_text(plan->schedule, entry_name(name)));

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "compiler/driver/installation.h"
 #include "runtime/base/text.h"
+#include "runtime/system/installation.h"
 #include "runtime/system/process.h"
 
 namespace gyre {

@@ -22,7 +22,7 @@ RelationId relation_named(const logical::Program& program, const std::string& na
   for (const InputDirective& input : program.inputs)
     inputs += (inputs.empty() ? "; its inputs are " : ", ") + program.relations[input.relation].schema.name;
   throw Error(fmt::format("error: {} names '{}', which the program does not declare{}", option, name,
-                          option == "-i" ? inputs : ""));
+                          option == "-i" || option == "`inputs`" ? inputs : ""));
 }
 
 /// Each host reads the program from its own disk.
@@ -68,13 +68,19 @@ RelationId global_relation(const CheckedProgram& checked, const std::string& nam
   return relation;
 }
 
+void add_input(CheckedProgram& checked, const std::string& name, std::string_view option) {
+  const RelationId relation = global_relation(checked, name, option);
+  if (std::ranges::count(checked.program.inputs, relation, &InputDirective::relation) == 0)
+    checked.program.inputs.push_back({relation});
+}
+
+void let_inputs_change(logical::Program& program) {
+  for (const InputDirective& input : program.inputs) program.relations[input.relation].grows = true;
+}
+
 void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
   logical::Program& program = checked.program;
-  for (const auto& entry : options.inputs) {
-    const RelationId relation = global_relation(checked, entry.first, "-i");
-    if (std::ranges::count(program.inputs, relation, &InputDirective::relation) == 0)
-      program.inputs.push_back({relation});
-  }
+  for (const auto& entry : options.inputs) add_input(checked, entry.first, "-i");
   for (const auto& entry : options.outputs) {
     const RelationId relation = global_relation(checked, entry.first, "--output");
     const auto writes_it = [&](const OutputDirective& output) {
@@ -86,9 +92,9 @@ void apply_file_options(const FileOptions& options, CheckedProgram& checked) {
   }
 }
 
-CheckedProgram check_with_options(const std::string& path, RunOptions& options, ValuePool& pool,
+CheckedProgram check_with_options(SourceFile program, RunOptions& options, ValuePool& pool,
                                   const std::function<void(std::string_view)>& notify) {
-  CheckedProgram checked = check_program({read_source_file(path)}, options.front_end, pool);
+  CheckedProgram checked = check_program({std::move(program)}, options.front_end, pool);
   for (const std::string& warning : checked.warnings) {
     if (options.warns) notify(warning);
   }

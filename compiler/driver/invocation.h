@@ -28,9 +28,20 @@ void apply_pragmas(const std::multimap<std::string, std::string>& pragmas, RunOp
 /// `-i` and `--output` also work for a relation that has no directive.
 void apply_file_options(const FileOptions& options, CheckedProgram& checked);
 
-/// Checks the program's file, and applies its pragmas and the file options. `notify` takes the warnings.
-CheckedProgram check_with_options(const std::string& path, RunOptions& options, ValuePool& pool,
+/// Makes the relation an input if it is none. `option` is what has named it, for messages.
+void add_input(CheckedProgram& checked, const std::string& name, std::string_view option);
+
+/// For a plan that follows changes of its inputs from run to run.
+void let_inputs_change(logical::Program& program);
+
+/// Checks the program, and applies its pragmas and the file options. `notify` takes the warnings.
+CheckedProgram check_with_options(SourceFile program, RunOptions& options, ValuePool& pool,
                                   const std::function<void(std::string_view)>& notify);
+
+inline CheckedProgram check_with_options(const std::string& path, RunOptions& options, ValuePool& pool,
+                                         const std::function<void(std::string_view)>& notify) {
+  return check_with_options(read_source_file(path), options, pool, notify);
+}
 
 /// The relation that an option names. Throws Error unless it is declared, outside blocks and not inline.
 RelationId global_relation(const CheckedProgram& checked, const std::string& name, std::string_view option);

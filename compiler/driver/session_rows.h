@@ -1,5 +1,5 @@
-// The facts and input of a session's relations. They stay the same batches from run to run, which is how a
-// Database knows that a relation is unchanged or has only grown.
+// The log of each relation of a session: its input, the facts in its files, and then its edits. A log only
+// grows from run to run where it can, which is how a Database knows what has changed.
 #pragma once
 
 #include "compiler/driver/file_version.h"
@@ -7,14 +7,43 @@
 
 namespace gyre {
 
+/// Any later query may be the first whose sum would miss its repeats.
+struct GivenTable {
+  /// Notes repeats the first time, and throws Error if the schedule would miss some.
+  void check(const Schedule& schedule, RelationId declared, const io::Context& context);
+
+  BaseRows rows;
+  std::string origin;  ///< For messages. Without one, repeats are no fault.
+  bool was_noted = false;
+  bool has_no_repeats = false;
+};
+
+/// The rows that were typed, inserted or taken back, in order.
+struct Edits {
+  std::string shape;  ///< Of the columns whose values they are.
+  BaseRows log;
+  std::vector<std::shared_ptr<GivenTable>> tables;
+  bool has_tables = false;  ///< Some rows are in no text.
+  bool has_removals = false;
+};
+
 class SessionRows {
  public:
+  /// All by the relation's name.
+  struct Sources {
+    std::map<std::string, std::vector<io::Source>> all;
+    std::set<std::string> of_options;  ///< The others are those of `.input`.
+  };
+  using AllEdits = std::map<std::string, Edits>;
+
   explicit SessionRows(Memory& memory) : memory_(memory) {}
 
-  /// For `PreparedProgram::base`. Reads only the files that `wanted` depends on, and that it has not read
-  /// before.
-  IdVector<RelationId, BaseRows> gather(const Schedule& schedule, const std::vector<RelationId>& wanted,
-                                        const FileOptions& files, const io::Context& context);
+  /// For `PreparedProgram::base`. Reads only the files of `needed`, and only if it has not read them before.
+  IdVector<RelationId, BaseRows> gather(const Schedule& schedule, const std::set<RelationId>& needed,
+                                        const Sources& sources, const AllEdits& edits,
+                                        const io::Context& context);
+  /// Takes what a run has made of the logs that `gather` gave.
+  void keep(const Schedule& schedule, IdVector<RelationId, BaseRows> base);
 
   /// Makes sure that the relation's input is that of `sources`.
   void read(const Schema& schema, const std::vector<io::Source>& sources, const io::Context& context);
@@ -26,18 +55,21 @@ class SessionRows {
   struct Input {
     std::vector<io::Source> sources;
     std::vector<FileVersion> versions;
-    BaseRows rows;
+    GivenTable table;
   };
 
   struct Entry {
     Schema schema;
     Input input;
+    /// The log, and what is in it. Without one, nothing is.
+    std::optional<BaseRows> log;
     Facts facts;
-    BaseRows fact_rows;
+    size_t edits = 0;
+    std::shared_ptr<BaseBatch> last_edit;
   };
 
   Entry& entry_for(const Schema& schema);
-  void update_facts(Entry& entry, const ScheduledRelation& declared);
+  void update_log(Entry& entry, const ScheduledRelation& declared, const Edits& edits);
 
   Memory& memory_;
   std::map<std::string, Entry> entries_;

@@ -1,14 +1,19 @@
 #include "compiler/driver/session_text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
 #include "compiler/lower/front_end.h"
 #include "compiler/syntax/statements.h"
+#include "runtime/base/lists.h"
 #include "runtime/base/text.h"
 
 namespace gyre {
 namespace {
+
+constexpr std::string_view kInferred = "<inferred>";
 
 bool has_rule(std::string_view statement) { return statement.find(":-") != std::string_view::npos; }
 
@@ -37,6 +42,7 @@ bool SessionText::is_fact(std::string_view statement) {
 
 void SessionText::load(const std::string& path, bool temporary) {
   SourceFile source = read_source_file(path);
+  remove_hidden();
   std::erase_if(files_, [&](const File& file) {
     std::error_code gone;
     const bool same = std::filesystem::equivalent(file.source.name, path, gone);
@@ -45,17 +51,53 @@ void SessionText::load(const std::string& path, bool temporary) {
   files_.push_back({std::move(source), temporary});
 }
 
+std::string SessionText::load_text(std::string text) {
+  remove_hidden();
+  files_.push_back({{fmt::format("<text {}>", files_.size() + 1), std::move(text)}, false, false});
+  return files_.back().source.name;
+}
+
 void SessionText::reload() {
-  for (File& file : files_) file.source = read_source_file(file.source.name);
+  hidden_.clear();
+  for (File& file : files_) {
+    if (file.is_on_disk) file.source = read_source_file(file.source.name);
+  }
+}
+
+void SessionText::add(std::string statement, bool is_row) {
+  statements_.push_back({std::move(statement), is_row});
 }
 
 bool SessionText::remove(std::string_view statement) {
-  const auto matches = [&](const std::string& other) { return same_tokens(statement, other); };
-  bool found = std::erase_if(statements_, matches) > 0;
+  const bool was_typed = std::erase_if(statements_, [&](const Statement& typed) {
+                           return same_tokens(statement, typed.text);
+                         }) > 0;
+  return remove_from_files(statement) || was_typed;
+}
+
+bool SessionText::remove_row(std::string_view fact) {
+  return std::erase_if(statements_, [&](const Statement& typed) {
+           return typed.is_row && same_tokens(fact, typed.text);
+         }) > 0;
+}
+
+void SessionText::remove_hidden() {
+  std::erase_if(hidden_, [&](const std::string& fact) { return remove_from_files(fact); });
+}
+
+bool SessionText::drop_redeclared(std::string_view message) {
+  return std::erase_if(inferred, [&](const auto& entry) {
+           return message.find(fmt::format("'{}' is already declared at {}", entry.first, kInferred)) !=
+                  std::string_view::npos;
+         }) > 0;
+}
+
+bool SessionText::remove_from_files(std::string_view statement) {
+  bool found = false;
   for (File& file : files_) {
     const SplitText split = statements_of_file(file.source.text);
     for (size_t position = 0; position < split.statements.size(); ++position) {
-      if (!matches(split.statements[position])) continue;
+      if (!same_tokens(statement, split.statements[position])) continue;
       blank_out(file.source.text, split.offsets[position], split.statements[position].size());
       found = true;
     }
@@ -63,21 +105,28 @@ bool SessionText::remove(std::string_view statement) {
   return found;
 }
 
-std::vector<SourceFile> SessionText::sources(bool with_typed_facts) const {
+std::vector<SourceFile> SessionText::sources(bool with_rows) const {
   std::vector<SourceFile> all;
-  all.reserve(files_.size() + 1);
+  all.reserve(files_.size() + 2);
+  if (!inferred.empty())
+    all.push_back({std::string(kInferred),
+                   joined(inferred, [](const auto& entry) { return entry.second.declaration; }, "\n")});
   for (const File& file : files_) all.push_back(file.source);
   std::string& typed = all.emplace_back(SourceFile{"<session>", ""}).text;
-  for (const std::string& statement : statements_) {
-    if (with_typed_facts || !is_fact(statement)) typed += statement;
+  for (const Statement& statement : statements_) {
+    if (with_rows || !statement.is_row) typed += statement.text;
     typed += '\n';
   }
   return all;
 }
 
 std::string SessionText::whole() const {
+  SessionText saved = *this;
+  saved.remove_hidden();
   std::string text;
-  for (const SourceFile& source : sources(true))
+  for (const std::string& fact : saved.hidden_)
+    text += "// Retracted, if its input has it: " + quoted_text(fact) + '\n';
+  for (const SourceFile& source : saved.sources(true))
     text += source.text + (source.text.empty() || source.text.ends_with('\n') ? "" : "\n");
   return text;
 }
@@ -86,7 +135,7 @@ std::vector<std::string> SessionText::rules() const {
   std::vector<std::string> all;
   for (const File& file : files_)
     std::ranges::copy_if(statements_of_file(file.source.text).statements, std::back_inserter(all), has_rule);
-  std::ranges::copy_if(statements_, std::back_inserter(all), has_rule);
+  std::ranges::copy_if(mapped(statements_, &Statement::text), std::back_inserter(all), has_rule);
   return all;
 }
 

@@ -3,7 +3,7 @@ class Error(Exception):
 
 
 class Cancelled(Error):
-    """`Instance.cancel` stopped the call."""
+    """`cancel` stopped the call."""
 
 
 class VersionMismatch(Error):
@@ -12,3 +12,7 @@ class VersionMismatch(Error):
 
 class CompilerWarning(UserWarning):
     """The program compiles, but may not mean what its author does."""
+
+
+class Note(UserWarning):
+    """A remark on the data that is no error, such as which columns of a table were taken."""

@@ -1,6 +1,5 @@
 import ctypes
 import os
-import re
 import subprocess
 import tempfile
 import warnings
@@ -9,7 +8,9 @@ from pathlib import Path
 
 from gyre import _abi
 from gyre._errors import CompilerWarning, Error
-from gyre._instance import FilePath, Instance
+from gyre._handle import FilePath, Opener, split_messages
+from gyre._installation import command
+from gyre._instance import Instance
 
 _versions: dict[Path, list[int]] = {}
 
@@ -38,7 +39,12 @@ class Program:
 
     def instance(self, threads: int = 0, memory_limit: int = 0) -> Instance:
         """By default with all cores, and no limit on the bytes of its relations."""
-        return Instance(self._program, threads, memory_limit)
+        return Instance(self._opener(), threads, memory_limit)
+
+    def _opener(self) -> Opener:
+        api = self._program.api.contents
+        return Opener(self._library, api,
+                      lambda handle: api.create(ctypes.addressof(self._program), _abi.VERSION, handle))
 
 
 def load(path: FilePath) -> Program:
@@ -47,13 +53,13 @@ def load(path: FilePath) -> Program:
 
 def start_gyre(arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
     try:
-        return subprocess.Popen([os.environ.get("GYRE", "gyre"), *arguments], stderr=subprocess.PIPE, pass_fds=pass_fds)
+        return subprocess.Popen([command(), *arguments], stderr=subprocess.PIPE, pass_fds=pass_fds)
     except OSError as cause:
         raise Error(f"error: cannot run the compiler; put gyre on $PATH, or set $GYRE: {cause}") from None
 
 
 def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Program:
-    """Takes a program's text, or a `Path`. Runs `gyre compile` with the options: $GYRE, or else the one on $PATH.
+    """Takes a program's text, or a `Path`. Runs `gyre compile` with the options.
 
     Each of the compiler's warnings is issued as a `CompilerWarning`.
     """
@@ -68,6 +74,6 @@ def compile(source: str | os.PathLike[str], options: Sequence[str] = ()) -> Prog
             messages = process.communicate()[1].decode(errors="replace").replace(folder + os.sep, "").strip()
         if process.returncode != 0:
             raise Error(messages)
-        for message in filter(None, re.split(r"\n(?=\S)", messages)):  # Indented lines quote the program.
+        for message in split_messages(messages):
             warnings.warn(message, CompilerWarning, stacklevel=2)
         return load(library)

@@ -1,93 +1,25 @@
-// The functions of gyre.h. They check pointers, enter the instance's threads, and stop every exception.
-#include <fmt/core.h>
+// The functions of gyre.h.
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
 
-#include "runtime/api/farm_worker.h"
-#include "runtime/storage/parallel.h"
-#include "runtime/system/control_groups.h"
-
-struct gyre_instance {
-  gyre::Cancellation cancellation;
-  std::unique_ptr<tbb::task_arena> arena = std::make_unique<tbb::task_arena>(gyre::default_threads());
-  std::optional<gyre::api::Instance> program;
-  std::optional<gyre::api::FarmWorker> farm;
-  std::string error_text;
-  const char* error = "";
-  std::mutex notes_mutex;
-  std::string notes;
-};
+#include "runtime/api/calls.h"
+#include "runtime/api/library_code.h"
+#include "runtime/io/arrow/export.h"
+#include "runtime/io/arrow/import.h"
 
 namespace gyre::api {
 namespace {
 
-constexpr const char* kOutOfMemory = "error: out of memory";
-
-template <class T>
-T* required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) throw Error(fmt::format("error: the argument '{}' is NULL", name));
-  return pointer;
-}
-
-gyre_status fail(gyre_instance& instance, gyre_status status, const char* message,
-                 const char* prefix = "") noexcept {
-  try {
-    instance.error = instance.error_text.assign(prefix).append(message).c_str();
-  } catch (const std::bad_alloc&) {
-    instance.error = kOutOfMemory;
-  }
-  return status;
-}
-
-gyre_status attempt(gyre_instance& instance, FunctionRef<void()> body) noexcept {
-  instance.cancellation.reset();
-  instance.error = "";
-  instance.notes.clear();
-  try {
-    body();
-    return GYRE_OK;
-  } catch (const Interrupted&) {
-    return fail(instance, GYRE_CANCELLED, "cancelled");
-  } catch (const VersionMismatch& error) {
-    return fail(instance, GYRE_VERSION_MISMATCH, error.what());
-  } catch (const Error& error) {
-    return fail(instance, GYRE_ERROR, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(instance, GYRE_ERROR, kOutOfMemory);
-  } catch (const std::exception& fault) {
-    return fail(instance, GYRE_ERROR, fault.what(), "internal error: ");
-  } catch (...) {
-    return fail(instance, GYRE_ERROR, "error: a functor threw an exception");
-  }
-}
-
-bool is_usable(const gyre_instance* instance) { return instance != nullptr && instance->program; }
-
-gyre_status call(gyre_instance* instance, FunctionRef<void(Instance&)> body) noexcept {
-  if (!is_usable(instance)) return GYRE_ERROR;
-  return attempt(*instance, [&] { instance->arena->execute([&] { body(*instance->program); }); });
-}
+/// The versions since this one have only added to its interface.
+constexpr uint32_t kOldestAbiVersion = 2;
 
 gyre_status create(const gyre_program* program, uint32_t abi_version, gyre_instance** created) {
-  if (created == nullptr) return GYRE_ERROR;
-  try {
-    *created = new gyre_instance;
-  } catch (const std::bad_alloc&) {
-    *created = nullptr;
-    return GYRE_ERROR;
-  }
-  gyre_instance* instance = *created;
-  return attempt(*instance, [&] {
-    if (abi_version != GYRE_ABI_VERSION) {
+  return open_handle(created, [&](gyre_instance& instance) {
+    if (abi_version < kOldestAbiVersion || abi_version > GYRE_ABI_VERSION) {
       throw VersionMismatch(fmt::format(
           "error: the caller was built for version {} of Gyre's ABI, but the library has version {}",
           abi_version, GYRE_ABI_VERSION));
     }
-    instance->program.emplace(*required(program, "program"), instance->cancellation,
-                              [instance](std::string_view note) {
-                                const std::lock_guard lock(instance->notes_mutex);
-                                instance->notes.append(note).push_back('\n');
-                              });
+    instance.start(library_code(*required(program, "program")));
   });
 }
 
@@ -102,25 +34,25 @@ const char* notes(const gyre_instance* instance) {
 }
 
 const gyre_relation* relation(const gyre_instance* instance, size_t position) {
-  if (!is_usable(instance)) return nullptr;
+  if (instance == nullptr || instance->program == nullptr) return nullptr;
   const std::vector<Catalog::Relation>& all = instance->program->catalog().relations();
   return position < all.size() ? &all[position].description : nullptr;
 }
 
 const gyre_attribute* parameter(const gyre_instance* instance, size_t position) {
-  if (!is_usable(instance)) return nullptr;
+  if (instance == nullptr || instance->program == nullptr) return nullptr;
   const std::vector<gyre_attribute>& all = instance->program->catalog().parameters();
   return position < all.size() ? &all[position] : nullptr;
 }
 
 gyre_status set_parameter(gyre_instance* instance, const char* name, const char* value) {
-  return call(instance, [&](Instance& program) {
-    program.set_parameter(required(name, "name"), required(value, "value"));
+  return call<Receiver>(instance, [&](Receiver& receiver) {
+    receiver.set_parameter(required(name, "name"), required(value, "value"));
   });
 }
 
 gyre_status set_threads(gyre_instance* instance, size_t threads) {
-  if (!is_usable(instance)) return GYRE_ERROR;
+  if (instance == nullptr || !instance->receiver) return GYRE_ERROR;
   return attempt(*instance, [&] {
     // oneTBB prints a warning if an arena asks for more.
     const size_t most = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
@@ -130,15 +62,47 @@ gyre_status set_threads(gyre_instance* instance, size_t threads) {
 }
 
 gyre_status set_memory_limit(gyre_instance* instance, uint64_t bytes) {
-  return call(instance, [&](Instance& program) {
-    program.set_memory_limit(bytes == 0 ? INT64_MAX : std::min<uint64_t>(bytes, INT64_MAX));
+  return call<Receiver>(instance, [&](Receiver& receiver) {
+    receiver.context().pool.memory().set_limit(bytes == 0 ? INT64_MAX : std::min<uint64_t>(bytes, INT64_MAX));
   });
 }
 
-gyre_status insert(gyre_instance* instance, const char* name, const void* const* columns, size_t arity,
-                   size_t rows) {
-  return call(instance,
-              [&](Instance& program) { program.insert(required(name, "relation"), {columns, arity}, rows); });
+template <gyre_side kSide>
+gyre_status change_by_columns(gyre_instance* instance, const char* name, const void* const* columns,
+                              size_t arity, size_t rows) {
+  return call<Receiver>(instance, [&](Receiver& receiver) {
+    const Schema& schema = receiver.input(required(name, "relation"));
+    BaseRows given =
+        import_columns({columns, arity}, rows, schema, receiver.context(), kSide == GYRE_REMOVED);
+    receiver.change(name, kSide == GYRE_REMOVED ? as_removals(std::move(given)) : std::move(given));
+  });
+}
+
+using TableReader = FunctionRef<void(const Schema&, const io::Context&, const io::BatchConsumer&)>;
+
+gyre_status change_by_table(gyre_instance* instance, const char* name, gyre_side side, TableReader read) {
+  return long_call<Receiver>(instance, [&](Receiver& receiver) {
+    const Schema& schema = receiver.input(required(name, "relation"));
+    BaseRowsBuilder rows(receiver.context().pool.memory(), schema.columns.size());
+    read(schema, receiver.context(),
+         [&](std::span<const Word> words, size_t count) { rows.add(words, count); });
+    if (side == GYRE_REMOVED) return receiver.change(name, as_removals(rows.finish()));
+    receiver.add_table(name, rows.finish(), "the table for " + schema.name);
+  });
+}
+
+gyre_status change_by_batch(gyre_instance* instance, const char* name, gyre_side side,
+                            const ArrowSchema* schema, const ArrowArray* batch) {
+  return change_by_table(instance, name, side, [&](const auto&... reading) {
+    io::read_arrow_batch(*required(schema, "schema"), *required(batch, "batch"), reading...);
+  });
+}
+
+gyre_status change_by_stream(gyre_instance* instance, const char* name, gyre_side side,
+                             ArrowArrayStream* stream) {
+  return change_by_table(instance, name, side, [&](const auto&... reading) {
+    io::read_arrow_stream(*required(stream, "stream"), reading...);
+  });
 }
 
 io::SavedFileOptions saved_file_options(const gyre_file_options& given) {
@@ -157,47 +121,78 @@ io::SavedFileOptions saved_file_options(const gyre_file_options& given) {
 
 gyre_status insert_file(gyre_instance* instance, const char* name, const char* path,
                         const gyre_file_options* options) {
-  return call(instance, [&](Instance& program) {
-    program.insert_file(
-        required(name, "relation"),
-        io::saved_file(required(path, "path"),
-                       saved_file_options(options != nullptr ? *options : gyre_file_options{})));
+  return long_call<Receiver>(instance, [&](Receiver& receiver) {
+    const io::Source source = io::saved_file(
+        required(path, "path"), saved_file_options(options != nullptr ? *options : gyre_file_options{}));
+    const Schema& schema = receiver.input(required(name, "relation"));
+    const io::Context& context = receiver.context();
+    receiver.add_table(name, read_base_rows(source, schema, context, context.pool.memory()), path);
   });
 }
 
 gyre_status insert_folder(gyre_instance* instance, const char* folder) {
-  return call(instance, [&](Instance& program) { program.insert_folder(required(folder, "folder")); });
+  return long_call(instance, [&](Instance& program) {
+    program.insert_files({.facts_folder = required(folder, "folder")});
+  });
 }
 
 gyre_status run(gyre_instance* instance) {
-  return call(instance, [](Instance& program) { program.run(); });
+  return long_call(instance, [](Instance& program) { program.run(); });
 }
 
 void cancel(gyre_instance* instance) {
   if (instance != nullptr) instance->cancellation.request();
 }
 
+gyre_status size_of(gyre_instance* instance, const char* name, Part part, uint64_t* rows) {
+  return call(instance, [&](Instance& program) {
+    *required(rows, "rows") = program.size(required(name, "relation"), part);
+  });
+}
+
+gyre_status read_part(gyre_instance* instance, const char* name, Part part, uint64_t first,
+                      std::span<void* const> columns, size_t capacity, size_t* rows) {
+  return call(instance, [&](Instance& program) {
+    *required(rows, "rows") = 0;
+    *rows = program.read(required(name, "relation"), part, first, columns, capacity);
+  });
+}
+
+Part part_of(gyre_side side) { return side == GYRE_ADDED ? Part::Added : Part::Removed; }
+
 gyre_status size(gyre_instance* instance, const char* name, uint64_t* rows) {
-  return call(instance,
-              [&](Instance& program) { *required(rows, "rows") = program.size(required(name, "relation")); });
+  return size_of(instance, name, Part::Whole, rows);
+}
+
+gyre_status change_size(gyre_instance* instance, const char* name, gyre_side side, uint64_t* rows) {
+  return size_of(instance, name, part_of(side), rows);
 }
 
 gyre_status read(gyre_instance* instance, const char* name, uint64_t first, void* const* columns,
                  size_t arity, size_t capacity, size_t* rows) {
-  return call(instance, [&](Instance& program) {
-    *required(rows, "rows") = 0;
-    *rows = program.read(required(name, "relation"), first, {columns, arity}, capacity);
+  return read_part(instance, name, Part::Whole, first, {columns, arity}, capacity, rows);
+}
+
+gyre_status read_change(gyre_instance* instance, const char* name, gyre_side side, uint64_t first,
+                        void* const* columns, size_t arity, size_t capacity, size_t* rows) {
+  return read_part(instance, name, part_of(side), first, {columns, arity}, capacity, rows);
+}
+
+gyre_status read_stream(gyre_instance* instance, const char* name, ArrowArrayStream* stream) {
+  return long_call(instance, [&](Instance& program) {
+    const Schema& schema = program.output(required(name, "relation"));
+    io::export_stream(schema, program.context(), program.rows(name), *required(stream, "stream"));
   });
 }
 
 gyre_status write_file(gyre_instance* instance, const char* name, const char* path) {
-  return call(instance, [&](Instance& program) {
+  return long_call(instance, [&](Instance& program) {
     program.write_file(required(name, "relation"), required(path, "path"));
   });
 }
 
 gyre_status write_folder(gyre_instance* instance, const char* folder) {
-  return call(instance, [&](Instance& program) { program.write_folder(required(folder, "folder")); });
+  return long_call(instance, [&](Instance& program) { program.write_folder(required(folder, "folder")); });
 }
 
 gyre_status open_job(gyre_instance* instance, const char* folder) {
@@ -238,12 +233,29 @@ struct FarmApi {
 extern "C" [[gnu::visibility("default")]] const FarmApi gyre_farm_api{open_job, join, run_batch, read_batch};
 
 /// The one symbol that compiled libraries take from the runtime.
-extern "C" [[gnu::visibility("default")]] const gyre_api gyre_runtime_api{
-    create,        destroy,     error,
-    notes,         relation,    parameter,
-    set_parameter, set_threads, set_memory_limit,
-    insert,        insert_file, insert_folder,
-    run,           cancel,      size,
-    read,          write_file,  write_folder};
+extern "C" [[gnu::visibility("default")]] const gyre_api gyre_runtime_api{create,
+                                                                          destroy,
+                                                                          error,
+                                                                          notes,
+                                                                          relation,
+                                                                          parameter,
+                                                                          set_parameter,
+                                                                          set_threads,
+                                                                          set_memory_limit,
+                                                                          change_by_columns<GYRE_ADDED>,
+                                                                          insert_file,
+                                                                          insert_folder,
+                                                                          run,
+                                                                          cancel,
+                                                                          size,
+                                                                          read,
+                                                                          write_file,
+                                                                          write_folder,
+                                                                          change_by_columns<GYRE_REMOVED>,
+                                                                          change_size,
+                                                                          read_change,
+                                                                          change_by_batch,
+                                                                          change_by_stream,
+                                                                          read_stream};
 
 }  // namespace gyre::api

@@ -28,8 +28,12 @@ class Catalog {
 
  private:
   std::vector<Relation> relations_;
+  std::map<std::string_view, size_t> by_name_;
   std::vector<gyre_attribute> parameters_;
 };
+
+/// It points into `name` and `types`.
+gyre_attribute attribute_of(const std::string& name, TypeId type, const TypeTable& types);
 
 /// Such as ".input or .output".
 std::string directive_names(unsigned roles, std::string_view separator);

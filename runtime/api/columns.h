@@ -1,16 +1,17 @@
 // Moves rows between the caller's arrays, as gyre.h describes them, and the engine's batches.
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "runtime/encoding/base_rows.h"
 #include "runtime/io/rows.h"
 
 namespace gyre::api {
 
-/// Throws Error for the first bad value that it meets.
+/// Throws Error for the first bad value that it meets. With `only_known`, it leaves out the rows that have a
+/// symbol which the pool lacks: no relation can hold those.
 BaseRows import_columns(std::span<const void* const> columns, size_t rows, const Schema& schema,
-                        const io::Context& context, Memory& memory);
+                        const io::Context& context, bool only_known);
 
 /// Reading on from the last row read costs only the rows that are read.
 class ResultCursor {
@@ -33,7 +34,7 @@ class ResultCursor {
   std::vector<Word> words_;  ///< The rows from `begin_` up to `end_`.
   uint64_t begin_ = 0;
   uint64_t end_ = 0;
-  std::deque<std::string> record_texts_;
+  std::list<std::string> record_texts_;
 };
 
 }  // namespace gyre::api

@@ -38,7 +38,7 @@ void FarmWorker::run_batch(uint64_t first, uint64_t end, const std::filesystem::
   BaseRowsBuilder units(database.memory(), arity);
   units.add(std::span(units_).subspan(first * arity, (end - first) * arity), end - first);
   instance_.base_rows(batch_) = units.finish();
-  instance_.run();
+  instance_.compute();
   farm::Receipt outputs;
   for (const ScheduledOutput& output : instance_.schedule().outputs) {
     const OutputDirective& directive = output.directive;

@@ -1,7 +1,7 @@
 #include "runtime/base/text.h"
 
 #include <fmt/core.h>
-#include <utf8cpp/utf8/core.h>
+#include <utf8/core.h>
 
 #include <cstdint>
 #include <cstring>

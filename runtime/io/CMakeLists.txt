@@ -8,8 +8,12 @@ pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(SERD IMPORTED_TARGET GLOBAL serd-0)
 
 gyre_library(gyre_io PUBLIC gyre_base
-             PRIVATE EXPAT::EXPAT PkgConfig::DEFLATE PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json
+             PRIVATE gyre_system EXPAT::EXPAT PkgConfig::DEFLATE PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json
                      SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
+
+file(GLOB arrow_sources CONFIGURE_DEPENDS arrow/*.cpp)
+target_sources(gyre_io PRIVATE ${arrow_sources})
+add_subdirectory(arrow/helper)
 
 # conda-forge has no serd.
 if(SERD_FOUND)

@@ -134,7 +134,7 @@ std::string_view other_format(std::string_view start) {
       {4, "1AY&SY",
        "compressed with bzip2: unpack it with `bunzip2` (`tar xf` for a .tar.bz2), or pipe it in with "
        "`bzcat`"},
-      {0, "PAR1\x15", "Parquet: save it as CSV"},
+      {0, "PAR1\x15", "Parquet: give it to `-i` as a file, unpacked, and not through a pipe"},
       {0,
        {"SQLite format 3\0", 16},
        "an SQLite database: read it, unpacked, with `--format sqlite` or `IO=sqlite`"},

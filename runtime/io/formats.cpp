@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/base/text.h"
+#include "runtime/io/arrow/files.h"
 #include "runtime/io/options.h"
 
 namespace gyre::io {
@@ -13,7 +14,7 @@ namespace {
 
 struct FileFormat {
   std::string_view name;                       ///< Empty if the format is only known in order to refuse it.
-  void (*read)(const Reading&, BlockReader&);  ///< Null for SQLite, which opens its file itself.
+  void (*read)(const Reading&, BlockReader&);  ///< Null if it opens its file itself.
   std::vector<std::string_view> extensions;
   std::string_view banner;  ///< A regular expression for the start of the text.
   std::string_view refusal;
@@ -45,6 +46,8 @@ const std::vector<FileFormat>& formats() {
       {"json", read_json, {".json"}},
       {"jsonl", read_json_lines, {".jsonl", ".ndjson"}},
       {"sqlite", nullptr, {".sqlite", ".sqlite3", ".db"}},
+      {"parquet", nullptr, {".parquet", ".pq"}},
+      {"arrow", nullptr, {".arrow", ".arrows", ".feather", ".ipc"}},
       {"mtx",
        read_matrix_market,
        {".mtx"},
@@ -87,6 +90,12 @@ const FileFormat& format_by_extension(const std::string& path) {
   return formats().front();
 }
 
+/// As far as can be told without reading its text. The reader of Parquet reads Arrow too.
+const FileFormat& expected_format(const Source& source) {
+  if (!source.format.empty()) return format_named(source.format);
+  return is_arrow_input(source.path) ? format_named("parquet") : format_by_extension(source.path);
+}
+
 /// A banner counts for more than an extension, except that Turtle may begin as N-Triples does, and GraphML as
 /// any XML.
 const FileFormat& detect_format(const std::string& path, std::string_view start) {
@@ -110,11 +119,18 @@ std::vector<std::string> format_names() {
   return names;
 }
 
+std::string format_of(const Source& source, const Cancellation& cancellation) {
+  const FileFormat& expected = expected_format(source);
+  if (!source.format.empty() || expected.read == nullptr) return std::string(expected.name);
+  BlockReader blocks(open_text(source.path, source.encoding, cancellation), true, cancellation);
+  return std::string(detect_format(source.path, blocks.start()).name);
+}
+
 void read_in_format(const Reading& reading) {
   const Source& source = reading.source;
-  const FileFormat& expected =
-      source.format.empty() ? format_by_extension(source.path) : format_named(source.format);
+  const FileFormat& expected = expected_format(source);
   if (expected.name == "sqlite") return read_sqlite(reading);
+  if (expected.name == "parquet" || expected.name == "arrow") return read_arrow_files(reading);
   const Cancellation& cancellation = reading.context.cancellation;
   BlockReader blocks(open_text(source.path, source.encoding, cancellation), expected.name != Source::kFacts,
                      cancellation);

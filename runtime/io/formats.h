@@ -6,7 +6,10 @@
 
 namespace gyre::io {
 
-/// Reads the source in the format that it names, or else that its banner or extension shows.
+/// The format that the source names, or else that its banner or extension shows. Empty if it is refused.
+std::string format_of(const Source& source, const Cancellation& cancellation);
+
+/// Reads the source in that format.
 void read_in_format(const Reading& reading);
 
 /// Without a separator, the text shows which it has.

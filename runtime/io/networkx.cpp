@@ -1,7 +1,7 @@
 // NetworkX's edge lists. A line has two vertices, and then a Python dictionary of the edge's attributes, a
 // weight, or nothing.
 #include <fmt/core.h>
-#include <utf8cpp/utf8/checked.h>
+#include <utf8/checked.h>
 
 #include <algorithm>
 

@@ -41,6 +41,10 @@ struct FileType {
   Compression compression = Compression::None;
 
   [[nodiscard]] bool is_json_lines() const { return extension == ".jsonl" || extension == ".ndjson"; }
+  [[nodiscard]] bool is_parquet() const { return extension == ".parquet" || extension == ".pq"; }
+  [[nodiscard]] bool is_arrow() const {
+    return extension == ".arrow" || extension == ".feather" || extension == ".ipc";
+  }
   [[nodiscard]] bool is_sqlite() const {
     return extension == ".sqlite" || extension == ".sqlite3" || extension == ".db";
   }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/base/text.h"
+#include "runtime/io/arrow/files.h"
 #include "runtime/io/compression.h"
 #include "runtime/io/options.h"
 #include "runtime/io/ordered_pipeline.h"
@@ -163,10 +164,14 @@ Destination destination_file(const std::string& path) {
     if (type.compression != Compression::None)
       throw Error(path + ": error: an SQLite database cannot be compressed");
     destination.format = Format::Sqlite;
+  } else if (type.is_parquet() || type.is_arrow()) {
+    if (type.compression != Compression::None)
+      throw Error(path + ": error: a Parquet or Arrow file cannot be compressed as a whole");
+    destination.format = type.is_parquet() ? Format::Parquet : Format::Arrow;
   } else if (!type.extension.empty() && type.extension != ".tsv" && type.extension != ".txt") {
     throw Error(path +
                 ": error: no format has this extension; use .tsv, .txt, .csv, .facts, .json or .jsonl, "
-                "perhaps followed by .gz or .zst, or use .sqlite or .db");
+                "perhaps followed by .gz or .zst, or use .parquet, .arrow, .sqlite or .db");
   }
   return destination;
 }
@@ -177,6 +182,7 @@ void check_writable(const Destination& destination) {
   if (fault)
     throw Error(fmt::format("{}: error: cannot create the folder: {}", destination.folder, fault.message()));
   if (destination.format == Format::Sqlite) return check_sqlite(destination.path);
+  if (destination.format >= Format::Parquet) check_arrow_support(destination.path);
   OutputFile::check(destination.path);
 }
 
@@ -195,10 +201,13 @@ void PendingOutputs::write(const Destination& destination, const Schema& schema,
   constexpr size_t kMostOpenFiles = 32;
   const Writing writing{destination, schema, context, rows};
   if (destination.format == Format::Sqlite) return files_->databases.add_table(writing);
-  const bool delimited = destination.format <= Format::Printed;
-  const std::unique_ptr<TextFormat> format = delimited ? delimited_format(writing) : json_format(writing);
   auto file = std::make_unique<OutputFile>(destination.path, context.cancellation);
-  TextWriter(writing, *format, *file).write();
+  if (destination.format >= Format::Parquet) {
+    write_arrow_file(writing, *file);
+  } else {
+    const bool delimited = destination.format <= Format::Printed;
+    TextWriter(writing, *(delimited ? delimited_format(writing) : json_format(writing)), *file).write();
+  }
   const std::lock_guard lock(files_->mutex);
   file->finish(files_->texts.size() >= kMostOpenFiles);
   files_->texts.push_back(std::move(file));

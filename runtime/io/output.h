@@ -20,6 +20,8 @@ struct Destination {
     JsonObjects,  ///< One array, with an object for each row.
     JsonLines,
     Sqlite,
+    Parquet,
+    Arrow,  ///< An IPC file.
   };
 
   Format format = Format::Facts;

@@ -1,4 +1,5 @@
 gyre_python_test(cli unittest tests.cli.test_reports tests.cli.test_commands tests.cli.test_stopping)
+gyre_python_test(live_command unittest tests.cli.test_live)
 gyre_python_test(replacing unittest tests.cli.test_replacing)
 gyre_python_test(side_by_side unittest tests.cli.test_side_by_side.SideBySideTest)
 gyre_python_test(limits unittest tests.cli.test_limits.OutputFaultsTest tests.cli.test_limits.SizesTest)

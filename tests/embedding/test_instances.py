@@ -211,8 +211,8 @@ class InstancesTest(unittest.TestCase):
             self.assertEqual(instance.rows("e"), [("%", "mod"), ("+", "add"), ("u", "v"), ("x", "y"), ("y", "x")])
 
     def test_another_abi_version_is_refused(self) -> None:
-        with mock.patch("gyre._abi.VERSION", 3):
-            self.assertRaisesRegex(gyre.VersionMismatch, "version 3 .* has version 2", self.echo.instance)
+        with mock.patch("gyre._abi.VERSION", 4):
+            self.assertRaisesRegex(gyre.VersionMismatch, "version 4 .* has version 3", self.echo.instance)
 
     def test_errors_in_the_program(self) -> None:
         self.assertRaisesRegex(gyre.Error, "^program.dl:1:1: error", gyre.compile, "missing(1).")

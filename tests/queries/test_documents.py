@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -35,7 +36,9 @@ def anchors(page: Path) -> list[str]:
 class DocumentsTest(unittest.TestCase):
     def check_page(self, page: Path, folder: Path) -> int:
         (folder / "queries").symlink_to(ROOT / "queries")
-        path = os.pathsep.join([str(Path(os.environ["GYRE"]).parent), os.environ["PATH"]])
+        path = os.pathsep.join([os.path.dirname(os.environ["GYRE"]), os.path.dirname(sys.executable),
+                                os.environ["PATH"]])
+        environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT / "python")}
         commands = 0
         for language, name, text in FENCE.findall(page.read_text(encoding="utf-8")):
             if language != "console":
@@ -43,7 +46,7 @@ class DocumentsTest(unittest.TestCase):
                 continue
             for command, expected in COMMAND.findall(text):
                 commands += 1
-                process = subprocess.run(["bash", "-c", command], cwd=folder, env=os.environ | {"PATH": path},
+                process = subprocess.run(["bash", "-c", command], cwd=folder, env=environment,
                                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",
                                          stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS)
                 with self.subTest(page=page.name, command=command):

@@ -11,6 +11,7 @@ from tests.random.case import Case
 from tests.random.farm import choices_of_units, farm
 from tests.random.judge import engine_command
 from tests.random.library import library
+from tests.random.live import live
 from tests.random.session import session
 from tests.random.trial import Trial
 
@@ -31,9 +32,10 @@ class Mode:
 
 
 MODES = {
-    "run": Mode(53, plain_run),
-    "partitions": Mode(32, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
+    "run": Mode(46, plain_run),
+    "partitions": Mode(29, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
     "repl": Mode(10, session, ("", "", "", "", "--partitions 3")),
+    "live": Mode(10, live, ("", "", "", "", "", "--partitions 2")),
     "library": Mode(3, library),
     "farm": Mode(2, farm, alternatives=choices_of_units),
 }

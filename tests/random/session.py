@@ -8,7 +8,7 @@ from random import Random
 
 from tests.random.case import NUMBERED, Case, Statement, text_of
 from tests.random.draws import draw_for
-from tests.random.edits import versions
+from tests.random.edits import versions, with_rows_in_files
 from tests.random.judge import PRINTED, Outcome, Verdict, reference_command, run
 from tests.random.queries import Query, random_query
 from tests.random.transcript import MARK, answers_in, as_run
@@ -90,17 +90,18 @@ def session(case: Case, options: list[str], seed: int) -> Trial:
     references = [run(step, reference_command(step)) for step in steps.values()]
     queries = queries_about(case, references[-1], seed) if references[-1].is_usable else []
     is_typed = Random(seed).random() < 0.5
+    first = with_rows_in_files(programs[0], case, seed)
     script = []
     for step, (folder, reference) in enumerate(zip(steps, references)):
-        lines = changes(programs[step - 1], programs[step]) if step else list(map(str, programs[0].statements))
+        lines = changes(programs[step - 1], programs[step]) if step else list(map(str, first.statements))
         if step or is_typed:
             script.append(Entry(lines, Outcome(0, "", {PRINTED: []}), folder))
         # A part of a program may lack the rule or the row that ends a loop.
         if reference.is_usable:
             script += questions(queries, reference, folder, seed)
-    files = {f"first/{name}.facts": text_of(rows) for name, rows in programs[0].inputs.items()}
+    files = {f"first/{name}.facts": text_of(rows) for name, rows in first.inputs.items()}
     if not is_typed:
-        files["first.dl"] = text_of(map(str, programs[0].statements))
+        files["first.dl"] = text_of(map(str, first.statements))
     files["session.txt"] = text_of(line for lines in [*(entry.lines for entry in script), [OUTPUT]]
                                    for line in [f'?- mark = "{MARK}".', *lines])
     words = [os.environ["GYRE"], "repl", *["first.dl"] * (not is_typed), "-w", "-F", "first", "-D", "out",

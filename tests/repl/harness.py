@@ -1,5 +1,6 @@
 """Runs `gyre repl` with its statements from a pipe."""
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -29,3 +30,14 @@ class FolderTest(unittest.TestCase):
 
     def read(self, name: str) -> str:
         return (self.folder / name).read_text(encoding="utf-8")
+
+
+class ConversationTest(FolderTest):
+    def converse(self, text: str, *options: str, errors: tuple[str, ...] = ()) -> str:
+        process = gyre(self.folder, "repl", *options, text=text)
+        self.assertEqual(process.returncode, 1 if errors else 0, process.stderr)
+        messages = re.findall("error: (.*)", process.stderr)
+        self.assertEqual(len(messages), len(errors), process.stderr)
+        for message, expected in zip(messages, errors):
+            self.assertIn(expected, message)
+        return process.stdout

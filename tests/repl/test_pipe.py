@@ -4,21 +4,12 @@ import re
 import subprocess
 
 from tests.queries.harness import ROOT
-from tests.repl.harness import CLOSURE, FolderTest, gyre
+from tests.repl.harness import CLOSURE, ConversationTest, gyre
 
 CHAIN = CLOSURE + "edge(1, 2). edge(2, 3). edge(3, 4).\n"
 
 
-class PipeTest(FolderTest):
-    def converse(self, text: str, *options: str, errors: tuple[str, ...] = ()) -> str:
-        process = gyre(self.folder, "repl", *options, text=text)
-        self.assertEqual(process.returncode, 1 if errors else 0, process.stderr)
-        messages = re.findall("error: (.*)", process.stderr)
-        self.assertEqual(len(messages), len(errors), process.stderr)
-        for message, expected in zip(messages, errors):
-            self.assertIn(expected, message)
-        return process.stdout
-
+class PipeTest(ConversationTest):
     def test_queries_of_a_closure_that_is_too_large_to_hold(self) -> None:
         self.write("edge.facts", "".join(f"{v}\t{(v * step + 1) % 30_000}\n" for v in range(30_000) for step in (1, 7)))
         self.assertEqual(self.converse(

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from gyre._columns import Array
 from gyre._errors import Error
-from gyre._instance import FilePath
+from gyre._handle import FilePath
 from gyre._program import start_gyre
 from gyre.farm._library import JobInstance
 

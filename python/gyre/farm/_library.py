@@ -5,7 +5,8 @@ from pathlib import Path
 
 from gyre import _abi, _columns
 from gyre._columns import Array
-from gyre._instance import Instance, _addresses, _c_string
+from gyre._handle import c_string
+from gyre._instance import Instance
 from gyre._program import Program
 
 
@@ -22,21 +23,22 @@ class _Api(ctypes.Structure):
 class JobInstance(Instance):
     def __init__(self, library: Path, job: Path, threads: int = 0, memory_limit: int = 0) -> None:
         program = Program(library)
-        super().__init__(program._program, threads, memory_limit)
+        super().__init__(program._opener(), threads, memory_limit)
         self._farm = _Api.in_dll(program._library, "gyre_farm_api")
-        self._call(self._farm.open_job, _c_string(job))
+        self._call(self._farm.open_job, c_string(job))
 
     def join(self, briefing: Path) -> None:
-        self._call(self._farm.join, _c_string(briefing))
+        self._call(self._farm.join, c_string(briefing))
         self.notes.clear()  # The coordinator has made the same remarks on the input.
 
     def run_batch(self, units: range, receipt: Path) -> None:
-        self._call(self._farm.run_batch, units.start, units.stop, _c_string(receipt))
+        self._call(self._farm.run_batch, units.start, units.stop, c_string(receipt))
 
     def read_batch(self, receipt: Path, result: int, relation: str) -> dict[str, Array]:
-        columns, rows = self._columns_of(relation), c_uint64()
-        self._call(self._farm.read_batch, _c_string(receipt), result, None, 0, 0, ctypes.byref(rows))
-        arrays = [_columns.empty(column.kind, rows.value) for column in columns]
-        self._call(self._farm.read_batch, _c_string(receipt), result, _addresses(arrays), len(arrays), rows.value,
-                   ctypes.byref(rows))
-        return {column.name: _columns.decode(column.kind, array) for column, array in zip(columns, arrays)}
+        def read(addresses: object, arity: int, capacity: int) -> int:
+            rows = c_uint64()
+            self._call(self._farm.read_batch, c_string(receipt), result, addresses, arity, capacity, ctypes.byref(rows))
+            return rows.value
+
+        buffers = _columns.Buffers(self._columns_of(relation), read(None, 0, 0))
+        return buffers.arrays(read(buffers.addresses, len(buffers.columns), buffers.capacity))

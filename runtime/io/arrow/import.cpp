@@ -1,0 +1,134 @@
+#include "runtime/io/arrow/import.h"
+
+#include <fmt/core.h>
+
+#include "runtime/base/lists.h"
+#include "runtime/base/text.h"
+#include "runtime/io/bad_data.h"
+#include "runtime/io/ordered_pipeline.h"
+
+namespace gyre::io {
+namespace {
+
+/// Gives the work a Reading that has no file, and names the relation in its faults.
+template <class Work>
+auto on_table(const Schema& schema, const Context& context, const BatchConsumer& consume, const Work& work) {
+  const Source source{.format = "arrow"};
+  try {
+    return work(Reading{source, schema, context, consume});
+  } catch (const BadData& fault) {
+    throw Error(fmt::format("error: in the table for `{}`: {}", schema.name, fault.what()));
+  }
+}
+
+Picks picks_among(const Reading& reading, const std::vector<std::string>& names) {
+  if (names.size() < reading.arity()) {
+    throw BadData(fmt::format("it has {} columns, and the relation has {}: {}", names.size(), reading.arity(),
+                              joined(reading.schema.columns, &Attribute::name)));
+  }
+  return pick_columns(reading, {names.size(), names});
+}
+
+std::vector<ArrowField> fields_of(const ArrowSchema& table) {
+  if (std::string_view(table.format) != "+s") throw BadData("it is a single column, and no table");
+  std::vector<ArrowField> fields;
+  for (const ArrowSchema* field : std::span(table.children, table.n_children)) {
+    const bool is_encoded = field->dictionary != nullptr;
+    fields.push_back({field->name != nullptr ? field->name : "",
+                      (is_encoded ? field->dictionary : field)->format, is_encoded ? field->format : ""});
+  }
+  return fields;
+}
+
+using NextArray = std::function<std::shared_ptr<const ArrowArray>()>;
+
+void read_arrays(const Reading& reading, const ArrowSchema& table, const NextArray& next) {
+  const std::vector<ArrowField> fields = fields_of(table);
+  const std::vector<std::string> names = mapped(fields, &ArrowField::name);
+  const Picks picks = picks_among(reading, names);
+  if (!find_declared_names(reading, names) && reading.context.notify) {
+    reading.context.notify(fmt::format(
+        "note: the table lacks the names of `{}`, which takes {} by position", reading.schema.name,
+        joined(picks, [&](size_t field) { return quoted_excerpt(names[field]); })));
+  }
+  uint64_t rows = 0;
+  read_batches(reading, fields, picks, [&]() -> std::optional<PickedBatch> {
+    const std::shared_ptr<const ArrowArray> batch = next();
+    if (!batch) return std::nullopt;
+    if (batch->n_children != std::ssize(fields)) throw BadData("a batch does not fit its schema");
+    if (batch->null_count != 0 && batch->buffers[0] != nullptr) throw BadData("whole rows are null");
+    return PickedBatch{
+        mapped(picks, [&](size_t field) -> const ArrowArray* { return batch->children[field]; }),
+        static_cast<size_t>(batch->offset), static_cast<size_t>(batch->length),
+        std::exchange(rows, rows + batch->length), batch};
+  });
+}
+
+void check(ArrowArrayStream& stream, int status) {
+  if (status == 0) return;
+  const char* cause = stream.get_last_error(&stream);
+  throw BadData(cause != nullptr ? cause : std::generic_category().message(status));
+}
+
+}  // namespace
+
+void read_batches(const Reading& reading, const std::vector<ArrowField>& fields, const Picks& picks,
+                  const std::function<std::optional<PickedBatch>()>& next) {
+  std::vector<ArrowValues> columns;
+  columns.reserve(picks.size());
+  for (const size_t field : picks) columns.emplace_back(reading, fields[field], columns.size());
+  std::vector<PickedBatch> slices(pipeline_slots());
+  std::vector<std::vector<Word>> words(slices.size());
+  PickedBatch rest;
+  const auto take_slice = [&](size_t slot) {
+    do {
+      reading.context.cancellation.throw_if_requested();
+      if (rest.rows > 0) break;
+      std::optional<PickedBatch> batch = next();
+      if (!batch) return false;
+      rest = std::move(*batch);
+    } while (rest.rows == 0);
+    slices[slot] = rest;
+    const size_t rows = slices[slot].rows = std::min(rest.rows, reading.batch_rows());
+    rest.offset += rows;
+    rest.first_row += rows;
+    rest.rows -= rows;
+    return true;
+  };
+  const auto deliver = [&](size_t slot) {
+    const PickedBatch slice = std::move(slices[slot]);
+    words[slot].resize(slice.rows * columns.size());
+    for (size_t column = 0; column < columns.size(); ++column)
+      columns[column].read(*slice.columns[column], slice.offset, slice.first_row, words[slot]);
+    reading.consume(words[slot], slice.rows);
+  };
+  run_pipeline(slices.size(), {take_slice, deliver, [](size_t) {}});
+}
+
+Picks pick_in_table(const std::vector<std::string>& names, const Schema& schema, const Context& context) {
+  return on_table(schema, context, {}, [&](const Reading& reading) { return picks_among(reading, names); });
+}
+
+void read_arrow_stream(ArrowArrayStream& stream, const Schema& schema, const Context& context,
+                       const BatchConsumer& consume) {
+  on_table(schema, context, consume, [&](const Reading& reading) {
+    if (stream.release == nullptr) throw BadData("its stream has been used up");
+    Owned<ArrowSchema> table;
+    check(stream, stream.get_schema(&stream, &table));
+    read_arrays(reading, table, [&] {
+      auto batch = std::make_shared<Owned<ArrowArray>>();
+      check(stream, stream.get_next(&stream, batch.get()));
+      return batch->release != nullptr ? batch : nullptr;
+    });
+  });
+}
+
+void read_arrow_batch(const ArrowSchema& fields, const ArrowArray& batch, const Schema& schema,
+                      const Context& context, const BatchConsumer& consume) {
+  auto only = std::make_shared<const ArrowArray>(batch);
+  on_table(schema, context, consume, [&](const Reading& reading) {
+    read_arrays(reading, fields, [&] { return std::exchange(only, {}); });
+  });
+}
+
+}  // namespace gyre::io
