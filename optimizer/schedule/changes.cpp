@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optimizer/properties/keys.h"
 #include "optimizer/properties/monotonicity.h"
 
 namespace gyre {
@@ -76,14 +77,76 @@ void collect_atoms(const Aggregate& aggregate, const VariableSet& outer, Literal
   }
 }
 
-std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Rule& rule) {
+/// Another plan may round a sum of floats differently. These are the columns of the head that would show it.
+/// Nothing if it could also decide whether a row is derived.
+std::optional<Columns> rounded_columns(const Rule& rule) {
+  VariableSet rounded;
+  const auto is_rounded = [&](const VariableSet& variables) {
+    return std::ranges::any_of(variables, [&](VariableId variable) { return rounded.contains(variable); });
+  };
+  VariableSet bound;
+  for (const Literal& literal : rule.body) {
+    if (as_positive_atom(literal) != nullptr) bound.merge(variables_of(literal));
+  }
+  VariableSet scratch = bound;
+  for (const Literal* literal : evaluable(pointers_to(rule.body), scratch)) {
+    bool rounds = is_rounded(variables_of(*literal));
+    for_each_literal(*literal, [&](const Literal& inner) {
+      const auto* aggregate = std::get_if<Aggregate>(&inner.node);
+      rounds |= aggregate != nullptr && adds_floats(*aggregate);
+    });
+    std::optional<VariableId> result;
+    if (const auto* aggregate = std::get_if<Aggregate>(&literal->node)) {
+      if (!bound.contains(aggregate->result) && !is_rounded(variables_of(*literal)))
+        result = aggregate->result;
+    } else if (const Comparison* equality = as_equality(*literal)) {
+      if (const auto assignment = as_assignment(*equality, bound)) result = assignment->first;
+    }
+    if (rounds && !result) return std::nullopt;
+    if (rounds) rounded.insert(*result);
+    bound.merge(variables_of(*literal));
+  }
+  Columns columns;
+  for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
+    if (is_rounded(variables_of(rule.arguments[column]))) columns.push_back(column);
+  }
+  return columns;
+}
+
+/// Those of a group of one rule, if the other columns determine them.
+Columns float_sum_columns(const Rewritten& rewritten, const Keys& keys, const Group& group) {
+  if (group.recursive || group.rules.size() != 1) return {};
+  const Rule& rule = group.rules.front();
+  if (!adds_floats(rule) || is_impure(rule) || calls_functor(rule) || !is_ordinary(rewritten, rule.head) ||
+      rewritten.has_base_rows(rule.head))
+    return {};
+  const Columns sums = rounded_columns(rule).value_or(Columns());
+  VariableSet key;
+  for (uint32_t column = 0; column < rule.arguments.size(); ++column) {
+    const VariableId* variable = as_variable(rule.arguments[column]);
+    if (variable != nullptr && !contains(sums, column)) key.insert(*variable);
+  }
+  return std::ranges::includes(keys.determined_by(key, rule), head_variables(rule)) ? sums : Columns();
+}
+
+/// Whether a lost derivation is sure to be traced to its row, however its sums round.
+bool survives_rounding(const Rewritten& rewritten, const Group& group, const Rule& rule) {
+  if (!adds_floats(rule)) return true;
+  const std::optional<Columns> rounded = rounded_columns(rule);
+  const std::optional<Keep>& keep = rewritten.program.relations[rule.head].keep;
+  return rounded && keep && !group.recursive &&
+         std::ranges::all_of(*rounded, [&](uint32_t column) { return contains(keep->columns, column); });
+}
+
+std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Group& group,
+                                            const Rule& rule) {
   size_t atoms = 0;
   for_each_atom(rule, [&](const Atom&, bool) { ++atoms; });
   bool reads_context = false;
   for_each_expression_of_rule(rule,
                               [&](const Expression& part) { reads_context |= rewritten.is_context(part); });
-  // Another plan may round the sum differently, and would then not find the row that it gave before.
-  const char* cause = adds_floats(rule)    ? "adds up floats"
+  const char* cause = !survives_rounding(rewritten, group, rule)
+                          ? "tests a sum of floats, or has several for a key"
                       : reads_context      ? "reads $superstep"
                       : atoms > kMostAtoms ? "has too many atoms"
                                            : nullptr;
@@ -109,12 +172,19 @@ bool is_base(const Rewritten& rewritten, const Group& group) {
          !rewritten.program.relations[relation].keep && declared && arity(*declared) == arity(relation);
 }
 
-void set_base_rows_apart(Rewritten& rewritten) {
+void prepare_for_changes(Rewritten& rewritten) {
   const RelationSet changing = changing_relations(rewritten);
   if (changing.empty()) return;
   Program& program = rewritten.program;
   const RelationSet in_blocks = block_relations(program);
+  const Keys keys(rewritten);
   insert_helper_groups(program, [&](Group& group, bool in_block) {
+    const RelationId first = group.relations.front();
+    if (!in_block && !in_blocks.contains(first) && changing.contains(first) &&
+        !program.relations[first].keep) {
+      if (const Columns sums = float_sum_columns(rewritten, keys, group); !sums.empty())
+        program.relations[first].keep = Keep{Merge::Greatest, sums};
+    }
     std::vector<Group> helpers;
     for (const RelationId relation : group.relations) {
       if (in_block || in_blocks.contains(relation) || !changing.contains(relation) ||
@@ -139,7 +209,7 @@ std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Gr
     if (keep && keep->merge == Merge::Sum) return "it adds up partial results";
   }
   for (const Rule& rule : group.rules) {
-    if (std::optional<std::string> reason = why_not_followed(rewritten, rule)) return reason;
+    if (std::optional<std::string> reason = why_not_followed(rewritten, group, rule)) return reason;
   }
   return why_not_monotone(rewritten, group);
 }
@@ -153,12 +223,11 @@ std::vector<AggregatedAtom> aggregated_atoms(const Rule& rule) {
   return found;
 }
 
-std::vector<std::string> describe_recomputation(const Rewritten& rewritten) {
-  const Program& program = rewritten.program;
-  RelationSet inputs;
-  for (const InputDirective& input : program.inputs) inputs.insert(input.relation);
-  RelationSet changing = dependents(rewritten, inputs);
-  changing.merge(changing_relations(rewritten));
+std::vector<std::string> describe_recomputation(Rewritten rewritten) {
+  Program& program = rewritten.program;
+  for (const InputDirective& input : program.inputs) program.relations[input.relation].grows = true;
+  prepare_for_changes(rewritten);
+  const RelationSet changing = changing_relations(rewritten);
   std::vector<std::string> lines;
   const auto add = [&](RelationId relation, const std::string& how) {
     const std::string line =
@@ -179,6 +248,8 @@ std::vector<std::string> describe_recomputation(const Rewritten& rewritten) {
     for (const Rule& rule : group.rules) {
       for (const AggregatedAtom& own : aggregated_atoms(rule)) {
         if (!own.group.empty() || !changing.contains(own.atom->relation)) continue;
+        // Only the aggregate is, if the optimizer has added it.
+        if (program.relations[rule.head].schema.is_helper && !group.recursive) continue;
         add(rule.head, fmt::format(" if {} changes: any row of that may concern the aggregate at {}",
                                    program.relations[own.atom->relation].schema.written_name(),
                                    excerpt(program.sources, rule.span).position));

@@ -11,9 +11,11 @@ RelationSet changing_relations(const Rewritten& rewritten);
 /// Whether the group is one relation that has exactly its base rows.
 bool is_base(const Rewritten& rewritten, const logical::Group& group);
 
-/// Moves the base rows of a changing relation that has rules or `keep` to a helper, which a rule copies. That
-/// a row is given is then a derivation like any other.
-void set_base_rows_apart(Rewritten& rewritten);
+/// For the relations that change:
+/// - If one has rules or `keep`, its base rows move to a helper, which a rule copies. That a row is given is
+///   then a derivation like any other.
+/// - If one has a sum of floats for each key, it gets `keep`. Its rows are then found by their keys.
+void prepare_for_changes(Rewritten& rewritten);
 
 /// Why any change makes it compute the group again, in the user's terms.
 std::optional<std::string> why_not_followed(const Rewritten& rewritten, const logical::Group& group);
@@ -29,6 +31,6 @@ struct AggregatedAtom {
 std::vector<AggregatedAtom> aggregated_atoms(const logical::Rule& rule);
 
 /// A line for each part of the program that is computed again when an input changes, with the reason.
-std::vector<std::string> describe_recomputation(const Rewritten& rewritten);
+std::vector<std::string> describe_recomputation(Rewritten rewritten);
 
 }  // namespace gyre

@@ -115,7 +115,7 @@ Rewritten rewrite(logical::Program program, const OptimizerOptions& options) {
 std::unique_ptr<Plan> make_plan(Rewritten rewritten, const ValuePool& pool, const OptimizerOptions& options) {
   // Checkpoints know a relation by its rules before this.
   merge_twins(rewritten, saved_relations(rewritten, options));
-  if (options.partitions == 1) set_base_rows_apart(rewritten);
+  if (options.partitions == 1) prepare_for_changes(rewritten);
   if (options.partitions > 1) aggregate_partially(rewritten, placement_setting(options));
   auto plan = std::make_unique<Plan>(std::move(rewritten), pool);
   const logical::Program& program = plan->program();

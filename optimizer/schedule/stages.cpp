@@ -30,6 +30,14 @@ bool reads_one_of(const Group& reader, const Groups& groups) {
   });
 }
 
+bool is_row_by_row(const Group& group) {
+  return std::ranges::all_of(group.rules, [](const Rule& rule) {
+    int rows_read = 0;
+    for_each_atom(rule, [&](const Atom&, bool positive) { rows_read += positive ? 1 : 2; });
+    return rows_read <= 1;
+  });
+}
+
 class StageScheduler {
  public:
   StageScheduler(Plan& plan, const OptimizerOptions& options)
@@ -50,6 +58,8 @@ class StageScheduler {
         add_block(std::get<Block>(stratum));
       } else if (has(plan_.schedule.survey.stage.writes, group->relations.front())) {
         append(plan_.schedule.survey.stage.ops, GroupScheduler(plan_, *group, options_, {}).compute());
+        plan_.schedule.survey.is_row_by_row &=
+            is_row_by_row(*group) && !program_.relations[group->relations.front()].keep;
       } else if (part) {
         decomposed_.push_back(group);
       } else if (std::ranges::any_of(group->relations,
@@ -188,7 +198,10 @@ class StageScheduler {
       RelationSet varying(setting.live.begin(), setting.live.end());
       varying.insert(setting.replaced.begin(), setting.replaced.end());
       std::erase_if(part.reads, [&](RelationId read) { return !varying.contains(read); });
-      if (runs_on_changes) part.upkeep = add_upkeep(plan_, *group, varying, scheduler.loop());
+      // Supersteps must give the same rows either way, to the last bit.
+      const auto rounds = [](const Rule& rule) { return adds_floats(rule); };
+      if (runs_on_changes && std::ranges::none_of(group->rules, rounds))
+        part.upkeep = add_upkeep(plan_, *group, varying, scheduler.loop());
       // If a state is computed anew in each superstep, finding its changes only adds to the work.
       const auto advances = [&](const BlockState& state) { return has(group->relations, state.successor); };
       if (std::ranges::any_of(block.states, advances))

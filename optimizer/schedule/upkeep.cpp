@@ -30,6 +30,7 @@ class UpkeepBuilder {
 
   Upkeep build() {
     for (const Rule& rule : group_.rules) {
+      upkeep_.may_round |= adds_floats(rule);
       follow_atoms(rule);
       for (const AggregatedAtom& atom : aggregated_atoms(rule)) follow_aggregated(rule, atom);
       confirm(rule);

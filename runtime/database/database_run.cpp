@@ -183,6 +183,22 @@ bool DatabaseRun::needs_survey() const {
                              [&](RelationId relation) { return actions_[relation] >= Action::Update; });
 }
 
+BaseRows DatabaseRun::rows_to_survey(RelationId relation) const {
+  const ScheduledRelation& own = schedule_.relations[relation];
+  const auto lags = [](const auto& entry) { return !entry.second.missed.empty(); };
+  if (!own.base_of || !schedule_.survey.is_row_by_row || std::ranges::count(actions_, Action::Compute) > 0 ||
+      std::ranges::any_of(database_.held_, lags) ||
+      own.layout.arity() != schedule_.relations[*own.base_of].layout.arity())
+    return rows_to_seed(relation);
+  BaseRows added;
+  for (const RelationId other : schedule_.relations.ids()) {
+    if (schedule_.relations[other].base_of != own.base_of) continue;
+    std::ranges::remove_copy_if(new_batches(other), std::back_inserter(added), std::identity(),
+                                &BaseBatch::removes);
+  }
+  return added;
+}
+
 /// Returns for each domain the values that this process's partitions have listed.
 IdVector<DomainId, BaseRows> DatabaseRun::survey(Partitions& partitions) {
   IdVector<DomainId, BaseRows> values(schedule_.domains.size());
@@ -190,7 +206,7 @@ IdVector<DomainId, BaseRows> DatabaseRun::survey(Partitions& partitions) {
   const Stage& stage = schedule_.survey.stage;
   Encoder without_ids(environment_, 0);
   for (const RelationId relation : stage.writes)
-    deal_out(relation, without_ids.encode(rows_to_seed(relation), schedule_.relations[relation].layout));
+    deal_out(relation, without_ids.encode(rows_to_survey(relation), schedule_.relations[relation].layout));
   Executor(partitions, {}).run(stage.ops);
   for (Frame& frame : frames_) {
     for (const DomainId domain : values.ids()) {

@@ -35,6 +35,7 @@ class DatabaseRun {
   void deal_out(RelationId relation, std::vector<Segment> segments);
   IdVector<DomainId, BaseRows> survey(Partitions& partitions);
   [[nodiscard]] bool needs_survey() const;
+  [[nodiscard]] BaseRows rows_to_survey(RelationId relation) const;
   bool extend_dictionaries(Encoder& encoder, Partitions& partitions);
   bool encode_base_rows(Partitions& partitions);
   void adopt_held();

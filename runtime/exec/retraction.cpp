@@ -64,8 +64,8 @@ class Retraction {
   size_t suspect(Test may_depend) {
     return select_all(Derived, Suspect, [&](RelationId relation, CodeRow& row) {
       const Store& held = solution(relation);
-      return (held.layout().values.empty() || held.merit(row) >= 0) && held.find(row.data()) &&
-             may_depend(relation, row);
+      return (held.layout().values.empty() || upkeep_.may_round || held.merit(row) >= 0) &&
+             held.find(row.data()) && may_depend(relation, row);
     });
   }
 

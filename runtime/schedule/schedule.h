@@ -239,6 +239,8 @@ struct Upkeep {
   Ops spread;                ///< The derivations that use a row of the working set.
   /// The derivations that use no row of the group. Absent where the supersteps of `loop` give the ranks.
   std::optional<Ops> start;
+  /// It adds up floats, so that a derivation that is repeated may not give the very row that it gave before.
+  bool may_round = false;
   bool is_linear = true;  ///< No rule reads the group twice.
 };
 
@@ -265,6 +267,8 @@ struct Domain {
 struct Survey {
   std::vector<RelationId> serves;  ///< It need run only if the stage of one of these does.
   Stage stage;
+  /// Each rule reads at most one row, so that new rows alone give all new values.
+  bool is_row_by_row = true;
 };
 
 struct ScheduledOutput {
