@@ -149,6 +149,39 @@ TEST_CASE_FIXTURE(Fixture, "an index of pairs holds each row once, also in masks
   }
 }
 
+TEST_CASE_FIXTURE(Fixture, "a store and its indexes lose the rows that are erased, and take them back") {
+  const std::vector<RelationLayout> layouts{flat_layout({kId, kWide}),
+                                            flat_layout({kHandle, kId, kId}),
+                                            {{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
+                                            {{kWide, kId}, Storage::Table, Merge::Same, {0, 1}, {}, {}, {}},
+                                            {{kId, kId, kWide}, Storage::Table, Merge::Least, {0, 1}, {2}, 0, {}},
+                                            {{kId, kWide}, Storage::Array, Merge::Least, {0}, {1}, {}, {}}};
+  for (const RelationLayout& layout : layouts) {
+    const Rows all = least_by_key(layout, draw(layout, 60'000));
+    const std::unique_ptr<Store> store = store_of(layout, all);
+    Columns backwards = layout.all_columns();
+    std::ranges::reverse(backwards);
+    const auto check_rows = [&](const Rows& expected) {
+      CHECK(store->size() == expected.size());
+      CHECK(sorted_distinct(listed(store->rows())) == expected);
+      CHECK(sorted_distinct(listed(store->rows_of(store->index({backwards})))) == expected);
+    };
+    check_rows(all);
+    for (const size_t count : {size_t{1}, size_t{500}, all.size() / 2, all.size()}) {
+      Rows gone;
+      Rows kept;
+      std::ranges::sample(all, std::back_inserter(gone), static_cast<ptrdiff_t>(count), random);
+      std::ranges::set_difference(all, gone, std::back_inserter(kept));
+      const std::unique_ptr<Store> changed = store_of(set_layout(layout), gone);
+      store->erase(*changed);
+      check_rows(kept);
+      CHECK(store->count_held(changed->rows().read(0, *std::make_unique<ChunkBuffer>())) == 0);
+      store->insert(*changed);
+      check_rows(all);
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "a growing relation drops an index that nobody asks for") {
   const RelationLayout layout{{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1};
   const std::unique_ptr<Store> store = store_of(layout, draw(layout, 20'000));
