@@ -35,7 +35,11 @@ void Watch::add(std::shared_ptr<Change> change) {
 
 void Watch::retire(std::shared_ptr<Store> rows, std::shared_ptr<Change> unfinished) {
   if (is_replaced_ || retired_) return;
-  if (unfinished) changes_.push_back(std::move(unfinished));
+  if (unfinished) {
+    unfinished->added().touch();
+    unfinished->removed().touch();
+    changes_.push_back(std::move(unfinished));
+  }
   retired_ = std::move(rows);
 }
 
@@ -68,7 +72,7 @@ Store* Watch::rows(Store& now, bool added) {
     const auto whole = std::make_shared<Change>(environment_, now.layout());
     for (const std::shared_ptr<Change>& change : changes_) whole->note(*change);
     whole->note_difference(*retired_, now);
-    whole->settle(now);
+    whole->settle([&](const CodeRow& row) { return now.holds(row); });
     changes_ = {whole};
     retired_.reset();
   }

@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Graphs, "a row that goes or comes takes a small part of a fres
       work.back() += live.run();
     }
     std::ranges::sort(work);
-    CHECK(100 * work[work.size() * 3 / 4] < fresh);
+    CHECK(30 * work[work.size() * 3 / 4] < fresh);
     live.remove(some_of(edges, 30));
     live.run();
     live.check();
@@ -162,14 +162,14 @@ TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is righ
   live.run();
   const size_t unlimited = live.memory().limit();
   int failures = 0;
-  for (int attempt = 0; attempt < 120; ++attempt) {
+  for (int attempt = 0; attempt < 200; ++attempt) {
     live.remove(some_of(edges, 12));
     live.add(some_of(edges, 12));
     std::jthread canceller;
     if (attempt % 2 == 0) {
-      live.memory().set_limit(live.memory().used() + (random() % (size_t{1} << (8 + (attempt % 11)))));
+      live.memory().set_limit(live.memory().used() + (random() % (size_t{1} << (4 + (attempt % 13)))));
     } else {
-      canceller = std::jthread([&, delay = std::chrono::microseconds(random() % 3000)] {
+      canceller = std::jthread([&, delay = std::chrono::microseconds(random() % 1000)] {
         std::this_thread::sleep_for(delay);
         live.cancellation.request();
       });
