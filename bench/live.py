@@ -1,4 +1,4 @@
-"""Measures how a compiled program follows changes of its input, through Python.
+"""Measures how a program follows changes of its input, through Python.
 
 Each step removes some random rows, runs, and reads the changes of every output. Then it puts the rows back, and
 does the same. Shares are of the best of three fresh runs, without loading. `first` is the first removal, which the
@@ -83,17 +83,18 @@ CASES = [
 ]
 
 
-def measure(case: Case, w: Workspace, libraries: dict[str, Path]) -> list[str]:
+def measure(case: Case, w: Workspace, compiles: bool) -> list[str]:
     setting = case.setting(w)
-    if setting.text not in libraries:
-        libraries[setting.text] = w.program(setting.text).with_suffix(".so")
-        subprocess.run([*w.compilation(setting.text, libraries[setting.text]).words, "--native", "-w"], check=True)
+    program = w.program(setting.text)
+    if compiles:
+        program = program.with_suffix(".so")
+        subprocess.run([*w.compilation(setting.text, program).words, "--native", "-w"], check=True)
 
     def child(steps: int) -> Any:
-        words = [libraries[setting.text], w.threads, setting.facts, setting.relation, setting.file, steps, case.batch]
+        words = [program, w.threads, setting.facts, setting.relation, setting.file, steps, case.batch]
+        environment = {"PYTHONPATH": f"{programs.ROOT}/python", "GYRE": str(w.build / "gyre"), "GYRE_CACHE_DIR": ""}
         return json.loads(subprocess.check_output([sys.executable, "-m", "bench.live_steps", *map(str, words)],
-                                                  env=os.environ | {"PYTHONPATH": f"{programs.ROOT}/python"},
-                                                  cwd=programs.ROOT))
+                                                  env=os.environ | environment, cwd=programs.ROOT))
 
     unchanged, live = child(0), child(case.steps)
     fresh, memory = unchanged["fresh"], live["kilobytes"] / unchanged["kilobytes"]
@@ -121,6 +122,7 @@ def main() -> None:
     add = parser.add_argument
     add("rows", nargs="*", default=["*"], metavar="ROW", help="names or patterns; default: all")
     add("--list", action="store_true", help="print the names of the rows")
+    add("--compiled", action="store_true", help="measure a compiled library, and not the JIT")
     add("--doop", type=Path, metavar="DIR", help="a checkout of Doop")
     add("--data", type=Path, metavar="DIR", default=programs.ROOT.parent / "shared", help="the published facts")
     add("--work", type=Path, metavar="DIR", help="where inputs stay; default: build/bench-work")
@@ -134,11 +136,10 @@ def main() -> None:
     folder = (arguments.work or arguments.build / "bench-work").resolve()
     workspace = Workspace(folder, arguments.build.resolve(), arguments.threads, arguments.data.resolve(),
                           {"doop": arguments.doop.resolve()} if arguments.doop else {})
-    libraries: dict[str, Path] = {}
     print(f"| {' | '.join(HEADINGS)} |\n|---|{'--:|' * (len(HEADINGS) - 2)}---|")
     for case in cases:
         try:
-            print(f"| `{case.name}` | {' | '.join(measure(case, workspace, libraries))} |", flush=True)
+            print(f"| `{case.name}` | {' | '.join(measure(case, workspace, arguments.compiled))} |", flush=True)
         except Unavailable as reason:
             print(f"{case.name} skipped: {reason}", file=sys.stderr)
 

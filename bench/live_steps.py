@@ -1,6 +1,6 @@
 """The process that bench/live.py measures. It prints its figures as JSON.
 
-Its arguments are the library, the number of threads, the folder of the facts, the relation that changes, its file,
+Its arguments are the program or its library, the number of threads, the folder of the facts, the relation that changes, its file,
 the number of steps, and the rows in each. Without steps, it times fresh runs.
 """
 import json
@@ -40,16 +40,20 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    library, threads, facts, relation, file, steps, rows = sys.argv[1:]
-    program = gyre.load(library)
+    program, threads, facts, relation, file, steps, rows = sys.argv[1:]
+
+    def opened() -> gyre.Instance:
+        if program.endswith(".so"):
+            return gyre.load(program).instance(threads=int(threads))
+        return gyre.instance(Path(program), threads=int(threads), options=["-w"])
 
     def loaded() -> gyre.Instance:
-        instance = program.instance(threads=int(threads))
+        instance = opened()
         instance.insert_folder(facts)
         return instance
 
     figures: dict[str, Any] = {"removals": [], "additions": []}
-    with program.instance() as empty:
+    with opened() as empty:
         types = [column.type for column in empty.relations[relation].columns]
         outputs = [name for name, own in empty.relations.items() if own.is_output]
     changes = batches(Path(facts, file), types, int(steps) + (steps != "0"), int(rows))

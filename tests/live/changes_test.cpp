@@ -119,7 +119,8 @@ TEST_CASE("rows that only derive each other go together") {
 }
 
 TEST_CASE_FIXTURE(Graphs, "batches of any size, also of new values, give a fresh run's rows") {
-  for (const std::string& rules : {kMixed, kFollowed.at("widest paths, in which many values tie"), kFollowed.at("computed keys")}) {
+  for (const std::string& rules :
+       {kMixed, kFollowed.at("widest paths, in which many values tie"), kFollowed.at("computed keys")}) {
     std::vector<Edge> edges = random_edges(6000, 3000);
     LiveProgram live(rules, edges);
     live.run();
@@ -190,9 +191,9 @@ TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is righ
 TEST_CASE("what cannot follow a change is named, with the reason") {
   const LiveProgram live(kMixed, {});
   CHECK(describe_recomputation(live.plan().rewritten) ==
-        std::vector<std::string>{
-            "same is computed again: it merges the classes of an eqrel",
-            "labels is computed again if size changes: any row of that may concern the aggregate at live.dl:17:1"});
+        std::vector<std::string>{"same is computed again: it merges the classes of an eqrel",
+                                 "labels is computed again if size changes: any row of that may concern the "
+                                 "aggregate at live.dl:17:1"});
 }
 
 }  // namespace

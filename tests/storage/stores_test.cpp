@@ -150,12 +150,13 @@ TEST_CASE_FIXTURE(Fixture, "an index of pairs holds each row once, also in masks
 }
 
 TEST_CASE_FIXTURE(Fixture, "a store and its indexes lose the rows that are erased, and take them back") {
-  const std::vector<RelationLayout> layouts{flat_layout({kId, kWide}),
-                                            flat_layout({kHandle, kId, kId}),
-                                            {{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
-                                            {{kWide, kId}, Storage::Table, Merge::Same, {0, 1}, {}, {}, {}},
-                                            {{kId, kId, kWide}, Storage::Table, Merge::Least, {0, 1}, {2}, 0, {}},
-                                            {{kId, kWide}, Storage::Array, Merge::Least, {0}, {1}, {}, {}}};
+  const std::vector<RelationLayout> layouts{
+      flat_layout({kId, kWide}),
+      flat_layout({kHandle, kId, kId}),
+      {{kId, kId}, Storage::Table, Merge::Same, {0, 1}, {}, 0, 1},
+      {{kWide, kId}, Storage::Table, Merge::Same, {0, 1}, {}, {}, {}},
+      {{kId, kId, kWide}, Storage::Table, Merge::Least, {0, 1}, {2}, 0, {}},
+      {{kId, kWide}, Storage::Array, Merge::Least, {0}, {1}, {}, {}}};
   for (const RelationLayout& layout : layouts) {
     const Rows all = least_by_key(layout, draw(layout, 60'000));
     const std::unique_ptr<Store> store = store_of(layout, all);
