@@ -59,7 +59,21 @@ class Roles {
     if (!at(position + 1).is(Colon) || !at(position - 1).is(OpenParen, Comma) || open_.empty()) return false;
     const bool in_arguments = at(open_.back()).is(OpenParen) && at(open_.back() - 1).is(Name) &&
                               (after_columns_ || !piece_.front().is(Decl, Functor));
-    return in_arguments && !(at(position).says("count") && starts_aggregate(position));
+    return in_arguments && (!at(position).says("count") || at(position + 2).is(OpenParen) ||
+                            !starts_aggregate(position) || has_other_label(open_.back()));
+  }
+
+  /// Without one, `r(count: f(x))` counts the rows of `f`.
+  [[nodiscard]] bool has_other_label(size_t open) const {
+    size_t depth = 0;
+    for (size_t position = open; position < piece_.size(); ++position) {
+      if (at(position).opens()) ++depth;
+      if (at(position).closes() && --depth == 0) break;
+      if (depth == 1 && at(position).is(OpenParen, Comma) && !at(position + 1).says("count") &&
+          at(position + 2).is(Colon))
+        return true;
+    }
+    return false;
   }
 
   /// Whether names in parentheses start here, and are no clause's head.

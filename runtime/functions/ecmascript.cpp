@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 #include <mutex>
 #include <regex>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "runtime/base/error.h"
+#include "runtime/functions/unicode.h"
 
 namespace gyre {
 namespace {
@@ -23,8 +25,11 @@ struct Malformed {};
 
 std::string literal(char byte) { return fmt::format("\\x{:02x}", static_cast<unsigned char>(byte)); }
 
+using Bytes = std::bitset<UINT8_MAX + 1>;
+constexpr size_t kAsciiBytes = 0x80;
+
 /// The bytes that an escape or a bracket expression matches, whatever the host program's locale.
-std::string byte_class(std::string_view written) {
+Bytes bytes_matching(std::string_view written) {
   // Parsing a pattern fills a cache in the locale, which all threads share.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
@@ -35,17 +40,66 @@ std::string byte_class(std::string_view written) {
   } catch (const std::regex_error&) {
     throw Malformed();
   }
-  std::string members;
-  for (int code = 0; code <= UINT8_MAX; ++code) {
+  Bytes members;
+  for (size_t code = 0; code < members.size(); ++code) {
     const auto byte = static_cast<char>(code);
-    if (std::regex_match(&byte, &byte + 1, pattern)) members += literal(byte);
+    members[code] = std::regex_match(&byte, &byte + 1, pattern);
   }
-  return members.empty() ? R"([^\x00-\xff])" : "([" + members + "])";
+  return members;
+}
+
+std::string listed(const Bytes& bytes, size_t end) {
+  std::string list;
+  for (size_t code = 0; code < end; ++code) {
+    if (bytes[code]) list += literal(static_cast<char>(code));
+  }
+  return list;
+}
+
+std::string byte_class(std::string_view written) {
+  const Bytes members = bytes_matching(written);
+  return members.none() ? R"([^\x00-\xff])" : "([" + listed(members, members.size()) + "])";
+}
+
+bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < kAsciiBytes; }
+
+/// The characters beyond ASCII, and their ranges, go to RE2 as they are. What the rest of the class says is
+/// found out with one byte standing in for each of them.
+std::string character_class(std::string_view written) {
+  std::string rest;
+  std::string wide;
+  for (size_t at = 0; at < written.size();) {
+    if (is_ascii(written[at])) {
+      rest += written[at++];
+      continue;
+    }
+    size_t end = end_of_character(written, at);
+    if (end + 1 < written.size() && written[end] == '-' && !is_ascii(written[end + 1]))
+      end = end_of_character(written, end + 1);
+    if (rest.ends_with('-') && !rest.ends_with("\\-") && rest != "[-" && rest != "[^-") {
+      rest += '\x7f';
+      wide += R"(\x80-)";
+    }
+    wide += written.substr(at, end - at);
+    rest += '\x80';
+    at = end;
+  }
+  const Bytes members = bytes_matching(rest);
+  const Bytes others = members >> (kAsciiBytes + 1);
+  if (others.any() && others.count() < members.size() - kAsciiBytes - 1)
+    throw Error(fmt::format("{} has a part of a character; write the character itself", written));
+  const bool has_wide = members[kAsciiBytes];
+  if (others.any()) {
+    const std::string lacking = listed(~members, kAsciiBytes) + (has_wide ? "" : wide);
+    return lacking.empty() ? R"(([\x00-\x{10ffff}]))" : "([^" + lacking + "])";
+  }
+  const std::string all = listed(members, kAsciiBytes) + (has_wide ? wide : "");
+  return all.empty() ? R"([^\x00-\x{10ffff}])" : "([" + all + "])";
 }
 
 class Translator {
  public:
-  explicit Translator(std::string_view pattern) : rest_(pattern) {}
+  Translator(std::string_view pattern, PatternUnit unit) : rest_(pattern), unit_(unit) {}
 
   std::string run() {
     while (!rest_.empty()) {
@@ -90,8 +144,11 @@ class Translator {
       operand_ = text_.size();
       if (rest_.size() > 1 && rest_[0] == '\\' && rest_[1] >= '1' && rest_[1] <= '9')
         throw Error(fmt::format("the back-reference {} needs backtracking", take(2)));
-      if (skip_bracket() || skip_escape()) {
-        text_ += byte_class(taken());
+      if (unit_ == PatternUnit::Character && rest_.size() > 1 && !is_ascii(rest_[1])) skip("\\");
+      if (unit_ == PatternUnit::Character && !is_ascii(rest_.front())) {
+        text_ += take(end_of_character(rest_, 0));
+      } else if (skip_bracket() || skip_escape()) {
+        text_ += unit_ == PatternUnit::Byte ? byte_class(taken()) : character_class(taken());
       } else {
         text_ += skip(".") ? R"([^\n\r])" : literal(take(1).front());
       }
@@ -153,6 +210,7 @@ class Translator {
   }
 
   std::string_view rest_;
+  PatternUnit unit_;
   std::string text_;
   std::vector<size_t> groups_;     ///< Where each open one starts in `text_`.
   std::optional<size_t> operand_;  ///< Where the part starts that a repetition would repeat.
@@ -161,9 +219,9 @@ class Translator {
 
 }  // namespace
 
-std::optional<std::string> to_re2(std::string_view pattern) {
+std::optional<std::string> to_re2(std::string_view pattern, PatternUnit unit) {
   try {
-    return Translator(pattern).run();
+    return Translator(pattern, unit).run();
   } catch (const Malformed&) {
     return std::nullopt;
   }

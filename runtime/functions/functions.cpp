@@ -203,9 +203,10 @@ std::string Functions::describe_failure(Operation operation, TypeId operand,
   const std::string_view name = spelling(operation);
   if (operation == Operation::Match)
     return fmt::format("cannot use the pattern in match({}, {}): {}", text(0), text(1),
-                       state_->patterns.fault(operands[0]));
+                       state_->patterns.fault(operands[0], PatternUnit::Byte));
   if (operation == Operation::Replace || operation == Operation::Finds)
-    return fmt::format("cannot use the pattern {}: {}", text(0), state_->patterns.fault(operands[0]));
+    return fmt::format("cannot use the pattern {}: {}", text(0),
+                       state_->patterns.fault(operands[0], PatternUnit::Character));
   if (operation == Operation::ToTime)
     return fmt::format(
         "cannot convert in to_time({}): it is no time in ISO 8601, such as 2026-03-01 or "

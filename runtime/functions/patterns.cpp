@@ -3,15 +3,17 @@
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <span>
 #include <unordered_map>
 
 #include "runtime/base/error.h"
-#include "runtime/functions/ecmascript.h"
 #include "runtime/functions/unicode.h"
 
 namespace gyre {
 namespace {
+
+using enum PatternUnit;
 
 /// Patterns may be data, so a cache that reaches this size starts afresh.
 constexpr size_t kMostCached = 4096;
@@ -19,24 +21,24 @@ constexpr size_t kMostCached = 4096;
 struct Compiled {
   std::unique_ptr<RE2> matcher;  ///< Null for a pattern that is malformed or has a fault.
   std::string fault;
-  /// For a pattern that is one class, as `[^0-9]` is, whether each byte is in it.
+  /// For a pattern that is one class, as `[^0-9]` is, whether each character of ASCII is in it.
   std::vector<uint8_t> members;
 };
 
 std::vector<uint8_t> members_of_class(std::string_view translated, const RE2& matcher) {
   std::vector<uint8_t> members;
   if (!translated.starts_with("([") || translated.find(']') != translated.size() - 2) return members;
-  for (int code = 0; code <= UINT8_MAX; ++code)
+  for (int code = 0; code <= INT8_MAX; ++code)
     members.push_back(RE2::FullMatch(std::string(1, static_cast<char>(code)), matcher) ? 1 : 0);
   return members;
 }
 
-Compiled compile(std::string_view pattern) {
+Compiled compile(std::string_view pattern, PatternUnit unit) {
   RE2::Options options;
-  options.set_encoding(RE2::Options::EncodingLatin1);
+  if (unit == Byte) options.set_encoding(RE2::Options::EncodingLatin1);
   options.set_log_errors(false);
   try {
-    const std::optional<std::string> translated = to_re2(pattern);
+    const std::optional<std::string> translated = to_re2(pattern, unit);
     if (!translated) return {};
     if (auto matcher = std::make_unique<RE2>(*translated, options); matcher->ok()) {
       std::vector<uint8_t> members = members_of_class(*translated, *matcher);
@@ -52,10 +54,11 @@ struct Cache {
   std::unordered_map<Word, Compiled> compiled;
   std::optional<Word> malformed;
 
-  const Compiled& find(Word pattern, const ValuePool& pool) {
-    if (const auto known = compiled.find(pattern); known != compiled.end()) return known->second;
+  const Compiled& find(Word pattern, PatternUnit unit, const ValuePool& pool) {
+    const Word key = (2 * pattern) + static_cast<Word>(unit);
+    if (const auto known = compiled.find(key); known != compiled.end()) return known->second;
     if (compiled.size() == kMostCached) compiled.clear();
-    return compiled.emplace(pattern, compile(pool.symbol(pattern))).first->second;
+    return compiled.emplace(key, compile(pool.symbol(pattern), unit)).first->second;
   }
 };
 
@@ -74,7 +77,7 @@ Patterns::Patterns(const ValuePool& pool) : pool_(pool), caches_(std::make_uniqu
 Patterns::~Patterns() = default;
 
 std::optional<Word> Patterns::matches(Word pattern, Word text) {
-  const auto& [matcher, fault, members] = caches_->local().find(pattern, pool_);
+  const auto& [matcher, fault, members] = caches_->local().find(pattern, Byte, pool_);
   if (!fault.empty()) return std::nullopt;
   if (!matcher) {
     caches_->local().malformed = pattern;
@@ -85,18 +88,19 @@ std::optional<Word> Patterns::matches(Word pattern, Word text) {
 }
 
 std::optional<bool> Patterns::finds(Word pattern, Word text) {
-  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
+  const RE2* matcher = caches_->local().find(pattern, Character, pool_).matcher.get();
   if (matcher == nullptr) return std::nullopt;
   return search(*matcher, pool_.symbol(text), 0, {});
 }
 
 std::optional<std::string> Patterns::replaced(Word pattern, Word with, Word text) {
-  const auto& [matcher, fault, members] = caches_->local().find(pattern, pool_);
+  const auto& [matcher, fault, members] = caches_->local().find(pattern, Character, pool_);
   if (!matcher) return std::nullopt;
   const std::string_view subject = pool_.symbol(text);
   const std::string_view replacement = pool_.symbol(with);
   std::string result;
-  if (!members.empty()) {
+  if (std::ranges::all_of(subject, [known = members.size()](unsigned char byte) { return byte < known; }) &&
+      !members.empty()) {
     for (const char byte : subject) {
       if (members[static_cast<uint8_t>(byte)] != 0) result += replacement;
       if (members[static_cast<uint8_t>(byte)] == 0) result += byte;
@@ -115,7 +119,7 @@ std::optional<std::string> Patterns::replaced(Word pattern, Word with, Word text
 }
 
 std::string_view Patterns::extracted(Word pattern, Word text) {
-  const RE2* matcher = caches_->local().find(pattern, pool_).matcher.get();
+  const RE2* matcher = caches_->local().find(pattern, Character, pool_).matcher.get();
   if (matcher == nullptr) return "";
   const std::map<int, std::string>& named = matcher->CapturingGroupNames();
   std::vector<re2::StringPiece> groups(named.empty() ? 1 : static_cast<size_t>(named.begin()->first) + 1);
@@ -130,8 +134,8 @@ std::optional<Word> Patterns::malformed() const {
   return std::nullopt;
 }
 
-std::string Patterns::fault(Word pattern) const {
-  const std::string fault = compile(pool_.symbol(pattern)).fault;
+std::string Patterns::fault(Word pattern, PatternUnit unit) const {
+  const std::string fault = compile(pool_.symbol(pattern), unit).fault;
   return fault.empty() ? "it is malformed" : fault;
 }
 

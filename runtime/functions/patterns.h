@@ -5,11 +5,12 @@
 #include <string>
 
 #include "runtime/base/value_pool.h"
+#include "runtime/functions/ecmascript.h"
 
 namespace gyre {
 
-/// The regular expressions of `match`, `replace` and `extract`, which work on bytes. Safe to call from
-/// several threads at once.
+/// The regular expressions of `match`, which work on bytes as Soufflé's do, and those of `replace` and
+/// `extract`, which work on characters. Safe to call from several threads at once.
 class Patterns {
  public:
   explicit Patterns(const ValuePool& pool);
@@ -32,7 +33,7 @@ class Patterns {
   [[nodiscard]] std::optional<Word> malformed() const;
 
   /// Why a pattern cannot be used.
-  [[nodiscard]] std::string fault(Word pattern) const;
+  [[nodiscard]] std::string fault(Word pattern, PatternUnit unit) const;
 
  private:
   struct Caches;

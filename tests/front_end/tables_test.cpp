@@ -12,6 +12,8 @@ TEST_CASE("columns by name") {
       "e(next: x, sum: x, count: x) :- e(next: x), e(count: x).",
       {"e(1, 2, 3).", "e(x, x, x) :- e(_, x, _), e(_, _, x)."});
   expect_rules(kPeople + "p(id: 1). p(name: \"a\", id: 2).", {"p(1, nil, nil).", "p(2, nil, \"a\")."});
+  expect_rules(kPeople + "p(count: abs(-2), id: 1). r(x) :- p(count: (x)).",
+               {"p(1, 2, nil).", "r(x) :- p(_, #1, _), #1 = [x]."});
   expect_error(kPeople + "r(x) :- p(idd: x).", "3:11", {"did you mean 'id'"});
   expect_error(kPeople + "r(x) :- p(id: x, id: x).", "3:18", {"twice"});
   expect_error(kPeople + "r(x) :- p(x, count: x).", "3:11", {"name all"});

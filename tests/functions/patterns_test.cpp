@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(Matching, "a pattern without a translation is refused, with th
                                                                   {"a{99999999999999999999999}", "1000"}}) {
     INFO(std::string(pattern));
     CHECK(!matches(pattern, "a"));
-    CHECK(patterns.fault(pool.intern_symbol(pattern)).find(reason) != std::string::npos);
+    CHECK(patterns.fault(pool.intern_symbol(pattern), PatternUnit::Byte).find(reason) != std::string::npos);
   }
 }
 

@@ -27,6 +27,14 @@ TEST_CASE("a pattern replaces each match and extracts the first group") {
   CHECK(replaced("[^0-9]", "", "+1 (555)") == "1555");
   CHECK(replaced("\\s", "__", "a b") == "a__b");
   CHECK(replaced("[a][b]", "", "abba") == "ba");
+  CHECK(replaced("[éè]", "e", "café à") == "cafe à");
+  CHECK(replaced("[^a-zà-ü]", "_", "é€ a") == "é__a");
+  CHECK(replaced("[ -ü]", "", "aé€") == "€");
+  CHECK(replaced("[-é^]", "", "a-é^") == "a");
+  CHECK(replaced("\\W|é+", "_", "a€b") == "a_b");
+  CHECK(replaced("é+|\\€", "_", "éé€") == "__");
+  CHECK(replaced("[^\\x00-\\x7f]", "?", "aé€") == "a??");
+  CHECK(!replaced("\\xe9", "", "é"));
   CHECK(replaced("b*", "-", "abé") == "-a--é-");
   CHECK(replaced("^a", "$1\\0", "aa") == "$1\\0a");
   CHECK(replaced("<.+?>", "", "<b>x</b>") == "x");
@@ -36,6 +44,7 @@ TEST_CASE("a pattern replaces each match and extracts the first group") {
   };
   CHECK(extracted("[a-z]+(?:@|#)([a-z]+)(.)", "1 ann@mail.org bo@x.y") == "mail");
   CHECK(extracted("\\d+", "no. 42 or 43") == "42");
+  CHECK(extracted("^(.)", "éa") == "é");
   CHECK(extracted("(a)?b", "b").empty());
 }
 
