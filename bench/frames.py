@@ -40,3 +40,12 @@ def parquet(w: Workspace) -> list[Contender]:
                     lambda path: path.write_bytes(subprocess.check_output(timer(w, "parquet", text))))
     return [w.gyre(LOADING, text.parent, answers.column_sums, "-i", f"edge={path}", name=f"Gyre, {name}")
             for name, path in (("Parquet", file), ("text", text))]
+
+
+def parquet_table(w: Workspace) -> list[Contender]:
+    def loading(name: str) -> Contender:
+        file = w.cached(f"frames/{name}", lambda path: path.write_bytes(subprocess.check_output(timer(w, name))))
+        return w.gyre(".decl r(a: symbol, b: symbol, score: float) .printsize r", w.folder, answers.printed_numbers,
+                      "-i", f"r={file}", name=f"Gyre, {name}")
+
+    return [loading("strings.parquet"), loading("strings.csv")]

@@ -62,6 +62,10 @@ def main() -> None:
               ).to_csv("component.csv", sep="\t", header=False, index=False)
     elif step == "parquet":
         edges_in(path).to_parquet(sys.stdout.buffer)
+    elif step == "strings.parquet":
+        strings().assign(score=np.arange(ROWS) / 7).to_parquet(sys.stdout.buffer)
+    elif step == "strings.csv":
+        strings().assign(score=np.arange(ROWS) / 7).to_csv(sys.stdout, index=False)
     else:
         engine, direction = step.split("-")
         move_strings(engine, direction, int(threads))

@@ -65,5 +65,6 @@ function(gyre_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT GYRE=${PROJECT_BINARY_DIR}/gyre
                                                  GYRE_REFERENCE=${PROJECT_BINARY_DIR}/gyre_reference
-                                                 GYRE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+                                                 GYRE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
+                                                 "GYRE_SANITIZE=${GYRE_SANITIZE}")
 endfunction()

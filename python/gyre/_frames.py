@@ -2,6 +2,7 @@
 
 Neither pandas nor pyarrow is imported here. What a frame holds in Arrow's form is not copied.
 """
+import contextlib
 import ctypes
 import datetime
 import decimal
@@ -133,12 +134,17 @@ def _from_arrow(values: Any) -> Column:
 
 def _from_pandas(values: Any) -> Column:
     held = values.array
-    if hasattr(held, "__arrow_array__") and "pyarrow" in sys.modules:
+    pyarrow: Any = sys.modules.get("pyarrow")
+    if pyarrow is not None and hasattr(held, "__arrow_array__"):
         converted = held.__arrow_array__()
         if hasattr(converted, "combine_chunks"):
             converted = converted.chunk(0) if converted.num_chunks == 1 else converted.combine_chunks()
         if hasattr(converted, "__arrow_c_array__"):
             return _from_arrow(converted)
+    if values.dtype == object and hasattr(pyarrow, "Array") and hasattr(pyarrow.Array, "__arrow_c_array__"):
+        # Most such columns are text, which pyarrow converts several times as fast.
+        with contextlib.suppress(pyarrow.ArrowException):
+            return _from_arrow(pyarrow.array(values.to_numpy(), pyarrow.large_string(), from_pandas=True))
     if isinstance(values.dtype, np.dtype):
         return _from_array(values.to_numpy(), None if values.dtype.kind in "iub" else np.asarray(values.isna()))
     if hasattr(held, "codes"):

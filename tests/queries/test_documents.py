@@ -45,6 +45,9 @@ class DocumentsTest(unittest.TestCase):
                 (folder / name).write_text(text, encoding="utf-8")
                 continue
             for command, expected in COMMAND.findall(text):
+                # A sanitized library loads only into a sanitized program.
+                if command.startswith("python") and os.environ.get("GYRE_SANITIZE"):
+                    continue
                 commands += 1
                 process = subprocess.run(["bash", "-c", command], cwd=folder, env=environment,
                                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8",

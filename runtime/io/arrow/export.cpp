@@ -1,5 +1,6 @@
 #include "runtime/io/arrow/export.h"
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 
@@ -13,49 +14,73 @@ namespace {
 /// Offsets have 32 bits, since tables with those compare equal to what other tools make by default.
 constexpr size_t kMostTextBytes = INT32_MAX;
 
-template <class Value>
-void store(std::string& buffer, size_t at, Value value) {
-  std::memcpy(&buffer[at * sizeof value], &value, sizeof value);
-}
+/// One column of a batch of rows.
+struct Values {
+  const Writing& writing;
+  size_t position;
+  const ValuePool& pool;
+  std::vector<Word> words;  ///< Without their boxes.
+  std::string present;      ///< The bits of those that are not missing; empty if none is.
+  size_t nulls = 0;
 
-/// Gives nothing if the texts are too long for one array.
+  [[nodiscard]] bool is_missing(size_t row) const {
+    return nulls > 0 && ((static_cast<unsigned char>(present[row / 8]) >> (row % 8)) & 1U) == 0;
+  }
+
+  void unbox() {
+    nulls = std::ranges::count(words, kNil);
+    present.resize(nulls > 0 ? (words.size() + 7) / 8 : 0);
+    for (size_t row = 0; row < words.size(); ++row) {
+      if (words[row] == kNil) continue;
+      words[row] = unboxed(words[row], pool);
+      if (nulls > 0)
+        present[row / 8] =
+            static_cast<char>(static_cast<unsigned char>(present[row / 8]) | (1U << (row % 8)));
+    }
+  }
+
+  /// Returns false if they are too long for one array.
+  bool add_texts(std::vector<std::string>& buffers) const {
+    const bool are_symbols = writing.kind(position) == Kind::Symbol;
+    std::vector<std::string_view> texts(words.size());
+    std::deque<std::string> records;
+    size_t bytes = 0;
+    // For symbols this loop is short, so that its cache misses overlap.
+    for (size_t row = 0; row < words.size(); ++row) {
+      if (is_missing(row)) continue;
+      if (!are_symbols)
+        append_value(records.emplace_back(), words[row], writing.type(position), writing.context.types, pool);
+      texts[row] = are_symbols ? pool.symbol(words[row]) : records.back();
+    }
+    for (const std::string_view text : texts) bytes += text.size();
+    if (bytes > kMostTextBytes && texts.size() == 1)
+      writing.refuse(texts.front(), position, "it is longer than 2 GiB");
+    if (bytes > kMostTextBytes) return false;
+    std::string offsets((words.size() + 1) * sizeof(int32_t), '\0');
+    std::string all(bytes, '\0');
+    for (size_t row = 0, end = 0; row < words.size(); ++row) {
+      writing.require_utf8(texts[row], position);
+      end += texts[row].copy(all.data() + end, texts[row].size());
+      const auto offset = static_cast<int32_t>(end);
+      std::memcpy(&offsets[(row + 1) * sizeof offset], &offset, sizeof offset);
+    }
+    buffers.push_back(std::move(offsets));
+    buffers.push_back(std::move(all));
+    return true;
+  }
+};
+
 std::optional<ArrowColumn> column_of(const Writing& writing, size_t position, const Word* words, size_t count,
                                      const ValuePool& pool) {
-  constexpr size_t kAhead = 8;
-  const TypeId declared = writing.schema.columns[position].type;
-  const TypeId type = present_type(declared, writing.context.types);
-  const Kind kind = writing.context.types[type].kind;
-  const size_t arity = writing.arity();
-  std::string present(type != declared ? (count + 7) / 8 : 0, '\0');
-  std::string values(is_numeric(kind) ? count * sizeof(Word) : (count + 1) * sizeof(int32_t), '\0');
-  std::string text;
-  size_t nulls = 0;
-  for (size_t row = 0; row < count; ++row) {
-    Word value = words[(row * arity) + position];
-    const bool is_missing = type != declared && value == kNil;
-    nulls += is_missing ? 1 : 0;
-    if (type != declared && !is_missing) {
-      present[row / 8] = static_cast<char>(static_cast<unsigned char>(present[row / 8]) | (1U << (row % 8)));
-      value = unboxed(value, pool);
-    }
-    if (is_numeric(kind)) {
-      store(values, row, value);
-      continue;
-    }
-    if (kind == Kind::Symbol && type == declared && row + kAhead < count)
-      __builtin_prefetch(pool.symbol(words[((row + kAhead) * arity) + position]).data());
-    const size_t start = text.size();
-    if (!is_missing) append_value(text, value, type, writing.context.types, pool);
-    const std::string_view own = std::string_view(text).substr(start);
-    writing.require_utf8(own, position);
-    if (own.size() > kMostTextBytes) writing.refuse(own, position, "it is longer than 2 GiB");
-    if (text.size() > kMostTextBytes) return std::nullopt;
-    store(values, row + 1, static_cast<int32_t>(text.size()));
+  Values values{writing, position, pool, std::vector<Word>(count)};
+  for (size_t row = 0; row < count; ++row) values.words[row] = words[(row * writing.arity()) + position];
+  if (writing.is_optional(position)) values.unbox();
+  ArrowColumn column{values.nulls, {values.present}};
+  if (is_numeric(writing.kind(position))) {
+    column.buffers.emplace_back(reinterpret_cast<const char*>(values.words.data()), count * sizeof(Word));
+  } else if (!values.add_texts(column.buffers)) {
+    return std::nullopt;
   }
-  ArrowColumn column{nulls};
-  column.buffers.push_back(nulls > 0 ? std::move(present) : "");
-  column.buffers.push_back(std::move(values));
-  if (!is_numeric(kind)) column.buffers.push_back(std::move(text));
   return column;
 }
 

@@ -238,10 +238,9 @@ void write_arrow_file(const Writing& writing, const OutputFile& file) try {
   const bool is_parquet = writing.destination.format == Destination::Format::Parquet;
   Helper helper({is_parquet ? "parquet" : "arrow"}, writing.context.cancellation, file.descriptor());
   Pieces fields;
-  for (const Attribute& column : writing.schema.columns) {
-    const Kind kind = writing.context.types[present_type(column.type, writing.context.types)].kind;
-    fields.insert(fields.end(), {column.name, arrow_format(kind), ""});
-  }
+  for (size_t column = 0; column < writing.arity(); ++column)
+    fields.insert(fields.end(),
+                  {writing.schema.columns[column].name, arrow_format(writing.kind(column)), ""});
   helper.send(fields);
   for_each_arrow_batch(writing, [&](const ArrowBatch& batch) {
     std::vector<uint64_t> numbers{0, batch.rows};

@@ -259,9 +259,13 @@ void ArrowValues::read_values(const ArrowArray& array, size_t first, size_t& don
   if (!indexes_) {
     const bool is_plain = values_.shape == Shape::Signed && kind_ == Kind::Number && !is_optional_ &&
                           (array.null_count == 0 || array.buffers[0] == nullptr);
-    if (is_plain) {
+    if (is_plain && values_.bytes == sizeof(Word)) {
+      for (size_t row = 0; row < count; ++row) out[row * arity] = load<Word>(array.buffers[1], first + row);
+      return;
+    }
+    if (is_plain && values_.bytes == sizeof(int32_t)) {
       for (size_t row = 0; row < count; ++row)
-        out[row * arity] = static_cast<Word>(integer_at(array, first + row, values_));
+        out[row * arity] = from_number(load<int32_t>(array.buffers[1], first + row));
       return;
     }
     for (; done < count; ++done) out[done * arity] = value(array, first + done);

@@ -39,8 +39,10 @@ std::pair<std::string, std::string> formats_of(const arrow::DataType& type) {
 void add_array(const arrow::ArrayData& array, std::vector<uint64_t>& numbers, Pieces& pieces) {
   numbers.insert(numbers.end(), {static_cast<uint64_t>(array.offset), static_cast<uint64_t>(array.length),
                                  array.buffers.size(), array.dictionary ? 1U : 0U});
-  for (const std::shared_ptr<arrow::Buffer>& buffer : array.buffers)
-    pieces.push_back(buffer ? std::string_view(*buffer) : "");
+  for (const std::shared_ptr<arrow::Buffer>& buffer : array.buffers) {
+    const bool is_needless = &buffer == &array.buffers.front() && array.GetNullCount() == 0;
+    pieces.push_back(buffer && !is_needless ? std::string_view(*buffer) : "");
+  }
   if (array.dictionary) add_array(*array.dictionary, numbers, pieces);
 }
 
