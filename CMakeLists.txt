@@ -2,9 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 
 # In an active conda environment that has a compiler, everything comes from there. Otherwise pip takes the
 # compiler that ./dev does, if that is installed.
-if(EXISTS "$ENV{CONDA_PREFIX}/bin/c++")
+if(DEFINED ENV{CONDA_PREFIX} AND EXISTS "$ENV{CONDA_PREFIX}/bin/c++")
   list(PREPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
 elseif(SKBUILD AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_C_COMPILER NAMES clang-19 cc)
   find_program(CMAKE_CXX_COMPILER NAMES clang++-19 c++)
 endif()
 
