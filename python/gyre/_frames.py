@@ -25,13 +25,15 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 def is_frame(table: object) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(table, pandas.DataFrame)
+    return pandas is not None and isinstance(table, (pandas.DataFrame, pandas.Series))
 
 
 def named_columns(table: Any, needed: int) -> list[tuple[str, Any]]:
     """A frame's named index counts too. It comes first, as it is shown, only if the columns would not do."""
     if isinstance(table, Mapping):
         return [(str(name), values) for name, values in table.items()]
+    if table.ndim == 1:
+        table = table.to_frame()
     columns = [(str(name), values) for name, values in table.items()]
     index = [(str(name), table.index.get_level_values(level)) for level, name in enumerate(table.index.names)
              if name is not None and name not in table.columns]

@@ -62,6 +62,7 @@ class TablesTest(unittest.TestCase):
             with self.subTest(type=type, declared=declared):
                 column = pa.array([None] * 10 + [value], type).slice(9)
                 self.assertEqual(single(pa.table({"v": column}), declared), [None, expected])
+        self.assertEqual(single(pl.Series([3, 2, None])[1:], "number"), [None, 2])
         self.assertEqual(single(pa.table({"v": pa.nulls(2)}), "number"), [None])
         self.assertEqual(single(pl.DataFrame({"v": ["b", None, "a"]}, {"v": pl.Categorical}), "symbol"),
                          [None, "a", "b"])

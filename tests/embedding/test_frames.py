@@ -48,6 +48,11 @@ class PandasTest(unittest.TestCase):
             with self.subTest(values):
                 self.assertEqual(single(pd.DataFrame({"v": values}), type), expected)
 
+    def test_a_series(self) -> None:
+        self.assertEqual(single(pd.Series([2, 1], name="v"), "number"), [1, 2])
+        counts = pd.DataFrame({"k": ["a", "a"]}).groupby("k").size()
+        self.assertEqual(through(counts, ".decl r(key: symbol, n: number) .output r").rows(), [("a", 2)])
+
     def test_a_compiled_instance_takes_the_same_tables(self) -> None:
         with gyre.compile(COPY).instance() as instance:
             instance.insert("r", pandas_frame()[:3])

@@ -29,21 +29,19 @@ Picks picks_among(const Reading& reading, const std::vector<std::string>& names)
   return pick_columns(reading, {names.size(), names});
 }
 
-std::vector<ArrowField> fields_of(const ArrowSchema& table) {
-  if (std::string_view(table.format) != "+s") throw BadData("it is a single column, and no table");
-  std::vector<ArrowField> fields;
-  for (const ArrowSchema* field : std::span(table.children, table.n_children)) {
-    const bool is_encoded = field->dictionary != nullptr;
-    fields.push_back({field->name != nullptr ? field->name : "",
-                      (is_encoded ? field->dictionary : field)->format, is_encoded ? field->format : ""});
-  }
-  return fields;
+ArrowField field_of(const ArrowSchema* field) {
+  const bool is_encoded = field->dictionary != nullptr;
+  return {field->name != nullptr ? field->name : "", (is_encoded ? field->dictionary : field)->format,
+          is_encoded ? field->format : ""};
 }
 
 using NextArray = std::function<std::shared_ptr<const ArrowArray>()>;
 
 void read_arrays(const Reading& reading, const ArrowSchema& table, const NextArray& next) {
-  const std::vector<ArrowField> fields = fields_of(table);
+  const bool is_column = std::string_view(table.format) != "+s";
+  std::vector<ArrowField> fields = is_column ? std::vector{field_of(&table)}
+                                             : mapped(std::span(table.children, table.n_children), field_of);
+  if (is_column && reading.arity() == 1) fields.front().name = reading.schema.columns.front().name;
   const std::vector<std::string> names = mapped(fields, &ArrowField::name);
   const Picks picks = picks_among(reading, names);
   if (!find_declared_names(reading, names) && reading.context.notify) {
@@ -55,12 +53,14 @@ void read_arrays(const Reading& reading, const ArrowSchema& table, const NextArr
   read_batches(reading, fields, picks, [&]() -> std::optional<PickedBatch> {
     const std::shared_ptr<const ArrowArray> batch = next();
     if (!batch) return std::nullopt;
+    const auto length = static_cast<size_t>(batch->length);
+    const uint64_t first_row = std::exchange(rows, rows + length);
+    if (is_column) return PickedBatch{{batch.get()}, 0, length, first_row, batch};
     if (batch->n_children != std::ssize(fields)) throw BadData("a batch does not fit its schema");
     if (batch->null_count != 0 && batch->buffers[0] != nullptr) throw BadData("whole rows are null");
     return PickedBatch{
         mapped(picks, [&](size_t field) -> const ArrowArray* { return batch->children[field]; }),
-        static_cast<size_t>(batch->offset), static_cast<size_t>(batch->length),
-        std::exchange(rows, rows + batch->length), batch};
+        static_cast<size_t>(batch->offset), length, first_row, batch};
   });
 }
 

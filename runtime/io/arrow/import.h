@@ -25,7 +25,7 @@ void read_batches(const Reading& reading, const std::vector<ArrowField>& fields,
 /// Which columns of a table in memory fill the declared ones. Throws Error if there are none such.
 Picks pick_in_table(const std::vector<std::string>& names, const Schema& schema, const Context& context);
 
-/// These two are as `read_rows`, and release nothing. The schema is that of a struct.
+/// These two are as `read_rows`, and release nothing. The schema is that of a struct, or of the only column.
 void read_arrow_stream(ArrowArrayStream& stream, const Schema& schema, const Context& context,
                        const BatchConsumer& consume);
 void read_arrow_batch(const ArrowSchema& fields, const ArrowArray& batch, const Schema& schema,
