@@ -47,8 +47,8 @@ class DerivationsTest(TablesTest):
             n("inline", x) :- first(x).
             n(word, 1) :- word = split("to be or to", " ").
             .output n"""
-        for options in ([], ["--partitions", "3"]):
-            self.assertEqual(self.rows(program, "n", *options), [
+        for partitions in "13":
+            self.assertEqual(self.rows(program, "n", "--partitions", partitions), [
                 "alternative 2", "be 1", "fact 2", "hidden 2", "inline 1", "line 3", "or 1", "product 4", "range 3",
                 "to 2"])
 
@@ -140,7 +140,8 @@ class MissingValuesTest(TablesTest):
             "r(i, x) :- t(i, x).": ["1 ", "2 5", "3 "], "r(i, x + 0) :- t(i, x).": ["2 5"],
             "r(x, x) :- t(_, x).": ["5 5"], "r(i, x) :- t(i, x), t(_, x).": ["2 5"],
             "r(i, x) :- t(i, x), x != 0.": ["2 5"], "r(i, 0) :- t(i, _x).": ["2 0"],
-            "r(i, 0) :- t(i, _), !t(i, nil).": ["2 0"], "r(n, m) :- n = count : t(_, _), m = count : t(_, _x).": ["3 1"],
+            "r(i, 0) :- t(i, _), !t(i, nil).": ["2 0"],
+            "r(n, m) :- n = count : t(_, _), m = count : t(_, _x).": ["3 1"],
             "r(0, x) :- t(_, x).": ["0 ", "0 5"],
         }.items():
             with self.subTest(rule=rule):

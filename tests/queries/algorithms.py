@@ -83,7 +83,8 @@ class Graph(Generic[V]):
         return labels.items()
 
     def page_rank(self, weighted: bool = False, preference: Mapping[V, float] | None = None) -> Rows:
-        totals = [(*ends, sum(e[2] for e in self.weighted if e[:2] == ends) if weighted else 1.0) for ends in self.edges]
+        totals = [(x, y, sum(e[2] for e in self.weighted if e[:2] == (x, y)) if weighted else 1.0)
+                  for x, y in self.edges]
         edges = [e for e in totals if e[2] > 0]
         out = {v: sum(w for x, _, w in edges if x == v) for v in self.vertices}
         wishes = dict.fromkeys(self.vertices, 1.0) if preference is None else preference

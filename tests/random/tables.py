@@ -13,7 +13,7 @@ MISSING = Value("nil", "")
 
 def give_distinct_rows(b: Builder, relation: Relation, rows: list[list[Value]]) -> None:
     """A session types each row once, so none is repeated."""
-    rows = [list(row) for row in dict.fromkeys(map(tuple, rows))]
+    rows = list({tuple(row): row for row in rows}.values())
     facts = b.pick(0, 2, 50)
     for row in rows[:facts]:
         b.rule(relation(*(value.literal for value in row)))
@@ -49,8 +49,9 @@ def best_few(b: Builder) -> None:
     if rows.sorts:
         keys = b.random.randrange(len(rows.sorts))
         relation = b.declare_keep("best", rows.sorts[:keys], rows.sorts[keys:], several(b))
-        for required in [[rows], []][:b.pick(1, 1, 2)]:
-            random_rule(b, relation, *required)
+        random_rule(b, relation, rows)
+        if b.chance(0.3):
+            random_rule(b, relation)
         consume(b, relation)
 
 
@@ -140,7 +141,8 @@ def missing_values(b: Builder) -> None:
         head, *body = b.pick(
             ["x p nil", row], ["x q p", table("x", "p", "q")], ["x p q", row, by_name(b, table, "_", "q", "p")],
             ["x p p", row, "!" + by_name(b, table, "_", "_", "p")], ["x p nil", row, f"p >= {b.constant(sort)}"],
-            ["x m p", row, f"m = max q : {table('_', 'p', 'q')}"], ["y p nil", result("x", "p", "_"), graph(b)("x", "y")])
+            ["x m p", row, f"m = max q : {table('_', 'p', 'q')}"],
+            ["y p nil", result("x", "p", "_"), graph(b)("x", "y")])
         b.rule(result("x", "p", "q"), table("x", "p", "q"), "!" + table("x", "q", "nil"))
         b.rule(by_name(b, result, *head.split(), omitted="nil"), *body)
         b.show(result)
