@@ -170,7 +170,7 @@ class Evaluator {
   Rows survivors(RelationId id, const Bag& derived) {
     const Relation& relation = program_.relations[id];
     if (!relation.summed.empty()) return totals(relation, derived);
-    const Rows rows(derived.begin(), derived.end());
+    Rows rows(derived.begin(), derived.end());
     if (relation.keep) return best_rows(relation, *relation.keep, 1, rows);
     if (relation.several) {
       const Word count = Solver(world_).evaluate(relation.several->count, {}).value();
