@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import analyses, answers, cluster, modes, programs, tables
+from bench import analyses, answers, cluster, frames, modes, programs, tables
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -314,6 +314,10 @@ def all_rows() -> list[Row]:
              Row("tables-stakes", tables.stakes, speedup=1),
              Row("tables-top-ten", tables.top_ten, speedup=1),
              Row("tables-betweenness", tables.betweenness, speedup=1, megabytes=200)]
+    rows += [Row("frames-components", frames.components, speedup=1),
+             Row("frames-strings-in", partial(frames.strings, "in"), speedup=1 / 2),
+             Row("frames-strings-out", partial(frames.strings, "out"), speedup=1 / 2),
+             Row("frames-parquet", frames.parquet, speedup=1)]
     rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
              Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
              Row("modes-groups", modes.count_by_distance, memory=2),
