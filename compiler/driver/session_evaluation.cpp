@@ -209,8 +209,8 @@ void Session::evaluate(Prepared& prepared) {
   program.records_supersteps = std::exchange(profiles_next_, false);
   Profile profile{planning_};
   try {
-    program.parameters =
-        resolve_parameters(schedule, settings, pool_, "; give it a value with :set {} VALUE");
+    program.parameters = resolve_parameters(schedule, settings, pool_,
+                                            "; give it a value with :set {} VALUE, or set_parameter");
     const Stopwatch loading;
     has_failed_ = true;
     program.base = data_->rows.gather(schedule, prepared.bases, prepared.sources, state_.edits, context_);

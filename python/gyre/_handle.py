@@ -152,7 +152,8 @@ class Handle:
                 stream = rows.__arrow_c_stream__()
                 return self._call(self._api.change_by_stream, c_string(relation), side, _arrow.address_in(stream))
             if isinstance(rows, (str, bytes)) or not isinstance(rows, Iterable):
-                raise Error(f"error: {relation} takes rows, a table or a pathlib.Path, and no {type(rows).__name__}")
+                raise Error(f"error: {relation} takes rows or a table, and no {type(rows).__name__}; "
+                            "a file can be inserted as a pathlib.Path")
         declared = self._columns_of(relation)
         arity = len(declared)
         if isinstance(rows, np.ndarray) and rows.shape[1:] == (arity,):
