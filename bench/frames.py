@@ -38,7 +38,7 @@ def parquet(w: Workspace) -> list[Contender]:
     text = w.generated("kronecker", 20) / "edge.facts"
     file = w.cached(f"{text.parent.name}/edge.parquet",
                     lambda path: path.write_bytes(subprocess.check_output(timer(w, "parquet", text))))
-    return [w.gyre(LOADING, text.parent, answers.column_sums, "-i", f"edge={path}", name=f"Gyre, {name}")
+    return [w.gyre(LOADING, text.parent, lambda run: answers.column(run, 0), "-i", f"edge={path}", name=f"Gyre, {name}")
             for name, path in (("Parquet", file), ("text", text))]
 
 
