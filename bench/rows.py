@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench import analyses, answers, cluster, frames, modes, programs, tables
+from bench import analyses, answers, cluster, frames, modes, programs, tables, why
 from bench.answers import printed_numbers
 from bench.measure import Answer, Contender, Run
 from bench.workspace import Workspace, number_after, profiled_supersteps
@@ -317,7 +317,11 @@ def all_rows() -> list[Row]:
     rows += [Row("frames-components", frames.components, speedup=1),
              Row("frames-strings-in", partial(frames.strings, "in"), speedup=1 / 2),
              Row("frames-strings-out", partial(frames.strings, "out"), speedup=1 / 2),
-             Row("frames-parquet", frames.parquet, speedup=1)]
+             Row("frames-parquet", frames.parquet, speedup=1),
+             Row("frames-parquet-table", frames.parquet_table, speedup=1)]
+    rows += [Row("why-slashdot", why.slashdot, megabytes=1024),
+             Row("why-doop-first", partial(why.doop, "first question"), speedup=1 / 1.3),
+             Row("why-doop-further", partial(why.doop, "further question"), speedup=100)]
     rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
              Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
              Row("modes-groups", modes.count_by_distance, memory=2),

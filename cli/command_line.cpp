@@ -69,7 +69,7 @@ void add_souffle_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
            "Gyre writes no C++. Leave this out to run the program as native code, or build a library "
            "with `gyre compile PROGRAM.dl -o libNAME.so`");
   }
-  refuse("-t,--provenance", "Gyre records no provenance. `gyre repl PROGRAM.dl` can query any relation");
+  refuse("-t,--provenance", "ask `gyre why PROGRAM.dl 'path(1, 4)'`, or `:why` in `gyre repl PROGRAM.dl`");
   for (const char* names : {"-r,--debug-report", "--show"}) refuse(names, "use `gyre explain PROGRAM.dl`");
   refuse("--live-profile", "a terminal shows progress anyway; `--profile FILE.html` writes the measurements");
   refuse("--preprocessor", "Gyre always uses mcpp; give it macros with -M and folders with -I");
@@ -243,6 +243,11 @@ void interpret(RawOptions& raw, CommandLine& line) {
     if (format == "dot") line.format = ExplainFormat::Dot;
     if (format == "json") line.format = ExplainFormat::Json;
   }
+  if (line.command == CommandLine::Command::Why) {
+    const std::string format = raw.reading.take_format({"text", "json", "html"});
+    if (format == "json") line.why_format = why::Format::Json;
+    if (format == "html") line.why_format = why::Format::Html;
+  }
   RunOptions& options = line.options;
   read_inputs(raw, options.files);
   for (const auto& input : options.files.inputs) options.front_end.given_inputs.push_back(input.first);
@@ -310,6 +315,13 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments, std:
   add_cluster_options(explain, line);
   explain.get_option("--format")
       ->type_name("NAME:{text,dot,json}")
+      ->description("How to show it (default: text); RELATION=NAME gives the format of an -i file");
+  CLI::App& why = add_command("why", CommandLine::Command::Why, "Show why a row holds, or why it does not");
+  why.add_option("ROW", line.question, "Such as 'path(1, 4)'; _ is any value")->required()->type_name("");
+  add_run_options(why, line, raw);
+  why.remove_option(why.get_option("--profile"));
+  why.get_option("--format")
+      ->type_name("NAME:{text,json,html}")
       ->description("How to show it (default: text); RELATION=NAME gives the format of an -i file");
   CLI::App& repl =
       add_command("repl", CommandLine::Command::Repl, "Type rules and queries; also plain `gyre`");

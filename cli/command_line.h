@@ -5,6 +5,7 @@
 
 #include "compiler/driver/compile.h"
 #include "compiler/report/explain.h"
+#include "compiler/why/format.h"
 #include "launch/exit_status.h"
 
 namespace gyre::cli {
@@ -21,7 +22,7 @@ struct FarmOptions {
 };
 
 struct CommandLine {
-  enum class Command : uint8_t { Run, Check, Compile, Explain, Repl, Live, Farm, Worker };
+  enum class Command : uint8_t { Run, Check, Compile, Explain, Why, Repl, Live, Farm, Worker };
 
   Command command = Command::Run;
   std::string program;
@@ -39,6 +40,8 @@ struct CommandLine {
   std::optional<double> timeout;  ///< Seconds.
   bool verbose = false;
   ExplainFormat format = ExplainFormat::Text;
+  std::string question;
+  why::Format why_format = why::Format::Text;
 };
 
 /// After printing help, the version or a usage error, gives the status to exit with.

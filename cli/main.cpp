@@ -15,6 +15,7 @@
 #include "cli/repl/repl.h"
 #include "cli/signals.h"
 #include "cli/watch.h"
+#include "cli/why.h"
 #include "launch/launcher.h"
 #include "runtime/io/output_file.h"
 #include "runtime/system/control_groups.h"
@@ -154,6 +155,7 @@ ExitStatus execute(const CommandLine& line) {
   return tbb::task_arena(threads).execute([&] {
     if (line.command == CommandLine::Command::Farm) return run_farm(line);
     if (line.command == CommandLine::Command::Live) return run_live(line);
+    if (line.command == CommandLine::Command::Why) return run_why(line, leave);
     return line.command == CommandLine::Command::Compile ? compile(line) : run(line);
   });
 }

@@ -164,6 +164,12 @@ gyre_status explain(gyre_instance* handle, const char* query, const char** text)
   });
 }
 
+gyre_status why(gyre_instance* handle, const char* row, int format, const char** text) {
+  return in_session(handle, [&](Session& session) {
+    *text = kept(session.why(row, static_cast<gyre::why::Format>(format)));
+  });
+}
+
 /// Of an instance's runs, or of a session's last evaluation.
 gyre_status profile(gyre_instance* handle, bool as_page, const char** text) {
   return call<api::Receiver>(handle, [&](api::Receiver& receiver) {
@@ -195,9 +201,10 @@ struct JitApi {
   decltype(&cli::query) query;
   decltype(&cli::explain) explain;
   decltype(&cli::profile) profile;
+  decltype(&cli::why) why;
 };
 extern "C" [[gnu::visibility("default")]] const JitApi gyre_jit_api{
-    &gyre_runtime_api, open_program, read_inputs, open_session, add,          load,   retract,
-    replace,           undo,         describe,    query,        cli::explain, profile};
+    &gyre_runtime_api, open_program, read_inputs, open_session, add,          load,    retract,
+    replace,           undo,         describe,    query,        cli::explain, profile, cli::why};
 
 }  // namespace gyre::cli

@@ -94,6 +94,8 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {":undo", "", "Take back the last change", None, &Self::undo},
       {":set", "[NAME VALUE]", "Set a parameter, 'threads' or 'rows'; or list them", Setting, &Self::set},
       {":explain", "[QUERY]", "Show the plan of the query, or of the program", Text, &Self::explain},
+      {":why", "ROW [FILE]", "Show why a row holds or does not, or write that as .html or .json", Text,
+       &Self::why},
       {":profile", "[QUERY]", "Show where the time of this or the last query went", Text, &Self::profile},
       {":save", "FILE.dl", "Write the session as a program", Path, &Self::save},
       {":help", "", "Show this", None, &Self::help},
@@ -238,6 +240,19 @@ void Interpreter::set(std::string_view operands) {
 void Interpreter::explain(std::string_view operands) {
   const std::unique_ptr<Plan> plan = session_.plan(operands.empty() ? "" : query_in(operands));
   print(gyre::explain(*plan, ExplainFormat::Text, measure(session_.rows_in_memory(*plan))));
+}
+
+void Interpreter::why(std::string_view operands) {
+  if (operands.empty()) throw WrongOperands();
+  const size_t end = operands.rfind(')');
+  const std::string_view rest = end == std::string_view::npos ? "" : trim(operands.substr(end + 1));
+  if (rest.empty() || rest == ".") return print(session_.why(std::string(operands), why::Format::Text));
+  const std::string path = path_in(rest);
+  if (!path.ends_with(".html") && !path.ends_with(".json")) throw WrongOperands();
+  io::OutputFile file(path, cancellation_);
+  file.write(session_.why(std::string(operands.substr(0, end + 1)),
+                          path.ends_with(".html") ? why::Format::Html : why::Format::Json));
+  file.commit();
 }
 
 void Interpreter::profile(std::string_view operands) {

@@ -51,6 +51,7 @@ class Interpreter {
   void undo(std::string_view operands);
   void set(std::string_view operands);
   void explain(std::string_view operands);
+  void why(std::string_view operands);
   void profile(std::string_view operands);
   void save(std::string_view operands);
   void help(std::string_view operands);

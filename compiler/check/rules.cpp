@@ -14,7 +14,7 @@ namespace gyre::check {
 namespace {
 
 /// False if it takes a clause: to compute it, to inline it, or to find out what is wrong with it.
-bool store_fact(const ast::Literal& fact, const Scope& scope, Context& context) {
+bool store_fact(const ast::Literal& fact, const Scope& scope, Context& context, CheckedRules& checked) {
   const auto id = context.relation_names.find(scope, fact.text);
   if (scope.overrides(fact)) return true;
   if (!id) return context.is_damaged(fact.text);
@@ -26,6 +26,7 @@ bool store_fact(const ast::Literal& fact, const Scope& scope, Context& context) 
     return false;
   }
   ++relation.facts.count;
+  checked.fact_spans[*id].push_back(fact.span);
   return true;
 }
 
@@ -66,7 +67,7 @@ CheckedRules check_rules(const FlatProgram& flat, Context& context) {
   std::vector<Clause>& clauses = checked.clauses;
   for (const auto& facts : flat.facts) {
     facts.item->for_each([&](const ast::Literal& fact) {
-      if (store_fact(fact, *facts.scope, context)) return;
+      if (store_fact(fact, *facts.scope, context, checked)) return;
       resolve_rule(checked.unpacked_facts.emplace_back(ast::Rule{{fact}}), *facts.scope, context, clauses);
     });
   }

@@ -8,6 +8,7 @@ namespace gyre::check {
 struct CheckedRules {
   std::vector<Clause> clauses;
   std::deque<ast::Rule> unpacked_facts;  ///< Clauses point into them.
+  std::map<RelationId, std::vector<SourceSpan>> fact_spans;
 };
 
 /// Resolves, scopes and types every rule. Facts that are constants go straight to their relations. Safety is

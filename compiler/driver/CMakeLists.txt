@@ -1,5 +1,5 @@
 gyre_library(gyre_driver PUBLIC gyre_lower gyre_optimizer gyre_codegen gyre_instance gyre_job
-             PRIVATE gyre_checkpoint gyre_grammar gyre_syntax)
+             PRIVATE gyre_checkpoint gyre_grammar gyre_syntax gyre_why)
 
 # `gyre compile` copies the C interface into each header, and links each library against the runtime.
 set(interface_file ${PROJECT_SOURCE_DIR}/runtime/api/include/gyre/gyre.h)

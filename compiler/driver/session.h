@@ -7,6 +7,7 @@
 #include "compiler/driver/invocation.h"
 #include "compiler/driver/session_rows.h"
 #include "compiler/driver/session_text.h"
+#include "compiler/why/format.h"
 
 namespace gyre {
 
@@ -61,6 +62,8 @@ class Session {
   /// `query` is `?- body.`, perhaps with an order and a limit. The answer's size counts the rows beyond
   /// `shown` too.
   Answer ask(const std::string& query, std::optional<uint64_t> shown = {});
+  /// Why a row such as `path(1, 4)` holds, or why it does not.
+  std::string why(const std::string& row, why::Format format);
   void write_outputs();
   /// An evaluation measures its loops and rules only if its plan is new, or after this.
   void profile_next() { profiles_next_ = true; }
@@ -120,12 +123,15 @@ class Session {
 
   using FactsByRelation = std::map<RelationId, Facts>;
 
+  struct Explaining;
+
   /// What depends on the numbering of types.
   struct Data {
     Data(ValuePool& pool, const Cancellation& cancellation) : database(pool, cancellation) {}
 
     Database database;
     SessionRows rows{database.memory()};
+    std::shared_ptr<Explaining> explaining;
   };
 
   /// Undoes what `change` did to the state if it throws, and otherwise lets `undo` do so.
@@ -158,6 +164,7 @@ class Session {
   [[nodiscard]] SessionRows::Sources sources() const;
   [[nodiscard]] HeldLayouts held_whole() const;
   Prepared& prepared_for(const std::string& query);
+  std::vector<Word> parameters_for(const Schedule& schedule);
   void evaluate(Prepared& prepared);
 
   ValuePool pool_;

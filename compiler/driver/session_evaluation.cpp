@@ -195,22 +195,26 @@ Session::Prepared& Session::prepared_for(const std::string& query) {
   return prepared_.emplace_front(query, std::move(planned), *this);
 }
 
+std::vector<Word> Session::parameters_for(const Schedule& schedule) {
+  ParameterSettings settings = options().parameters;
+  std::erase_if(settings, [&](const auto& setting) {
+    return std::ranges::count(schedule.parameters, setting.first, &Parameter::name) == 0;
+  });
+  return resolve_parameters(schedule, settings, pool_,
+                            "; give it a value with :set {} VALUE, or set_parameter");
+}
+
 void Session::evaluate(Prepared& prepared) {
   const Schedule& schedule = prepared.plan->schedule;
   const auto set_running = [&](const Schedule* running) {
     const std::lock_guard lock(running_mutex_);
     running_ = running;
   };
-  ParameterSettings settings = options().parameters;
-  std::erase_if(settings, [&](const auto& setting) {
-    return std::ranges::count(schedule.parameters, setting.first, &Parameter::name) == 0;
-  });
   PreparedProgram& program = prepared.program;
   program.records_supersteps = std::exchange(profiles_next_, false);
   Profile profile{planning_};
   try {
-    program.parameters = resolve_parameters(schedule, settings, pool_,
-                                            "; give it a value with :set {} VALUE, or set_parameter");
+    program.parameters = parameters_for(schedule);
     const Stopwatch loading;
     has_failed_ = true;
     program.base = data_->rows.gather(schedule, prepared.bases, prepared.sources, state_.edits, context_);

@@ -23,7 +23,7 @@
 namespace gyre {
 namespace {
 
-void add_rules(const std::vector<check::Clause>& clauses, check::Context& context) {
+void add_rules(const std::vector<check::Clause>& clauses, check::Context& context, CheckedProgram& checked) {
   logical::Program& program = context.program;
   IdVector<RelationId, logical::Group*> group_of(program.relations.size());
   for_each_group(program, [&](logical::Group& group) {
@@ -33,8 +33,11 @@ void add_rules(const std::vector<check::Clause>& clauses, check::Context& contex
   for (const check::Clause& clause : clauses) {
     if (clause.subsumption || clause.broken) continue;
     logical::Rule rule = lower::flatten_rule(clause, context);
-    if (!clause.body.empty() || !ground_facts.store(rule, program.relations[rule.head].facts))
+    if (clause.body.empty() && ground_facts.store(rule, program.relations[rule.head].facts)) {
+      checked.fact_spans[rule.head].push_back(rule.span);
+    } else {
       group_of[rule.head]->rules.push_back(std::move(rule));
+    }
   }
 }
 
@@ -74,7 +77,8 @@ void drop_uncalled_functors(logical::Program& program) {
   }
 }
 
-void lower_program(const check::FlatProgram& flat, const FrontEndOptions& options, check::Context& context) {
+void lower_program(const check::FlatProgram& flat, const FrontEndOptions& options, check::Context& context,
+                   CheckedProgram& checked) {
   context.ignore_subtypes = std::ranges::count(flat.pragmas, "legacy", &ast::Pragma::key) > 0;
   declare_types(flat, context);
   declare_parameters(flat, context);
@@ -85,6 +89,7 @@ void lower_program(const check::FlatProgram& flat, const FrontEndOptions& option
 
   check::CheckedRules rules = check_rules(flat, context);
   std::vector<check::Clause>& clauses = rules.clauses;
+  checked.fact_spans = std::move(rules.fact_spans);
   give_query_its_columns(clauses, context);
   warn_of_empty_relations(clauses, options.given_inputs, context);
   lower::box_optional_columns(clauses, context);
@@ -96,7 +101,7 @@ void lower_program(const check::FlatProgram& flat, const FrontEndOptions& option
   lower::lower_subsumptions(clauses, context);
   context.diagnostics.throw_if_errors();
 
-  add_rules(clauses, context);
+  add_rules(clauses, context, checked);
   refuse_other_merging_in_states(context);
   drop_uncalled_functors(context.program);
 }
@@ -114,7 +119,7 @@ CheckedProgram check_program(std::vector<SourceFile> files, const FrontEndOption
   for (const auto& [key, value] : options.pragmas) flat.pragmas.insert(flat.pragmas.begin(), {key, value});
   check::Context context(checked.program, pool, diagnostics, written.damaged_names);
   if (!options.allows_query) refuse_queries(flat, diagnostics);
-  lower_program(flat, options, context);
+  lower_program(flat, options, context, checked);
   checked.warnings = diagnostics.warnings();
   for (const RelationId relation : context.relations.ids()) {
     if (context.relations[relation].inlined) checked.inlined.push_back(relation);

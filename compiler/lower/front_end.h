@@ -26,6 +26,7 @@ struct CheckedProgram {
   logical::Program program;
   std::vector<std::string> warnings;  ///< Each ready to print.
   std::vector<RelationId> inlined;  ///< Their readers may not read them, so they can have no input or output.
+  std::map<RelationId, std::vector<SourceSpan>> fact_spans;  ///< In the order of `Relation::facts`.
   /// Each `.pragma "key" "value"`. A key is the long name of one of Soufflé's options, such as "fact-dir".
   std::multimap<std::string, std::string> pragmas;
 };

@@ -16,15 +16,15 @@ using enum Operation;
 /// Those that generated code leaves to `Functions`.
 bool is_called(Operation operation, Kind kind) {
   return !is_numeric(kind) || (operation == Modulo && kind == Kind::Float) ||
-         has(std::array{Power, Min, Max, Log, Exp, Round, ToString, Hash}, operation);
+         has(std::array{Power, Min, Max, Log, Exp, Round, ToString, Ordinal, Hash}, operation);
 }
 
 template <class Integer>
-std::optional<Word> on_integers(Operation operation, Integer first, Integer last) {
+std::optional<Word> on_integers(Operation operation, Integer first, Integer last, bool wrap) {
   constexpr bool kSigned = std::numeric_limits<Integer>::is_signed;
   Integer result = 0;
   const auto unless = [&](bool overflowed) {
-    return kSigned && overflowed ? std::nullopt : std::optional(static_cast<Word>(result));
+    return kSigned && overflowed && !wrap ? std::nullopt : std::optional(static_cast<Word>(result));
   };
   const auto shift = static_cast<Word>(last) % 64;
   switch (operation) {
@@ -36,12 +36,13 @@ std::optional<Word> on_integers(Operation operation, Integer first, Integer last
       return unless(__builtin_mul_overflow(first, last, &result));
     case Divide:
     case Modulo:
-      if (last == 0 || (kSigned && static_cast<Word>(first) == kSignBit && ~last == 0)) return std::nullopt;
+      if (last == 0) return std::nullopt;
+      if (kSigned && ~last == 0) return operation == Divide ? on_integers(Negate, first, last, wrap) : 0;
       return operation == Divide ? first / last : first % last;
     case Negate:
       return unless(__builtin_sub_overflow(0, first, &result));
     case Abs:
-      return first > 0 ? first : on_integers(Negate, first, last);
+      return first > 0 ? first : on_integers(Negate, first, last, wrap);
     case ToNumber:
     case ToUnsigned:
       return first;
@@ -160,25 +161,29 @@ std::optional<Word> GroundFacts::value_of(const Expression& expression) {
   std::vector<Word> words;
   if (operation == nullptr || call->operands.empty() || !append_values(call->operands, words))
     return std::nullopt;
-  return apply(*operation, call->operands.front().type, expression.type, words);
+  // A run has handles of its own, and warns of a malformed pattern.
+  if (*operation == Ordinal || *operation == Match) return std::nullopt;
+  const Kind kind = types_[call->operands.front().type].kind;
+  // It stays a rule, where checkpoints can see which hash their rows depend on.
+  if (*operation == Hash && kind == Kind::Record) return std::nullopt;
+  if (*operation == Reinterpret && !(is_numeric(kind) && is_numeric(types_[expression.type].kind)))
+    return std::nullopt;
+  return compute_call(expression, words, types_, functions_, false);
 }
 
-std::optional<Word> GroundFacts::apply(Operation operation, TypeId operand, TypeId result,
-                                       std::span<const Word> words) {
-  const Kind kind = types_[operand].kind;
-  const Word first = words.front();
-  // A run has handles of its own, and warns of a malformed pattern.
-  if (operation == Ordinal || operation == Match) return std::nullopt;
-  // It stays a rule, where checkpoints can see which hash their rows depend on.
-  if (operation == Hash && kind == Kind::Record) return std::nullopt;
-  if (operation == Reinterpret) {
-    if (!is_numeric(kind) || !is_numeric(types_[result].kind)) return std::nullopt;
-    return result == kFloatType ? from_float(to_float(first)) : first;
-  }
-  if (is_called(operation, kind)) return functions_.apply(operation, operand, words);
-  if (kind == Kind::Float) return on_floats(operation, to_float(first), to_float(words.back()));
-  return kind == Kind::Number ? on_integers(operation, to_number(first), to_number(words.back()))
-                              : on_integers(operation, first, words.back());
+std::optional<Word> compute_call(const Expression& expression, std::span<const Word> operands,
+                                 const TypeTable& types, Functions& functions, bool wrap) {
+  const Call& call = std::get<Call>(expression.node);
+  const auto operation = std::get<Operation>(call.function);
+  const TypeId type = call.operands.front().type;
+  const Kind kind = types[type].kind;
+  const Word first = operands.front();
+  const Word last = operands.back();
+  if (operation == Reinterpret) return expression.type == kFloatType ? from_float(to_float(first)) : first;
+  if (is_called(operation, kind)) return functions.apply(operation, type, operands);
+  if (kind == Kind::Float) return on_floats(operation, to_float(first), to_float(last));
+  return kind == Kind::Number ? on_integers(operation, to_number(first), to_number(last), wrap)
+                              : on_integers(operation, first, last, wrap);
 }
 
 }  // namespace gyre::lower

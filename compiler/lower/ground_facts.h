@@ -5,6 +5,10 @@
 
 namespace gyre::lower {
 
+/// The value of a built-in function's call, given those of its operands. Nothing if it fails.
+std::optional<Word> compute_call(const logical::Expression& expression, std::span<const Word> operands,
+                                 const TypeTable& types, Functions& functions, bool wrap);
+
 /// Computes facts such as `f(60 * 60, cat("a", "b")).` at once, since generating code for one takes a
 /// thousand times as long.
 class GroundFacts {
@@ -18,7 +22,6 @@ class GroundFacts {
  private:
   bool define(const logical::Literal& literal);
   std::optional<Word> value_of(const logical::Expression& expression);
-  std::optional<Word> apply(Operation operation, TypeId operand, TypeId result, std::span<const Word> words);
   bool append_values(const std::vector<logical::Expression>& expressions, std::vector<Word>& words);
 
   const TypeTable& types_;

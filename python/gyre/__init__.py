@@ -7,6 +7,8 @@ from gyre._instance import Instance, Relation
 from gyre._jit import Result, Session, instance, run
 from gyre._program import Program, compile, load
 from gyre._table import Table
+from gyre._why import Explanation
 
-__all__ = ["Attribute", "Cancelled", "CompilerWarning", "Error", "Instance", "Kind", "Note", "Program", "Relation",
-           "Report", "Result", "Session", "Table", "VersionMismatch", "compile", "instance", "load", "run"]
+__all__ = ["Attribute", "Cancelled", "CompilerWarning", "Error", "Explanation", "Instance", "Kind", "Note",
+           "Program", "Relation", "Report", "Result", "Session", "Table", "VersionMismatch", "compile", "instance",
+           "load", "run"]

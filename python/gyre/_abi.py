@@ -96,6 +96,7 @@ class Jit(Structure):
         ("query", status_function(c_char_p, c_void_p)),
         ("explain", status_function(c_char_p, POINTER(c_char_p))),
         ("profile", status_function(c_bool, POINTER(c_char_p))),
+        ("why", status_function(c_char_p, c_int, POINTER(c_char_p))),
     ]
 
 

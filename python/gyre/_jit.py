@@ -13,6 +13,7 @@ from gyre._handle import FilePath, Handle, Opener, Progress, attribute, c_string
 from gyre._installation import jit_library
 from gyre._instance import Instance
 from gyre._table import Table
+from gyre._why import Explanation
 
 Value = int | float | str
 
@@ -36,9 +37,9 @@ def _words(options: Sequence[FilePath]) -> ctypes.Array[ctypes.c_char_p]:
     return c_strings(options)
 
 
-def _text(handle: Handle, function: Any, argument: object) -> str:
+def _text(handle: Handle, function: Any, *arguments: object) -> str:
     text = ctypes.c_char_p()
-    handle._call(function, argument, ctypes.byref(text))
+    handle._call(function, *arguments, ctypes.byref(text))
     return (text.value or b"").decode(errors="replace")
 
 
@@ -159,6 +160,11 @@ class Session(Handle):
     def explain(self, query: str = "") -> Report:
         text = _text(self, _jit().explain, c_string(query))
         return Report(text, _display.outline_html(text))
+
+    def why(self, row: str) -> Explanation:
+        """Why a row such as `"path(1, 4)"` holds, or why it does not."""
+        with self._turn:
+            return Explanation(*(_text(self, _jit().why, c_string(row), form) for form in range(3)))
 
     def profile(self) -> Report:
         """Of the last query: the JSON of `--profile`, which a notebook draws as its page."""

@@ -57,6 +57,7 @@ class Database {
 
  private:
   friend class DatabaseRun;
+  friend class Lookup;
 
   struct Held {
     ScheduledRelation relation;  ///< Without its facts.

@@ -10,8 +10,8 @@ runtime/encoding runtime/exchange runtime/profile runtime/exec runtime/database 
 runtime/farm runtime/api
 optimizer/plan optimizer/properties optimizer/split optimizer/rewrite optimizer/placement optimizer/search
 optimizer/schedule
-compiler/syntax compiler/check compiler/lower compiler/native compiler/codegen compiler/report compiler/driver
-compiler/farm launch cli
+compiler/syntax compiler/check compiler/lower compiler/native compiler/codegen compiler/report compiler/why
+compiler/driver compiler/farm launch cli
 """.split()
 
 

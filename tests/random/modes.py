@@ -12,6 +12,7 @@ from tests.random.farm import choices_of_units, farm
 from tests.random.judge import engine_command
 from tests.random.library import library
 from tests.random.live import live
+from tests.random.proofs import proofs
 from tests.random.session import session
 from tests.random.trial import Trial
 
@@ -32,10 +33,11 @@ class Mode:
 
 
 MODES = {
-    "run": Mode(46, plain_run),
-    "partitions": Mode(29, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
+    "run": Mode(41, plain_run),
+    "partitions": Mode(26, plain_run, ("--partitions 2", "--partitions 3", "--partitions 3")),
     "repl": Mode(10, session, ("", "", "", "", "--partitions 3")),
     "live": Mode(10, live, ("", "", "", "", "", "--partitions 2")),
+    "why": Mode(8, proofs),
     "library": Mode(3, library),
     "farm": Mode(2, farm, alternatives=choices_of_units),
 }

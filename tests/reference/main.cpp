@@ -1,5 +1,5 @@
 // usage: gyre_reference run PROGRAM.dl [-F DIR] [-D DIR] [-M MACRO] [-p NAME=VALUE] [--overflow wrap]
-// [--steps N]
+// [--steps N] [--ask SEED | --check-answers SEED]
 //
 // Reads and writes plain tab-separated files only. The exit status is an ExitStatus.
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/value_text.h"
 #include "tests/reference/evaluator.h"
+#include "tests/reference/questions.h"
 
 namespace gyre::reference {
 namespace {
@@ -25,6 +26,8 @@ struct Options {
   FrontEndOptions front_end;
   std::map<std::string, std::string> parameters;
   bool wrap = false;
+  std::optional<uint64_t> asks;
+  std::optional<uint64_t> checks;
   uint64_t steps = UINT64_MAX;
 };
 
@@ -47,6 +50,8 @@ Options parse_options(const std::vector<std::string>& words) {
       options.parameters[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
     } else if (name == "--overflow") {
       options.wrap = value == "wrap";
+    } else if (name == "--ask" || name == "--check-answers") {
+      (name == "--ask" ? options.asks : options.checks) = std::stoull(value);
     } else if (name == "--steps") {
       options.steps = std::stoull(value);
     } else {
@@ -122,16 +127,23 @@ void write_output(const World& world, const OutputDirective& output, const std::
 
 ExitStatus run(const Options& options) {
   ValuePool pool;
-  const logical::Program program =
-      check_program({read_source_file(options.program)}, options.front_end, pool).program;
+  const CheckedProgram checked = check_program({read_source_file(options.program)}, options.front_end, pool);
+  const logical::Program& program = checked.program;
   if (!program.unsupported.empty()) throw Error("error: cannot run " + program.unsupported.front().what);
   World world{.program = program,
               .pool = pool,
               .operations = Operations(program.types, pool, options.wrap),
               .steps_left = options.steps};
   set_parameters(world, options);
-  const Verdict verdict = evaluate_program(world, read_inputs(world, options.facts));
-  for (const OutputDirective& output : program.outputs) write_output(world, output, options.outputs);
+  const IdVector<RelationId, Bag> given = read_inputs(world, options.facts);
+  const Verdict verdict = evaluate_program(world, given);
+  if (options.asks) {
+    ask_questions(world, checked.inlined, *options.asks);
+  } else if (options.checks) {
+    check_answers(world, checked.inlined, given, *options.checks);
+  } else {
+    for (const OutputDirective& output : program.outputs) write_output(world, output, options.outputs);
+  }
   if (verdict == Verdict::Succeeds) return ExitStatus::Succeeds;
   return verdict == Verdict::MayFail ? ExitStatus::MayFail : ExitStatus::MustFail;
 }

@@ -1,0 +1,62 @@
+"""What a question costs beside an ordinary run.
+
+As a program, it times `:why`. Its arguments are a relation, and the command that starts the prompt.
+"""
+import json
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from bench import analyses, programs
+from bench.measure import Contender
+from bench.workspace import Workspace, number_after
+
+DOOP_RELATION = "mainAnalysis.VarPointsTo"
+QUESTIONS = 20
+CLOSURE = """.decl edge(from: number, to: number)
+.decl path(from: number, to: number)
+path(x, y) :- edge(x, y).
+path(x, z) :- path(x, y), edge(y, z).
+"""
+
+
+def doop(label: str, w: Workspace) -> list[Contender]:
+    run = replace(analyses.gyre(analyses.DOOP_INSENSITIVE, "doop-antlr", w), answer=None)
+    words = [sys.executable, "-m", "bench.why", DOOP_RELATION, run.words[0], "repl", *run.words[2:]]
+    return [Contender(f"Gyre, {label}", words, None, number_after(f"(?m:^){label}:"),
+                      {"PYTHONPATH": str(programs.ROOT)}), run]
+
+
+def slashdot(w: Workspace) -> list[Contender]:
+    edges = w.published("graphs/soc-Slashdot0902.txt.gz")
+    return [Contender("Gyre", [str(w.build / "gyre"), "why", str(w.program(CLOSURE)), "path(1, 82000)", "-i",
+                               f"edge={edges}", "-j", str(w.threads)])]
+
+
+def main() -> None:
+    relation, *command = sys.argv[1:]
+    subprocess.run(command, input=f":output {relation} rows.tsv\n", text=True, check=True)
+    lines = Path("rows.tsv").read_text(encoding="utf-8").splitlines()[1:]
+    # The other two columns are contexts.
+    rows = [line.split("\t")[1::2] for line in lines[::len(lines) // QUESTIONS]]
+    seconds = []
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as prompt:
+        assert prompt.stdin and prompt.stdout
+        for value, variable in rows:
+            question = f"{relation}(_, {json.dumps(value)}, _, {json.dumps(variable)})"
+            print(f":why {question} why.json\n:set", file=prompt.stdin, flush=True)
+            while not prompt.stdout.readline().startswith("rows"):
+                pass
+            seconds.append(time.perf_counter() - start)
+            start = time.perf_counter()
+    print("first question:", seconds[0])
+    print("further question:", statistics.median(seconds[1:]))
+    print("slowest further question:", max(seconds[1:]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,250 @@
+#include "compiler/why/attempts.h"
+
+#include <fmt/core.h>
+
+#include "compiler/syntax/diagnostics.h"
+#include "runtime/base/optional.h"
+#include "runtime/base/text.h"
+
+namespace gyre::why {
+namespace {
+
+using namespace logical;
+
+constexpr size_t kMostRivals = 10;
+
+class Refutation {
+ public:
+  Refutation(const Question& question, const Demand& demand, Solver& solver, Explanation& explanation)
+      : question_(question),
+        demand_(demand),
+        solver_(solver),
+        model_(solver.model()),
+        declared_(model_.program.relations[question.relation]),
+        explanation_(explanation),
+        wording_(model_.program, explanation) {}
+
+  void run() {
+    const Account& account = model_.accounts[question_.relation];
+    for (const Rule& rule : model_.accounts[account.links.value_or(question_.relation)].rules) attempt(rule);
+    if (account.closure == Account::Closure::Transitive) attempt(account.rules.back());
+    if (account.closure == Account::Closure::Equivalence)
+      explanation_.notes.push_back(
+          fmt::format("No chain of rows of '{}' joins the two.", declared_.schema.name));
+    if (account.supersteps) explanation_.notes.emplace_back("The attempts are those of the last superstep.");
+    if (model_.is_base(question_.relation))
+      explanation_.notes.push_back(
+          fmt::format("'{}' has no rules, and no fact or input gives it.", declared_.schema.name));
+    find_rivals();
+    suggest_symbols();
+  }
+
+ private:
+  /// Whether it only takes the head's value apart, or compares it with a constant or another column.
+  static bool shapes_head(const Literal& literal, const Rule& rule, const VariableSet& head) {
+    if (const auto* shape = std::get_if<RecordShape>(&literal.node))
+      return rule.variables[shape->record].is_added && head.contains(shape->record);
+    const Comparison* equality = as_equality(literal);
+    const VariableId* left = equality != nullptr ? as_variable(equality->left) : nullptr;
+    if (left == nullptr || !rule.variables[*left].is_added || !head.contains(*left)) return false;
+    const VariableId* right = as_variable(equality->right);
+    return right != nullptr ? head.contains(*right) : std::holds_alternative<Constant>(equality->right.node);
+  }
+
+  /// The literals are taken as written, except those that their neighbours rely on.
+  [[nodiscard]] const Literal* next_of(const Literals& waiting, const Rule& rule,
+                                       const VariableSet& bound) const {
+    const Literal* next = nullptr;
+    for (const Literal* literal : waiting) {
+      if (!can_evaluate(*literal, bound)) continue;
+      const Comparison* equality = as_equality(*literal);
+      const bool gives_constant = equality != nullptr && (variables_of(equality->left).empty() ||
+                                                          variables_of(equality->right).empty());
+      const bool is_nested = defined_by(*literal, rule) && !std::holds_alternative<Aggregate>(literal->node);
+      if (gives_constant || is_nested) return literal;
+      if (next == nullptr || demand_.suppliers.contains(literal)) next = literal;
+    }
+    return next;
+  }
+
+  void attempt(const Rule& rule) {
+    Binding asked(rule.variables.size());
+    VariableSet bound;
+    for (size_t column = 0; column < rule.arguments.size(); ++column) {
+      const auto variable = std::get<VariableId>(rule.arguments[column].node);
+      // A derivation gives only a part of a sum.
+      if (!has(declared_.summed, column)) asked[variable] = question_.values[column];
+      if (asked[variable]) bound.insert(variable);
+    }
+    Attempt attempt{wording_.cite(rule)};
+    Binding furthest = asked;
+    std::vector<Goal> met;
+    Literals waiting = pointers_to(rule.body);
+    const auto meets = [&](const Literal* literal) {
+      std::vector<Goal> goals = met;
+      goals.push_back({literal});
+      const auto found = [&] {
+        furthest = asked;
+        return true;
+      };
+      if (!solver_.solve(goals, asked, found)) return false;
+      met = std::move(goals);
+      std::erase(waiting, literal);
+      bound.merge(variables_of(*literal));
+      return true;
+    };
+    const auto is_of_head = [&](const Literal* own) { return shapes_head(*own, rule, bound); };
+    for (auto own = waiting.begin(); (own = std::ranges::find_if(waiting, is_of_head)) != waiting.end();) {
+      if (!meets(*own)) return;
+    }
+    const Literal* next = nullptr;
+    while ((next = next_of(waiting, rule, bound)) != nullptr && meets(next)) {
+    }
+    for (const Goal& goal : met) {
+      const Atom* atom = as_positive_atom(*goal.literal);
+      if (atom != nullptr && !model_.accounts[atom->relation].is_hidden)
+        attempt.rows.push_back({&model_.schema(atom->relation), goal.row});
+    }
+    for (const VariableId variable : rule.variables.ids()) {
+      const Variable& own = rule.variables[variable];
+      if (furthest[variable] && !own.is_added)
+        attempt.bindings.push_back({own.name, {*furthest[variable], own.type}});
+    }
+    if (next != nullptr) {
+      describe_failure(*next, rule, furthest, attempt);
+    } else {
+      attempt.failed = attempt.failed_instance = wording_.qualifiers(question_.relation);
+    }
+    explanation_.attempts.push_back(std::move(attempt));
+  }
+
+  void describe_failure(const Literal& literal, const Rule& rule, Binding& binding, Attempt& attempt) {
+    attempt.failed = wording_.text(literal, rule);
+    attempt.failed_position = position_text(model_.program.sources, literal.span);
+    attempt.failed_instance = wording_.text(literal, rule, binding);
+    if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
+      Binding actual = binding;
+      actual[aggregate->result] = solver_.total(*aggregate, binding);
+      attempt.failed_instance += actual[aggregate->result] ? ", since " + wording_.text(literal, rule, actual)
+                                                           : ", since it ranges over nothing";
+    }
+    const auto* atom = std::get_if<Atom>(&literal.node);
+    if (atom == nullptr) return;
+    attempt.can_ask_further = !atom->negated && !model_.is_base(atom->relation);
+    if (!atom->negated) return;
+    const Lookup::Pattern pattern = Solver::pattern_of(atom->terms, binding);
+    attempt.obstacle = {&model_.schema(atom->relation), solver_.find(atom->relation, pattern).value()};
+  }
+
+  void add_rivals(const Lookup::Pattern& pattern) {
+    solver_.any_of(solver_.holding(question_.relation).rows, pattern, [&](std::span<const Word> row) {
+      explanation_.rivals.push_back({&declared_.schema, {row.begin(), row.begin() + std::ssize(pattern)}});
+      return explanation_.rivals.size() >= kMostRivals;
+    });
+  }
+
+  [[nodiscard]] bool beats_question(const Tuple& rival, const Keep& keep) const {
+    for (const uint32_t column : keep.columns) {
+      const std::optional<Word> asked = question_.values[column];
+      if (!asked || rival.values[column] == *asked) continue;
+      const auto order = compare_values(rival.values[column], *asked, declared_.schema.columns[column].type,
+                                        model_.program.types, solver_.pool());
+      return std::is_gt(order) == (keep.merge == Merge::Greatest);
+    }
+    return false;
+  }
+
+  void add_subsuming_row(const Subsumption& subsumption) {
+    Binding binding(subsumption.variables.size());
+    for (size_t column = 0; column < question_.values.size(); ++column)
+      binding[subsumption.worse[column]] = question_.values[column];
+    const Literal better{Atom{question_.relation, {subsumption.better.begin(), subsumption.better.end()}}};
+    std::vector<Goal> goals = goals_of(pointers_to(subsumption.body));
+    goals.push_back({&better});
+    if (solver_.solve(goals, binding, [] { return true; }))
+      explanation_.rivals.push_back({&declared_.schema, goals.back().row});
+  }
+
+  void find_rivals() {
+    const Columns kept = model_.kept_columns(question_.relation);
+    Lookup::Pattern key = question_.values;
+    for (const uint32_t column : kept) key[column].reset();
+    if (!kept.empty()) add_rivals(key);
+    for (const Columns& domain : declared_.choice_domains) {
+      Lookup::Pattern chosen(key.size());
+      for (const uint32_t column : domain) chosen[column] = key[column];
+      add_rivals(chosen);
+    }
+    for (const Subsumption& subsumption : declared_.subsumptions) add_subsuming_row(subsumption);
+    const std::optional<Keep> keep = declared_.several ? declared_.several->order : declared_.keep;
+    explanation_.is_beaten =
+        declared_.summed.empty() && std::ranges::all_of(explanation_.rivals, [&](const Tuple& own) {
+          return !keep || beats_question(own, *keep);
+        });
+  }
+
+  [[nodiscard]] std::optional<Word> symbol_in(Word value, TypeId type) const {
+    if (type == kSymbolType) return value;
+    if (present_type(type, model_.program.types) != kSymbolType || value == kNil) return std::nullopt;
+    return unboxed(value, solver_.pool());
+  }
+
+  /// Those of the rules, facts and input that the question depends on.
+  std::vector<bool> known_symbols() {
+    std::vector<bool> is_known(solver_.pool().symbol_count());
+    const auto note = [&](Word value, TypeId type) {
+      if (const std::optional<Word> symbol = symbol_in(value, type)) is_known[*symbol] = true;
+    };
+    for (const RelationId relation : model_.accounts.ids()) {
+      if (demand_.needs[relation] == Demand::Need::Nothing) continue;
+      for (const Rule& rule : model_.accounts[relation].rules) {
+        for_each_expression_of_rule(rule, [&](const Expression& expression) {
+          if (const auto* constant = std::get_if<Constant>(&expression.node))
+            note(constant->value, expression.type);
+        });
+      }
+      if (!model_.is_base(relation) && relation != question_.relation) continue;
+      const std::vector<Attribute>& columns = model_.schema(relation).columns;
+      solver_.any_of(solver_.holding(relation).rows, {}, [&](std::span<const Word> row) {
+        for (size_t column = 0; column < columns.size(); ++column) note(row[column], columns[column].type);
+        return false;
+      });
+    }
+    return is_known;
+  }
+
+  void suggest_symbols() {
+    std::vector<bool> is_known;
+    for (size_t column = 0; column < question_.values.size(); ++column) {
+      const std::optional<Word> value = question_.values[column];
+      const std::optional<Word> symbol =
+          value ? symbol_in(*value, declared_.schema.columns[column].type) : value;
+      if (!symbol) continue;
+      if (is_known.empty()) is_known = known_symbols();
+      if (is_known[*symbol]) continue;
+      std::vector<std::string_view> candidates;
+      for (Word other = 0; other < is_known.size(); ++other) {
+        if (is_known[other]) candidates.push_back(solver_.pool().symbol(other));
+      }
+      const std::string_view text = solver_.pool().symbol(*symbol);
+      explanation_.notes.push_back(fmt::format("No fact or input that it depends on has the symbol {}{}",
+                                               quoted_excerpt(text), did_you_mean(text, candidates, ".")));
+    }
+  }
+
+  const Question& question_;
+  const Demand& demand_;
+  Solver& solver_;
+  const Model& model_;
+  const Relation& declared_;
+  Explanation& explanation_;
+  Wording wording_;
+};
+
+}  // namespace
+
+void refute(const Question& question, const Demand& demand, Solver& solver, Explanation& explanation) {
+  Refutation(question, demand, solver, explanation).run();
+}
+
+}  // namespace gyre::why

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "compiler/why/explanation.h"
+#include "compiler/why/solver.h"
+
+namespace gyre::why {
+
+/// The variable that the front end has made for a nested term, if the literal gives it that term's value.
+std::optional<logical::VariableId> defined_by(const logical::Literal& literal, const logical::Rule& rule);
+
+/// Quotes rules and their literals as the user wrote them.
+class Wording {
+ public:
+  Wording(const logical::Program& program, Explanation& explanation)
+      : program_(program), explanation_(explanation) {}
+
+  CitationId cite(const logical::Rule& rule);
+  /// Cites the declaration.
+  CitationId cite(RelationId relation);
+
+  /// The variables that the binding has are replaced by their values.
+  [[nodiscard]] std::string text(const logical::Literal& literal, const logical::Rule& rule,
+                                 const Binding& binding = {}) const;
+
+  /// What follows the columns in its declaration.
+  [[nodiscard]] std::string qualifiers(RelationId relation) const;
+
+ private:
+  CitationId cite(SourceSpan span, const std::function<std::string()>& otherwise);
+
+  const logical::Program& program_;
+  Explanation& explanation_;
+  std::map<SourceSpan, CitationId> cited_;
+};
+
+std::string position_text(const SourceFiles& files, SourceSpan span);
+
+}  // namespace gyre::why

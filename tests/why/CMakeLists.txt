@@ -1,0 +1,1 @@
+gyre_python_test(why unittest tests.why.test_why)
