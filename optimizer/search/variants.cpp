@@ -42,7 +42,10 @@ class AssumedStatistics final : public Statistics {
             has_hubs && columns.size() < plan_.layout_of(read).keys.size() ? rows(read) : even.crowding};
   }
 
+  double runs() override { return runs_often ? 1e6 : 0; }
+
   bool has_hubs = false;
+  bool runs_often = false;  ///< So that any index pays.
 
   /// Perhaps with each column leading an index, as when other rules have built them.
   const std::vector<IndexKey>& indexes(Read read) override {
@@ -71,11 +74,12 @@ class AssumedStatistics final : public Statistics {
 }  // namespace
 
 std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationColumns& few_valued) {
-  constexpr size_t kMostVariants = 6;
+  constexpr size_t kMostVariants = 7;
   const Query& query = plan.queries[task];
   std::vector<Join> variants;
-  const auto add = [&](std::optional<Read> small, bool indexed) {
+  const auto add = [&](std::optional<Read> small, bool indexed, bool runs_often = false) {
     AssumedStatistics statistics(plan, query, small, indexed, few_valued);
+    statistics.runs_often = runs_often || query.follows_change;
     Join join = find_join(plan, task, statistics);
     if (variants.size() < kMostVariants && std::ranges::count(variants, join.steps, &Join::steps) == 0)
       variants.push_back(std::move(join));
@@ -83,6 +87,8 @@ std::vector<Join> join_variants(const Plan& plan, TaskId task, const RelationCol
   add(std::nullopt, false);
   if (query.audited != nullptr) return variants;
   if (query.delta != nullptr) add(query.read_of(*query.delta), false);
+  // A recursion's supersteps also follow each change.
+  if (query.delta != nullptr && !plan.schedule.upkeeps.empty()) add(query.read_of(*query.delta), false, true);
   add(std::nullopt, true);
   for (const Read read : plan.schedule.tasks[task].required) add(read, false);
   AssumedStatistics skewed(plan, query, std::nullopt, false, few_valued);

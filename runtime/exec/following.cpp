@@ -105,10 +105,34 @@ class Follower {
   }
 
   bool follow() {
+    try {
+      return try_to_follow();
+    } catch (const TakesTooLong&) {
+      // Ranks are not worth finding again for changes of this size. One small change says little of the next.
+      if (changed_rows() < kManyRows) return false;
+      first_.hopeless_rows = changed_rows() / 2;
+      first_.ranks.reset();
+      return false;
+    }
+  }
+
+ private:
+  static constexpr size_t kManyRows = 32;
+
+  [[nodiscard]] size_t changed_rows() const {
+    size_t rows = 0;
+    for (const RelationId read : changed_) rows += state(read).change->size();
+    return rows;
+  }
+
+  bool try_to_follow() {
     const auto is_followed = [&](RelationId read) {
       return state(read).change->is_listed() && std::ranges::count(upkeep_.unfollowed, read) == 0;
     };
-    if (!std::ranges::all_of(changed_, is_followed) || !is_timeless(Solution)) return false;
+    if (!std::ranges::all_of(changed_, is_followed) || !is_timeless(Solution)) {
+      first_.ranks.reset();
+      return false;
+    }
     drop_worn_ranks();
     for (const RelationId list : upkeep_.group_lists) clear(frame_, {list});
     executor_.run(upkeep_.groups);
@@ -129,7 +153,6 @@ class Follower {
     return is_timeless(Added);
   }
 
- private:
   [[nodiscard]] RelationState& state(RelationId relation) const { return *frame_.relations[relation]; }
 
   [[nodiscard]] bool has_derived_rows() const {
@@ -213,6 +236,10 @@ class Follower {
   bool retract_losses() {
     if (!upkeep_.loop || first_.ranks) {
       retract(executor_, stage_);
+    } else if (changed_rows() >= first_.hopeless_rows) {
+      // In time, it gets another try.
+      first_.hopeless_rows += first_.hopeless_rows / 4;
+      return false;
     } else if (upkeep_.start) {
       patience_.excuse([&] { retract(executor_, stage_); });
     } else {
@@ -245,8 +272,6 @@ bool follow_changes(Executor& executor, const Stage& stage) {
   const Frame& frame = executor.partitions().first();
   try {
     return Follower(executor, stage).follow();
-  } catch (const TakesTooLong&) {
-    return false;
   } catch (const Error&) {
     // Old rows and new ones may meet in ways that a fresh run never tries.
     if (std::ranges::any_of(stage.reads,
@@ -276,7 +301,9 @@ void compute_again(Executor& executor, const Stage& stage,
     });
   }
   own.run(stage.ops);
-  frame.relations[stage.writes.front()]->seconds = before.front()->seconds;
+  RelationState& first = *frame.relations[stage.writes.front()];
+  first.seconds = before.front()->seconds;
+  first.hopeless_rows = before.front()->hopeless_rows;
   for (size_t position = 0; position < before.size(); ++position) {
     const RelationId relation = stage.writes[position];
     Change& change = change_of(frame, relation);
