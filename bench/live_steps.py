@@ -3,6 +3,7 @@
 Its arguments are the program or its library, the number of threads, the folder of the facts, the relation that changes, its file,
 the number of steps, and the rows in each. Without steps, it times fresh runs.
 """
+import ctypes
 import json
 import resource
 import sys
@@ -13,8 +14,10 @@ from typing import Any
 
 import gyre
 import numpy
+from gyre import _abi
 
 FRESH_RUNS = 3
+MOST_READ = 1000  # The changes of a larger batch are found and counted, but not made Python objects.
 LARGE_BATCH = 100  # From so many rows on, numbers are passed as arrays.
 
 
@@ -66,8 +69,12 @@ def main() -> None:
             change(relation, batch)
             instance.run()
             for name in outputs:
-                instance.added(name)
-                instance.removed(name)
+                if int(rows) > MOST_READ:
+                    for side in (_abi.ADDED, _abi.REMOVED):
+                        instance._api.change_size(instance._handle, name.encode(), side, ctypes.c_uint64())
+                else:
+                    instance.added(name)
+                    instance.removed(name)
 
         for batch in changes:
             figures["removals"].append(seconds_of(lambda: step(instance.remove, batch)))

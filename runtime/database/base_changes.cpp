@@ -1,5 +1,6 @@
 #include "runtime/database/base_changes.h"
 
+#include "runtime/encoding/encoder.h"
 #include "runtime/exec/noted_rows.h"
 
 namespace gyre {
@@ -14,12 +15,30 @@ bool encode(CodeRow& row, const RelationLayout& layout, const Environment& envir
   return true;
 }
 
+bool lacks_id(const Chunk& chunk, const RelationLayout& layout) {
+  return std::ranges::any_of(layout.all_columns(), [&](uint32_t column) {
+    return layout.columns[column].domain &&
+           std::ranges::count(std::span(chunk.columns[column].cells, chunk.count), kNoId) > 0;
+  });
+}
+
 void change_unlisted(Store& held, BaseBatches batches, Environment& environment) {
-  const auto has_codes = [&](CodeRow& row) { return encode(row, held.layout(), environment); };
-  if (!batches.front()->removes) return held.add_if(words_of(batches), has_codes);
-  FlatStore rows(environment, flat_layout(held.layout().columns));
-  rows.add_if(words_of(batches), has_codes);
-  held.erase(rows);
+  const RelationLayout& layout = held.layout();
+  FlatStore rows(environment, flat_layout(layout.columns));
+  std::vector<Segment> segments =
+      Encoder(environment, environment.dictionaries.size()).encode({batches.begin(), batches.end()}, layout);
+  for (size_t batch = 0; batch < batches.size(); ++batch) {
+    if (lacks_id(segments[batch].chunk, layout)) {
+      rows.add_if(words_of(batches.subspan(batch, 1)),
+                  [&](CodeRow& row) { return encode(row, layout, environment); });
+    } else {
+      rows.add(std::move(segments[batch]));
+    }
+  }
+  rows.touch();
+  if (batches.front()->removes) return held.erase(rows);
+  held.add_all(rows, layout.all_columns());
+  held.touch();
 }
 
 void change_listed(Frame& frame, RelationId relation, BaseBatches batches) {
@@ -38,7 +57,7 @@ void change_listed(Frame& frame, RelationId relation, BaseBatches batches) {
 
 }  // namespace
 
-void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, bool must_be_listed) {
+void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, size_t most_listed) {
   Environment& environment = frame.context.environment;
   const auto removes = [](const std::shared_ptr<BaseBatch>& batch) { return batch->removes; };
   BaseRows in_order;
@@ -46,7 +65,7 @@ void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, bo
   const auto removing = static_cast<size_t>(std::ranges::count_if(batches, removes));
   Store& held = frame.store({relation});
   Change& change = change_of(frame, relation);
-  if (!must_be_listed && row_count(batches) > most_followed_rows(held.row_count())) change.stop_listing();
+  if (row_count(batches) > most_listed) change.stop_listing();
   for (const BaseBatches part : {batches.first(removing), batches.subspan(removing)}) {
     if (!part.empty() && change.is_listed()) change_listed(frame, relation, part);
     if (!part.empty() && !change.is_listed()) change_unlisted(held, part, environment);
@@ -57,6 +76,7 @@ void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, bo
 bool has_ids_for(BaseBatches batches, const RelationLayout& layout, const Environment& environment) {
   CodeRow row;
   for (const std::shared_ptr<BaseBatch>& batch : batches) {
+    if (!batch->removes && batch->words.chunk.count > kChunkRows) return false;
     for (size_t position = 0; !batch->removes && position < batch->words.chunk.count; ++position) {
       batch->words.chunk.read_row(position, row);
       if (!encode(row, layout, environment)) return false;

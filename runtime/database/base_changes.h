@@ -6,10 +6,10 @@
 namespace gyre {
 
 /// Carries out further batches of its log on a relation that has exactly its base rows. The dictionaries have
-/// the values of those that add. A large change is listed only if it `must_be_listed`.
-void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, bool must_be_listed);
+/// the values of those that add. A change of more than `most_listed` rows is not listed.
+void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, size_t most_listed);
 
-/// Whether the dictionaries have all values of the batches that add.
+/// Whether the batches are small, and the dictionaries have all values of those that add.
 bool has_ids_for(BaseBatches batches, const RelationLayout& layout, const Environment& environment);
 
 }  // namespace gyre

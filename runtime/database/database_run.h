@@ -46,6 +46,7 @@ class DatabaseRun {
   // These are in database_update.cpp.
   void update(const Stage& stage, Executor& executor);
   void take_missed_changes(const Stage& stage);
+  size_t most_listed_rows(RelationId relation);
   bool follow(const Stage& stage, Executor& executor);
   void compute_again(const Stage& stage, Executor& executor);
   void hand_on_changes();

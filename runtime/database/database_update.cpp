@@ -32,6 +32,17 @@ void DatabaseRun::take_missed_changes(const Stage& stage) {
   }
 }
 
+/// More rows than these take longer to follow than all that may depend on them takes to compute.
+size_t DatabaseRun::most_listed_rows(RelationId relation) {
+  constexpr double kSecondsPerRow = 20e-6;
+  if (database_.find_watch(name(relation)) != nullptr) return ~size_t{0};
+  double seconds = 0;
+  for (const RelationId other : schedule_.relations.ids()) {
+    if (actions_[other] == Action::Update) seconds += frames_.front().relations[other]->seconds;
+  }
+  return most_followed_rows(0) + static_cast<size_t>(seconds / kSecondsPerRow);
+}
+
 bool DatabaseRun::follow(const Stage& stage, Executor& executor) {
   Frame& frame = frames_.front();
   const RelationId first = stage.writes.front();
@@ -39,8 +50,7 @@ bool DatabaseRun::follow(const Stage& stage, Executor& executor) {
     return std::ranges::none_of(stage.reads, [&](RelationId read) { return has_changed(frame, read); }) ||
            follow_changes(executor, stage);
   }
-  if (stage.is_base)
-    change_base_rows(frame, first, new_batches(first), database_.find_watch(name(first)) != nullptr);
+  if (stage.is_base) change_base_rows(frame, first, new_batches(first), most_listed_rows(first));
   return stage.is_base;
 }
 
@@ -52,8 +62,15 @@ void DatabaseRun::compute_again(const Stage& stage, Executor& executor) {
   Encoder encoder(environment_, schedule_.domains.size());
   for (const RelationId relation : stage.writes)
     deal_out(relation, encoder.encode(rows_to_seed(relation), schedule_.relations[relation].layout));
-  gyre::compute_again(executor, stage, before,
-                      [&](RelationId relation) { return last_use_[relation] != &stage; });
+  // After a large change, a large relation is not worth comparing.
+  const bool is_large = std::ranges::any_of(stage.reads, [&](RelationId read) {
+    return has_changed(frame, read) && (!frame.relations[read]->change->is_listed() ||
+                                        frame.relations[read]->change->size() > most_followed_rows(0));
+  });
+  gyre::compute_again(executor, stage, before, [&](RelationId relation) {
+    return last_use_[relation] != &stage &&
+           (!is_large || frame.row_count({relation}) <= most_followed_rows(0));
+  });
   for (const RelationId relation : stage.writes) {
     frame.finish(relation);
     if (!frame.relations[relation]->change->is_listed()) database_.retire(name(relation));

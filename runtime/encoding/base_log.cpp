@@ -82,7 +82,7 @@ BaseRows settled(BaseRows log, Environment& environment) {
 }
 
 bool is_worth_settling(const BaseRows& log) {
-  return row_count(changes_of(log)) > kChunkRows + (row_count(log) / 16);
+  return row_count(changes_of(log)) > kChunkRows + (row_count(log) / 8);
 }
 
 bool has_long_tail(const BaseRows& log) { return small_tail_of(log).size() >= kMostSmallBatches; }

@@ -106,6 +106,16 @@ RowSource FlatStore::rows() {
           }};
 }
 
+RowSource FlatStore::rows_not_in(Store& other) {
+  RowSource source = Store::rows_not_in(other);
+  const Index* theirs = static_cast<FlatStore&>(other).full_;
+  if (theirs == nullptr || theirs->key() != full_->key()) return source;
+  source.read = [ours = full_, theirs, read = std::move(source.read)](size_t chunk, ChunkBuffer& buffer) {
+    return ours->shares_chunk(chunk, *theirs) ? Chunk() : read(chunk, buffer);
+  };
+  return source;
+}
+
 size_t FlatStore::count_held(const Chunk& chunk) {
   const Index& all = full_index();
   size_t held = 0;

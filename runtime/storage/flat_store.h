@@ -26,6 +26,7 @@ class FlatStore final : public Store {
   size_t size() override;
   RowSource rows() override;
   RowSource distinct_rows() override { return rows_of(full_index()); }
+  RowSource rows_not_in(Store& other) override;
   size_t count_held(const Chunk& chunk) override;
   bool find(Code* row) const override { return full_ != nullptr && full_->contains(row); }
 

@@ -27,6 +27,8 @@ struct Index::Comparison {
 
   /// The first of `count` sorted rows that is not below `row`.
   size_t lower_bound(const Cell* rows, size_t count, const Cell* row) const {
+    if (width == 1 && mask_cells == 0 && !index.by_value_)
+      return static_cast<size_t>(std::lower_bound(rows, rows + count, *row) - rows);
     size_t low = 0;
     while (count > 0) {
       const size_t half = count / 2;
@@ -273,6 +275,26 @@ RowSource Index::rows() const {
   return {starts.size() - 1, size_, [this, &starts](size_t chunk, ChunkBuffer& buffer) {
             return read_chunk(starts[chunk], starts[chunk + 1], buffer);
           }};
+}
+
+bool Index::shares_chunk(size_t chunk, const Index& other) const {
+  const Position begin = chunk_starts()[chunk];
+  const Position end = chunk_starts()[chunk + 1];
+  const size_t width = format_.cells;
+  for (size_t number = begin.group; number < end.group + (end.row > 0 ? size_t{1} : 0); ++number) {
+    const size_t first = number == begin.group ? begin.row : 0;
+    const size_t count = (number == end.group ? end.row : groups_[number].count) - first;
+    if (count == 0) continue;
+    const Code twin = other.group_of(key_of(number));
+    if (twin == kNoId) return false;
+    const IndexGroup& theirs = other.groups_[twin];
+    const Cell* ours = groups_[number].rows + (first * width);
+    const size_t start = Comparison{other}.lower_bound(theirs.rows, theirs.count, ours);
+    if (start + count > theirs.count ||
+        !std::equal(ours, ours + (count * width), theirs.rows + (start * width)))
+      return false;
+  }
+  return true;
 }
 
 RowSource Index::keys() const {

@@ -54,6 +54,10 @@ class Index {
   [[nodiscard]] RowSource rows() const;
   [[nodiscard]] bool sorted() const { return !keys_ || keys_->ordered(); }
 
+  /// Whether an index with the same key has that chunk of `rows`, with no other row between any two of a
+  /// group.
+  [[nodiscard]] bool shares_chunk(size_t chunk, const Index& other) const;
+
   /// The distinct values of the first column, if that alone is grouped.
   [[nodiscard]] RowSource keys() const;
   [[nodiscard]] size_t key_count() const { return key_count_; }

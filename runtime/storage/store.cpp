@@ -127,6 +127,7 @@ void Store::add_if(const RowSource& rows, RowTest passes) {
   if (rows.chunks == 0) return;
   for_each_chunk(rows, [&](const Chunk& chunk) {
     environment_.cancellation.throw_if_requested();
+    if (chunk.count == 0) return;
     ChunkBuffer buffer;
     add(filtered(chunk, layout_.columns, buffer, passes));
   });
