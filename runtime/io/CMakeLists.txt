@@ -1,4 +1,5 @@
 find_package(EXPAT REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -8,7 +9,7 @@ pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(SERD IMPORTED_TARGET GLOBAL serd-0)
 
 gyre_library(gyre_io PUBLIC gyre_base
-             PRIVATE gyre_system EXPAT::EXPAT PkgConfig::DEFLATE PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json
+             PRIVATE gyre_system EXPAT::EXPAT Iconv::Iconv PkgConfig::DEFLATE PkgConfig::RE2 TBB::tbb nlohmann_json::nlohmann_json
                      SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
 
 file(GLOB arrow_sources CONFIGURE_DEPENDS arrow/*.cpp)
