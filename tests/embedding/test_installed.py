@@ -70,6 +70,10 @@ class InstalledTest(unittest.TestCase):
         self.assertEqual(self.output(sys.executable, "-B", self.data / "examples/python/ancestors.py"),
                          "[('Cronus', 'Uranus', 1), ('Zeus', 'Cronus', 1), ('Zeus', 'Uranus', 2)]\n3\n")
 
+    def test_python_finds_the_compiler(self) -> None:
+        script = "import gyre; print(gyre.run('.decl a(x: number) .output a', {'a': [(7,)]})['a'].rows())"
+        self.assertEqual(self.output(sys.executable, "-B", "-c", script), "[(7,)]\n")
+
     def completions(self, *words: str) -> list[str]:
         script = ('source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
                   '_gyre gyre "${@: -1}" "${@: -2:1}"; printf "%s\\n" "${COMPREPLY[@]}"')
