@@ -89,6 +89,7 @@ std::string Session::why(const std::string& row, why::Format format) {
     data_->rows.keep(prepared.schedule, std::move(prepared.base));
   };
   const auto with_code = [&](const Plan& plan) {
+    // NOLINTNEXTLINE(modernize-make-unique): it cannot be moved.
     return std::unique_ptr<PreparedProgram>(new PreparedProgram(prepare(plan, code_, in_effect, context_)));
   };
   return own->explainer.explain(row, format,

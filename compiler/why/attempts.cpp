@@ -128,6 +128,10 @@ class Refutation {
       attempt.failed_instance += actual[aggregate->result] ? ", since " + wording_.text(literal, rule, actual)
                                                            : ", since it ranges over nothing";
     }
+    if (const auto* shape = std::get_if<RecordShape>(&literal.node);
+        shape != nullptr && binding[shape->record] == kNil &&
+        is_optional(model_.program.types[rule.variables[shape->record].type]))
+      attempt.failed_instance = "a missing value";
     const auto* atom = std::get_if<Atom>(&literal.node);
     if (atom == nullptr) return;
     attempt.can_ask_further = !atom->negated && !model_.is_base(atom->relation);

@@ -27,7 +27,7 @@ class Explainer {
   Explainer(CheckedProgram checked, bool wrap, ValuePool& pool, const Cancellation& cancellation);
 
   /// Throws Error for a malformed question, and as a run does.
-  std::string explain(std::string_view question, Format format, const Host& host);
+  std::string explain(std::string_view text, Format format, const Host& host);
 
  private:
   /// What a plan depends on.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optimizer/rewrite/precomputation.h"
 #include "runtime/base/overloaded.h"
 
 namespace gyre::why {
@@ -66,7 +67,7 @@ class Annotation {
   RelationId add_with_height(const std::string& prefix, RelationId like) {
     std::vector<Attribute> columns = model_.schema(like).columns;
     const auto last = static_cast<uint32_t>(columns.size());
-    columns.push_back({"#height", kUnsignedType});
+    columns.push_back({std::string(kHeightColumn), kUnsignedType});
     const RelationId added = add_relation(prefix, like, std::move(columns));
     program_.relations[added].keep = Keep{Merge::Least, {last}};
     program_.relations[added].want = Want::Rows;

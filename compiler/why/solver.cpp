@@ -120,7 +120,12 @@ double Solver::choose_search(Goal& goal, const Binding& binding) {
   goal.source = &lookup(goal.heights.value_or(holdings_[std::get<Atom>(goal.literal->node).relation].rows));
   goal.searches_height = false;
   const double rows = goal.source->matches(pattern_of(goal, binding));
-  if (!goal.heights || goal.least != goal.most || rows <= kManyRows) return rows;
+  if (!goal.heights || rows <= kManyRows) return rows;
+  if (goal.least != goal.most) {
+    const bool is_scan = rows == goal.source->matches({});
+    goal.searches_height = is_scan && static_cast<double>(goal.most - goal.least) <= rows;
+    return rows;
+  }
   goal.searches_height = true;
   return goal.source->matches(pattern_of(goal, binding));
 }
@@ -185,13 +190,19 @@ std::optional<Word> Solver::evaluate(const Expression& expression, const Binding
 }
 
 bool Solver::meet(const Atom& atom, Goal& goal, Binding& binding, Found next) {
-  const Lookup::Pattern pattern = pattern_of(goal, binding);
+  Lookup::Pattern pattern = pattern_of(goal, binding);
   if (atom.negated) return !goal.source->any_of(pattern, [](auto) { return true; }) && next();
-  return goal.source->any_of(pattern, [&](std::span<const Word> row) {
+  const auto fits = [&](std::span<const Word> row) {
     if (goal.heights && (row.back() < goal.least || row.back() > goal.most)) return false;
     goal.row.assign(row.begin(), row.begin() + static_cast<ptrdiff_t>(atom.terms.size()));
     return unify(atom.terms, row, binding, next);
-  });
+  };
+  // The premises of one step tend to be of about one height.
+  while (!goal.source->any_of(pattern, fits)) {
+    if (!goal.searches_height || pattern.back() == goal.least) return false;
+    pattern.back() = pattern.back().value() - 1;
+  }
+  return true;
 }
 
 bool Solver::meet(const Comparison& comparison, Goal& /*goal*/, Binding& binding, Found next) {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t kShortestChain = 3;
 /// Of a longer list, only the two ends are shown.
-constexpr size_t kLongestList = 40;
-constexpr size_t kShownAtAnEnd = 10;
+constexpr size_t kLongestChain = 40;
+constexpr size_t kMostTerms = 12;
 /// Beyond these, steps are named and not explained.
 constexpr size_t kDeepest = 40;
 constexpr size_t kMostLines = 200;
@@ -35,24 +35,26 @@ class Printer {
   }
 
   template <class Print>
-  void print_list(size_t count, size_t indent, std::string_view items, const Print& print_item) {
+  void print_list(size_t count, size_t longest, size_t indent, std::string_view items,
+                  const Print& print_item) {
+    const size_t shown = longest / 4;
     for (size_t place = 0; place < count; ++place) {
-      if (count > kLongestList && place == kShownAtAnEnd) {
-        write(indent, fmt::format("... {} more {}", count - (2 * kShownAtAnEnd), items));
-        place = count - kShownAtAnEnd;
+      if (count > longest && place == shown) {
+        write(indent, fmt::format("... {} more {}", count - (2 * shown), items));
+        place = count - shown;
         has_left_out_ = true;
       }
       print_item(place);
     }
   }
 
-  void print(const std::vector<Line>& lines, size_t indent) {
+  void print(const std::vector<Line>& lines, size_t indent, size_t longest = kLongestChain) {
     const auto print_line = [&](size_t place) {
       if (const std::optional<StepId> step = lines[place].step) return print(*step, indent);
       write(indent, lines[place].text);
-      print(lines[place].below, indent + 2);
+      print(lines[place].below, indent + 2, kMostTerms);
     };
-    if (explanation_.holds()) return print_list(lines.size(), indent, "rows", print_line);
+    if (explanation_.holds()) return print_list(lines.size(), longest, indent, "rows", print_line);
     for (size_t place = 0; place < lines.size(); ++place) print_line(place);
   }
 
@@ -91,7 +93,7 @@ class Printer {
                               chain.size()));
     std::ranges::reverse(chain);
     const size_t width = std::to_string(chain.size()).size();
-    print_list(chain.size(), indent + 2, "steps", [&](size_t place) {
+    print_list(chain.size(), kLongestChain, indent + 2, "steps", [&](size_t place) {
       const Step& step = steps_[chain[place]];
       shown_.insert(chain[place]);
       write(indent + 2, fmt::format("{:>{}}. {}", place + 1, width, heading(step)));

@@ -67,7 +67,8 @@ class Precomputation {
   [[nodiscard]] bool can_index(const Atom& atom) const {
     if (is_part(atom)) return false;
     return !is_recursive(atom) || std::ranges::all_of(group_.relations, [&](RelationId own) {
-      return !rewritten_.program.relations[own].keep &&
+      const Relation& relation = rewritten_.program.relations[own];
+      return (!relation.keep || relation.schema.columns.back().name == kHeightColumn) &&
              (is_ordinary(rewritten_, own) || rewritten_.roles[own].classes_of);
     });
   }

@@ -311,14 +311,15 @@ class Checker {
     std::vector<Literal> failed;
     const auto is_known = [&](VariableId own) { return binding[own] || rule.variables[own].is_added; };
     const auto is_atom = [](const Literal& own) { return as_positive_atom(own) != nullptr; };
+    const std::vector<Literal> backwards(rule.body.rbegin(), rule.body.rend());
     // The head and the nested terms go first, since they give their values to the atoms.
     for (const bool takes_atoms : {false, true}) {
-      for (auto literal = rule.body.rbegin(); literal != rule.body.rend(); ++literal) {
-        if (is_atom(*literal) != takes_atoms) continue;
-        if (is_at(literal->span, attempt.at("failed_at"))) {
-          failed.push_back(*literal);
-        } else if (std::ranges::all_of(variables_of(*literal), is_known)) {
-          held.push_back(*literal);
+      for (const Literal& literal : backwards) {
+        if (is_atom(literal) != takes_atoms) continue;
+        if (is_at(literal.span, attempt.at("failed_at"))) {
+          failed.push_back(literal);
+        } else if (std::ranges::all_of(variables_of(literal), is_known)) {
+          held.push_back(literal);
           if (!solution(held, binding)) held.pop_back();
         }
       }

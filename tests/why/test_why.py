@@ -62,6 +62,16 @@ class WhyTest(unittest.TestCase):
             goal(x) :- d(x). goal(0) :- a(1). goal(1) :- goal(0)."""
         self.assertEqual([step["relation"] for step in self.why(program, "goal(1)")["steps"]], ["goal", "goal", "a"])
 
+    def test_a_missing_value_is_named(self) -> None:
+        program = ".decl a(k: number, v: number) optional(v) a(1, nil). .decl b(k: number) b(k) :- a(k, v), v > 0."
+        attempt, = self.why(program, "b(1)")["attempts"]
+        self.assertEqual((attempt["failed"], attempt["failed_as"]), ("a(k, v)", "a missing value"))
+
+    def test_a_chain_through_fields_of_records(self) -> None:
+        program = """.type P = [k: number, v: number] .decl a, b(p: P) a([0, 1]). b([0, 2]).
+            a([k + 1, 1]), b([k + 1, 2]) :- a([k, _]), b([k, _]), k < 5000."""
+        self.assertEqual(len(self.why(program, "a([5000, 1])")["steps"]), 10_001)
+
     def test_a_step_is_shown_once(self) -> None:
         program = ".decl a, b, c, d(x: number) a(1). b(x) :- a(x). c(x) :- b(x). d(x) :- b(x), c(x)."
         self.assertEqual(self.text(program, "d(1)").count("b(1)  as above"), 1)
