@@ -99,7 +99,7 @@ def measure(case: Case, w: Workspace, compiles: bool) -> list[str]:
     unchanged, live = child(0), child(case.steps)
     fresh, memory = unchanged["fresh"], live["kilobytes"] / unchanged["kilobytes"]
     first, *removals = live["removals"]
-    figures = [[typical(seconds) for typical in (statistics.median, statistics.fmean, max)]
+    figures = [[statistics.median(seconds), statistics.fmean(seconds), max(seconds)]
                for seconds in (removals, live["additions"][1:])]
     slower = [max(pair) for pair in zip(*figures)]
     limits = [("worst <= 150%", slower[2], 1.5 * fresh), ("memory <= 2", memory, 2)] * (not case.seconds)

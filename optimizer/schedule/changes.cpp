@@ -154,6 +154,66 @@ std::optional<std::string> why_not_followed(const Rewritten& rewritten, const Gr
   return fmt::format("the rule at {} {}", excerpt(rewritten.program.sources, rule.span).position, cause);
 }
 
+/// Whether a row of the head gives a variable of a positive atom, directly or as a field.
+bool head_reveals_a_premise(const Rule& rule) {
+  VariableSet known;
+  for (const Expression& argument : rule.arguments) {
+    if (const VariableId* variable = as_variable(argument)) known.insert(*variable);
+  }
+  Literals shapes = pointers_to(rule.body);
+  const auto opens = [&](const Literal* literal) {
+    const auto* shape = std::get_if<RecordShape>(&literal->node);
+    if (shape == nullptr || !known.contains(shape->record)) return false;
+    known.merge(variables_of(*literal));
+    return true;
+  };
+  while (std::erase_if(shapes, opens) > 0) {
+  }
+  return std::ranges::any_of(rule.body, [&](const Literal& literal) {
+    return as_positive_atom(literal) != nullptr &&
+           std::ranges::any_of(variables_of(literal),
+                               [&](VariableId variable) { return known.contains(variable); });
+  });
+}
+
+/// Nothing leads from a row of `mail(lower(m)) :- user(_, m).` back to its users. So a helper holds each row
+/// beside the values that it was computed from, and the rule becomes a projection of that.
+std::optional<Group> keep_operands(Rewritten& rewritten, Rule& rule) {
+  if (head_reveals_a_premise(rule) || is_impure(rule) || adds_floats(rule)) return std::nullopt;
+  VariableSet premises;
+  VariableSet used = head_variables(rule);
+  if (used.empty()) return std::nullopt;
+  for (const Literal& literal : rule.body) {
+    const auto* test = std::get_if<Comparison>(&literal.node);
+    if (as_positive_atom(literal) != nullptr) premises.merge(variables_of(literal));
+    if (!std::holds_alternative<Atom>(literal.node) &&
+        (test == nullptr || test->comparator == Comparator::Equal))
+      used.merge(variables_of(literal));
+  }
+  Rule wide = rule;
+  std::vector<Attribute> columns = rewritten.program.relations[rule.head].schema.columns;
+  for (const VariableId variable : premises) {
+    if (!used.contains(variable)) continue;
+    wide.arguments.push_back(variable_expression(rule, variable));
+    columns.push_back({rule.variables[variable].name, rule.variables[variable].type});
+  }
+  // With the operands of several atoms, it could be as large as their join.
+  const auto has_all = [&](const Literal& literal) {
+    const VariableSet own = variables_of(literal);
+    return as_positive_atom(literal) != nullptr && std::ranges::all_of(premises, [&](VariableId variable) {
+             return !used.contains(variable) || own.contains(variable);
+           });
+  };
+  if (wide.arguments.size() == rule.arguments.size() || std::ranges::none_of(rule.body, has_all))
+    return std::nullopt;
+  wide.head = rewritten.add_relation("operands of " + rewritten.bare_name_of(rule.head), rule.head,
+                                     std::move(columns));
+  rule = rule_of_variables(rewritten.program, rule.head);
+  rule.body = {atom_like_head(rule, wide.head)};
+  std::get<Atom>(rule.body.front().node).terms.resize(wide.arguments.size());
+  return Group{{wide.head}, {std::move(wide)}};
+}
+
 }  // namespace
 
 RelationSet changing_relations(const Rewritten& rewritten) {
@@ -186,6 +246,14 @@ void prepare_for_changes(Rewritten& rewritten) {
         program.relations[first].keep = Keep{Merge::Greatest, sums};
     }
     std::vector<Group> helpers;
+    if (!in_block && !in_blocks.contains(first) && changing.contains(first) && !group.recursive &&
+        is_ordinary(rewritten, first) && !program.relations[first].keep &&
+        rewritten.roles[first].base_of == first) {
+      for (Rule& rule : group.rules) {
+        if (std::optional<Group> helper = keep_operands(rewritten, rule))
+          helpers.push_back(std::move(*helper));
+      }
+    }
     for (const RelationId relation : group.relations) {
       if (in_block || in_blocks.contains(relation) || !changing.contains(relation) ||
           !rewritten.has_base_rows(relation) || !is_ordinary(rewritten, relation) ||
@@ -240,7 +308,10 @@ std::vector<std::string> describe_recomputation(Rewritten rewritten) {
       continue;
     }
     const auto& group = std::get<Group>(stratum);
-    if (!changing.contains(group.relations.front())) continue;
+    const std::optional<uint32_t> part = rewritten.roles[group.relations.front()].decomposition;
+    // An output that `gyre run` streams is held whole where it stays live.
+    if (!changing.contains(group.relations.front()) || (part && rewritten.decompositions[*part].streamed))
+      continue;
     if (const std::optional<std::string> reason = why_not_followed(rewritten, group)) {
       for (const RelationId relation : group.relations) add(relation, ": " + *reason);
       continue;

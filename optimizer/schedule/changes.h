@@ -15,6 +15,7 @@ bool is_base(const Rewritten& rewritten, const logical::Group& group);
 /// - If one has rules or `keep`, its base rows move to a helper, which a rule copies. That a row is given is
 ///   then a derivation like any other.
 /// - If one has a sum of floats for each key, it gets `keep`. Its rows are then found by their keys.
+/// - If a rule computes all of its head, a helper holds the operands too, by which a row is confirmed.
 void prepare_for_changes(Rewritten& rewritten);
 
 /// Why any change makes it compute the group again, in the user's terms.

@@ -67,6 +67,9 @@ class UpkeepBuilder {
         ++own_atoms;
       } else if (atom == nullptr || !changing_.contains(atom->relation)) {
         continue;
+      } else if (!atom->negated && std::ranges::any_of(atom->terms, is_wildcard) &&
+                 std::ranges::count_if(rule.body, as_positive_atom) > 1) {
+        follow_existence(rule, literal);
       } else if (!atom->negated) {
         upkeep_.derive.push_back({Run{tasks.add_for_change(derived, atom, Version::Added)}});
       } else {
@@ -103,22 +106,35 @@ class UpkeepBuilder {
     return list;
   }
 
+  /// Lists the values that `body` gives the variables, and runs the rule for those. The last atom of `body`
+  /// reads `version`.
+  void follow_listed(const Rule& rule, const VariableSet& variables, std::vector<Literal> body,
+                     Version version) {
+    Rule listing{rule.head, {}, std::move(body), rule.variables, rule.span};
+    for (const VariableId variable : variables)
+      listing.arguments.push_back(variable_expression(rule, variable));
+    listing.head = add_group_list(listing, variables);
+    normalize(listing, plan_.rewritten);
+    Rule again = rule;
+    again.body.push_back(atom_like_head(listing, listing.head));
+    upkeep_.groups.push_back(driven(std::move(listing), version, Version::Solution));
+    upkeep_.derive.push_back(driven(std::move(again), Version::Solution));
+  }
+
+  /// Of the rows that differ only at a wildcard, just the first to come and the last to go concern the rule.
+  void follow_existence(const Rule& rule, const Literal& literal) {
+    Literal none_left = literal;
+    std::get<Atom>(none_left.node).negated = true;
+    follow_listed(rule, variables_of(literal), {none_left, literal}, Version::Removed);
+  }
+
   void follow_aggregated(const Rule& rule, const AggregatedAtom& own) {
     const Atom& atom = *own.atom;
     if (!changing_.contains(atom.relation)) return;
     if (own.group.empty()) return upkeep_.unfollowed.push_back(atom.relation);
-    Rule listing{rule.head, {}, {}, rule.variables, rule.span};
-    for (const VariableId variable : own.group)
-      listing.arguments.push_back(variable_expression(rule, variable));
-    for (const Literal* link : own.links) listing.body.push_back(*link);
-    listing.body.push_back({Atom{atom.relation, atom.terms}, rule.span});
-    listing.head = add_group_list(listing, own.group);
-    normalize(listing, plan_.rewritten);
-    Rule again = rule;
-    again.body.push_back(atom_like_head(listing, listing.head));
-    upkeep_.groups.push_back(
-        driven(std::move(listing), atom.negated ? Version::Removed : Version::Added, Version::Solution));
-    upkeep_.derive.push_back(driven(std::move(again), Version::Solution));
+    std::vector body = mapped(own.links, [](const Literal* link) { return *link; });
+    body.push_back({Atom{atom.relation, atom.terms}, rule.span});
+    follow_listed(rule, own.group, std::move(body), atom.negated ? Version::Removed : Version::Added);
   }
 
   /// The rule, for heads that agree with a suspect in these columns.

@@ -45,7 +45,7 @@ struct RelationState {
   std::unique_ptr<Ranks> ranks;  ///< Of a recursion, once it has had to lose rows.
   double seconds = 0;            ///< That its stage takes in a fresh run, with the indexes that it builds.
   size_t hopeless_rows = ~size_t{0};  ///< A change of about so many rows took too long to follow.
-  bool is_timeless = false;      ///< It is known to keep none of its `timing_sensitive` values.
+  bool is_timeless = false;           ///< It is known to keep none of its `timing_sensitive` values.
 };
 
 struct TaskState {

@@ -41,6 +41,13 @@ most(v, n, m) :- edge(v, _), n = count : edge(v, _), m = max z : { edge(v, y), e
     {"sums of floats", R"(
 .decl total(v: number, s: float) .output total
 total(v, s) :- edge(v, _), s = sum to_float(y) / 4.0 : edge(v, y).)"},
+    {"an atom that only tests whether there is a row", R"(
+.decl kind(v: number, k: number) kind(y, x % 2) :- edge(x, y).
+.decl served(v: number, w: number) .output served
+served(x, y) :- edge(x, y), kind(x, k), kind(_, k), edge(_, _).)"},
+    {"a head that cannot be traced back", R"(
+.decl name(text: symbol) .output name
+name(cat(to_string(x), "-", to_string(y % 7))) :- edge(x, y).)"},
     {"computed keys", R"(
 .decl step(x: number, y: number) step(2 * x, 2 * y) :- edge(x, y).
 .decl reached(v: number) .output reached

@@ -38,7 +38,8 @@ class BlocksTest(unittest.TestCase):
                 loops = {strategy: profile_of(self, GRAPH + program, graph(), "--iteration", strategy,
                                               expected=expected)["loops"][0]["supersteps"]
                          for strategy in ("bulk", "incremental")}
-                self.assertEqual(*([step["changed"] for step in steps] for steps in loops.values()))
+                whole, followed = ([step["changed"] for step in steps] for steps in loops.values())
+                self.assertEqual(followed, whole)
                 self.assertLess(loops["incremental"][10]["working_set"], 4 * TAIL)
 
     def test_it_is_the_default_and_bulk_turns_it_off(self) -> None:
