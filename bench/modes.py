@@ -1,11 +1,10 @@
 """One program in two modes, which should cost about the same."""
 import shlex
-import sys
 from dataclasses import replace
 
 from bench import answers, cluster, programs
 from bench.measure import Answer, Contender, Run
-from bench.workspace import Workspace, number_after
+from bench.workspace import Workspace
 
 COUNT_BY_DISTANCE = """
 .decl layer(hops: number, pairs: number)
@@ -40,10 +39,3 @@ def query_at_the_prompt(w: Workspace) -> list[Contender]:
 
     return [Contender("Gyre, prompt", ["sh", "-c", f"echo '?- path(1, y).' | {prompt} > reached.csv"], reached),
             w.gyre(closure + query, graph.parent, reached, *options[:2], name="Gyre, run")]
-
-
-def new_edge_in_a_library(w: Workspace) -> list[Contender]:
-    library = w.library(programs.read("connected_components"), w.generated("kronecker", 20), answers.components)
-    words = [sys.executable, str(programs.ROOT / "bench/inserts.py"), *library.words[1:4]]
-    return [Contender(f"Gyre, {name}", words, None, number_after(f"(?m:^){name}:"))
-            for name in ("new edge", "first run")]

@@ -56,6 +56,12 @@ def bulk(w: Workspace) -> Contender:
     return components(w, w.generated("kronecker-path", 18), "--iteration", "bulk", name="Gyre, bulk", loop=True)
 
 
+def components_by_next(w: Workspace) -> list[Contender]:
+    facts = w.generated("kronecker-path", 18)
+    return [w.gyre(programs.read("components_by_next"), facts, answers.components),
+            components(w, facts, "--iteration", "incremental", name="Gyre, keep")]
+
+
 def with_baseline(program: str, algorithm: str, facts: Path, w: Workspace, loop: bool = False) -> list[Contender]:
     return [w.gyre(programs.read(program), facts, answers.column_sums, loop=loop),
             w.baseline(algorithm, facts, answers.column_sums)]
@@ -91,6 +97,7 @@ LOOPS = [
     Row("components-bulk",
         lambda w: [bulk(w), w.baseline("components", w.generated("kronecker-path", 18), answers.components)],
         speedup=1 / 2),
+    Row("components-next", components_by_next, speedup=1 / 3),
     Row("messages", tokens, speedup=1 / 2),
     Row("farness", lambda w: with_baseline("farness", "farness", w.snap("p2p-Gnutella08"), w), speedup=3,
         megabytes=150),
@@ -324,6 +331,5 @@ def all_rows() -> list[Row]:
              Row("why-doop-further", partial(why.doop, "further question"), speedup=100)]
     rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
              Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
-             Row("modes-groups", modes.count_by_distance, memory=2),
-             Row("modes-library", modes.new_edge_in_a_library, speedup=50)]
+             Row("modes-groups", modes.count_by_distance, memory=2)]
     return rows + compiled_rows() + checkpoint_rows() + [Row("farm", farm_and_run, speedup=1 / 1.25)]
