@@ -32,8 +32,11 @@ def doop(label: str, w: Workspace) -> list[Contender]:
 
 def slashdot(w: Workspace) -> list[Contender]:
     edges = w.published("graphs/soc-Slashdot0902.txt.gz")
-    return [Contender("Gyre", [str(w.build / "gyre"), "why", str(w.program(CLOSURE)), "path(1, 82000)", "-i",
-                               f"edge={edges}", "-j", str(w.threads)])]
+    options = ["-i", f"edge={edges}"]
+    reached = CLOSURE + ".decl reached(to: number) reached(y) :- path(1, y). .printsize reached"
+    return [Contender("Gyre", [str(w.build / "gyre"), "why", str(w.program(CLOSURE)), "path(1, 82000)", *options,
+                               "--memory-limit", "1G", "-j", str(w.threads)]),
+            w.gyre(reached, edges.parent, None, *options, name="Gyre, one source")]
 
 
 def main() -> None:

@@ -88,7 +88,13 @@ bool is_worth_settling(const BaseRows& log) {
 bool has_long_tail(const BaseRows& log) { return small_tail_of(log).size() >= kMostSmallBatches; }
 
 BaseRows with_tail_squashed(const BaseRows& log, Environment& environment) {
-  const BaseBatches tail = small_tail_of(log);
+  BaseBatches tail = small_tail_of(log);
+  // Earlier squashed batches join in unless they are much larger, so that there are only ever a few.
+  for (size_t rows = row_count(tail); tail.size() < log.size(); tail = BaseBatches(log).last(tail.size() + 1)) {
+    const BaseBatch& earlier = *log[log.size() - tail.size() - 1];
+    if (!earlier.is_squashed || earlier.words.chunk.count > 2 * rows) break;
+    rows += earlier.words.chunk.count;
+  }
   BaseRows shorter(log.begin(), log.end() - std::ssize(tail));
   append(shorter, squashed(tail, environment));
   return shorter;

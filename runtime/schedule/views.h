@@ -29,7 +29,7 @@ struct DictionaryView {
 struct IndexGroup {
   Cell* rows = nullptr;
   uint32_t count = 0;
-  uint32_t capacity = 0;  ///< 0 while the rows lie in the index's own buffer.
+  uint32_t capacity = 0;  ///< 0 until rows have been inserted or erased.
 };
 
 /// How many rows past its end an index's own buffer can be read, to find what to prefetch.

@@ -51,7 +51,8 @@ Index::~Index() {
 }
 
 void Index::free_group(IndexGroup& group) {
-  if (group.capacity == 0) return;
+  const std::less_equal<> precedes;
+  if (group.capacity == 0 || (precedes(rows_.data(), group.rows) && !precedes(rows_.data() + rows_.size(), group.rows))) return;
   environment_.memory.deallocate(group.rows, size_t{group.capacity} * format_.cells * sizeof(Cell));
 }
 
@@ -137,6 +138,7 @@ void Index::subtract_group(IndexGroup& group, const IndexGroup& erased) const {
   }
   const Comparison order{*this};
   const auto at = [&](size_t row) { return group.rows + (row * width); };
+  group.capacity = std::max(group.capacity, group.count);
   size_t kept = 0;
   size_t unmoved = 0;
   size_t position = 0;
