@@ -34,6 +34,10 @@ struct Survivors {
         environment,
         set_layout(flat_layout(std::vector<ColumnLayout>(arity, {kUnsignedType, Kind::Unsigned}))));
     BaseRowsBuilder builder(environment.memory, arity);
+    // A batch costs time in every run, so the rows of small ones are gathered.
+    std::mutex mutex;
+    std::vector<Word> gathered;
+    size_t gathered_rows = 0;
     const auto keep_survivors = [&](const Chunk& chunk) {
       environment.cancellation.throw_if_requested();
       std::vector<Word> words;
@@ -45,7 +49,10 @@ struct Survivors {
         words.insert(words.end(), row.begin(), row.end());
         ++count;
       }
-      builder.add(words, count);
+      if (count >= kChunkRows) return builder.add(words, count);
+      const std::lock_guard lock(mutex);
+      gathered.insert(gathered.end(), words.begin(), words.end());
+      gathered_rows += count;
     };
     for (auto last = batches.rbegin(); last != batches.rend();) {
       const bool removes = (*last)->removes;
@@ -55,6 +62,7 @@ struct Survivors {
       if (removes) removed->add_if(run, [](CodeRow&) { return true; });
       if (!removes) for_each_chunk(run, keep_survivors);
     }
+    builder.add(gathered, gathered_rows);
     rows = builder.finish();
   }
 
@@ -90,7 +98,8 @@ bool has_long_tail(const BaseRows& log) { return small_tail_of(log).size() >= kM
 BaseRows with_tail_squashed(const BaseRows& log, Environment& environment) {
   BaseBatches tail = small_tail_of(log);
   // Earlier squashed batches join in unless they are much larger, so that there are only ever a few.
-  for (size_t rows = row_count(tail); tail.size() < log.size(); tail = BaseBatches(log).last(tail.size() + 1)) {
+  for (size_t rows = row_count(tail); tail.size() < log.size();
+       tail = BaseBatches(log).last(tail.size() + 1)) {
     const BaseBatch& earlier = *log[log.size() - tail.size() - 1];
     if (!earlier.is_squashed || earlier.words.chunk.count > 2 * rows) break;
     rows += earlier.words.chunk.count;

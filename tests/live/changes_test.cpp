@@ -158,10 +158,23 @@ TEST_CASE_FIXTURE(Graphs, "changes that cancel out leave no more memory in use")
       live.run();
     }
     used.push_back(live.memory().used());
-    CHECK(live.log_batches() < 200);
+    CHECK(live.log_batches() < 150);
   }
   live.check();
   CHECK(4 * std::ranges::min(std::span(used).last(6)) < 5 * std::ranges::max(std::span(used).first(3)));
+}
+
+TEST_CASE_FIXTURE(Graphs, "a long history of single rows leaves a short log") {
+  const std::vector<Edge> edges = random_edges(20'000, 5000);
+  LiveProgram live(".output edge", edges);
+  live.run();
+  for (const Edge& edge : some_of(edges, 2000)) {
+    live.remove({edge});
+    live.add({edge});
+    live.run();
+    REQUIRE(live.log_batches() < 150);
+  }
+  live.check();
 }
 
 TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is right") {
