@@ -9,12 +9,9 @@
 namespace gyre::api {
 namespace {
 
-/// The versions since this one have only added to its interface.
-constexpr uint32_t kOldestAbiVersion = 2;
-
 gyre_status create(const gyre_program* program, uint32_t abi_version, gyre_instance** created) {
   return open_handle(created, [&](gyre_instance& instance) {
-    if (abi_version < kOldestAbiVersion || abi_version > GYRE_ABI_VERSION) {
+    if (abi_version != GYRE_ABI_VERSION) {
       throw VersionMismatch(fmt::format(
           "error: the caller was built for version {} of Gyre's ABI, but the library has version {}",
           abi_version, GYRE_ABI_VERSION));
