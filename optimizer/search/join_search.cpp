@@ -107,7 +107,7 @@ class JoinSearch {
   PartialJoin search(PartialJoin start, ScopeNeeds needs, std::optional<PartialJoin> best = {}) {
     std::vector<PartialJoin> beam;
     beam.push_back(std::move(start));
-    while (!beam.empty()) {
+    for (size_t loops = 0; !beam.empty(); ++loops) {
       std::vector<PartialJoin> unfinished;
       for (PartialJoin& join : beam) {
         settle(join, needs);
@@ -123,8 +123,14 @@ class JoinSearch {
         return join.estimate.total() + (join.estimate.rows * kCostAhead);
       });
       beam.clear();
-      for (size_t rank = 0; rank < std::min(unfinished.size(), is_hurried() ? 1 : beam_width_); ++rank)
-        expand(unfinished[rank], needs, beam);
+      // Several ways to read one small atom must not crowd out the large one from which all others are found.
+      const bool keeps_each_start = beam_width_ > 1 && !is_hurried() && loops <= 2;
+      for (size_t rank = 0; rank < unfinished.size(); ++rank) {
+        const auto is_alike = [&](const PartialJoin& other) { return other.open == unfinished[rank].open; };
+        if (rank < (is_hurried() ? 1 : beam_width_) ||
+            (keeps_each_start && std::ranges::none_of(std::span(unfinished).first(rank), is_alike)))
+          expand(unfinished[rank], needs, beam);
+      }
     }
     if (!best) throw std::logic_error("no order evaluates the rule " + task_.rule);
     return std::move(*best);
