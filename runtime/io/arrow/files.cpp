@@ -159,7 +159,9 @@ std::vector<std::string> required_parts(const std::string& path) {
 
 bool has_arrow_signature(const std::string& path) {
   std::error_code unknown;
-  if (path == kStandardStream || !fs::is_regular_file(path, unknown)) return false;
+  // The kernel's own files claim to be empty, and reading one may block.
+  if (path == kStandardStream || !fs::is_regular_file(path, unknown) || fs::file_size(path, unknown) == 0)
+    return false;
   std::string start(8, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   return start.starts_with("PAR1\x15") || start == std::string_view("ARROW1\0\0", 8);
@@ -169,7 +171,8 @@ std::vector<std::string> arrow_parts(const std::string& path) {
   std::vector<std::string> parts;
   std::error_code unknown;
   if (fs::is_directory(path, unknown)) {
-    add_parts_below(path, parts);
+    // The root is no data set, and it is what stands in for a standard input that was closed.
+    if (!fs::equivalent(path, "/", unknown)) add_parts_below(path, parts);
   } else if (fs::exists(path, unknown) || path.find_first_of("*?[") == std::string::npos) {
     parts.push_back(path);
   } else {
