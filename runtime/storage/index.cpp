@@ -52,7 +52,9 @@ Index::~Index() {
 
 void Index::free_group(IndexGroup& group) {
   const std::less_equal<> precedes;
-  if (group.capacity == 0 || (precedes(rows_.data(), group.rows) && !precedes(rows_.data() + rows_.size(), group.rows))) return;
+  if (group.capacity == 0 ||
+      (precedes(rows_.data(), group.rows) && !precedes(rows_.data() + rows_.size(), group.rows)))
+    return;
   environment_.memory.deallocate(group.rows, size_t{group.capacity} * format_.cells * sizeof(Cell));
 }
 

@@ -1,5 +1,6 @@
 """An `.iterate` block runs on its changes once they are few, with the result of bulk supersteps."""
 import unittest
+from typing import Any
 
 from tests.optimizer.profiles import profile_of
 
@@ -44,7 +45,10 @@ class BlocksTest(unittest.TestCase):
 
     def test_it_is_the_default_and_bulk_turns_it_off(self) -> None:
         expected = {"core.csv": [str(v) for v in range(RING + 1)]}
-        default, bulk = (profile_of(self, GRAPH + PEELING, graph(), *options, expected=expected)["loops"][0]["supersteps"]
-                         for options in ([], ["--iteration", "bulk"]))
+
+        def supersteps(*options: str) -> Any:
+            return profile_of(self, GRAPH + PEELING, graph(), *options, expected=expected)["loops"][0]["supersteps"]
+
+        default, bulk = supersteps(), supersteps("--iteration", "bulk")
         self.assertLess(min(step["working_set"] for step in default), 4 * TAIL)
         self.assertGreater(min(step["working_set"] for step in bulk), RING)
