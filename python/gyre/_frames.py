@@ -136,6 +136,8 @@ def _from_arrow(values: Any) -> Column:
 
 def _from_pandas(values: Any) -> Column:
     held = values.array
+    if str(values.dtype).startswith("period"):  # Its Arrow form is a count of periods since 1970.
+        return _from_objects(list(map(str, held)), np.asarray(values.isna()))
     pyarrow: Any = sys.modules.get("pyarrow")
     if pyarrow is not None and hasattr(held, "__arrow_array__"):
         converted = held.__arrow_array__()

@@ -96,7 +96,8 @@ std::optional<std::string> format_time(std::string_view format, int64_t time) {
   std::string codes = " ";
   for (size_t at = 0; at < format.size();) {
     const std::string_view code = format.substr(at, format[at] == '%' ? 2 : 1);
-    codes += code == "%s" ? std::to_string(time) : code;
+    // ISO 8601 wants four digits for any year.
+    codes += code == "%s" ? std::to_string(time) : code == "%Y" ? "%04Y" : code == "%F" ? "%04Y-%m-%d" : code;
     at += code.size();
   }
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);

@@ -146,13 +146,18 @@ std::optional<Layout> saved_layout(const Reading& reading, std::string_view star
   if (sample.rows.empty()) {
     if (!start.empty()) reading.notify("the file has only comments and blank lines");
     for (size_t column = 0; column < reading.arity(); ++column) layout.picks.push_back(column);
-    layout.start = start.size();
+    layout.start = sample.leading_blanks.value_or(start.size());
+    // Tabs alone may be rows of missing values, though they would pass for blanks.
+    if (!separator && start.find('\t', layout.start) != std::string_view::npos)
+      layout.dialect.delimiter = "\t";
     layout.least_width = layout.width = reading.arity();
     check_top_comments(reading, sample, layout);
     return layout;
   }
   const SampledRow& first = sample.rows[std::max<size_t>(heading.rows, 1) - 1];
-  layout.start = first.offset + (heading.rows > 0 ? first.length : 0);
+  // Where all columns are optional, a blank line may be a row.
+  layout.start =
+      heading.rows > 0 ? first.offset + first.length : sample.leading_blanks.value_or(first.offset);
   const TableColumns table = table_of(reading, sample, heading, rows);
   layout.picks = pick_columns(reading, table);
   if (table.names.empty()) check_direction(reading, sample.commented_names(), layout.picks);

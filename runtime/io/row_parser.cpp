@@ -87,7 +87,8 @@ bool RowParser::is_row(const Record& record) const {
   if (layout_.dialect.saved) {
     check_control_characters(record);
     if (record.is_blank())
-      return all_may_be_missing(reading_) && record.fields.size() > 1 && layout_.has_row_width(record);
+      return all_may_be_missing(reading_) &&
+             (record.fields.size() > 1 ? layout_.has_row_width(record) : layout_.width == 1);
     if (is_comment(record)) return false;
     if (reading_.source.skips_header_again == true && layout_.header.is(record)) return false;
   } else if (record.text.empty() && reading_.arity() > 0) {

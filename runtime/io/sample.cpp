@@ -40,8 +40,10 @@ Sample split_sample(const Reading& reading, std::string_view text, std::string_v
     const bool lone_word = row.fields.size() == 1 && reading.arity() > 1;
     if (plain && row.is_blank()) {
       if (!sample.rows.empty()) sample.rows.back().above_blank_line = true;
+      if (sample.rows.empty() && !sample.leading_blanks) sample.leading_blanks = row.offset;
     } else if (marker == Marker::Apart || (marker == Marker::Attached && (numeric_start || lone_word))) {
       if (sample.rows.empty()) sample.comments.push_back(row);
+      if (sample.rows.empty()) sample.leading_blanks.reset();
     } else {
       sample.rows.push_back(row);
       if (row.flaw == Record::Flaw::OpenQuote || row.flaw == Record::Flaw::TooWide) break;

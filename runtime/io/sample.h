@@ -24,7 +24,9 @@ struct Sample {
   Dialect dialect;
   std::vector<SampledRow> rows;      ///< No blank lines, and no lines that are surely comments.
   std::vector<SampledRow> comments;  ///< Those above the rows.
-  size_t width = 0;                  ///< The commonest count of fields.
+  /// Where the blank lines start that come straight before the first row, or the end.
+  std::optional<size_t> leading_blanks;
+  size_t width = 0;  ///< The commonest count of fields.
 
   /// The words of the last comment, if it has one for each column, as `# FromNodeId ToNodeId` has; or none.
   [[nodiscard]] std::vector<std::string> commented_names() const;

@@ -151,7 +151,8 @@ void Index::subtract_group(IndexGroup& group, const IndexGroup& erased) const {
   for (const Cell* row = erased.rows; row != erased.rows + (erased.count * width); row += width) {
     position += order.lower_bound(at(position), group.count - position, row);
     if (position == group.count || std::is_neq(order(at(position), row))) continue;
-    if (key_.masked && (*at(position) &= ~*row) != 0) continue;
+    if (key_.masked) *at(position) &= ~*row;
+    if (key_.masked && *at(position) != 0) continue;
     keep_up_to(position);
     unmoved = ++position;
   }

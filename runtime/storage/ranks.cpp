@@ -133,7 +133,8 @@ Cell Ranks::revoke(Store& rows) {
     Cell* held = find(entry.data());
     if (held == nullptr) return;
     least = std::min(least, held[kRankCell]);
-    if ((held[0] &= ~entry[0]) != 0) return;
+    held[0] &= ~entry[0];
+    if (held[0] != 0) return;
     Shard& shard = shards_[shard_of(hash(entry.data()))];
     close_gap(shard.table, held, [&](const Cell* moved) { return home_in(shard.table, hash(moved)); });
     --shard.used;

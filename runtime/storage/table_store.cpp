@@ -352,7 +352,8 @@ size_t TableStore::erase_rows(Store& rows) {
     Cell* held = entry_of(row.data(), bucket, bit);
     if (held == nullptr || (held[0] & bit) == 0 || (!layout_.values.empty() && !holds(row))) return;
     --remaining;
-    if ((held[0] &= ~bit) == 0) erase_entry(bucket, held);
+    held[0] &= ~bit;
+    if (held[0] == 0) erase_entry(bucket, held);
   });
   return remaining;
 }

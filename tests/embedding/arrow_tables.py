@@ -1,14 +1,17 @@
 """Tables of pyarrow, Polars and DuckDB, and the example notebook. test_frames.py runs these."""
 import datetime
 import decimal
+import tempfile
 import unittest
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import gyre
 import nbclient
 import nbformat
+import pandas
 import polars as pl
 import pyarrow as pa
 
@@ -73,6 +76,14 @@ class TablesTest(unittest.TestCase):
                                     ([b"\xff"], "symbol", "not UTF-8"), ([[1]], "number", "nested")]:
             with self.subTest(values), self.assertRaisesRegex(gyre.Error, cause):
                 single(pa.table({"v": values}), type)
+
+    def test_a_period_is_text_or_refused(self) -> None:
+        frame = pandas.DataFrame({"v": pandas.period_range("2020-01", periods=1, freq="M")})
+        self.assertEqual(through(frame, ".decl r(v: symbol) .output r").rows(), [("2020-01",)])
+        file = Path(self.enterContext(tempfile.TemporaryDirectory()), "periods.parquet")
+        frame.to_parquet(file)
+        for given in (pa.table(frame), file):
+            self.assertRaisesRegex(gyre.Error, "pandas.period", through, given, ".decl r(v: number) .output r")
 
     def test_a_stream_that_fails_inserts_nothing(self) -> None:
         def batches() -> Iterator[Any]:

@@ -83,6 +83,7 @@ TEST_CASE("times are read as ISO 8601 has them") {
   }
   CHECK(format_time("%a %b %F %T %Z %%s %s", kMarch - 1) == "Sat Feb 2026-02-28 23:59:59 UTC %s 1772323199");
   CHECK(format_time("", 0) == "");
+  CHECK(format_time("%F %Y", -30'641'760'000) == "0999-01-01 0999");
   CHECK(!format_time("%F", kMarch * 1000));
 }
 

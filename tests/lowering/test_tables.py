@@ -134,6 +134,19 @@ class CyclesTest(TablesTest):
 
 
 class MissingValuesTest(TablesTest):
+    def test_a_row_of_only_missing_values_reads_back(self) -> None:
+        for declaration, facts, rows in [("t(a: symbol, b: number) optional(a, b)", 't(nil, nil). t("x", 1).', 2),
+                                         ("t(a: symbol, b: number) optional(a, b)", "t(nil, nil).", 1),
+                                         ("t(a: number) optional(a)", "t(nil). t(1).", 2),
+                                         ("t(a: symbol) optional(a)", 't(nil). t(""). t("x").', 3)]:
+            for file in ("m.tsv", "m.csv"):
+                with self.subTest(facts=facts, file=file):
+                    self.write("p.dl", f".decl {declaration} {facts}")
+                    self.gyre("run", "p.dl", "--output", f"t={file}")
+                    blanks = ", ".join("_" * declaration.count(":"))
+                    counting = f".decl {declaration} .decl n(n: number) n(n) :- n = count : t({blanks}). .output n"
+                    self.assertEqual(self.rows(counting, "n", "-i", f"t={file}"), [str(rows)])
+
     def test_only_a_whole_copy_carries_nil(self) -> None:
         table = ".decl t, r(id: number, x: number) optional(x)\nt(1, nil). t(2, 5). t(3, nil).\n.output r\n"
         for rule, rows in {

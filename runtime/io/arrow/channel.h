@@ -23,6 +23,9 @@
 
 namespace gyre::io {
 
+/// An extension type whose integers would mislead. Its name stands in for its format, so that it is refused.
+constexpr const char* kPandasPeriod = "pandas.period";
+
 using Pieces = std::vector<std::string_view>;
 
 inline std::string_view piece_of(std::span<const uint64_t> numbers) {

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "runtime/base/lists.h"
 #include "runtime/base/text.h"
+#include "runtime/io/arrow/channel.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/ordered_pipeline.h"
 
@@ -29,7 +32,24 @@ Picks picks_among(const Reading& reading, const std::vector<std::string>& names)
   return pick_columns(reading, {names.size(), names});
 }
 
+/// The metadata is a count of pairs, and then each key and value after its length.
+bool has_metadata_value(const ArrowSchema& field, std::string_view wanted) {
+  const char* next = field.metadata;
+  const auto take_count = [&] {
+    uint32_t count = 0;
+    std::memcpy(&count, std::exchange(next, next + sizeof count), sizeof count);
+    return size_t{count};
+  };
+  for (size_t texts = next != nullptr ? 2 * take_count() : 0; texts > 0; --texts) {
+    const size_t length = take_count();
+    if (std::string_view(std::exchange(next, next + length), length) == wanted) return true;
+  }
+  return false;
+}
+
 ArrowField field_of(const ArrowSchema* field) {
+  if (has_metadata_value(*field, kPandasPeriod))
+    return {field->name != nullptr ? field->name : "", kPandasPeriod};
   const bool is_encoded = field->dictionary != nullptr;
   return {field->name != nullptr ? field->name : "", (is_encoded ? field->dictionary : field)->format,
           is_encoded ? field->format : ""};

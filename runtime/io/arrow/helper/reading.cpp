@@ -6,6 +6,7 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/util/key_value_metadata.h>
 #include <arrow/util/uri.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -56,7 +57,9 @@ class Request {
     std::vector<std::string> texts;
     for (const std::shared_ptr<arrow::Field>& field : schema.fields()) {
       const auto [values, indexes] = formats_of(*field->type());
-      texts.insert(texts.end(), {field->name(), values, indexes});
+      const bool is_period =
+          field->metadata() && field->metadata()->Get("ARROW:extension:name").ValueOr("") == kPandasPeriod;
+      texts.insert(texts.end(), {field->name(), is_period ? kPandasPeriod : values, indexes});
     }
     for (const std::filesystem::path& folder : path_.parent_path()) {
       const std::string name = folder.string();
