@@ -1,7 +1,7 @@
 """The process that bench/live.py measures. It prints its figures as JSON.
 
-Its arguments are the program or its library, the number of threads, the folder of the facts, the relation that changes, its file,
-the number of steps, and the rows in each. Without steps, it times fresh runs.
+Its arguments are the program or its library, the number of threads, the folder of the facts, the relation that
+changes, its file, the number of steps, and the rows in each. Without steps, it times fresh runs.
 """
 import ctypes
 import json
@@ -32,8 +32,8 @@ def batches(file: Path, types: list[str], steps: int, rows: int) -> Iterator[Any
         if rows >= LARGE_BATCH and set(types) == {"number"}:
             yield numpy.fromiter((int(cell) for line in lines for cell in line.split()), numpy.int64).reshape(rows, -1)
         else:
-            yield [tuple(int(cell) if kind == "number" else cell for cell, kind in zip(line.decode().split("\t"), types))
-                   for line in lines]
+            typed = (zip(line.decode().split("\t"), types) for line in lines)
+            yield [tuple(int(cell) if kind == "number" else cell for cell, kind in row) for row in typed]
 
 
 def seconds_of(work: Callable[[], object]) -> float:
