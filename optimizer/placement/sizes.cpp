@@ -17,8 +17,9 @@ Size uniform(double rows, const Relation& relation) {
   return {rows, std::vector<double>(arity, rows), std::vector<double>(arity), std::vector<double>(arity, 1)};
 }
 
+/// `size` may have a further column, which numbers the lines of an input.
 void widen(Size& size, const Size& other) {
-  for (size_t column = 0; column < size.distinct.size(); ++column) {
+  for (size_t column = 0; column < other.distinct.size(); ++column) {
     size.distinct[column] = std::max(size.distinct[column], other.distinct[column]);
     size.most[column] = std::max(size.most[column], other.most[column]);
     size.evenness[column] = std::min(size.evenness[column], other.evenness[column]);
