@@ -181,14 +181,13 @@ TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is righ
   const std::vector<Edge> edges = random_edges(1500, 1000);
   LiveProgram live(kMixed, edges);
   live.run();
-  const size_t unlimited = live.memory().limit();
   int failures = 0;
   for (int attempt = 0; attempt < 200; ++attempt) {
     live.remove(some_of(edges, 12));
     live.add(some_of(edges, 12));
     std::jthread canceller;
     if (attempt % 2 == 0) {
-      live.memory().set_limit(live.memory().used() + (random() % (size_t{1} << (4 + (attempt % 13)))));
+      live.plans_until_cancelled = 1 + (attempt / 2 % 30);
     } else {
       canceller = std::jthread([&, delay = std::chrono::microseconds(random() % 1000)] {
         std::this_thread::sleep_for(delay);
@@ -198,9 +197,10 @@ TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is righ
     const bool has_failed = !live.try_run([&] {
       canceller = {};
       live.cancellation.reset();
-      live.memory().set_limit(unlimited);
+      live.plans_until_cancelled = 0;
     });
-    failures += has_failed ? 1 : 0;
+    // Whether the other thread's request comes in time depends on the machine.
+    failures += has_failed && attempt % 2 == 0 ? 1 : 0;
     if (has_failed && attempt % 3 == 0) continue;
     if (has_failed) live.run();
     live.check();

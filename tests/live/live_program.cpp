@@ -25,6 +25,24 @@ std::set<std::vector<Word>> listed(const io::BatchProducer& batches, size_t arit
   return rows;
 }
 
+class CancellingSource final : public PipelineSource {
+ public:
+  CancellingSource(std::unique_ptr<PipelineSource> source, LiveProgram& live)
+      : source_(std::move(source)), live_(live) {}
+
+  const Pipeline& choose(TaskId task, Statistics& statistics) override {
+    if (--live_.plans_until_cancelled == 0) live_.cancellation.request();
+    return source_->choose(task, statistics);
+  }
+  const Pipeline& compile(TaskId task, const Pipeline& chosen, bool hot) override {
+    return source_->compile(task, chosen, hot);
+  }
+
+ private:
+  std::unique_ptr<PipelineSource> source_;
+  LiveProgram& live_;
+};
+
 }  // namespace
 
 LiveProgram::LiveProgram(const std::string& rules, const std::vector<Edge>& edges)
@@ -33,6 +51,7 @@ LiveProgram::LiveProgram(const std::string& rules, const std::vector<Edge>& edge
       program_(prepare(*plan_, code_, {}, context_)),
       edge_(plan_->schedule.inputs.front().relation) {
   program_.records_supersteps = true;
+  program_.pipelines = std::make_unique<CancellingSource>(std::move(program_.pipelines), *this);
   for (const RelationId relation : plan_->schedule.relations.ids())
     program_.base[relation] = facts_of(plan_->schedule.relations[relation], memory());
   for (const RelationId output : program_.wanted) database_.watch(plan_->rewritten.name_of(output));

@@ -31,6 +31,8 @@ class LiveProgram {
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 
   Cancellation cancellation;
+  /// If positive, a run is cancelled when it has planned so many tasks.
+  std::atomic<int> plans_until_cancelled = 0;
 
  private:
   using Rows = std::set<std::vector<Word>>;
