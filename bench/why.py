@@ -1,6 +1,7 @@
 """What a question costs beside an ordinary run.
 
-As a program, it times `:why`. Its arguments are a relation, and the command that starts the prompt.
+As a program, it times `:why`. Its arguments are a relation, a file for the answers or "" to have them printed, and the
+command that starts the prompt.
 """
 import json
 import statistics
@@ -23,9 +24,9 @@ path(x, z) :- path(x, y), edge(y, z).
 """
 
 
-def doop(label: str, w: Workspace) -> list[Contender]:
+def doop(label: str, answers: str, w: Workspace) -> list[Contender]:
     run = replace(analyses.gyre(analyses.DOOP_INSENSITIVE, "doop-antlr", w), answer=None)
-    words = [sys.executable, "-m", "bench.why", DOOP_RELATION, run.words[0], "repl", *run.words[2:]]
+    words = [sys.executable, "-m", "bench.why", DOOP_RELATION, answers, run.words[0], "repl", *run.words[2:]]
     return [Contender(f"Gyre, {label}", words, None, number_after(f"(?m:^){label}:"),
                       {"PYTHONPATH": str(programs.ROOT)}), run]
 
@@ -40,7 +41,7 @@ def slashdot(w: Workspace) -> list[Contender]:
 
 
 def main() -> None:
-    relation, *command = sys.argv[1:]
+    relation, answers, *command = sys.argv[1:]
     subprocess.run(command, input=f":output {relation} rows.tsv\n", text=True, check=True)
     lines = Path("rows.tsv").read_text(encoding="utf-8").splitlines()[1:]
     # The other two columns are contexts.
@@ -51,7 +52,7 @@ def main() -> None:
         assert prompt.stdin and prompt.stdout
         for value, variable in rows:
             question = f"{relation}(_, {json.dumps(value)}, _, {json.dumps(variable)})"
-            print(f":why {question} why.json\n:set", file=prompt.stdin, flush=True)
+            print(f":why {question} {answers}\n:set", file=prompt.stdin, flush=True)
             while not prompt.stdout.readline().startswith("rows"):
                 pass
             seconds.append(time.perf_counter() - start)

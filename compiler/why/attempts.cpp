@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include "compiler/syntax/diagnostics.h"
+#include "compiler/why/outline.h"
 #include "runtime/base/optional.h"
+#include "runtime/base/overloaded.h"
 #include "runtime/base/text.h"
+#include "runtime/base/value_text.h"
 
 namespace gyre::why {
 namespace {
@@ -122,22 +125,34 @@ class Refutation {
     attempt.failed = wording_.text(literal, rule);
     attempt.failed_position = position_text(model_.program.sources, literal.span);
     attempt.failed_instance = wording_.text(literal, rule, binding);
-    if (const auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
-      Binding actual = binding;
-      actual[aggregate->result] = solver_.total(*aggregate, binding);
-      attempt.failed_instance += actual[aggregate->result] ? ", since " + wording_.text(literal, rule, actual)
-                                                           : ", since it ranges over nothing";
+    match(
+        literal.node,
+        [&](const Aggregate& aggregate) {
+          const std::optional<Word> total = solver_.total(aggregate, binding);
+          const TypeId type = rule.variables[aggregate.result].type;
+          attempt.cause = total
+                              ? "it gives " + literal_text(*total, type, model_.program.types, solver_.pool())
+                              : "it ranges over nothing";
+        },
+        [&](const RecordShape& shape) {
+          if (binding[shape.record] != kNil || !wording_.is_implied(literal, rule)) return;
+          attempt.failed_instance = attempt.failed;
+          attempt.cause = wording_.name(shape.record, rule) + " is missing";
+        },
+        [&](const Atom& atom) { describe_failure(atom, binding, attempt); }, [](const auto&) {});
+  }
+
+  void describe_failure(const Atom& atom, const Binding& binding, Attempt& attempt) {
+    if (model_.accounts[atom.relation].is_hidden) {
+      attempt.failed = attempt.failed_instance = ".iterate";
+      attempt.cause = "the block ran no superstep";
+    } else if (atom.negated) {
+      const Lookup::Pattern pattern = Solver::pattern_of(atom.terms, binding);
+      attempt.obstacle = {&model_.schema(atom.relation), solver_.find(atom.relation, pattern).value()};
+      attempt.cause = row_text(*attempt.obstacle, explanation_) + " holds";
+    } else {
+      attempt.can_ask_further = !model_.is_base(atom.relation);
     }
-    if (const auto* shape = std::get_if<RecordShape>(&literal.node);
-        shape != nullptr && binding[shape->record] == kNil &&
-        is_optional(model_.program.types[rule.variables[shape->record].type]))
-      attempt.failed_instance = "a missing value";
-    const auto* atom = std::get_if<Atom>(&literal.node);
-    if (atom == nullptr) return;
-    attempt.can_ask_further = !atom->negated && !model_.is_base(atom->relation);
-    if (!atom->negated) return;
-    const Lookup::Pattern pattern = Solver::pattern_of(atom->terms, binding);
-    attempt.obstacle = {&model_.schema(atom->relation), solver_.find(atom->relation, pattern).value()};
   }
 
   void add_rivals(const Lookup::Pattern& pattern) {

@@ -37,6 +37,12 @@ bool stands_for(Word asked, Word held) {
          to_float(asked) == std::strtod(fmt::format("{:.7g}", to_float(held)).c_str(), nullptr);
 }
 
+std::string formatted(const Explanation& explanation, Format format) {
+  if (format == Format::Text) return as_text(explanation);
+  for (StepId step{0}; step.index < explanation.steps.size(); ++step.index) explanation.complete(step);
+  return format == Format::Json ? as_json(explanation) : as_page(explanation);
+}
+
 }  // namespace
 
 Explainer::Explainer(CheckedProgram checked, bool wrap, ValuePool& pool, const Cancellation& cancellation)
@@ -138,18 +144,19 @@ std::optional<Row> Explainer::row_for(const Question& question, Solver& solver) 
   return lowest;
 }
 
-std::string Explainer::source_of(RelationId relation, const Row& row, const Host& host) {
+std::string Explainer::source_of(RelationId relation, const Row& row, size_t earlier, const Host& host) {
   const Relation& declared = model_.program.relations[relation];
   const auto [numbers, is_new] = fact_numbers_.try_emplace(relation);
   for (size_t number = 0; is_new && number < declared.facts.count; ++number) {
     const std::span<const Word> fact =
         std::span(declared.facts.words).subspan(number * row.size(), row.size());
-    numbers->second.try_emplace({fact.begin(), fact.end()}, number);
+    numbers->second[{fact.begin(), fact.end()}].push_back(number);
   }
   const auto fact = numbers->second.find(row);
-  if (fact == numbers->second.end()) return host.source_of(declared.schema, row);
+  if (fact == numbers->second.end() || earlier >= fact->second.size())
+    return host.source_of(declared.schema, row);
   return position_text(model_.program.sources, fact_spans_.contains(relation)
-                                                   ? fact_spans_.at(relation)[fact->second]
+                                                   ? fact_spans_.at(relation)[fact->second[earlier]]
                                                    : declared.span);
 }
 
@@ -171,16 +178,16 @@ std::string Explainer::explain(std::string_view text, Format format, const Host&
     Prepared& prepared = evaluate(kind, question, host);
     Solver solver(model_, prepared.holdings, database_, *prepared.program, pool_);
     Explanation explanation{model_.program.types, pool_, fmt::format("{}({})", schema.name, joined(values))};
-    const auto source = [&](RelationId relation, const Row& row) { return source_of(relation, row, host); };
+    const auto source = [&](RelationId relation, const Row& row, size_t earlier) {
+      return source_of(relation, row, earlier, host);
+    };
     if (const std::optional<Row> row = row_for(question, solver)) {
-      if (!prove(question.relation, *row, solver, prepared.remembered, source, explanation) &&
-          !kind.has_history)
-        continue;
+      prove(question.relation, *row, solver, prepared.remembered, source, explanation);
     } else {
       refute(question, prepared.demand, solver, explanation);
     }
-    if (format == Format::Text) return as_text(explanation);
-    return format == Format::Json ? as_json(explanation) : as_page(explanation);
+    std::string answer = formatted(explanation, format);
+    if (!explanation.lacks_history || kind.has_history) return answer;
   }
 }
 

@@ -54,12 +54,12 @@ class Explainer {
   Prepared prepare(const Kind& kind, const Host& host);
   Prepared& evaluate(const Kind& kind, const Question& question, const Host& host);
   std::optional<Row> row_for(const Question& question, Solver& solver) const;
-  std::string source_of(RelationId relation, const Row& row, const Host& host);
+  std::string source_of(RelationId relation, const Row& row, size_t earlier, const Host& host);
 
   std::vector<RelationId> askable_;
   std::vector<RelationId> inlined_;
   std::map<RelationId, std::vector<SourceSpan>> fact_spans_;
-  std::map<RelationId, std::map<Row, size_t>> fact_numbers_;
+  std::map<RelationId, std::map<Row, std::vector<size_t>>> fact_numbers_;
   Model model_;
   OptimizerOptions options_;
   ValuePool& pool_;

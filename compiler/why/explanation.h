@@ -1,6 +1,8 @@
 // The answer to a question, as plain data.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <optional>
 
 #include "runtime/base/value_pool.h"
@@ -60,6 +62,7 @@ struct Attempt {
   std::string failed_position;
   std::string failed;
   std::string failed_instance;    ///< With the bindings' values.
+  std::string cause;              ///< Where the values alone do not show it.
   std::optional<Tuple> obstacle;  ///< The row that a negation has met.
   bool can_ask_further = false;   ///< An atom has failed whose relation has rules.
 };
@@ -69,7 +72,12 @@ struct Explanation {
   const ValuePool& pool;
   std::string question;
   IdVector<CitationId, Citation> citations;
-  IdVector<StepId, Step> steps;  ///< Empty unless the row holds.
+  /// Empty unless the row holds. A step has only its row until it is completed, which adds the steps that it
+  /// rests on. So a text pays only for the part that it shows.
+  std::deque<Step> steps;
+  std::function<void(StepId)> complete;
+  /// A completed step came from rows that were replaced later, which only a program with histories has.
+  bool lacks_history = false;
 
   std::vector<Attempt> attempts;
   std::vector<Tuple> rivals;  ///< Rows that are held in its place.
@@ -77,9 +85,14 @@ struct Explanation {
   std::vector<std::string> notes;
 
   [[nodiscard]] bool holds() const { return !steps.empty(); }
+  [[nodiscard]] const Step& completed(StepId step) const {
+    complete(step);
+    return steps[step.index];
+  }
 };
 
 std::string as_text(const Explanation& explanation);
+/// These two take all steps to be complete.
 std::string as_json(const Explanation& explanation);
 std::string as_page(const Explanation& explanation);
 

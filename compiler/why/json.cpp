@@ -99,16 +99,16 @@ class Writer {
     json["matched"] = all(attempt.rows);
     json["failed"] = attempt.failed;
     json["failed_as"] = attempt.failed_instance;
+    if (!attempt.cause.empty()) json["since"] = attempt.cause;
     if (!attempt.failed_position.empty()) json["failed_at"] = attempt.failed_position;
     if (attempt.obstacle) json["present"] = of(*attempt.obstacle);
     return json;
   }
 
   /// One item on each line, and never the whole as a tree.
-  template <class Item>
-  [[nodiscard]] std::string lines(const std::vector<Item>& items) const {
+  [[nodiscard]] std::string lines(const auto& items) const {
     if (items.empty()) return "[]";
-    return "[\n    " + joined(items, [&](const Item& item) { return dumped(of(item)); }, ",\n    ") + "\n  ]";
+    return "[\n    " + joined(items, [&](const auto& item) { return dumped(of(item)); }, ",\n    ") + "\n  ]";
   }
 
  private:

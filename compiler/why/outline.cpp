@@ -46,7 +46,7 @@ Line line_of(const Attempt& attempt, const Explanation& explanation) {
   for (const Tuple& row : attempt.rows) add("holds", row_text(row, explanation));
   std::string failure = attempt.failed;
   if (attempt.failed_instance != attempt.failed) failure += ", that is " + attempt.failed_instance;
-  if (attempt.obstacle) failure += ", since " + row_text(*attempt.obstacle, explanation) + " holds";
+  if (!attempt.cause.empty()) failure += ", since " + attempt.cause;
   add("fails", failure);
   return line;
 }

@@ -22,35 +22,35 @@ bool starts_with_link(const Rule& rule) {
 
 class Proof {
  public:
-  Proof(Solver& solver, Derivations& remembered, const SourceOf& source_of, Explanation& explanation)
+  Proof(Solver& solver, Derivations& remembered, SourceOf source_of, Explanation& explanation)
       : solver_(solver),
         model_(solver.model()),
         remembered_(remembered),
-        source_of_(source_of),
-        steps_(explanation.steps),
+        source_of_(std::move(source_of)),
+        explanation_(explanation),
         wording_(model_.program, explanation) {}
 
-  bool run(RelationId relation, const Row& row) {
-    step_for(relation, row);
-    for (StepId step{0}; step.index < steps_.size(); ++step.index) {
-      if (!steps_[step].rule) explain(step);
-    }
-    return !lacks_history_;
-  }
-
- private:
   StepId step_for(RelationId relation, Row row) {
     relation = model_.accounts[relation].closed_as.value_or(relation);
     Row key = row;
     key.push_back(relation.index);
     const auto [known, is_new] = known_.try_emplace(std::move(key));
     if (is_new) {
-      known->second = steps_.add({{&model_.schema(relation), std::move(row)}});
-      relations_.push_back(relation);
+      known->second = relations_.add(relation);
+      explanation_.steps.push_back({{&model_.schema(relation), std::move(row)}});
     }
     return known->second;
   }
 
+  void complete(StepId id) {
+    Step& step = explanation_.steps[id.index];
+    if (step.rule || !step.source.empty()) return;
+    Step whole{step.row};
+    explain(relations_[id], whole);
+    step = std::move(whole);
+  }
+
+ private:
   [[nodiscard]] bool is_own_recursion(RelationId head, RelationId read) const {
     return model_.accounts[head].layer == model_.accounts[read].layer;
   }
@@ -155,7 +155,8 @@ class Proof {
       const auto* atom = std::get_if<Atom>(&literal.node);
       if (std::holds_alternative<Aggregate>(literal.node)) {
         step.totals.push_back(total_of(literal, derivation));
-      } else if (std::holds_alternative<Comparison>(literal.node) && as_equality(literal) == nullptr) {
+      } else if (std::holds_alternative<Comparison>(literal.node) && as_equality(literal) == nullptr &&
+                 !wording_.is_implied(literal, rule)) {
         step.tests.push_back(wording_.text(literal, rule, derivation.binding));
       } else if (atom != nullptr && atom->negated) {
         step.absent.push_back(wording_.text(literal, rule, derivation.binding).substr(1));
@@ -180,9 +181,10 @@ class Proof {
     };
     const Account& account = model_.accounts[relation];
     if (account.given && !account.supersteps) {
+      std::map<Row, size_t> earlier;
       solver_.any_of(*account.given, key, [&](std::span<const Word> line) {
-        if (++total.count <= kMostContributions)
-          add(line).source = source_of_(relation, {line.begin(), line.end() - 1});
+        const Row row(line.begin(), line.end() - 1);
+        if (++total.count <= kMostContributions) add(line).source = source_of_(relation, row, earlier[row]++);
         return false;
       });
     }
@@ -234,12 +236,12 @@ class Proof {
     const size_t middle = (chain.size() + 1) / 2;
     for (const std::span<const Row> half : {chain.first(middle), chain.subspan(middle)}) {
       const Row row{half.front().front(), half.back().back()};
-      const StepId step = halves.emplace_back(step_for(relation, row));
-      if (steps_[step].rule || solver_.height_of(model_.accounts[relation].links.value(), row)) continue;
+      Step& step = explanation_.steps[halves.emplace_back(step_for(relation, row)).index];
+      if (step.rule || solver_.height_of(model_.accounts[relation].links.value(), row)) continue;
       std::vector<StepId> premises = halves_of(relation, half, rule);
-      if (steps_[step].rule) continue;
-      steps_[step].premises = std::move(premises);
-      steps_[step].rule = rule;
+      if (step.rule) continue;
+      step.premises = std::move(premises);
+      step.rule = rule;
     }
     if (starts_with_link(model_.accounts[relation].rules.back())) std::ranges::reverse(halves);
     return halves;
@@ -267,7 +269,8 @@ class Proof {
       return last ? fmt::format("before superstep {}", last->front()) : "its first value";
     }
     const Holding& holding = solver_.holding(relation);
-    lacks_history_ |= model_.layers[account.layer].recursive && holding.underived && !holding.history;
+    explanation_.lacks_history |=
+        model_.layers[account.layer].recursive && holding.underived && !holding.history;
     return "a rule that does not give it again";
   }
 
@@ -289,7 +292,7 @@ class Proof {
     }
     const Word height = solver_.height_of(relation, row).value();
     if (height == 0 && !model_.accounts[relation].supersteps) {
-      step.source = source_of_(declared, row);
+      step.source = source_of_(declared, row, 0);
     } else if (std::optional<Derivation> derivation = derive(relation, row, height)) {
       describe(*derivation, step);
     } else {
@@ -297,29 +300,23 @@ class Proof {
     }
   }
 
-  /// Explaining adds steps, which moves them.
-  void explain(StepId id) {
-    Step step{steps_[id].row};
-    explain(relations_[id], step);
-    steps_[id] = std::move(step);
-  }
-
   Solver& solver_;
   const Model& model_;
   Derivations& remembered_;
-  const SourceOf& source_of_;
-  IdVector<StepId, Step>& steps_;
+  SourceOf source_of_;
+  Explanation& explanation_;
   Wording wording_;
   IdVector<StepId, RelationId> relations_;
   std::unordered_map<Row, StepId, boost::hash<Row>> known_;  ///< By the row, with its relation at the end.
-  bool lacks_history_ = false;
 };
 
 }  // namespace
 
-bool prove(RelationId relation, const Row& row, Solver& solver, Derivations& remembered,
-           const SourceOf& source_of, Explanation& explanation) {
-  return Proof(solver, remembered, source_of, explanation).run(relation, row);
+void prove(RelationId relation, const Row& row, Solver& solver, Derivations& remembered, SourceOf source_of,
+           Explanation& explanation) {
+  const auto proof = std::make_shared<Proof>(solver, remembered, std::move(source_of), explanation);
+  proof->step_for(relation, row);
+  explanation.complete = std::bind_front(&Proof::complete, proof);
 }
 
 }  // namespace gyre::why

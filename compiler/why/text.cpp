@@ -18,7 +18,7 @@ constexpr size_t kMostLines = 200;
 
 class Printer {
  public:
-  explicit Printer(const Explanation& explanation) : explanation_(explanation), steps_(explanation.steps) {}
+  explicit Printer(const Explanation& explanation) : explanation_(explanation) {}
 
   std::string run() {
     print(outline(explanation_), 0);
@@ -70,7 +70,7 @@ class Printer {
   [[nodiscard]] bool is_spent(size_t indent) const { return lines_ > kMostLines || indent > kDeepest; }
 
   void print(StepId id, size_t indent) {
-    const Step& step = steps_[id];
+    const Step& step = explanation_.completed(id);
     if (!step.rule) return write(indent, heading(step));
     if (shown_.contains(id)) return write(indent, row_text(step.row, explanation_) + "  as above");
     if (is_spent(indent)) {
@@ -78,8 +78,8 @@ class Printer {
       return write(indent, row_text(step.row, explanation_) + "  ...");
     }
     std::vector<StepId> chain{id};
-    for (auto next = step.continues; next && steps_[*next].rule && !shown_.contains(*next);
-         next = steps_[*next].continues)
+    for (auto next = step.continues; next && explanation_.completed(*next).rule && !shown_.contains(*next);
+         next = explanation_.completed(*next).continues)
       chain.push_back(*next);
     if (chain.size() >= kShortestChain) return print_chain(chain, indent);
     shown_.insert(id);
@@ -89,12 +89,13 @@ class Printer {
 
   /// From its start, so that each step continues the one before.
   void print_chain(std::vector<StepId>& chain, size_t indent) {
-    write(indent, fmt::format("{}  by a chain of {} steps", row_text(steps_[chain.front()].row, explanation_),
-                              chain.size()));
+    write(indent,
+          fmt::format("{}  by a chain of {} steps",
+                      row_text(explanation_.completed(chain.front()).row, explanation_), chain.size()));
     std::ranges::reverse(chain);
     const size_t width = std::to_string(chain.size()).size();
     print_list(chain.size(), kLongestChain, indent + 2, "steps", [&](size_t place) {
-      const Step& step = steps_[chain[place]];
+      const Step& step = explanation_.completed(chain[place]);
       shown_.insert(chain[place]);
       write(indent + 2, fmt::format("{:>{}}. {}", place + 1, width, heading(step)));
       std::vector<Line> others = details(step, explanation_);
@@ -104,7 +105,6 @@ class Printer {
   }
 
   const Explanation& explanation_;
-  const IdVector<StepId, Step>& steps_;
   std::string text_;
   size_t lines_ = 0;
   std::set<StepId> shown_;

@@ -12,6 +12,30 @@ namespace gyre::why {
 
 using namespace logical;
 
+namespace {
+
+Call* as_call_of(Operation operation, Expression& expression) {
+  auto* call = std::get_if<Call>(&expression.node);
+  return call != nullptr && call->function == decltype(call->function)(operation) ? call : nullptr;
+}
+
+/// The front end compares the result of such a test with 0.
+bool tests_by(Operation operation, const Literal& literal) {
+  const auto* comparison = std::get_if<Comparison>(&literal.node);
+  const auto* call = comparison != nullptr ? std::get_if<Call>(&comparison->left.node) : nullptr;
+  return call != nullptr && call->function == decltype(call->function)(operation) &&
+         comparison->right.span == literal.span;
+}
+
+/// Whether the literal gives a computed column of the head to the variable that stands for it.
+bool computes_head(const Literal& literal, const Rule& rule) {
+  const Comparison* equality = as_equality(literal);
+  const VariableId* left = equality != nullptr ? as_variable(equality->left) : nullptr;
+  return left != nullptr && rule.variables[*left].is_added && !defined_by(literal, rule);
+}
+
+}  // namespace
+
 std::optional<VariableId> defined_by(const Literal& literal, const Rule& rule) {
   const VariableId* variable = match(
       literal.node, [](const Atom&) -> const VariableId* { return nullptr; },
@@ -57,9 +81,42 @@ std::string Wording::qualifiers(RelationId relation) const {
   return std::string(trim(qualifiers_text(program_, declared)));
 }
 
-std::string Wording::text(const Literal& literal, const Rule& rule, const Binding& binding) const {
-  IdVector<VariableId, Variable> names = rule.variables;
+bool Wording::is_implied(const Literal& literal, const Rule& rule) const {
+  const auto* shape = std::get_if<RecordShape>(&literal.node);
+  return tests_by(Operation::Finds, literal) ||
+         (shape != nullptr && is_optional(program_.types[rule.variables[shape->record].type]));
+}
+
+/// Takes back what the front end has made of `split`, `extract`, `mean` and the tests of text.
+std::string Wording::written(Literal literal, const Rule& rule, const Names& names) const {
   const RulePrinter printer(program_, explanation_.pool, names);
+  for_each_expression(literal, [](Expression& expression) {
+    if (Call* part = as_call_of(Operation::Part, expression)) part->operands.pop_back();
+  });
+  if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
+    std::string value;
+    if (std::optional<Expression>& own = aggregate->value) {
+      const Call* widening = own->span == literal.span ? as_call_of(Operation::ToFloat, *own) : nullptr;
+      value = " " + printer.text(widening != nullptr ? widening->operands.front() : *own);
+    }
+    std::erase_if(aggregate->body,
+                  [&](const Literal& own) { return defined_by(own, rule) || is_implied(own, rule); });
+    return fmt::format(
+        "{} = {}{} : {{ {} }}", names[aggregate->result].name, spelling(aggregate->aggregator), value,
+        joined(aggregate->body, [&](const Literal& own) { return written(own, rule, names); }));
+  }
+  auto* test = std::get_if<Comparison>(&literal.node);
+  if (Call* finds = test != nullptr ? as_call_of(Operation::Finds, test->left) : nullptr) {
+    finds->function = Operation::Extract;
+    return printer.text(test->left);
+  }
+  if (test != nullptr && (tests_by(Operation::Match, literal) || tests_by(Operation::Contains, literal)))
+    return (test->comparator == Comparator::Greater ? "" : "!") + printer.text(test->left);
+  return printer.text(literal);
+}
+
+Wording::Names Wording::names_in(const Rule& rule, const Binding& binding) const {
+  Names names = rule.variables;
   const auto is_bound = [&](VariableId own) { return !binding.empty() && binding[own]; };
   for (const VariableId variable : names.ids()) {
     Variable& own = names[variable];
@@ -76,17 +133,28 @@ std::string Wording::text(const Literal& literal, const Rule& rule, const Bindin
     }
     const std::optional<VariableId> variable = defined_by(definition, rule);
     if (!variable || is_bound(*variable) || !named.insert(*variable).second) return;
-    std::string term = printer.text(definition).substr(names[*variable].name.size() + std::strlen(" = "));
-    if (is_optional(program_.types[names[*variable].type]) && term.starts_with('['))
-      term = term.substr(1, term.size() - 2);
+    std::string term =
+        written(definition, rule, names).substr(names[*variable].name.size() + std::strlen(" = "));
+    if (is_implied(definition, rule)) term = term.substr(1, term.size() - 2);
     names[*variable].name = std::move(term);
   };
   for (const Literal& definition : rule.body) name_by_definition(definition, name_by_definition);
+  return names;
+}
 
+std::string Wording::name(VariableId variable, const Rule& rule) const {
+  return names_in(rule, {})[variable].name;
+}
+
+std::string Wording::text(const Literal& literal, const Rule& rule, const Binding& binding) const {
+  const Names names = names_in(rule, binding);
+  std::string whole = written(literal, rule, names);
+  if (binding.empty() && computes_head(literal, rule))
+    return whole.substr(whole.find(" = ") + std::strlen(" = "));
   const std::optional<VariableId> variable = defined_by(literal, rule);
-  if (!variable || is_bound(*variable)) return printer.text(literal);
+  if (!variable || (!binding.empty() && binding[*variable])) return whole;
   for (const Literal& user : rule.body) {
-    if (!defined_by(user, rule) && variables_of(user).contains(*variable)) return printer.text(user);
+    if (!defined_by(user, rule) && variables_of(user).contains(*variable)) return written(user, rule, names);
   }
   return names[*variable].name;
 }

@@ -22,10 +22,21 @@ class Wording {
   [[nodiscard]] std::string text(const logical::Literal& literal, const logical::Rule& rule,
                                  const Binding& binding = {}) const;
 
+  /// For a variable of the front end's, the term that it stands for.
+  [[nodiscard]] std::string name(logical::VariableId variable, const logical::Rule& rule) const;
+
+  /// Whether the front end has added the literal to say that a term has a value.
+  [[nodiscard]] bool is_implied(const logical::Literal& literal, const logical::Rule& rule) const;
+
   /// What follows the columns in its declaration.
   [[nodiscard]] std::string qualifiers(RelationId relation) const;
 
  private:
+  using Names = IdVector<logical::VariableId, logical::Variable>;
+
+  [[nodiscard]] Names names_in(const logical::Rule& rule, const Binding& binding) const;
+  [[nodiscard]] std::string written(logical::Literal literal, const logical::Rule& rule,
+                                    const Names& names) const;
   CitationId cite(SourceSpan span, const std::function<std::string()>& otherwise);
 
   const logical::Program& program_;

@@ -65,7 +65,29 @@ class WhyTest(unittest.TestCase):
     def test_a_missing_value_is_named(self) -> None:
         program = ".decl a(k: number, v: number) optional(v) a(1, nil). .decl b(k: number) b(k) :- a(k, v), v > 0."
         attempt, = self.why(program, "b(1)")["attempts"]
-        self.assertEqual((attempt["failed"], attempt["failed_as"]), ("a(k, v)", "a missing value"))
+        self.assertEqual((attempt["failed"], attempt["since"]), ("a(k, v)", "v is missing"))
+
+    def test_literals_are_quoted_as_they_were_written(self) -> None:
+        given = '.decl a(s: symbol, v: number) optional(v) a("p q", 4). a("r", nil). .decl b(x: symbol) '
+        for rule, failed, failed_as in [
+                ('b(cat(s, "!")) :- a(s, 4).', 'cat(s, "!")', '"z" = cat("p q", "!")'),
+                ('b(split(s, " ")) :- a(s, 4).', 'split(s, " ")', '"z" = split("p q", " ")'),
+                ('b(x) :- a(s, 4), x = extract("(z)", s).', 'extract("(z)", s)', 'extract("(z)", "p q")'),
+                ('b("z") :- a(s, 4), !contains("p", s).', '!contains("p", s)', '!contains("p", "p q")'),
+                ('b("z") :- mean v : { a(s, v), match("p.*", s) } > 5.',
+                 'mean v : { a(s, v), match("p.*", s) } > 5.0', "4.0 > 5.0")]:
+            attempt, = self.why(given + rule, 'b("z")')["attempts"]
+            self.assertEqual((attempt["failed"], attempt["failed_as"]), (failed, failed_as))
+
+    def test_a_block_without_supersteps(self) -> None:
+        attempt, = self.why(".decl n(x: number) n(1). .iterate 0 { next n(x + 1) :- n(x). }", "n(2)")["attempts"]
+        self.assertEqual((attempt["failed"], attempt["since"]), (".iterate", "the block ran no superstep"))
+
+    def test_each_equal_term_of_a_sum_has_its_own_source(self) -> None:
+        (self.folder / "s.tsv").write_text("1\n")
+        total, = self.why(".decl s(v: number) keep sum(v)\ns(1).\ns(1).", "s(3)", "-i", "s=s.tsv")["steps"]
+        self.assertEqual([term["source"] for term in total["aggregates"][0]["terms"]],
+                         ["p.dl:2:1", "p.dl:3:1", "s.tsv"])
 
     def test_a_chain_through_fields_of_records(self) -> None:
         program = """.type P = [k: number, v: number] .decl a, b(p: P) a([0, 1]). b([0, 2]).
