@@ -145,9 +145,10 @@ void Session::change(const std::string& relation, BaseRows rows) {
 
 void Session::add_table(const std::string& relation, BaseRows rows, const std::string& origin) {
   change(relation, rows);
+  Edits& edits = state_.edits.at(relation);
   if (row_count(rows) > 1)
-    state_.edits.at(relation).tables.push_back(
-        std::make_shared<GivenTable>(GivenTable{std::move(rows), origin}));
+    edits.tables.push_back(
+        std::make_shared<GivenTable>(GivenTable{std::move(rows), origin, edits.log.size()}));
 }
 
 const Schema& Session::input(const std::string& relation) {

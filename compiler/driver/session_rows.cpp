@@ -3,16 +3,30 @@
 #include <set>
 
 #include "runtime/base/lists.h"
+#include "runtime/encoding/base_log.h"
 #include "runtime/io/arrow/files.h"
 #include "runtime/job/repeats.h"
 
 namespace gyre {
 
-void GivenTable::check(const Schedule& schedule, RelationId declared, const io::Context& context) {
-  if (origin.empty() || has_no_repeats) return;
-  check_repeats(rows, origin, schedule, declared, context, {}, std::exchange(was_noted, true));
+void GivenTable::check(const Edits& edits, const Schedule& schedule, RelationId declared,
+                       const io::Context& context) {
   const auto input = std::ranges::find(schedule.inputs, declared, &InputDirective::relation);
-  has_no_repeats = input != schedule.inputs.end() && input->repeats.summed_at && !input->repeats.are_expected;
+  if (origin.empty() || input == schedule.inputs.end()) return;
+  if (!input->repeats.summed_at || input->repeats.are_expected)
+    return check_repeats(rows, origin, schedule, declared, context, {}, std::exchange(was_noted, true));
+  if (is_clean_without && is_clean_without->empty()) return;
+  BaseRows removals;
+  std::ranges::copy_if(std::span(edits.log).subspan(earlier_edits), std::back_inserter(removals),
+                       &BaseBatch::removes);
+  if (is_clean_without && std::ranges::mismatch(*is_clean_without, removals).in1 == is_clean_without->end())
+    return;
+  BaseRows log = rows;
+  append(log, removals);
+  Environment environment(context.pool, context.cancellation);
+  check_repeats(settled(std::move(log), environment), origin, schedule, declared, context);
+  is_clean_without = std::move(removals);
+  was_noted = true;
 }
 
 SessionRows::Entry& SessionRows::entry_for(const Schema& schema) {
@@ -96,9 +110,9 @@ IdVector<RelationId, BaseRows> SessionRows::gather(const Schedule& schedule,
       read(own.schema, own_sources, context);
       GivenTable& input = entry.input.table;
       if (sources.of_options.contains(name)) input.origin = joined(own_sources, &io::Source::path);
-      input.check(schedule, declared, context);
+      input.check(own_edits, schedule, declared, context);
       for (const std::shared_ptr<GivenTable>& table : own_edits.tables)
-        table->check(schedule, declared, context);
+        table->check(own_edits, schedule, declared, context);
     } else if (entry.input.sources != own_sources) {
       read(own.schema, {}, context);
     }

@@ -7,15 +7,20 @@
 
 namespace gyre {
 
+struct Edits;
+
 /// Any later query may be the first whose sum would miss its repeats.
 struct GivenTable {
-  /// Notes repeats the first time, and throws Error if the schedule would miss some.
-  void check(const Schedule& schedule, RelationId declared, const io::Context& context);
+  /// Notes repeats the first time, and throws Error if the schedule would miss some that later edits
+  /// have not removed.
+  void check(const Edits& edits, const Schedule& schedule, RelationId declared, const io::Context& context);
 
   BaseRows rows;
   std::string origin;  ///< For messages. Without one, repeats are no fault.
+  size_t earlier_edits = 0;
   bool was_noted = false;
-  bool has_no_repeats = false;
+  /// The removals after which it is known to have no repeats. They may yet be undone.
+  std::optional<BaseRows> is_clean_without;
 };
 
 /// The rows that were typed, inserted or taken back, in order.

@@ -122,6 +122,10 @@ def _from_objects(values: list[Any], missing: Array | None) -> Column:
         return _from_array(np.array(list(map(_microseconds, values)), "M8[us]"), missing, "UTC" if first.tzinfo else "")
     if types == {datetime.date}:
         return _from_array(np.array(values, "M8[D]"), missing)
+    if all_are(numbers.Integral, float, np.floating):
+        for value in values:
+            if isinstance(value, numbers.Integral) and abs(int(value)) > 2**53:
+                raise ValueError(f"it mixes floats with {value}, which a float may round")
     if all_are(str, numbers.Integral, float, np.floating, decimal.Decimal):
         return _from_texts(list(map(str, values)), missing)  # The declared type says how to read them.
     raise TypeError(f"it has values of the type {' and '.join(sorted(each.__name__ for each in types))}")

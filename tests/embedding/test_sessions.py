@@ -78,6 +78,19 @@ class RunTest(unittest.TestCase):
             self.assertWarnsRegex(gyre.Note, "1 of the 2 rows", session.query, "sale(p)")
             session.add(summing)
             self.assertRaisesRegex(gyre.Error, "a sum would miss", session.query, "total(n)")
+            session.retract("sale(5).")
+            self.assertEqual(session.query("total(n)").rows(), [(0,)])
+            session.undo()
+            self.assertRaisesRegex(gyre.Error, "a sum would miss", session.query, "total(n)")
+            session.remove("sale", [(5,)])
+            session.insert("sale", {"price": [5, 6]})
+            self.assertEqual(session.query("total(n)").rows(), [(11,)])
+
+    def test_floats_keep_their_own_digits(self) -> None:
+        self.assertEqual(gyre.run(".decl r(v: symbol) .output r", {"r": {"v": np.array([0.1], "f4")}})["r"].rows(),
+                         [("0.1",)])
+        self.assertRaisesRegex(gyre.Error, "mixes floats with 9007199254740993", gyre.run, ".decl r(v: float)",
+                               {"r": {"v": [2**53 + 1, 2.5]}})
 
     def test_progress_and_ctrl_c(self) -> None:
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))

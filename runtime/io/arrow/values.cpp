@@ -173,7 +173,9 @@ Word ArrowValues::from_real(double real) const {
   if (kind_ == Kind::Float) return from_float(real);
   if (real == std::trunc(real) && std::abs(real) < kExactIntegers)
     return from_integer(static_cast<int64_t>(real));
-  if (!is_numeric(kind_)) return parsed(fmt::to_string(real));
+  if (!is_numeric(kind_))
+    return parsed(values_.bytes == sizeof(float) ? fmt::to_string(static_cast<float>(real))
+                                                 : fmt::to_string(real));
   throw Error(fmt::format(
       fmt::runtime(real == std::trunc(real) ? "the float {} is too large to be an exact whole number"
                                             : "{} is not a whole number"),
