@@ -10,6 +10,8 @@ from bench.workspace import Workspace, number_after
 
 LOADING = """.decl edge(from: number, to: number)
 .decl loops(n: number) loops(n) :- n = count : edge(x, x). .output loops"""
+COLUMNS = {"strings": "a: symbol, b: symbol, score: float",
+           "orders": "id: number, customer: symbol, country: symbol, amount: float, weight: float"}
 
 
 def timer(w: Workspace, step: str, path: Path = Path()) -> list[str]:
@@ -42,10 +44,10 @@ def parquet(w: Workspace) -> list[Contender]:
             for name, path in (("Parquet", file), ("text", text))]
 
 
-def parquet_table(w: Workspace) -> list[Contender]:
+def parquet_table(table: str, w: Workspace) -> list[Contender]:
     def loading(name: str) -> Contender:
         file = w.cached(f"frames/{name}", lambda path: path.write_bytes(subprocess.check_output(timer(w, name))))
-        return w.gyre(".decl r(a: symbol, b: symbol, score: float) .printsize r", w.folder, answers.printed_numbers,
+        return w.gyre(f".decl r({COLUMNS[table]}) .printsize r", w.folder, answers.printed_numbers,
                       "-i", f"r={file}", name=f"Gyre, {name}")
 
-    return [loading("strings.parquet"), loading("strings.csv")]
+    return [loading(f"{table}.parquet"), loading(f"{table}.csv")]

@@ -36,6 +36,15 @@ def strings() -> Any:
                          "b": [f"product-{number}" for number in random.integers(ROWS // 10, size=ROWS)]})
 
 
+def orders() -> Any:
+    random = np.random.default_rng(1)
+    return pd.DataFrame({"id": np.arange(ROWS),
+                         "customer": [f"customer-{number}" for number in random.integers(30_000, size=ROWS)],
+                         "country": random.choice(["Italy", "Japan", "Norway", "United Kingdom"], ROWS),
+                         "note": [f"order {number}, taken by phone" for number in range(ROWS)],
+                         "amount": random.integers(100_000, size=ROWS) / 100, "weight": random.random(ROWS)})
+
+
 def move_strings(engine: str, direction: str, threads: int) -> None:
     """Between the two directions, Gyre numbers and sorts the rows, which DuckDB does not."""
     frame = strings()
@@ -62,10 +71,12 @@ def main() -> None:
               ).to_csv("component.csv", sep="\t", header=False, index=False)
     elif step == "parquet":
         edges_in(path).to_parquet(sys.stdout.buffer)
-    elif step == "strings.parquet":
-        strings().assign(score=np.arange(ROWS) / 7).to_parquet(sys.stdout.buffer)
-    elif step == "strings.csv":
-        strings().assign(score=np.arange(ROWS) / 7).to_csv(sys.stdout, index=False)
+    elif "." in step:
+        table = orders() if step.startswith("orders") else strings().assign(score=np.arange(ROWS) / 7)
+        if step.endswith(".parquet"):
+            table.to_parquet(sys.stdout.buffer)
+        else:
+            table.to_csv(sys.stdout, index=False)
     else:
         engine, direction = step.split("-")
         move_strings(engine, direction, int(threads))

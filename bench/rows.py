@@ -325,10 +325,12 @@ def all_rows() -> list[Row]:
              Row("frames-strings-in", partial(frames.strings, "in"), speedup=1 / 2),
              Row("frames-strings-out", partial(frames.strings, "out"), speedup=1 / 2),
              Row("frames-parquet", frames.parquet, speedup=1),
-             Row("frames-parquet-table", frames.parquet_table, speedup=1)]
+             Row("frames-parquet-strings", partial(frames.parquet_table, "strings"), speedup=1),
+             Row("frames-parquet-orders", partial(frames.parquet_table, "orders"), speedup=1)]
     rows += [Row("why-slashdot", why.slashdot, megabytes=1024),
-             Row("why-doop-first", partial(why.doop, "first question"), speedup=1 / 1.3),
-             Row("why-doop-further", partial(why.doop, "further question"), speedup=100)]
+             Row("why-doop-first", partial(why.doop, "first question", ""), speedup=1 / 1.3),
+             Row("why-doop-further", partial(why.doop, "further question", ""), speedup=100),
+             Row("why-doop-json", partial(why.doop, "further question", "why.json"))]
     rows += [Row("modes-prompt", modes.query_at_the_prompt, speedup=1 / 3),
              Row("modes-processes", modes.farness_on_processes, speedup=1 / 4),
              Row("modes-groups", modes.count_by_distance, memory=2)]
