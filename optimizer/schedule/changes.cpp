@@ -13,41 +13,6 @@ using namespace logical;
 /// Each atom of a rule gets a version that is as long as the rule.
 constexpr size_t kMostAtoms = 64;
 
-bool reads_one_of(const Group& group, const RelationSet& relations) {
-  bool reads = false;
-  for (const Rule& rule : group.rules)
-    for_each_atom(rule, [&](const Atom& atom, bool) { reads |= relations.contains(atom.relation); });
-  return reads;
-}
-
-/// Those that start from one of the declared relations, and all that depend on them.
-RelationSet dependents(const Rewritten& rewritten, const RelationSet& declared) {
-  RelationSet found;
-  const auto depends = [&](const Group& group) {
-    return reads_one_of(group, found) || std::ranges::any_of(group.relations, [&](RelationId relation) {
-             const Role& role = rewritten.roles[relation];
-             return (role.base_of && declared.contains(*role.base_of)) ||
-                    (role.decomposition &&
-                     found.contains(rewritten.decompositions[*role.decomposition].units));
-           });
-  };
-  for (const Stratum& stratum : rewritten.program.strata) {
-    if (const auto* group = std::get_if<Group>(&stratum)) {
-      // A batch of lanes fills its relations without rules.
-      const std::optional<RelationId> source = rewritten.roles[group->relations.front()].filled_from;
-      if (depends(*group) || source) found.insert(group->relations.begin(), group->relations.end());
-      continue;
-    }
-    const auto& block = std::get<Block>(stratum);
-    const auto starts_changed = [&](const BlockState& state) { return found.contains(state.current); };
-    if (std::ranges::any_of(block.groups, depends) || std::ranges::any_of(block.states, starts_changed) ||
-        (block.count && found.contains(*block.count))) {
-      for (const BlockState& state : block.states) found.insert(state.current);
-    }
-  }
-  return declared.empty() ? RelationSet() : found;
-}
-
 void collect_atoms(const Aggregate& aggregate, const VariableSet& outer, Literals around,
                    std::vector<AggregatedAtom>& found) {
   std::ranges::copy_if(pointers_to(aggregate.body), std::back_inserter(around),
@@ -221,7 +186,34 @@ RelationSet changing_relations(const Rewritten& rewritten) {
   for (const RelationId relation : rewritten.program.relations.ids()) {
     if (rewritten.program.relations[relation].grows) growing.insert(relation);
   }
-  return growing.empty() ? growing : dependents(rewritten, growing);
+  if (growing.empty()) return {};
+  RelationSet found;
+  const auto depends = [&](const Group& group) {
+    bool reads = false;
+    for (const Rule& rule : group.rules)
+      for_each_atom(rule, [&](const Atom& atom, bool) { reads |= found.contains(atom.relation); });
+    return reads || std::ranges::any_of(group.relations, [&](RelationId relation) {
+             const Role& role = rewritten.roles[relation];
+             return (role.base_of && growing.contains(*role.base_of)) ||
+                    (role.decomposition &&
+                     found.contains(rewritten.decompositions[*role.decomposition].units));
+           });
+  };
+  for (const Stratum& stratum : rewritten.program.strata) {
+    if (const auto* group = std::get_if<Group>(&stratum)) {
+      // A batch of lanes fills its relations without rules.
+      const std::optional<RelationId> source = rewritten.roles[group->relations.front()].filled_from;
+      if (depends(*group) || source) found.insert(group->relations.begin(), group->relations.end());
+      continue;
+    }
+    const auto& block = std::get<Block>(stratum);
+    const auto starts_changed = [&](const BlockState& state) { return found.contains(state.current); };
+    if (std::ranges::any_of(block.groups, depends) || std::ranges::any_of(block.states, starts_changed) ||
+        (block.count && found.contains(*block.count))) {
+      for (const BlockState& state : block.states) found.insert(state.current);
+    }
+  }
+  return found;
 }
 
 bool is_base(const Rewritten& rewritten, const Group& group) {
@@ -240,23 +232,23 @@ void prepare_for_changes(Rewritten& rewritten) {
   const Keys keys(rewritten);
   insert_helper_groups(program, [&](Group& group, bool in_block) {
     const RelationId first = group.relations.front();
-    if (!in_block && !in_blocks.contains(first) && changing.contains(first) &&
-        !program.relations[first].keep) {
+    const auto follows = [&](RelationId own) {
+      return !in_block && !in_blocks.contains(own) && changing.contains(own);
+    };
+    if (follows(first) && !program.relations[first].keep) {
       if (const Columns sums = float_sum_columns(rewritten, keys, group); !sums.empty())
         program.relations[first].keep = Keep{Merge::Greatest, sums};
     }
     std::vector<Group> helpers;
-    if (!in_block && !in_blocks.contains(first) && changing.contains(first) && !group.recursive &&
-        is_ordinary(rewritten, first) && !program.relations[first].keep &&
-        rewritten.roles[first].base_of == first) {
+    if (follows(first) && !group.recursive && is_ordinary(rewritten, first) &&
+        !program.relations[first].keep && rewritten.roles[first].base_of == first) {
       for (Rule& rule : group.rules) {
         if (std::optional<Group> helper = keep_operands(rewritten, rule))
           helpers.push_back(std::move(*helper));
       }
     }
     for (const RelationId relation : group.relations) {
-      if (in_block || in_blocks.contains(relation) || !changing.contains(relation) ||
-          !rewritten.has_base_rows(relation) || !is_ordinary(rewritten, relation) ||
+      if (!follows(relation) || !rewritten.has_base_rows(relation) || !is_ordinary(rewritten, relation) ||
           (group.rules.empty() && !program.relations[relation].keep))
         continue;
       const RelationId given = rewritten.add_relation("given " + rewritten.bare_name_of(relation), relation,

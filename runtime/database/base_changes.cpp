@@ -6,15 +6,6 @@
 namespace gyre {
 namespace {
 
-/// Returns false if a dictionary lacks one of the values.
-bool encode(CodeRow& row, const RelationLayout& layout, const Environment& environment) {
-  for (size_t column = 0; column < row.size(); ++column) {
-    row[column] = environment.encode(layout.columns[column], row[column]);
-    if (layout.columns[column].domain && row[column] == kNoId) return false;
-  }
-  return true;
-}
-
 bool lacks_id(const Chunk& chunk, const RelationLayout& layout) {
   return std::ranges::any_of(layout.all_columns(), [&](uint32_t column) {
     return layout.columns[column].domain &&
@@ -56,6 +47,14 @@ void change_listed(Frame& frame, RelationId relation, BaseBatches batches) {
 }
 
 }  // namespace
+
+bool encode(CodeRow& row, const RelationLayout& layout, const Environment& environment) {
+  for (size_t column = 0; column < row.size(); ++column) {
+    row[column] = environment.encode(layout.columns[column], row[column]);
+    if (layout.columns[column].domain && row[column] == kNoId) return false;
+  }
+  return true;
+}
 
 void change_base_rows(Frame& frame, RelationId relation, BaseBatches batches, size_t most_listed) {
   Environment& environment = frame.context.environment;

@@ -1,5 +1,7 @@
 #include "runtime/database/watch.h"
 
+#include "runtime/database/base_changes.h"
+
 namespace gyre {
 namespace {
 
@@ -12,12 +14,9 @@ RelationLayout without_ids(const RelationLayout& layout) {
 /// Returns false if a dictionary lacks one of the values.
 bool recode(CodeRow& row, const RelationLayout& from, const RelationLayout& to,
             const Environment& environment) {
-  for (size_t column = 0; column < row.size(); ++column) {
-    row[column] =
-        environment.encode(to.columns[column], environment.decode(from.columns[column], row[column]));
-    if (to.columns[column].domain && row[column] == kNoId) return false;
-  }
-  return true;
+  for (size_t column = 0; column < row.size(); ++column)
+    row[column] = environment.decode(from.columns[column], row[column]);
+  return encode(row, to, environment);
 }
 
 }  // namespace
