@@ -4,7 +4,7 @@
 
 #include "runtime/base/lists.h"
 #include "runtime/encoding/base_log.h"
-#include "runtime/io/arrow/files.h"
+#include "runtime/io/arrow/parts.h"
 #include "runtime/job/repeats.h"
 
 namespace gyre {
@@ -42,8 +42,8 @@ void SessionRows::read(const Schema& schema, const std::vector<io::Source>& sour
   Input input{sources};
   for (const io::Source& source : sources) {
     if (source.path == io::kStandardStream)
-      throw Error("error: standard input has the session's statements; read '" + schema.name +
-                  "' from a file");
+      throw Error("error: a session or a question cannot read an input from standard input; read '" +
+                  schema.name + "' from a file");
     // An SQLite database may have its latest rows in its write-ahead log.
     for (const char* suffix : {"", "-wal"}) input.versions.emplace_back(source.path + suffix);
     append(input.table.rows, read_base_rows(source, schema, context, memory_));

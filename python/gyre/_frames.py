@@ -8,6 +8,8 @@ import datetime
 import decimal
 import numbers
 import sys
+import uuid
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,13 +27,16 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 def is_frame(table: object) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(table, (pandas.DataFrame, pandas.Series))
+    has_fields = isinstance(table, np.ndarray) and table.dtype.names is not None
+    return has_fields or pandas is not None and isinstance(table, (pandas.DataFrame, pandas.Series))
 
 
 def named_columns(table: Any, needed: int) -> list[tuple[str, Any]]:
     """A frame's named index counts too. It comes first, as it is shown, only if the columns would not do."""
     if isinstance(table, Mapping):
         return [(str(name), values) for name, values in table.items()]
+    if isinstance(table, np.ndarray):
+        return [(name, table[name]) for name in table.dtype.names or ()]
     if table.ndim == 1:
         table = table.to_frame()
     columns = [(str(name), values) for name, values in table.items()]
@@ -96,7 +101,9 @@ def _from_objects(values: list[Any], missing: Array | None) -> Column:
     if missing is None:
         # Among other values, NaN stands for a missing one too.
         has_text = any(isinstance(value, str) for value in values)
-        missing = np.fromiter((value is None or has_text and value != value for value in values), bool, len(values))
+        absent = {id(getattr(sys.modules.get("pandas"), name, None)) for name in ("NA", "NaT")} | {id(None)}
+        missing = np.fromiter((id(value) in absent or has_text and value != value for value in values), bool,
+                              len(values))
     if missing.all():
         return unused(len(values))
     # The first value that is there stands in for the others.
@@ -118,15 +125,18 @@ def _from_objects(values: list[Any], missing: Array | None) -> Column:
         return _from_array(np.array(values, np.int64), missing)
     if all_are(numbers.Integral) and 0 <= min(values) and max(values) < 2**64:
         return _from_array(np.array(values, np.uint64), missing)
+    if all_are(datetime.datetime) and any(getattr(value, "nanosecond", 0) for value in values):
+        moments = [_microseconds(value) * 1000 + getattr(value, "nanosecond", 0) for value in values]
+        return _from_array(np.array(moments, "M8[ns]"), missing, "UTC" if first.tzinfo else "")
     if all_are(datetime.datetime):
         return _from_array(np.array(list(map(_microseconds, values)), "M8[us]"), missing, "UTC" if first.tzinfo else "")
     if types == {datetime.date}:
         return _from_array(np.array(values, "M8[D]"), missing)
-    if all_are(numbers.Integral, float, np.floating):
+    if all_are(numbers.Integral, float, np.floating) and not all_are(numbers.Integral):
         for value in values:
             if isinstance(value, numbers.Integral) and abs(int(value)) > 2**53:
                 raise ValueError(f"it mixes floats with {value}, which a float may round")
-    if all_are(str, numbers.Integral, float, np.floating, decimal.Decimal):
+    if all_are(str, numbers.Integral, float, np.floating, decimal.Decimal, uuid.UUID):
         return _from_texts(list(map(str, values)), missing)  # The declared type says how to read them.
     raise TypeError(f"it has values of the type {' and '.join(sorted(each.__name__ for each in types))}")
 
@@ -136,6 +146,19 @@ def _from_arrow(values: Any) -> Column:
     schema = _arrow.Schema.from_address(_arrow.address_in(capsules[0], b"arrow_schema"))
     return Column(_arrow.Schema.from_buffer_copy(schema),
                   _arrow.Array.from_address(_arrow.address_in(capsules[1], b"arrow_array")), capsules)
+
+
+def _from_polars(values: Any) -> Column:
+    capsule = values.rechunk().__arrow_c_stream__()
+    address = _arrow.address_in(capsule)
+    stream, schema, array = _arrow.Stream.from_address(address), _arrow.Schema(), _arrow.Array()
+    if stream.get_schema(address, schema) or stream.get_next(address, array):
+        raise MemoryError
+    column = Column(_arrow.Schema.from_buffer_copy(schema), array, capsule)
+    for owned in (schema, array):
+        if owned.release:
+            weakref.finalize(column, owned.release, owned)
+    return column
 
 
 def _from_pandas(values: Any) -> Column:
@@ -170,13 +193,15 @@ def _from_pandas(values: Any) -> Column:
 
 def converted(values: Any) -> Column:
     """Raises TypeError or ValueError."""
-    if isinstance(values, (str, bytes)) or getattr(values, "ndim", 1) != 1:
-        raise TypeError("expected one value for each row")
+    if isinstance(values, (str, bytes, Mapping, set, frozenset)) or getattr(values, "ndim", 1) != 1:
+        raise TypeError(f"expected a list or array with one value for each row, and not a {type(values).__name__}")
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(values, (pandas.Series, pandas.Index)):
         return _from_pandas(values)
     if isinstance(values, np.ndarray):
         return _from_array(np.asarray(values), values.mask if np.ma.is_masked(values) else None)  # type: ignore
+    if hasattr(values, "rechunk") and hasattr(values, "__arrow_c_stream__") and len(values):
+        return _from_polars(values)
     if hasattr(values, "combine_chunks"):
         values = values.combine_chunks()
     if hasattr(values, "__arrow_c_array__"):

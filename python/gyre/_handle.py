@@ -1,5 +1,6 @@
 """What instances and sessions share: a handle of gyre.h, which takes rows and tables."""
 import ctypes
+import numbers
 import os
 import re
 import sys
@@ -67,8 +68,8 @@ class Handle:
     """Calls from several threads take turns, but for `cancel`."""
 
     def __init__(self, opener: Opener, threads: int, memory_limit: int) -> None:
-        if threads < 0 or memory_limit < 0:
-            raise Error("error: threads and memory_limit cannot be negative")
+        if not all(isinstance(each, numbers.Integral) and each >= 0 for each in (threads, memory_limit)):
+            raise Error("error: threads and memory_limit, in bytes, are integers and cannot be negative")
         self._api, self._warns, self._progress = opener.api, opener.warns, opener.progress
         # A field of a structure is a new object each time that it is read.
         self._notes_of, self._changers = self._api.notes, (self._api.insert, self._api.remove)
@@ -152,8 +153,9 @@ class Handle:
                 stream = rows.__arrow_c_stream__()
                 return self._call(self._api.change_by_stream, c_string(relation), side, _arrow.address_in(stream))
             if isinstance(rows, (str, bytes)) or not isinstance(rows, Iterable):
-                raise Error(f"error: {relation} takes rows or a table, and no {type(rows).__name__}; "
-                            "a file can be inserted as a pathlib.Path")
+                advice = "call its collect()" if hasattr(rows, "collect") else \
+                    "only insert takes a file" if side == _abi.REMOVED else "a file can be inserted as a pathlib.Path"
+                raise Error(f"error: {relation} takes rows or a table, and no {type(rows).__name__}; {advice}")
         declared = self._columns_of(relation)
         arity = len(declared)
         if isinstance(rows, np.ndarray) and rows.shape[1:] == (arity,):

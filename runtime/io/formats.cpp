@@ -7,6 +7,7 @@
 
 #include "runtime/base/text.h"
 #include "runtime/io/arrow/files.h"
+#include "runtime/io/arrow/parts.h"
 #include "runtime/io/options.h"
 
 namespace gyre::io {

@@ -1,4 +1,5 @@
 """Parquet and Arrow files, against the programs that write and read them. test_frames.py runs these."""
+import datetime
 import os
 import shutil
 import subprocess
@@ -63,6 +64,24 @@ class FilesTest(FolderTest):
         self.assertIn("no Parquet or Arrow files", self.copy(PAIRS, "none/*.parquet").stderr)
         pq.write_table(pa.table({"c": [1], "d": ["x"]}), self.folder / "parts/other.parquet")
         self.assertRegex(self.copy(PAIRS, "parts").stderr, 'in parts/other.parquet: it would give the columns "c", "d"')
+
+    def test_a_pattern_takes_each_part_once(self) -> None:
+        for number, folder in enumerate(["r", "r/x", "r/x/y", "r/_temporary"]):
+            (self.folder / folder).mkdir()
+            pq.write_table(pa.table({"a": [10**number]}), self.folder / folder / "p.parquet")
+        (self.folder / "r/x/again").symlink_to("y")
+        total = ".decl r(a: number) keep sum(a) .output r"
+        for source, expected in [("r/**/*.parquet", 111), ("r/**", 111), ("r/*", 111), ("**/y/*", 100), ("r/_*", 1000)]:
+            self.assertEqual(self.copy(total, source).stdout, f"{expected}\n", source)
+        (self.folder / "r/gone.parquet").symlink_to("nowhere")
+        self.assertIn("gone.parquet", self.copy(total, "r").stderr)
+        (self.folder / "r/_delta_log").mkdir()
+        self.assertRegex(self.copy(total, "r").stderr, "^r: error: .*Delta Lake")
+
+    def test_old_timestamps_of_any_year(self) -> None:
+        table = pa.table({"a": [1], "b": [datetime.datetime(9999, 12, 31)]})
+        pq.write_table(table, self.folder / "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+        self.assertEqual(self.copy(PAIRS, "t.parquet").stdout, "1\t9999-12-31T00:00:00\n")
 
     def test_only_used_columns_are_read(self) -> None:
         pq.write_table(pa.table({"a": [1], "b": ["x"], "c": ["unused"]}), self.folder / "t.parquet")

@@ -3,6 +3,7 @@ import datetime
 import decimal
 import tempfile
 import unittest
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,14 @@ class TablesTest(unittest.TestCase):
                                     ([b"\xff"], "symbol", "not UTF-8"), ([[1]], "number", "nested")]:
             with self.subTest(values), self.assertRaisesRegex(gyre.Error, cause):
                 single(pa.table({"v": values}), type)
+
+    def test_uuids_and_nanoseconds_keep_their_text(self) -> None:
+        key = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
+        for values in (pa.table({"v": pa.array([key.bytes], pa.uuid())}), {"v": [key]}):
+            self.assertEqual(single(values, "symbol"), [str(key)])
+        moments = pandas.to_datetime(["2020-01-01T00:00:00.000000001", None])
+        for column in (list(moments), pl.Series(moments)):
+            self.assertEqual(single({"v": column}, "symbol"), [None, "2020-01-01T00:00:00.000000001"])
 
     def test_a_period_is_text_or_refused(self) -> None:
         frame = pandas.DataFrame({"v": pandas.period_range("2020-01", periods=1, freq="M")})

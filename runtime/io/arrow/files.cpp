@@ -1,19 +1,17 @@
 #include "runtime/io/arrow/files.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include <algorithm>
 #include <csignal>
 #include <deque>
-#include <fstream>
 
 #include "runtime/base/lists.h"
 #include "runtime/base/text.h"
 #include "runtime/io/arrow/channel.h"
 #include "runtime/io/arrow/export.h"
 #include "runtime/io/arrow/import.h"
+#include "runtime/io/arrow/parts.h"
 #include "runtime/io/bad_data.h"
 #include "runtime/io/options.h"
 #include "runtime/system/installation.h"
@@ -131,24 +129,6 @@ PickedBatch batch_in(Message message) {
   return batch;
 }
 
-/// Writers keep their own files, such as `_SUCCESS` and `.part-0.crc`, under such names.
-bool is_hidden(const fs::path& path) { return path.filename().string().find_first_of("._") == 0; }
-
-bool is_part(const std::string& path) {
-  return fs::is_regular_file(path) &&
-         (file_type(path).is_parquet() || file_type(path).is_arrow() || has_arrow_signature(path));
-}
-
-void add_parts_below(const std::string& folder, std::vector<std::string>& parts) {
-  std::error_code fault;
-  for (const fs::path& path : fs::directory_iterator(folder, fault)) {
-    if (is_hidden(path)) continue;
-    if (fs::is_directory(path)) add_parts_below(path, parts);
-    if (is_part(path)) parts.push_back(path);
-  }
-  if (fault) throw BadData(fmt::format("cannot list {}: {}", folder, fault.message()));
-}
-
 std::vector<std::string> required_parts(const std::string& path) {
   std::vector<std::string> parts = arrow_parts(path);
   if (parts.empty()) throw BadData("this folder or pattern has no Parquet or Arrow files");
@@ -156,42 +136,6 @@ std::vector<std::string> required_parts(const std::string& path) {
 }
 
 }  // namespace
-
-bool has_arrow_signature(const std::string& path) {
-  std::error_code unknown;
-  // The kernel's own files claim to be empty, and reading one may block.
-  if (path == kStandardStream || !fs::is_regular_file(path, unknown) || fs::file_size(path, unknown) == 0)
-    return false;
-  std::string start(8, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.starts_with("PAR1\x15") || start == std::string_view("ARROW1\0\0", 8);
-}
-
-std::vector<std::string> arrow_parts(const std::string& path) {
-  std::vector<std::string> parts;
-  std::error_code unknown;
-  if (fs::is_directory(path, unknown)) {
-    // The root is no data set, and it is what stands in for a standard input that was closed.
-    if (!fs::equivalent(path, "/", unknown)) add_parts_below(path, parts);
-  } else if (fs::exists(path, unknown) || path.find_first_of("*?[") == std::string::npos) {
-    parts.push_back(path);
-  } else {
-    glob_t found{};
-    glob(path.c_str(), 0, nullptr, &found);  // NOLINT(concurrency-mt-unsafe): only for a tilde.
-    const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-    for (const char* match : std::span(found.gl_pathv, found.gl_pathc)) {
-      if (fs::is_directory(match)) add_parts_below(match, parts);
-      if (is_part(match)) parts.emplace_back(match);
-    }
-  }
-  std::ranges::sort(parts);
-  return parts;
-}
-
-bool is_arrow_input(const std::string& path) {
-  const std::vector<std::string> parts = arrow_parts(path);
-  return parts == std::vector{path} ? has_arrow_signature(path) : !parts.empty();
-}
 
 std::vector<ArrowField> arrow_file_fields(const std::string& path, const Cancellation& cancellation) {
   Helper helper = start_reader({}, cancellation);

@@ -8,16 +8,6 @@
 
 namespace gyre::io {
 
-/// Whether the path is a regular file that begins as one of those formats does.
-bool has_arrow_signature(const std::string& path);
-
-/// The files that the path stands for, in order: those in a folder and below it, those that match a pattern,
-/// or itself. Of a folder and a pattern, only files of those formats count, by their names or their start.
-std::vector<std::string> arrow_parts(const std::string& path);
-
-/// Whether it is a file of those formats, or a folder or pattern that has some.
-bool is_arrow_input(const std::string& path);
-
 /// These throw BadData.
 std::vector<ArrowField> arrow_file_fields(const std::string& path, const Cancellation& cancellation);
 void read_arrow_files(const Reading& reading);

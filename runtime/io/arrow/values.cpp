@@ -1,8 +1,10 @@
 #include "runtime/io/arrow/values.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -73,6 +75,12 @@ std::string decimal_text(Integer units, int scale) {
   return scale > 0 ? text.insert(text.size() - scale, ".") : text.append(-scale, '0');
 }
 
+std::string uuid_text(const std::array<uint8_t, 16>& bytes) {
+  std::string text = fmt::format("{:02x}", fmt::join(bytes, ""));
+  for (const size_t dash : {8, 13, 18, 23}) text.insert(dash, "-");
+  return text;
+}
+
 Integer floor_quotient(Integer dividend, Integer divisor) {
   return (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
 }
@@ -112,6 +120,7 @@ ArrowType::ArrowType(std::string_view format) {
   if (format == "u" || format == "z") set(Shape::Text, 4);
   if (format == "U" || format == "Z") set(Shape::Text, 8);
   if (format == "vu" || format == "vz") set(Shape::View, 16);
+  if (format == "w:16") set(Shape::Uuid, 16);
   if (format.starts_with("d:") && !format.ends_with(",256")) {
     // The precision, the scale, and perhaps the bits.
     const std::string_view rest = format.substr(format.find(',') + 1);
@@ -205,9 +214,15 @@ Word ArrowValues::value(const ArrowArray& array, size_t at) const {
     case Shape::Unsigned:
       present = from_integer(integer_at(array, at, values_));
       break;
-    case Shape::Float:
-      present = from_real(values_.bytes == 8 ? load<double>(array.buffers[1], at)
-                                             : load<float>(array.buffers[1], at));
+    case Shape::Float: {
+      const double real =
+          values_.bytes == 8 ? load<double>(array.buffers[1], at) : load<float>(array.buffers[1], at);
+      if (std::isnan(real) && kind_ != Kind::Float) return missing();
+      present = from_real(real);
+      break;
+    }
+    case Shape::Uuid:
+      present = parsed(uuid_text(load<std::array<uint8_t, 16>>(array.buffers[1], at)));
       break;
     case Shape::Boolean: {
       const bool holds = bit_at(array.buffers[1], at);

@@ -24,6 +24,7 @@ struct ArrowType {
     Decimal,
     Text,
     View,
+    Uuid,
     Date,
     Instant,
     Span

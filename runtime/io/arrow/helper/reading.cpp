@@ -114,6 +114,8 @@ std::unique_ptr<parquet::arrow::FileReader> open_parquet(const File& file,
   parquet::ArrowReaderProperties properties;
   properties.set_batch_size(kBatchRows);
   properties.set_pre_buffer(false);
+  // In nanoseconds, a date outside the years 1677 to 2262 would wrap around.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   parquet::ReaderProperties pages;
   pages.set_page_checksum_verification(true);
   parquet::arrow::FileReaderBuilder builder;
