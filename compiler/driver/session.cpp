@@ -75,7 +75,7 @@ CheckedProgram Session::checked_text(bool with_rows, std::optional<SourceFile> m
   }
 }
 
-void Session::check(std::optional<SourceFile> more, std::string_view warn_about) {
+Session::FactSpans Session::check(std::optional<SourceFile> more, std::string_view warn_about) {
   const bool is_one_fact = more && SessionText::is_fact(more->text);
   CheckedProgram checked = checked_text(false, std::move(more));
   refuse_unsupported(checked.program);
@@ -88,6 +88,7 @@ void Session::check(std::optional<SourceFile> more, std::string_view warn_about)
   state_.pragmas = std::move(checked.pragmas);
   has_new_rules_ |= !is_one_fact;
   prepared_.clear();
+  return std::move(checked.fact_spans);
 }
 
 void Session::take_statement(const std::string& statement) {
@@ -131,11 +132,14 @@ void Session::retract(const std::string& statement) {
   });
 }
 
-void Session::replace(const std::vector<std::string>& rules) {
+void Session::replace(const std::vector<std::string>& statements) {
+  std::vector<std::string> declarations;
+  std::vector<std::string> rules;
+  for (const std::string& own : statements) (declared_by(own).empty() ? rules : declarations).push_back(own);
   std::set<std::string> replaced;
   for (const std::string& rule : rules) {
     const std::vector<std::string> heads = heads_of(rule);
-    if (heads.empty()) throw Error(fmt::format("error: '{}' is no rule", rule));
+    if (heads.empty()) throw Error(fmt::format("error: '{}' is no rule and no declaration", rule));
     for (const std::string& head : heads) replaced.insert(schema_of(head).name);
   }
   attempt([&] {
@@ -147,7 +151,14 @@ void Session::replace(const std::vector<std::string>& rules) {
         throw Error(fmt::format("error: '{}' is a rule of another relation too; retract it first", old));
       state_.text.remove(old);
     }
+    for (const std::string& declaration : declarations) {
+      for (const std::string& old : state_.text.statements()) {
+        if (declared_by(old) == declared_by(declaration)) state_.text.remove(old);
+      }
+      state_.text.add(declaration);
+    }
     check({}, {});
+    refit_edits([](const logical::Relation&) { return false; });
     for_each_rule(program(), [&](const logical::Rule& rule) {
       const std::string& head = program().relations[rule.head].schema.name;
       if (is_replaced(head) && !rule.body.empty())
@@ -158,24 +169,25 @@ void Session::replace(const std::vector<std::string>& rules) {
   });
 }
 
-void Session::take_files(std::string_view warn_about, bool are_all_anew) {
+void Session::take_files(std::string_view loaded, bool replaces_a_file) {
   const std::shared_ptr<const logical::Program> before = state_.program;
   state_.preprocessed.clear();
-  check({}, warn_about);
+  const FactSpans spans = check({}, loaded);
   refit_edits([&](const logical::Relation& relation) {
     const auto had_facts = [&](const logical::Relation& old) {
       return old.facts.count > 0 && old.schema.name == relation.schema.name;
     };
-    return are_all_anew || relation.facts.count > 0 || std::ranges::any_of(before->relations, had_facts);
+    return loaded.empty() || (replaces_a_file && (relation.facts.count > 0 ||
+                                                  std::ranges::any_of(before->relations, had_facts)));
+  });
+  restore_facts(spans, [&](const SourceFile& file) {
+    return file.name == loaded || std::ranges::count(before->sources, file.name, &SourceFile::name) == 0;
   });
   data_->rows.forget_changed_files();
 }
 
 void Session::load(const std::string& path) {
-  attempt([&] {
-    state_.text.load(path, false);
-    take_files(path, false);
-  });
+  attempt([&] { take_files(path, state_.text.load(path, false)); });
 }
 
 void Session::reload() {
@@ -187,8 +199,7 @@ void Session::reload() {
 
 void Session::run(const std::string& path) {
   attempt([&] {
-    state_.text.load(path, true);
-    take_files(path, false);
+    take_files(path, state_.text.load(path, true));
     write_outputs();
   });
 }

@@ -36,8 +36,9 @@ class Session {
   void extend(const std::string& shorter, const std::string& statement);
   /// A statement, or as a fact any row of an input.
   void retract(const std::string& statement);
-  /// Adds the rules in place of all that the relations in their heads have.
-  void replace(const std::vector<std::string>& rules);
+  /// Adds rules in place of all that the relations in their heads have, and declarations in place of the old
+  /// ones.
+  void replace(const std::vector<std::string>& statements);
   /// Takes back the last change of the program or its settings.
   void undo();
   void load(const std::string& path);
@@ -122,6 +123,7 @@ class Session {
   };
 
   using FactsByRelation = std::map<RelationId, Facts>;
+  using FactSpans = decltype(CheckedProgram::fact_spans);
 
   struct Explaining;
 
@@ -138,9 +140,10 @@ class Session {
   void attempt(const std::function<void()>& change);
   CheckedProgram checked_text(bool with_rows, std::optional<SourceFile> more = {});
   /// Checks the text and `more`, and shows the warnings about the file `warn_about`.
-  void check(std::optional<SourceFile> more, std::string_view warn_about);
+  FactSpans check(std::optional<SourceFile> more, std::string_view warn_about);
   void take_statement(const std::string& statement);
-  void take_files(std::string_view warn_about, bool are_all_anew);
+  /// `loaded` names the new file. Without one, all have been read again.
+  void take_files(std::string_view loaded, bool replaces_a_file);
   void infer(const std::string& relation, const io::Source& source);
 
   /// Nothing if the further text has more than rows.
@@ -152,6 +155,8 @@ class Session {
   /// Edits start again from the typed rows if their columns have changed, or if they would hide rows that
   /// have just been given anew.
   void refit_edits(const std::function<bool(const logical::Relation&)>& is_given_anew);
+  /// Edits follow the files' facts, so a removal would also hide the facts of files that come after it.
+  void restore_facts(const FactSpans& spans, const std::function<bool(const SourceFile&)>& is_new);
   void retype_rows(const std::set<std::string>& relations);
 
   void warn(const CheckedProgram& checked, std::string_view file) const;

@@ -4,6 +4,7 @@
 #include "compiler/driver/session.h"
 #include "optimizer/plan/walk.h"
 #include "runtime/base/lists.h"
+#include "runtime/encoding/base_log.h"
 
 namespace gyre {
 namespace {
@@ -170,6 +171,31 @@ void Session::refit_edits(const std::function<bool(const logical::Relation&)>& i
     if (!fits || (edits.has_removals && !edits.has_tables && is_given_anew(*relation))) stale.insert(name);
   }
   retype_rows(stale);
+}
+
+void Session::restore_facts(const FactSpans& spans, const std::function<bool(const SourceFile&)>& is_new) {
+  const std::vector<bool> is_new_file = mapped(program().sources, is_new);
+  for (const auto& [id, own_spans] : spans) {
+    const logical::Relation& relation = program().relations[id];
+    const auto edits = state_.edits.find(relation.schema.name);
+    if (edits == state_.edits.end() || !edits->second.has_removals) continue;
+    const size_t arity = relation.schema.columns.size();
+    std::multiset<Row> waiting;
+    for (size_t fact = 0; fact < own_spans.size(); ++fact) {
+      const Word* row = relation.facts.words.data() + (fact * arity);
+      if (is_new_file[own_spans[fact].file.index]) waiting.emplace(row, row + arity);
+    }
+    Facts hidden;
+    for (const std::shared_ptr<BaseBatch>& batch : edits->second.log) {
+      if (!batch->removes || waiting.empty()) continue;
+      for_each_row(words_of({&batch, 1}), [&](const CodeRow& removed) {
+        for (size_t copies = waiting.erase(Row(removed.begin(), removed.end())); copies > 0;
+             --copies, ++hidden.count)
+          hidden.words.insert(hidden.words.end(), removed.begin(), removed.end());
+      });
+    }
+    edit(relation.schema, batches_of(hidden, relation.schema, pool_.memory()));
+  }
 }
 
 void Session::retype_rows(const std::set<std::string>& relations) {

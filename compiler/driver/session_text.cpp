@@ -40,15 +40,16 @@ bool SessionText::is_fact(std::string_view statement) {
   return !statement.starts_with('.') && !has_rule(statement);
 }
 
-void SessionText::load(const std::string& path, bool temporary) {
+bool SessionText::load(const std::string& path, bool temporary) {
   SourceFile source = read_source_file(path);
   remove_hidden();
-  std::erase_if(files_, [&](const File& file) {
+  const size_t replaced = std::erase_if(files_, [&](const File& file) {
     std::error_code gone;
     const bool same = std::filesystem::equivalent(file.source.name, path, gone);
     return same || (temporary && file.temporary);
   });
   files_.push_back({std::move(source), temporary});
+  return replaced > 0;
 }
 
 std::string SessionText::load_text(std::string text) {
@@ -131,11 +132,17 @@ std::string SessionText::whole() const {
   return text;
 }
 
-std::vector<std::string> SessionText::rules() const {
+std::vector<std::string> SessionText::statements() const {
   std::vector<std::string> all;
   for (const File& file : files_)
-    std::ranges::copy_if(statements_of_file(file.source.text).statements, std::back_inserter(all), has_rule);
-  std::ranges::copy_if(mapped(statements_, &Statement::text), std::back_inserter(all), has_rule);
+    std::ranges::move(statements_of_file(file.source.text).statements, std::back_inserter(all));
+  std::ranges::transform(statements_, std::back_inserter(all), &Statement::text);
+  return all;
+}
+
+std::vector<std::string> SessionText::rules() const {
+  std::vector<std::string> all = statements();
+  std::erase_if(all, std::not_fn(has_rule));
   return all;
 }
 

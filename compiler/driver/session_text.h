@@ -18,8 +18,8 @@ class SessionText {
   static bool is_fact(std::string_view statement);
 
   /// Reads the file, in place of an earlier reading of it. One that is `temporary` also takes the place of
-  /// the temporary one before it.
-  void load(const std::string& path, bool temporary);
+  /// the temporary one before it. Returns whether it took the place of any.
+  bool load(const std::string& path, bool temporary);
   /// As a file that cannot be read again. Returns its name in messages.
   std::string load_text(std::string text);
   void reload();
@@ -46,6 +46,8 @@ class SessionText {
 
   /// Rules, blocks and components, as they were written.
   [[nodiscard]] std::vector<std::string> rules() const;
+  /// All that the files have and that were typed.
+  [[nodiscard]] std::vector<std::string> statements() const;
 
  private:
   struct File {

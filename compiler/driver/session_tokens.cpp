@@ -93,4 +93,14 @@ std::vector<std::string> heads_of(std::string_view statement) {
   return {};
 }
 
+std::string declared_by(std::string_view statement) {
+  if (!statement.starts_with(".decl")) return {};
+  std::string name;
+  for (const Token& token : outer_tokens(statement)) {
+    if (token.is(OpenParen)) break;
+    if (!token.is_directive()) name += token.text;
+  }
+  return name;
+}
+
 }  // namespace gyre

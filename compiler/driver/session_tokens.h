@@ -34,4 +34,7 @@ bool is_open_query(std::string_view statement);
 /// The relations in the heads of a rule; none for any other statement.
 std::vector<std::string> heads_of(std::string_view statement);
 
+/// The name in a `.decl`; empty for any other statement.
+std::string declared_by(std::string_view statement);
+
 }  // namespace gyre

@@ -85,7 +85,8 @@ class Instance(Handle):
 
     def _columns_of(self, relation: str) -> tuple[Attribute, ...]:
         if relation not in self.relations:
-            raise Error(f"error: the program shows no relation {relation!r}; it shows {', '.join(self.relations)}")
+            raise Error(f"error: the program shows no relation {relation!r}; it shows {', '.join(self.relations)}, "
+                        "and would show any other that had an `.input` or `.output`")
         return self.relations[relation].columns
 
     def _read(self, relation: str) -> Buffers:

@@ -145,9 +145,9 @@ class Session(Handle):
     def retract(self, statement: str) -> None:
         self._call(_jit().retract, c_string(statement))
 
-    def replace(self, rules: str) -> None:
-        """Puts the rules in place of all that the relations in their heads have."""
-        self._call(_jit().replace, c_string(rules))
+    def replace(self, statements: str) -> None:
+        """Puts rules in place of all that the relations in their heads have, and a `.decl` in place of the old one."""
+        self._call(_jit().replace, c_string(statements))
 
     def undo(self) -> None:
         """Takes back the last `add`, `retract`, `replace` or `set_parameter`, unless rows were given since."""

@@ -86,9 +86,14 @@ class RunTest(unittest.TestCase):
             session.insert("sale", {"price": [5, 6]})
             self.assertEqual(session.query("total(n)").rows(), [(11,)])
 
+    def test_columns_are_taken_by_name_or_refused(self) -> None:
+        fields = np.array([(1, 2)], [("to", int), ("from", int)])
+        self.assertEqual(gyre.run(CLOSURE, {"edge": fields}, outputs=["edge"])["edge"].rows(), [(2, 1)])
+        self.assertRaisesRegex(gyre.Error, "not a dict", gyre.run, CLOSURE, {"edge": {"from": {0: 5}, "to": {0: 6}}})
+
     def test_floats_keep_their_own_digits(self) -> None:
-        self.assertEqual(gyre.run(".decl r(v: symbol) .output r", {"r": {"v": np.array([0.1], "f4")}})["r"].rows(),
-                         [("0.1",)])
+        floats = {"r": {"v": np.array([0.1, np.nan], "f4")}}
+        self.assertEqual(gyre.run(".decl r(v: symbol) optional(v) .output r", floats)["r"].rows(), [(None,), ("0.1",)])
         self.assertRaisesRegex(gyre.Error, "mixes floats with 9007199254740993", gyre.run, ".decl r(v: float)",
                                {"r": {"v": [2**53 + 1, 2.5]}})
 
@@ -134,6 +139,21 @@ class SessionTest(unittest.TestCase):
             self.assertEqual((session.query("far(x)").rows(), repr(session.query("far(9)"))), ([(2,), (3,)], "false"))
         self.assertEqual((first.names, first.rows()), (["x"], [(4,), (5,)]))
         self.assertRaisesRegex(gyre.Error, "session is closed", session.query, "far(x)")
+
+    def test_a_fact_comes_back_with_any_text_that_has_it(self) -> None:
+        for text in ('e("#x", 5).', '.decl other(n: number) e("#x", 5).'):
+            with gyre.Session('.decl e(s: symbol, n: number) keep sum(n) e("#x", 1). e("y", 2).') as session:
+                session.remove("e", [("#x", 5), ("#x", 1), ("y", 2)])
+                session.add(text)
+                self.assertEqual(session.query("e(s, n)").rows(), [("#x", 5)])
+
+    def test_a_declaration_is_replaced_as_an_error_advises(self) -> None:
+        with gyre.Session(".decl sale(n: number) .decl total(n: number) total(n) :- n = sum p : sale(p).") as session:
+            session.insert("sale", {"n": [5, 5]})
+            self.assertRaisesRegex(gyre.Error, "keep sum", session.query, "total(n)")
+            self.assertRaisesRegex(gyre.Error, "column", session.replace, ".decl sale(a: number, b: number)")
+            session.replace(".decl sale(n: number) keep sum(n)")
+            self.assertEqual(session.query("total(n)").rows(), [(10,)])
 
     def test_plans_last_while_only_rows_change(self) -> None:
         with gyre.Session(CLOSURE) as session:

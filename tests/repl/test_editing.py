@@ -21,6 +21,12 @@ class EditingTest(ConversationTest):
                                        "p.dl"),
                          "2\n3\n1\n2\n3\n")
 
+    def test_a_row_of_an_input_stays_retracted_when_more_facts_are_loaded(self) -> None:
+        self.write("a.facts", "1\n2\n")
+        self.write("p.dl", ".decl a(x: number) .input a a(7).")
+        self.write("q.dl", "a(2). a(8).")
+        self.assertEqual(self.converse(":retract a(1)\n:retract a(2)\n:load q.dl\n?- a(x).", "p.dl"), "2\n7\n8\n")
+
     def test_typed_facts_follow_a_new_declaration(self) -> None:
         self.write("p.dl", ".decl a(x: number)")
         self.write("q.dl", ".decl a(x: float)")
