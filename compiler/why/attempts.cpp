@@ -115,10 +115,42 @@ class Refutation {
     }
     if (next != nullptr) {
       describe_failure(*next, rule, furthest, attempt);
+      blame_atom_for_shape(*next, met, rule, furthest, attempt);
     } else {
-      attempt.failed = attempt.failed_instance = wording_.qualifiers(question_.relation);
+      attempt.failed = attempt.failed_instance = deciding_words();
     }
     explanation_.attempts.push_back(std::move(attempt));
+  }
+
+  /// What leaves a row out although a body gives it.
+  [[nodiscard]] std::string deciding_words() const {
+    if (std::string own = wording_.qualifiers(question_.relation); !own.empty()) return own;
+    const auto has_limit = [&](RelationId own) {
+      return model_.program.relations[own].size_limit.has_value();
+    };
+    const Layer& layer = model_.layers[model_.accounts[question_.relation].layer];
+    return std::ranges::any_of(layer.relations, has_limit) ? ".limitsize" : "autoinc()";
+  }
+
+  /// A record that is written within an atom is part of it, so no row has matched that atom.
+  void blame_atom_for_shape(const Literal& failed, std::span<const Goal> met, const Rule& rule,
+                            Binding binding, Attempt& attempt) const {
+    const auto is_inner_shape = [&](const Literal& own) {
+      return std::holds_alternative<RecordShape>(own.node) && defined_by(own, rule) &&
+             !wording_.is_implied(own, rule);
+    };
+    if (!is_inner_shape(failed)) return;
+    VariableId record = defined_by(failed, rule).value();
+    for (auto goal = met.rbegin(); goal != met.rend() && binding[record]; ++goal) {
+      const Literal& around = *goal->literal;
+      if (!variables_of(around).contains(record)) continue;
+      binding[record].reset();
+      if (is_inner_shape(around)) record = defined_by(around, rule).value();
+      if (as_positive_atom(around) == nullptr) continue;
+      attempt.rows.pop_back();
+      attempt.failed = wording_.text(around, rule);
+      attempt.failed_instance = wording_.text(around, rule, binding);
+    }
   }
 
   void describe_failure(const Literal& literal, const Rule& rule, Binding& binding, Attempt& attempt) {
@@ -151,11 +183,19 @@ class Refutation {
       attempt.obstacle = {&model_.schema(atom.relation), solver_.find(atom.relation, pattern).value()};
       attempt.cause = row_text(*attempt.obstacle, explanation_) + " holds";
     } else {
-      attempt.can_ask_further = !model_.is_base(atom.relation);
+      const Account& account = model_.accounts[atom.relation];
+      attempt.can_ask_further =
+          !model_.is_base(atom.relation) && !account.is_of_last_superstep && !account.is_earlier_state;
     }
   }
 
-  void add_rivals(const Lookup::Pattern& pattern) {
+  /// Only a row that has all of its key has rivals.
+  void add_rivals(const Columns& key) {
+    Lookup::Pattern pattern(question_.values.size());
+    for (const uint32_t column : key) {
+      pattern[column] = question_.values[column];
+      if (!pattern[column]) return;
+    }
     solver_.any_of(solver_.holding(question_.relation).rows, pattern, [&](std::span<const Word> row) {
       explanation_.rivals.push_back({&declared_.schema, {row.begin(), row.begin() + std::ssize(pattern)}});
       return explanation_.rivals.size() >= kMostRivals;
@@ -186,14 +226,12 @@ class Refutation {
 
   void find_rivals() {
     const Columns kept = model_.kept_columns(question_.relation);
-    Lookup::Pattern key = question_.values;
-    for (const uint32_t column : kept) key[column].reset();
-    if (!kept.empty()) add_rivals(key);
-    for (const Columns& domain : declared_.choice_domains) {
-      Lookup::Pattern chosen(key.size());
-      for (const uint32_t column : domain) chosen[column] = key[column];
-      add_rivals(chosen);
+    Columns key;
+    for (uint32_t column = 0; column < question_.values.size(); ++column) {
+      if (!has(kept, column)) key.push_back(column);
     }
+    if (!kept.empty()) add_rivals(key);
+    for (const Columns& domain : declared_.choice_domains) add_rivals(domain);
     for (const Subsumption& subsumption : declared_.subsumptions) add_subsuming_row(subsumption);
     const std::optional<Keep> keep = declared_.several ? declared_.several->order : declared_.keep;
     explanation_.is_beaten =
@@ -211,8 +249,19 @@ class Refutation {
   /// Those of the rules, facts and input that the question depends on.
   std::vector<bool> known_symbols() {
     std::vector<bool> is_known(solver_.pool().symbol_count());
-    const auto note = [&](Word value, TypeId type) {
-      if (const std::optional<Word> symbol = symbol_in(value, type)) is_known[*symbol] = true;
+    std::set<std::pair<Word, TypeId>> records;
+    const auto note = [&](Word outermost, TypeId outermost_type) {
+      for (PerColumn<std::pair<Word, TypeId>> open{{outermost, outermost_type}}; !open.empty();) {
+        const auto [value, id] = open.back();
+        open.pop_back();
+        const Type& type = model_.program.types[id];
+        if (type.kind == Kind::Symbol) is_known[value] = true;
+        if (type.kind != Kind::Record || value == kNil || !records.emplace(value, id).second) continue;
+        const std::span<const Word> words = solver_.pool().record(value);
+        const std::vector<Attribute>& fields = type.branches[type.algebraic ? words.front() : 0].fields;
+        for (size_t field = 0; field < fields.size(); ++field)
+          open.emplace_back(words.last(fields.size())[field], fields[field].type);
+      }
     };
     for (const RelationId relation : model_.accounts.ids()) {
       if (demand_.needs[relation] == Demand::Need::Nothing) continue;

@@ -30,7 +30,7 @@ bool is_float(const Attribute& column, const TypeTable& types) {
   return present_type(column.type, types) == kFloatType;
 }
 
-/// Whether the first float is the second one as a `.csv` has it, or as another run may have added it up.
+/// Whether the first float is the second one to seven digits, or as another run may have added it up.
 bool stands_for(Word asked, Word held) {
   constexpr double kLastDigits = 1e-13;
   return is_close(asked, held, kLastDigits) ||

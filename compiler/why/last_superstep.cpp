@@ -44,6 +44,7 @@ LastSuperstep record_last_superstep(Block& block, Model& model) {
     for (RelationId& relation : group.relations) {
       const RelationId again = renaming[relation] = model.add_relation("last", relation);
       program.relations[again] = program.relations[relation];
+      model.accounts[again].is_of_last_superstep = true;
       relation = again;
     }
     for (const RelationId relation : group.relations) {

@@ -19,7 +19,8 @@ struct Account {
   std::optional<RelationId> closed_as;   ///< Of links.
   std::optional<RelationId> supersteps;  ///< Of a state, and of its value before the last superstep.
   bool is_earlier_state = false;
-  bool is_hidden = false;   ///< Its atoms are in no rule of the user's.
+  bool is_of_last_superstep = false;  ///< A local relation of a block, which cannot be asked about.
+  bool is_hidden = false;             ///< Its atoms are in no rule of the user's.
   std::string stored_name;  ///< An added relation has the name of the one that it stands for, except here.
   uint32_t layer = 0;
 };

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "compiler/syntax/diagnostics.h"
+#include "compiler/syntax/statements.h"
 #include "runtime/base/error.h"
 #include "runtime/base/optional.h"
 #include "runtime/base/text.h"
@@ -56,6 +57,8 @@ std::string with_control_characters(std::string_view text) {
 Word parse_constant(std::string_view text, TypeId type, const TypeTable& types, ValuePool& pool) {
   if (is_optional(types[type]))
     return text == "nil" ? kNil : boxed(parse_constant(text, present_type(type, types), types, pool), pool);
+  if (types[type].kind == Kind::Record && mentions(text, "_"))
+    throw Error("a _ can stand for the whole column, but not for a part of it");
   if (type == kUnsignedType && text.ends_with('u')) text.remove_suffix(1);
   if (type != kSymbolType) return parse_value(with_control_characters(text), type, types, pool);
   if (text.size() < 2 || !text.starts_with('"') || !text.ends_with('"'))

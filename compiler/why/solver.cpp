@@ -15,6 +15,8 @@ using Wide = __int128;
 constexpr double kFewRows = 16;
 /// Beyond so many rows, it pays to search by their height too.
 constexpr double kManyRows = 256;
+/// A search that fails after trying no more literals than this is not worth remembering.
+constexpr uint64_t kShortSearch = 16;
 
 bool unify(std::span<const Term> terms, std::span<const Word> values, Binding& binding, Solver::Found next) {
   PerColumn<VariableId> bound;
@@ -31,6 +33,28 @@ bool unify(std::span<const Term> terms, std::span<const Word> values, Binding& b
   for (const VariableId variable : bound) binding[variable].reset();
   return has_ended;
 }
+
+/// The bindings for which the remaining goals have no solution, by the variables that those use. Without
+/// them, atoms that share no variable would be searched as a cross product.
+class DeadEnds {
+ public:
+  DeadEnds(std::span<Goal> goals, std::span<Goal* const> taken) {
+    for (Goal& goal : goals) {
+      if (!logical::has(taken, &goal)) used_.merge(variables_of(*goal.literal));
+    }
+  }
+
+  void add(const Binding& binding) { known_.insert(key_of(binding)); }
+  [[nodiscard]] bool has(const Binding& binding) const { return known_.contains(key_of(binding)); }
+
+ private:
+  [[nodiscard]] Row key_of(const Binding& binding) const {
+    return mapped(used_, [&](VariableId own) { return binding[own].value_or(0); });
+  }
+
+  VariableSet used_;
+  std::set<Row> known_;
+};
 
 bool assign(VariableId variable, Word value, Binding& binding, Solver::Found next) {
   const Term term = variable;
@@ -156,15 +180,26 @@ Goal* Solver::cheapest(std::span<Goal> goals, std::span<Goal* const> taken, cons
 /// The same variables are bound whenever the search reaches one depth, so it orders the goals only once.
 bool Solver::solve(std::span<Goal> goals, Binding& binding, Found found) {
   PerColumn<Goal*> order;
+  std::map<size_t, DeadEnds> dead_ends;
+  uint64_t solutions = 0;
   const auto from_depth = [&](size_t depth, const auto& self) -> bool {
-    if (depth == goals.size()) return found();
+    if (depth == goals.size()) {
+      ++solutions;
+      return found();
+    }
     if (depth == order.size()) order.push_back(cheapest(goals, {order.data(), depth}, binding));
     Goal* goal = order[depth];
     const auto next = [&] { return self(depth + 1, self); };
-    ++work_;
-    return goal != nullptr &&
-           std::visit([&](const auto& node) { return this->meet(node, *goal, binding, next); },
-                      goal->literal->node);
+    const uint64_t work_before = ++work_;
+    const uint64_t solutions_before = solutions;
+    const auto known = dead_ends.find(depth);
+    if (goal == nullptr || (known != dead_ends.end() && known->second.has(binding))) return false;
+    if (std::visit([&](const auto& node) { return this->meet(node, *goal, binding, next); },
+                   goal->literal->node))
+      return true;
+    if (depth > 0 && solutions == solutions_before && work_ - work_before > kShortSearch)
+      dead_ends.try_emplace(depth, goals, std::span(order.data(), depth)).first->second.add(binding);
+    return false;
   };
   return from_depth(0, from_depth);
 }

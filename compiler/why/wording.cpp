@@ -123,7 +123,8 @@ Wording::Names Wording::names_in(const Rule& rule, const Binding& binding) const
     if (is_bound(variable)) {
       own.name = literal_text(binding[variable].value(), own.type, program_.types, explanation_.pool);
     } else if (own.name.starts_with('#')) {
-      own.name = own.name.find_first_not_of("#0123456789") == std::string::npos ? "_" : own.name.substr(1);
+      own.name = own.name.substr(1, own.name.find_last_not_of("0123456789"));
+      if (own.name.empty()) own.name = "_";
     }
   }
   VariableSet named;

@@ -79,6 +79,23 @@ class WhyTest(unittest.TestCase):
             attempt, = self.why(given + rule, 'b("z")')["attempts"]
             self.assertEqual((attempt["failed"], attempt["failed_as"]), (failed, failed_as))
 
+    def test_atoms_that_share_no_variable_are_not_paired(self) -> None:
+        program = """.decl a, b, c(u: number, t: number) a(1, t), b(1, t), c(1, t) :- t = range(0, 20000).
+            .decl good(u: number) good(u) :- a(u, _), b(u, s), c(u, t), t > 20000."""
+        self.assertEqual(self.why(program, "good(1)")["attempts"][0]["failed"], "t > 20000")
+
+    def test_a_record_within_an_atom_fails_with_it(self) -> None:
+        program = """.type T = L {} | N {v: number, s: symbol, rest: T} .decl t(x: T) t($L()). t($N(2, "q", $L())).
+            .decl g(v: number, s: symbol) g(v, s) :- t($N(v, s, _))."""
+        answer = self.why(program, 'g(1, "q")')
+        self.assertEqual([(own["matched"], own["failed_as"]) for own in answer["attempts"]], [([], 't($N(1, "q", _))')])
+        self.assertNotIn("notes", answer)
+        self.assertIn("whole column", self.gyre("why", program, "t($N(2, _, $L))").stderr)
+
+    def test_only_a_whole_key_has_rivals(self) -> None:
+        program = ".decl pick(a: number, b: number) choice-domain a pick(1, 2)."
+        self.assertEqual(["beaten_by" in self.why(program, row) for row in ("pick(1, 7)", "pick(_, 7)")], [True, False])
+
     def test_a_block_without_supersteps(self) -> None:
         attempt, = self.why(".decl n(x: number) n(1). .iterate 0 { next n(x + 1) :- n(x). }", "n(2)")["attempts"]
         self.assertEqual((attempt["failed"], attempt["since"]), (".iterate", "the block ran no superstep"))
