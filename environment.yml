@@ -21,7 +21,6 @@ dependencies:
   - libdeflate
   - libedit
   - libffi
-  - libhwy
   - libparquet>=21
   - libsqlite
   - libunistring

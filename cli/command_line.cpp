@@ -181,7 +181,7 @@ void add_farm_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
       ->required()
       ->type_name("RELATION");
   add_run_options(app, line, raw);
-  for (const char* of_a_run : {"--partitions", "--no-property-pass", "--profile"})
+  for (const char* of_a_run : {"--partitions", "--no-property-pass", "--partial-aggregates", "--profile"})
     app.remove_option(app.get_option(of_a_run));
   app.get_option("--jobs")->description("Threads of each worker (default: its share of the cores)");
   app.add_option("--processes", farm.processes, "Start N workers on this machine (default: 1)")
@@ -192,7 +192,7 @@ void add_farm_options(CLI::App& app, CommandLine& line, RawOptions& raw) {
       ->type_name("FILE")
       ->excludes("--processes");
   app.add_option("--listen", farm.listen, "Let workers join from other machines, at this address of this one")
-      ->type_name("ADDRESS");
+      ->type_name("ADDRESS[:PORT]");
   app.add_option("--job-dir", farm.job_folder, "Keep finished batches here; the same command resumes")
       ->type_name("DIR");
   app.add_flag("-v,--verbose", line.verbose, "Print how the program is divided, and each finished batch");
@@ -332,6 +332,9 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments, std:
                                "Keep the outputs current as standard input adds and removes rows");
   add_run_options(live, line, raw);
   live.get_option("--output-dir")->description("Also write the last results here, at the end");
+  live.footer(
+      "A line of standard input is + or -, a relation and its values, with tabs between.\n"
+      "The line `commit` applies those before it, and prints the outputs' changes in the same form.");
 
   add_farm_options(
       add_command("farm", CommandLine::Command::Farm, "Spread independent units of work over workers"), line,
@@ -339,6 +342,7 @@ std::variant<CommandLine, ExitStatus> parse_command_line(Strings arguments, std:
   add_worker_options(add_command("worker", CommandLine::Command::Worker, "Join a running farm"), line, raw);
 
   if (arguments.empty()) arguments.emplace_back("repl");
+  if (arguments == Strings{"help"}) arguments = {"--help"};
   const auto is_command = [&](const CLI::App* command) { return command->get_name() == arguments.front(); };
   const Strings own_flags{"-h", "--help", "--version"};
   if (app.get_subcommands(is_command).empty() && !logical::has(own_flags, arguments.front())) {

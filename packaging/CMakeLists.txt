@@ -32,7 +32,7 @@ endif()
 install(DIRECTORY ../runtime/api/include/ TYPE INCLUDE)
 install(DIRECTORY ../queries ../stdlib ../examples DESTINATION ${data_folder}
         REGEX "stdlib/CMakeLists|__pycache__|/examples/.*/build$" EXCLUDE)
-install(DIRECTORY ../docs/ TYPE DOC)
+install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../CHANGELOG.md TYPE DOC)
 # A wheel has its own place for the package.
 if(NOT SKBUILD)
