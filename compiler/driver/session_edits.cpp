@@ -174,7 +174,7 @@ void Session::refit_edits(const std::function<bool(const logical::Relation&)>& i
 }
 
 void Session::restore_facts(const FactSpans& spans, const std::function<bool(const SourceFile&)>& is_new) {
-  const std::vector<bool> is_new_file = mapped(program().sources, is_new);
+  const std::vector<bool> is_new_file = mapped(program().sources, std::cref(is_new));
   for (const auto& [id, own_spans] : spans) {
     const logical::Relation& relation = program().relations[id];
     const auto edits = state_.edits.find(relation.schema.name);
