@@ -13,8 +13,12 @@
 namespace gyre {
 namespace {
 
-/// The insertions, deletions, replacements and swaps that lead from one to the other, ignoring case.
-size_t edit_distance(std::string_view from, std::string_view to) {
+/// The insertions, deletions, replacements and swaps that lead from one to the other, ignoring case. If they
+/// are more than `most`, so is the result.
+size_t edit_distance(std::string_view from, std::string_view to, size_t most) {
+  const auto shared = static_cast<size_t>(std::ranges::mismatch(from, to).in1 - from.begin());
+  from.remove_prefix(shared);
+  to.remove_prefix(shared);
   const auto same = [&](size_t i, size_t j) {
     return std::tolower(static_cast<unsigned char>(from[i - 1])) ==
            std::tolower(static_cast<unsigned char>(to[j - 1]));
@@ -23,7 +27,7 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   std::iota(row.begin(), row.end(), 0);
   std::vector<size_t> above = row;
   std::vector<size_t> two_above = row;
-  for (size_t i = 1; i <= from.size(); ++i) {
+  for (size_t i = 1; i <= from.size() && std::ranges::min(row) <= most; ++i) {
     two_above.swap(above);
     above.swap(row);
     row[0] = i;
@@ -93,7 +97,7 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string_vi
   for (const std::string_view candidate : candidates) {
     const auto [shorter, longer] = std::minmax({name.size(), candidate.size()});
     if (candidate == name || longer - shorter > most_edits || longer > kLongestName) continue;
-    best = std::min(best, {edit_distance(name, candidate), candidate});
+    best = std::min(best, {edit_distance(name, candidate, most_edits), candidate});
   }
   return best.second.empty() ? std::string(otherwise) : fmt::format("; did you mean '{}'?", best.second);
 }
