@@ -73,6 +73,8 @@ class FilesTest(FolderTest):
         total = ".decl r(a: number) keep sum(a) .output r"
         for source, expected in [("r/**/*.parquet", 111), ("r/**", 111), ("r/*", 111), ("**/y/*", 100), ("r/_*", 1000)]:
             self.assertEqual(self.copy(total, source).stdout, f"{expected}\n", source)
+        (self.folder / "r/equal.parquet").symlink_to("p.parquet")
+        self.assertEqual(self.copy(total, "r").stdout, "112\n")
         (self.folder / "r/gone.parquet").symlink_to("nowhere")
         self.assertIn("gone.parquet", self.copy(total, "r").stderr)
         (self.folder / "r/_delta_log").mkdir()

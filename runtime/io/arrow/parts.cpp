@@ -80,11 +80,16 @@ void refuse_logged_table(const fs::path& folder) {
 
 class Parts {
  public:
-  /// A link that leads nowhere counts, so that reading it fails. No file counts twice.
+  /// A link that leads nowhere counts, so that reading it fails. A folder counts once, whatever its names.
+  /// Links to one file each count, since a store may keep equal parts that way.
   void add(const fs::path& path) {
     std::error_code fault;
-    if (!seen_.insert(fs::weakly_canonical(path, fault)).second) return;
-    if (!fs::is_directory(path, fault)) {
+    const bool is_folder = fs::is_directory(path, fault);
+    const fs::path place = is_folder
+                               ? fs::canonical(path, fault)
+                               : fs::canonical(fs::absolute(path).parent_path(), fault) / path.filename();
+    if (!seen_.insert(place).second) return;
+    if (!is_folder) {
       const bool has_name = file_type(path).is_parquet() || file_type(path).is_arrow();
       if ((has_name && !fs::is_other(path, fault)) || has_arrow_signature(path)) files_.insert(path);
       return;
