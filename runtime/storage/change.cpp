@@ -23,6 +23,7 @@ void Change::note(const RowSource& rows, bool were_held) {
 
 void Change::note(const Change& later) {
   is_listed_ &= later.is_listed_;
+  if (later.has_reversals_) has_reversals_ = true;
   note(later.removed().rows(), true);
   note(later.added().rows(), false);
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include "runtime/storage/change.h"
 #include "runtime/storage/sort.h"
 #include "runtime/storage/store.h"
 
@@ -327,6 +328,22 @@ TEST_CASE("memory refuses what would pass its limit, and counts what is freed") 
   }
   CHECK(memory.used() == 0);
   CHECK(memory.peak() == 8 * kMegabyte);
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "rows that came and went again are dropped also from a change that took them over") {
+  const RelationLayout layout = set_layout(flat_layout({kId}));
+  const std::unique_ptr<Store> stayed = store_of(layout, {{1}});
+  const std::unique_ptr<Store> passed = store_of(layout, {{2}});
+  Change unfinished(environment, layout);
+  for (const bool is_first : {true, false}) {
+    unfinished.note(stayed->rows(), is_first);
+    unfinished.note(passed->rows(), !is_first);
+  }
+  Change whole(environment, layout);
+  whole.note(unfinished);
+  whole.settle(*stayed);
+  CHECK(whole.size() == 0);
 }
 
 }  // namespace
