@@ -208,6 +208,26 @@ TEST_CASE_FIXTURE(Graphs, "after a run that fails at any point, the next is righ
   CHECK(failures > 20);
 }
 
+TEST_CASE_FIXTURE(Graphs, "after a run that reaches the memory limit, the next is right") {
+  const std::vector<Edge> edges = random_edges(1500, 1000);
+  LiveProgram live(kMixed, edges);
+  live.run();
+  int failures = 0;
+  for (int attempt = 0; attempt < 500; ++attempt) {
+    live.remove(some_of(edges, 12));
+    live.add(some_of(edges, 12));
+    // The limit is looked at only when a thread's own count is full, so filling that moves the failure.
+    for (size_t pages = random() % 256; pages > 0; --pages) live.memory().charge(4096);
+    live.memory().set_limit(0);
+    if (!live.try_run([&] { live.memory().set_limit(size_t{1} << 40U); })) {
+      ++failures;
+      live.run();
+    }
+    live.check();
+  }
+  CHECK(failures > 5);
+}
+
 TEST_CASE("what cannot follow a change is named, with the reason") {
   const LiveProgram live(kMixed, {});
   CHECK(describe_recomputation(live.plan().rewritten) ==
