@@ -95,7 +95,7 @@ void Session::take_statement(const std::string& statement) {
   if (SessionText::is_fact(statement) && take_rows({&statement, 1})) return;
   check(SourceFile{"<input>", statement}, "<input>");
   state_.text.add(statement);
-  refit_edits([](const logical::Relation&) { return false; });
+  refit_edits();
 }
 
 void Session::add(const std::string& statement) {
@@ -128,7 +128,7 @@ void Session::retract(const std::string& statement) {
       throw Error(fmt::format("error: '{}' was not typed, is in no loaded file, and is no row of an input",
                               statement));
     check({}, {});
-    refit_edits([](const logical::Relation&) { return false; });
+    refit_edits();
   });
 }
 
@@ -158,7 +158,7 @@ void Session::replace(const std::vector<std::string>& statements) {
       state_.text.add(declaration);
     }
     check({}, {});
-    refit_edits([](const logical::Relation&) { return false; });
+    refit_edits();
     for_each_rule(program(), [&](const logical::Rule& rule) {
       const std::string& head = program().relations[rule.head].schema.name;
       if (is_replaced(head) && !rule.body.empty())

@@ -154,7 +154,7 @@ class Session {
   Edits& edit(const Schema& schema, BaseRows rows);
   /// Edits start again from the typed rows if their columns have changed, or if they would hide rows that
   /// have just been given anew.
-  void refit_edits(const std::function<bool(const logical::Relation&)>& is_given_anew);
+  void refit_edits(const std::function<bool(const logical::Relation&)>& is_given_anew = {});
   /// Edits follow the files' facts, so a removal would also hide the facts of files that come after it.
   void restore_facts(const FactSpans& spans, const std::function<bool(const SourceFile&)>& is_new);
   void retype_rows(const std::set<std::string>& relations);

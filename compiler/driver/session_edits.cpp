@@ -168,7 +168,8 @@ void Session::refit_edits(const std::function<bool(const logical::Relation&)>& i
     const bool fits = relation != nullptr && shape_of(relation->schema, program().types) == edits.shape;
     if (!fits && edits.has_tables)
       notify_(fmt::format("note: the rows that were inserted in '{}' go with its old declaration", name));
-    if (!fits || (edits.has_removals && !edits.has_tables && is_given_anew(*relation))) stale.insert(name);
+    if (!fits || (edits.has_removals && !edits.has_tables && is_given_anew && is_given_anew(*relation)))
+      stale.insert(name);
   }
   retype_rows(stale);
 }

@@ -8,6 +8,7 @@
 #include "runtime/base/overloaded.h"
 #include "runtime/base/text.h"
 #include "runtime/base/value_text.h"
+#include "runtime/base/value_walk.h"
 
 namespace gyre::why {
 namespace {
@@ -249,6 +250,7 @@ class Refutation {
   /// Those of the rules, facts and input that the question depends on.
   std::vector<bool> known_symbols() {
     std::vector<bool> is_known(solver_.pool().symbol_count());
+    // `walk_value` would visit a shared record again for each row that has it.
     std::set<std::pair<Word, TypeId>> records;
     const auto note = [&](Word outermost, TypeId outermost_type) {
       for (PerColumn<std::pair<Word, TypeId>> open{{outermost, outermost_type}}; !open.empty();) {
@@ -257,10 +259,9 @@ class Refutation {
         const Type& type = model_.program.types[id];
         if (type.kind == Kind::Symbol) is_known[value] = true;
         if (type.kind != Kind::Record || value == kNil || !records.emplace(value, id).second) continue;
-        const std::span<const Word> words = solver_.pool().record(value);
-        const std::vector<Attribute>& fields = type.branches[type.algebraic ? words.front() : 0].fields;
-        for (size_t field = 0; field < fields.size(); ++field)
-          open.emplace_back(words.last(fields.size())[field], fields[field].type);
+        const RecordView record(value, type, solver_.pool());
+        for (size_t field = 0; field < record.fields.size(); ++field)
+          open.emplace_back(record.fields[field], record.branch->fields[field].type);
       }
     };
     for (const RelationId relation : model_.accounts.ids()) {

@@ -1,4 +1,4 @@
-// The answer to a question, as plain data.
+// The answer to a question, apart from its format.
 #pragma once
 
 #include <deque>

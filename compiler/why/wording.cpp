@@ -14,17 +14,12 @@ using namespace logical;
 
 namespace {
 
-Call* as_call_of(Operation operation, Expression& expression) {
-  auto* call = std::get_if<Call>(&expression.node);
-  return call != nullptr && call->function == decltype(call->function)(operation) ? call : nullptr;
-}
-
-/// The front end compares the result of such a test with 0.
-bool tests_by(Operation operation, const Literal& literal) {
+/// The call, if the literal is a test by one of these operations. The front end compares their results with
+/// 0.
+const Call* as_test(const Literal& literal, std::initializer_list<Operation> operations) {
   const auto* comparison = std::get_if<Comparison>(&literal.node);
-  const auto* call = comparison != nullptr ? std::get_if<Call>(&comparison->left.node) : nullptr;
-  return call != nullptr && call->function == decltype(call->function)(operation) &&
-         comparison->right.span == literal.span;
+  if (comparison == nullptr || comparison->right.span != literal.span) return nullptr;
+  return as_call(comparison->left, operations);
 }
 
 /// Whether the literal gives a computed column of the head to the variable that stands for it.
@@ -83,7 +78,7 @@ std::string Wording::qualifiers(RelationId relation) const {
 
 bool Wording::is_implied(const Literal& literal, const Rule& rule) const {
   const auto* shape = std::get_if<RecordShape>(&literal.node);
-  return tests_by(Operation::Finds, literal) ||
+  return as_test(literal, {Operation::Finds}) != nullptr ||
          (shape != nullptr && is_optional(program_.types[rule.variables[shape->record].type]));
 }
 
@@ -91,12 +86,13 @@ bool Wording::is_implied(const Literal& literal, const Rule& rule) const {
 std::string Wording::written(Literal literal, const Rule& rule, const Names& names) const {
   const RulePrinter printer(program_, explanation_.pool, names);
   for_each_expression(literal, [](Expression& expression) {
-    if (Call* part = as_call_of(Operation::Part, expression)) part->operands.pop_back();
+    if (as_call(expression, {Operation::Part}) != nullptr)
+      std::get<Call>(expression.node).operands.pop_back();
   });
   if (auto* aggregate = std::get_if<Aggregate>(&literal.node)) {
     std::string value;
-    if (std::optional<Expression>& own = aggregate->value) {
-      const Call* widening = own->span == literal.span ? as_call_of(Operation::ToFloat, *own) : nullptr;
+    if (const std::optional<Expression>& own = aggregate->value) {
+      const Call* widening = own->span == literal.span ? as_call(*own, {Operation::ToFloat}) : nullptr;
       value = " " + printer.text(widening != nullptr ? widening->operands.front() : *own);
     }
     std::erase_if(aggregate->body,
@@ -105,13 +101,12 @@ std::string Wording::written(Literal literal, const Rule& rule, const Names& nam
         "{} = {}{} : {{ {} }}", names[aggregate->result].name, spelling(aggregate->aggregator), value,
         joined(aggregate->body, [&](const Literal& own) { return written(own, rule, names); }));
   }
-  auto* test = std::get_if<Comparison>(&literal.node);
-  if (Call* finds = test != nullptr ? as_call_of(Operation::Finds, test->left) : nullptr) {
-    finds->function = Operation::Extract;
-    return printer.text(test->left);
+  if (const Call* finds = as_test(literal, {Operation::Finds}))
+    return printer.text(Expression{Call{Operation::Extract, finds->operands}, kSymbolType, literal.span});
+  if (as_test(literal, {Operation::Match, Operation::Contains}) != nullptr) {
+    const auto& test = std::get<Comparison>(literal.node);
+    return (test.comparator == Comparator::Greater ? "" : "!") + printer.text(test.left);
   }
-  if (test != nullptr && (tests_by(Operation::Match, literal) || tests_by(Operation::Contains, literal)))
-    return (test->comparator == Comparator::Greater ? "" : "!") + printer.text(test->left);
   return printer.text(literal);
 }
 

@@ -97,6 +97,13 @@ def _microseconds(moment: datetime.datetime) -> int:
         // datetime.timedelta(microseconds=1)
 
 
+def _moments(values: Sequence[datetime.datetime]) -> Array:
+    """In nanoseconds only if some have them, since that unit spans few years."""
+    if not any(getattr(value, "nanosecond", 0) for value in values):
+        return np.array(list(map(_microseconds, values)), "M8[us]")
+    return np.array([_microseconds(value) * 1000 + getattr(value, "nanosecond", 0) for value in values], "M8[ns]")
+
+
 def _from_objects(values: list[Any], missing: Array | None) -> Column:
     if missing is None:
         # Among other values, NaN stands for a missing one too.
@@ -125,11 +132,8 @@ def _from_objects(values: list[Any], missing: Array | None) -> Column:
         return _from_array(np.array(values, np.int64), missing)
     if all_are(numbers.Integral) and 0 <= min(values) and max(values) < 2**64:
         return _from_array(np.array(values, np.uint64), missing)
-    if all_are(datetime.datetime) and any(getattr(value, "nanosecond", 0) for value in values):
-        moments = [_microseconds(value) * 1000 + getattr(value, "nanosecond", 0) for value in values]
-        return _from_array(np.array(moments, "M8[ns]"), missing, "UTC" if first.tzinfo else "")
     if all_are(datetime.datetime):
-        return _from_array(np.array(list(map(_microseconds, values)), "M8[us]"), missing, "UTC" if first.tzinfo else "")
+        return _from_array(_moments(values), missing, "UTC" if first.tzinfo else "")
     if types == {datetime.date}:
         return _from_array(np.array(values, "M8[D]"), missing)
     if all_are(numbers.Integral, float, np.floating) and not all_are(numbers.Integral):
